@@ -1,0 +1,133 @@
+// Package budget bounds what one compile may use. Go can neither limit a
+// goroutine's memory nor recover from a stack overflow, so the evaluators count.
+// Every check unwinds with a diag.Limit error when its limit is passed.
+package budget
+
+import (
+	"context"
+	"errors"
+
+	"troupe/pkg/internal/diag"
+)
+
+// The limits, all far above real use.
+const (
+	MaxDepth      = 4000      // nested calls, classes and templates
+	MaxNesting    = 1000      // nested expressions in a file, or collections in a value
+	MaxFile       = 64 << 20  // bytes in a file that a compile reads
+	MaxString     = 128 << 20 // bytes in a string
+	MaxCollection = 10 << 20  // elements in an array or hash
+	MaxAllocated  = 768 << 20 // bytes in all of a compile's large strings and collections
+	MaxResources  = 500_000   // resources in a catalog
+	MaxCatalog    = 256 << 20 // bytes in an encoded catalog
+)
+
+const (
+	ticksPerCheck = 1024
+	// Smaller allocations are short-lived in real code, and the deadline bounds their number.
+	largeAllocation = 4 << 10
+	elementSize     = 16
+)
+
+// Budget is one compile's account. It is not safe for concurrent use.
+type Budget struct {
+	ctx       context.Context
+	depth     int
+	ticks     uint
+	allocated int
+}
+
+// New returns a budget that also ends when ctx does.
+func New(ctx context.Context) *Budget { return &Budget{ctx: ctx} }
+
+// Context returns the context that bounds the compile.
+func (b *Budget) Context() context.Context { return b.ctx }
+
+// Enter counts one more level of calls. Pair it with Leave.
+func (b *Budget) Enter() {
+	b.depth++
+	if b.depth > MaxDepth {
+		exceed("calls nest more than %d deep; is there endless recursion?", MaxDepth)
+	}
+	b.Tick()
+}
+
+// Leave undoes Enter.
+func (b *Budget) Leave() { b.depth-- }
+
+// Depth returns the current level, for Unwind.
+func (b *Budget) Depth() int { return b.depth }
+
+// Unwind restores the level after a recovered panic skipped some calls of Leave.
+func (b *Budget) Unwind(depth int) { b.depth = depth }
+
+// Tick counts one round of a loop, and now and then checks the deadline.
+func (b *Budget) Tick() {
+	b.ticks++
+	if b.ticks%ticksPerCheck == 0 {
+		b.CheckDeadline()
+	}
+}
+
+// CheckDeadline unwinds if the compile's time is up, or it was cancelled.
+func (b *Budget) CheckDeadline() {
+	switch err := b.ctx.Err(); {
+	case errors.Is(err, context.DeadlineExceeded):
+		panic(diag.Errorf(diag.Limit, "the compile ran out of time; --timeout allows more"))
+	case err != nil:
+		panic(diag.Errorf(diag.Limit, "the compile was cancelled"))
+	}
+}
+
+// String accounts for a new string of size bytes. Call it before allocating.
+func (b *Budget) String(size int) { b.GrowString(size, size) }
+
+// GrowString accounts for added bytes that bring a string to size.
+func (b *Budget) GrowString(size, added int) {
+	if size >= largeAllocation || size < 0 {
+		b.largeString(size, added)
+	}
+}
+
+// Collection accounts for a new array or hash of count elements. Call it before allocating.
+func (b *Budget) Collection(count int) { b.GrowCollection(count, count) }
+
+// GrowCollection accounts for added elements that bring a collection to count.
+func (b *Budget) GrowCollection(count, added int) {
+	if count >= largeAllocation/elementSize || count < 0 {
+		b.largeCollection(count, added)
+	}
+}
+
+func (b *Budget) largeString(size, added int) {
+	if size > MaxString || size < 0 {
+		exceed("a string grew beyond %d MiB", MaxString>>20)
+	}
+	b.allocate(added)
+}
+
+func (b *Budget) largeCollection(count, added int) {
+	if count > MaxCollection || count < 0 {
+		exceed("a collection grew beyond %d elements", MaxCollection)
+	}
+	b.allocate(added * elementSize)
+}
+
+func (b *Budget) allocate(size int) {
+	b.allocated += size
+	if size >= largeAllocation {
+		b.CheckDeadline()
+	}
+	if b.allocated > MaxAllocated {
+		exceed("the compile made more than %d MiB of large strings and collections", MaxAllocated>>20)
+	}
+}
+
+// CheckNesting unwinds if a walk through a value or a syntax tree has gone too deep.
+func CheckNesting(depth int) {
+	if depth > MaxNesting {
+		exceed("values or expressions nest more than %d deep", MaxNesting)
+	}
+}
+
+func exceed(format string, limit int) { panic(diag.Errorf(diag.Limit, format, limit)) }
