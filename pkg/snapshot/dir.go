@@ -1,0 +1,50 @@
+package snapshot
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Dir mounts a folder of this machine, or a single file, at its own absolute
+// path. Change the result's Path to make it appear elsewhere.
+func Dir(path string) Mount {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	return Mount{Path: filepath.ToSlash(path), FS: disk(path)}
+}
+
+// disk is a folder or file of this machine. The system follows its links.
+type disk string
+
+func (d disk) join(name string) (string, error) {
+	if !fs.ValidPath(name) {
+		return "", &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
+	}
+	return filepath.Join(string(d), filepath.FromSlash(name)), nil
+}
+
+// Open refuses pipes and devices, which could block or never end.
+func (d disk) Open(name string) (fs.File, error) {
+	full, err := d.join(name)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(full); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: errNotFile}
+	}
+	file, err := os.Open(full)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+func (d disk) Stat(name string) (fs.FileInfo, error) {
+	full, err := d.join(name)
+	if err != nil {
+		return nil, err
+	}
+	return os.Stat(full)
+}

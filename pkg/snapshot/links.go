@@ -1,0 +1,98 @@
+package snapshot
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// ErrOutside is the error for a symbolic link that leads out of a confined snapshot.
+var ErrOutside = errors.New("a symbolic link leads outside the mounted folders")
+
+const maxLinks = 40
+
+// Confined returns a view of s in which symbolic links must lead to a place
+// inside one of the mounts. Use it for code that is not trusted.
+func (s *Snapshot) Confined() *Snapshot {
+	confined := &Snapshot{mounts: s.mounts, confine: true}
+	for _, mount := range s.mounts {
+		if root, onDisk := mount.FS.(disk); onDisk {
+			if real, err := filepath.EvalSymlinks(string(root)); err == nil {
+				confined.roots = append(confined.roots, filepath.ToSlash(real))
+			}
+		}
+	}
+	return confined
+}
+
+// locate finds the file system that holds a clean path, and the path's name in it.
+// The links of an [fs.ReadLinkFS] are followed here, as they may lead into another mount.
+func (s *Snapshot) locate(name string) (fs.FS, string, error) {
+	for range maxLinks {
+		mount, inner, found := s.mountOf(name)
+		if !found {
+			return nil, "", fs.ErrNotExist
+		}
+		if root, onDisk := mount.FS.(disk); onDisk && s.confine {
+			return root, inner, s.checkInside(root, inner)
+		}
+		target, linked := followFirstLink(mount, inner)
+		switch {
+		case linked && s.Covers(target):
+			name = target
+		case linked && s.confine:
+			return nil, "", ErrOutside
+		default:
+			return mount.FS, inner, nil
+		}
+	}
+	return nil, "", syscall.ELOOP
+}
+
+// followFirstLink returns the absolute path of inner with its first link replaced.
+func followFirstLink(mount Mount, inner string) (target string, linked bool) {
+	links, hasLinks := mount.FS.(fs.ReadLinkFS)
+	if !hasLinks || inner == "." {
+		return "", false
+	}
+	end := -1
+	for element := range strings.SplitSeq(inner, "/") {
+		end += 1 + len(element)
+		info, err := links.Lstat(inner[:end])
+		if err != nil {
+			break
+		}
+		if info.Mode()&fs.ModeSymlink == 0 {
+			continue
+		}
+		if target, err = links.ReadLink(inner[:end]); err != nil {
+			break
+		}
+		if !path.IsAbs(target) {
+			target = path.Join(mount.Path, path.Dir(inner[:end]), target)
+		}
+		return path.Join(target, inner[end:]), true
+	}
+	return "", false
+}
+
+// checkInside judges a missing file by its nearest ancestor that exists, so that
+// the answer tells nothing about what is outside.
+func (s *Snapshot) checkInside(root disk, inner string) error {
+	real, err := filepath.EvalSymlinks(filepath.Join(string(root), filepath.FromSlash(inner)))
+	if err != nil {
+		if inner != "." && errors.Is(s.checkInside(root, path.Dir(inner)), ErrOutside) {
+			return ErrOutside
+		}
+		return err
+	}
+	for _, allowed := range s.roots {
+		if _, inside := within(allowed, filepath.ToSlash(real)); inside {
+			return nil
+		}
+	}
+	return ErrOutside
+}

@@ -1,0 +1,178 @@
+// Package snapshot holds the code that catalogs are compiled from: a set of
+// file systems, each mounted at an absolute path. Manifests, functions and
+// catalogs see those paths, on whichever machine the compile runs.
+//
+// Paths are separated by slashes. The files must not change while a snapshot
+// is in use. A snapshot is safe for concurrent use.
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+// Mount places a file system at an absolute path.
+type Mount struct {
+	Path string
+	FS   fs.FS
+}
+
+// Snapshot is a tree of mounts. A mount inside another hides what the outer
+// one has at that place. The folders above a mount exist, and hold only the
+// way down to it.
+type Snapshot struct {
+	mounts  []Mount  // sorted by path, so that inner mounts follow outer ones
+	roots   []string // when confined: where on disk the mounted folders really are
+	confine bool
+	digests sync.Map // path → Digest
+}
+
+var errNotFile = errors.New("not a regular file")
+
+// New returns the snapshot of the given mounts. Of two at one path, the later wins.
+func New(mounts ...Mount) (*Snapshot, error) {
+	s := &Snapshot{}
+	for _, mount := range mounts {
+		if !path.IsAbs(mount.Path) {
+			return nil, fmt.Errorf("cannot mount at %q: the path is not absolute", mount.Path)
+		}
+		if mount.FS == nil {
+			return nil, fmt.Errorf("cannot mount at %q: there is no file system", mount.Path)
+		}
+		mount.Path = path.Clean(mount.Path)
+		s.mounts = slices.DeleteFunc(s.mounts, func(m Mount) bool { return m.Path == mount.Path })
+		s.mounts = append(s.mounts, mount)
+	}
+	slices.SortFunc(s.mounts, func(a, b Mount) int { return strings.Compare(a.Path, b.Path) })
+	return s, nil
+}
+
+// Mounts returns the mounts, sorted by path.
+func (s *Snapshot) Mounts() []Mount { return slices.Clone(s.mounts) }
+
+// Covers reports whether name is a mount's path or lies below one, whether or
+// not a file is there.
+func (s *Snapshot) Covers(name string) bool {
+	_, _, found := s.mountOf(path.Clean(name))
+	return found
+}
+
+// Stat describes the file or folder at name, following symbolic links. Here and
+// in the other methods, the error for a missing file matches [fs.ErrNotExist].
+func (s *Snapshot) Stat(name string) (fs.FileInfo, error) {
+	name = path.Clean(name)
+	fsys, inner, err := s.locate(name)
+	var info fs.FileInfo
+	if err == nil {
+		info, err = fs.Stat(fsys, inner)
+	}
+	switch {
+	case err == nil:
+		return renamed{info, path.Base(name)}, nil
+	case len(s.waysDown(name)) > 0:
+		return emptyFolder(path.Base(name)), nil
+	}
+	return nil, pathError("stat", name, err)
+}
+
+// ReadDir lists a folder, sorted by name. An entry for a symbolic link describes
+// its target; only a link that cannot be followed has the type [fs.ModeSymlink].
+func (s *Snapshot) ReadDir(name string) ([]fs.DirEntry, error) {
+	name = path.Clean(name)
+	fsys, inner, err := s.locate(name)
+	var listed []fs.DirEntry
+	if err == nil {
+		listed, err = fs.ReadDir(fsys, inner)
+	}
+	below := s.waysDown(name)
+	if err != nil && len(below) == 0 {
+		return nil, pathError("readdir", name, err)
+	}
+	entries := make([]fs.DirEntry, 0, len(listed)+len(below))
+	for _, entry := range listed {
+		if slices.Contains(below, entry.Name()) {
+			continue
+		}
+		if entry.Type()&fs.ModeSymlink != 0 {
+			if info, err := s.Stat(path.Join(name, entry.Name())); err == nil {
+				entry = fs.FileInfoToDirEntry(info)
+			}
+		}
+		entries = append(entries, entry)
+	}
+	for _, child := range below {
+		if info, err := s.Stat(path.Join(name, child)); err == nil {
+			entries = append(entries, fs.FileInfoToDirEntry(info))
+		}
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, nil
+}
+
+// ReadFile returns the content of a regular file.
+func (s *Snapshot) ReadFile(name string) ([]byte, error) {
+	name = path.Clean(name)
+	fsys, inner, err := s.locate(name)
+	if err != nil {
+		return nil, pathError("read", name, err)
+	}
+	content, err := fs.ReadFile(fsys, inner)
+	if err != nil {
+		return nil, pathError("read", name, err)
+	}
+	return content, nil
+}
+
+// mountOf finds the innermost mount over a clean path, and the path's name in it.
+func (s *Snapshot) mountOf(name string) (mount Mount, inner string, found bool) {
+	for _, mount := range slices.Backward(s.mounts) {
+		if inner, found := within(mount.Path, name); found {
+			return mount, inner, true
+		}
+	}
+	return Mount{}, "", false
+}
+
+// waysDown lists the children of a folder that are mounts or lead to one.
+func (s *Snapshot) waysDown(folder string) []string {
+	var children []string
+	for _, mount := range s.mounts {
+		if inner, found := within(folder, mount.Path); found && inner != "." {
+			if child, _, _ := strings.Cut(inner, "/"); !slices.Contains(children, child) {
+				children = append(children, child)
+			}
+		}
+	}
+	return children
+}
+
+// within returns name relative to folder, if it is folder or lies below it.
+func within(folder, name string) (inner string, found bool) {
+	rest, found := strings.CutPrefix(name, folder)
+	switch {
+	case !found:
+		return "", false
+	case rest == "":
+		return ".", true
+	case folder == "/":
+		return rest, true
+	}
+	return strings.CutPrefix(rest, "/")
+}
+
+// pathError names the snapshot's path, never the mounted file system's own.
+func pathError(op, name string, err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	if errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) {
+		err = fs.ErrNotExist
+	}
+	return &fs.PathError{Op: op, Path: name, Err: err}
+}
