@@ -1,0 +1,127 @@
+package regex
+
+import "slices"
+
+// maxExpansion bounds the nodes of a tree once its \g calls are written out.
+const maxExpansion = 200_000
+
+// checkTree refuses what Ruby refuses, and replaces each call by the group that it calls.
+func (p *parser) checkTree(parsed *tree) {
+	visited := 0
+	var visit func(n *node, open []int)
+	visit = func(n *node, open []int) {
+		if visited++; visited > maxExpansion {
+			decline("so many parts")
+		}
+		if n.op == opCall {
+			if len(n.targets) > 1 {
+				p.fail("multiplex definition name <" + n.name + "> call")
+			}
+			n.subs = []*node{parsed.groups[n.targets[0]-1]}
+		}
+		if n.number > 0 {
+			if slices.Contains(open, n.number) {
+				decline("recursion")
+			}
+			open = append(open, n.number)
+		}
+		for _, sub := range n.subs {
+			visit(sub, open)
+		}
+		if n.op == opBehind && slices.ContainsFunc(n.subs[0].subs, func(branch *node) bool { return branch.width() == unbounded }) {
+			p.fail("invalid pattern in look-behind")
+		}
+	}
+	visit(parsed.root, nil)
+}
+
+// width is the number of characters in every match of n, or unbounded if that varies.
+func (n *node) width() int {
+	switch n.op {
+	case opSet:
+		return 1
+	case opBackreference, opCondition, opAhead, opAtomic:
+		return unbounded
+	case opBehind:
+		return 0
+	case opRepeat:
+		if each := n.subs[0].width(); each != unbounded && n.min == n.max {
+			return min(each*n.min, 1<<30)
+		}
+		return unbounded
+	}
+	total := 0
+	for i, sub := range n.subs {
+		switch width := sub.width(); {
+		case width == unbounded, n.op == opChoice && i > 0 && width != total:
+			return unbounded
+		case n.op == opChoice:
+			total = width
+		default:
+			total += width
+		}
+	}
+	return total
+}
+
+func (n *node) mayBeEmpty() bool {
+	switch n.op {
+	case opSet:
+		return false
+	case opChoice:
+		return slices.ContainsFunc(n.subs, (*node).mayBeEmpty)
+	case opRepeat:
+		return n.min == 0 || n.subs[0].mayBeEmpty()
+	case opSequence, opGroup:
+		return !slices.ContainsFunc(n.subs, func(sub *node) bool { return !sub.mayBeEmpty() })
+	}
+	return true
+}
+
+// traits are the ways in which Go's regexp may read an expression otherwise than Ruby.
+type traits struct {
+	backtracks  bool // Go has no such construct
+	emptyLoop   bool // Go agrees on whether it matches, but perhaps not on where
+	lineStart   bool // Go's ^ also matches after a final newline
+	lastLineEnd bool // \Z is Go's \z unless the text ends in a newline
+	boundary    bool // Go's \b knows only ASCII
+	looksBack   bool // a search cannot start from a slice of the text
+	keeps       bool
+}
+
+func (t *traits) collect(n *node) {
+	switch n.op {
+	case opAtomic, opAhead, opBehind, opSearchStart, opBackreference, opCall, opCondition:
+		t.backtracks = true
+	case opKeep:
+		t.backtracks, t.keeps = true, true
+	case opRepeat:
+		t.emptyLoop = t.emptyLoop || n.max != 1 && n.subs[0].mayBeEmpty()
+	case opLineStart:
+		t.lineStart, t.looksBack = true, true
+	case opTextStart:
+		t.looksBack = true
+	case opLastLineEnd:
+		t.lastLineEnd = true
+	case opBoundary:
+		t.boundary, t.looksBack = true, true
+	}
+	for _, sub := range n.subs {
+		t.collect(sub)
+	}
+}
+
+// literal returns the one text that the tree matches, if it is that simple.
+func (t *tree) literal() (string, bool) {
+	if len(t.root.subs) != 1 {
+		return "", false
+	}
+	var text []rune
+	for _, n := range t.root.subs[0].subs {
+		if n.op != opSet || len(n.set) != 1 || n.set[0].lo != n.set[0].hi {
+			return "", false
+		}
+		text = append(text, n.set[0].lo)
+	}
+	return string(text), true
+}

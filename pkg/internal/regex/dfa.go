@@ -1,0 +1,183 @@
+package regex
+
+import (
+	"encoding/binary"
+	"regexp/syntax"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unicode/utf8"
+)
+
+// maxStates bounds the memory of one automaton.
+const maxStates = 1000
+
+// A dfa says whether an ASCII text matches, at one table look-up a byte. Go's
+// regexp has none, and Pattern types ask this for most parameters of every node.
+// States are made when first reached, under the lock; walking them takes none.
+type dfa struct {
+	program *syntax.Prog
+	classOf [utf8.RuneSelf]uint8 // bytes that the program cannot tell apart share a class
+	classes int
+	start   *state
+	// anchored means that a match can begin only at the start of the text.
+	anchored bool
+
+	mu     sync.Mutex
+	states map[string]*state
+}
+
+type state struct {
+	next         []atomic.Pointer[state] // by class; nil in the three final states
+	waiting      []uint32                // instructions, before following those that read nothing
+	previous     rune                    // stands for the last byte: -1, '\n', 'a' or ' '
+	matchesAtEnd bool
+}
+
+var matched, failed, overflowed = &state{}, &state{}, &state{}
+
+// newDFA returns nil if Go cannot compile the expression.
+func newDFA(expression string) *dfa {
+	parsed, err := syntax.Parse(expression, syntax.Perl)
+	if err != nil {
+		return nil
+	}
+	program, err := syntax.Compile(parsed.Simplify())
+	if err != nil {
+		return nil
+	}
+	d := &dfa{program: program, states: map[string]*state{}, anchored: program.StartCond()&syntax.EmptyBeginText != 0}
+	d.classifyBytes()
+	d.start = d.state([]uint32{uint32(program.Start)}, -1)
+	return d
+}
+
+func (d *dfa) classifyBytes() {
+	var opensClass [utf8.RuneSelf]bool
+	mark := func(lo, hi rune) {
+		for _, edge := range [...]rune{lo, hi + 1} {
+			if edge < utf8.RuneSelf {
+				opensClass[edge] = true
+			}
+		}
+	}
+	mark('\n', '\n')
+	for _, part := range asciiWord {
+		mark(part.lo, part.hi)
+	}
+	for _, instruction := range d.program.Inst {
+		if runes := instruction.Rune; len(runes) == 1 {
+			mark(runes[0], runes[0])
+			mark(runes[0]^0x20, runes[0]^0x20) // Go turns [Aa] into one letter of either case
+		}
+		for i := 1; i < len(instruction.Rune); i += 2 {
+			mark(instruction.Rune[i-1], instruction.Rune[i])
+		}
+	}
+	for b := 1; b < utf8.RuneSelf; b++ {
+		if d.classOf[b] = d.classOf[b-1]; opensClass[b] {
+			d.classOf[b]++
+		}
+	}
+	d.classes = int(d.classOf[utf8.RuneSelf-1]) + 1
+}
+
+// match gives up, with known false, on a byte beyond ASCII or when out of states.
+func (d *dfa) match(text string) (matches, known bool) {
+	current := d.start
+	for i := range len(text) {
+		b := text[i]
+		if b >= utf8.RuneSelf {
+			return false, false
+		}
+		edge := &current.next[d.classOf[b]]
+		next := edge.Load()
+		if next == nil {
+			next = d.step(current, rune(b))
+			edge.Store(next)
+		}
+		if next.next == nil {
+			return next == matched, next != overflowed
+		}
+		current = next
+	}
+	return current.matchesAtEnd, true
+}
+
+func (d *dfa) step(from *state, r rune) *state {
+	readers, matches := d.follow(from.waiting, syntax.EmptyOpContext(from.previous, r))
+	if matches {
+		return matched
+	}
+	var waiting []uint32
+	if !d.anchored {
+		waiting = append(waiting, uint32(d.program.Start))
+	}
+	for _, reader := range readers {
+		if reader.MatchRune(r) {
+			waiting = append(waiting, reader.Out)
+		}
+	}
+	if len(waiting) == 0 {
+		return failed
+	}
+	slices.Sort(waiting)
+	switch {
+	case syntax.IsWordChar(r):
+		r = 'a'
+	case r != '\n':
+		r = ' '
+	}
+	return d.state(slices.Compact(waiting), r)
+}
+
+func (d *dfa) state(waiting []uint32, previous rune) *state {
+	key := []byte{byte(previous)}
+	for _, pc := range waiting {
+		key = binary.AppendUvarint(key, uint64(pc))
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if known := d.states[string(key)]; known != nil {
+		return known
+	}
+	if len(d.states) >= maxStates {
+		return overflowed
+	}
+	made := &state{next: make([]atomic.Pointer[state], d.classes), waiting: waiting, previous: previous}
+	atEnd := syntax.EmptyOpContext(previous, -1)
+	if previous == '\n' {
+		atEnd &^= syntax.EmptyBeginLine // in Ruby no line begins after the final newline
+	}
+	_, made.matchesAtEnd = d.follow(waiting, atEnd)
+	d.states[string(key)] = made
+	return made
+}
+
+// follow finds the instructions that read a character next, and whether a match ends here.
+func (d *dfa) follow(waiting []uint32, context syntax.EmptyOp) (readers []*syntax.Inst, matches bool) {
+	seen := make([]bool, len(d.program.Inst))
+	for stack := slices.Clone(waiting); len(stack) > 0; {
+		pc := stack[len(stack)-1]
+		if stack = stack[:len(stack)-1]; seen[pc] {
+			continue
+		}
+		seen[pc] = true
+		switch instruction := &d.program.Inst[pc]; instruction.Op {
+		case syntax.InstMatch:
+			return nil, true
+		case syntax.InstFail:
+		case syntax.InstAlt, syntax.InstAltMatch:
+			stack = append(stack, instruction.Out, instruction.Arg)
+		case syntax.InstCapture, syntax.InstNop:
+			stack = append(stack, instruction.Out)
+		case syntax.InstEmptyWidth:
+			if syntax.EmptyOp(instruction.Arg)&^context == 0 {
+				stack = append(stack, instruction.Out)
+			}
+		default:
+			readers = append(readers, instruction)
+		}
+	}
+	return readers, false
+}
