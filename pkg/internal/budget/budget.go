@@ -131,3 +131,18 @@ func CheckNesting(depth int) {
 }
 
 func exceed(format string, limit int) { panic(diag.Errorf(diag.Limit, format, limit)) }
+
+// CheckCollection unwinds if a collection has grown too large. It is for code
+// that has no Budget at hand.
+func CheckCollection(count int) {
+	if count > MaxCollection {
+		exceed("a collection grew beyond %d elements", MaxCollection)
+	}
+}
+
+// CheckString is CheckCollection for the bytes of a string.
+func CheckString(size int) {
+	if size > MaxString {
+		exceed("a string grew beyond %d MiB", MaxString>>20)
+	}
+}

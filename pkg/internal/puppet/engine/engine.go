@@ -1,0 +1,93 @@
+// Package engine is the whole compiler behind one door: open an environment,
+// then compile nodes in it, from any number of goroutines.
+package engine
+
+import (
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/observe"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
+)
+
+// Options say how to read a snapshot as an environment. They are plain data,
+// and all paths in them are the snapshot's, and absolute.
+type Options struct {
+	Code           string            `msgpack:"code"`
+	Environment    string            `msgpack:"environment,omitempty"` // default "production"
+	BaseModulePath []string          `msgpack:"basemodulepath,omitempty"`
+	Puppet         string            `msgpack:"puppet,omitempty"` // "7", "8" or "X.Y.Z"; default "8"
+	Settings       map[string]string `msgpack:"settings,omitempty"`
+	ServerFacts    map[string]string `msgpack:"server_facts,omitempty"`
+
+	HieraConfig      string `msgpack:"hiera_config,omitempty"`
+	EyamlPlaceholder bool   `msgpack:"eyaml_placeholder,omitempty"`
+	EyamlPrivateKey  string `msgpack:"eyaml_private_key,omitempty"` // a path on the host
+	EyamlPublicKey   string `msgpack:"eyaml_public_key,omitempty"`
+
+	// Stubs give functions, by name, a fixed result in JSON.
+	Stubs map[string]string `msgpack:"stubs,omitempty"`
+	// StandIns names what is not real, such as "facts", for the catalog's version to say.
+	StandIns []string `msgpack:"stand_ins,omitempty"`
+}
+
+// Extensions are what a Go program adds to the language.
+type Extensions struct {
+	Functions map[string]function.Function // rank above all others
+	Types     []*restype.Type              // rank above all others
+	// Renderer, if set, renders ERB. Path is "" for an inline template.
+	Renderer  func(scope function.Scope, path, text string) string
+	NoPlugins bool // loading a module's Ruby declines
+}
+
+// Node is what is known of a node before its compile. The compile takes over its values.
+type Node struct {
+	Name string
+	// Facts are as the node sent them. The compile adds clientcert, clientversion
+	// and clientnoop if they are absent, and takes the extensions of $trusted from
+	// a fact called trusted.
+	Facts *value.Hash
+	// Trusted, if set, holds entries that replace those of $trusted.
+	Trusted *value.Hash
+
+	// Classes is the classifier's: each name with a *value.Hash of parameters, or Undef.
+	Classes *value.Hash
+	// Parameters are the classifier's top-scope variables.
+	Parameters *value.Hash
+}
+
+// Run is how one compile is made and watched.
+type Run struct {
+	Host        host.Host        // nil grants nothing
+	Observer    observe.Observer // or nil
+	PhasesOnly  bool             // the observer gets no finer steps
+	RecordReads bool             // fill Result.Reads and Result.AbsentFacts
+	Buffer      []byte           // if set, Result.Catalog is appended to Buffer[:0]
+}
+
+// Result is the outcome of a compile: a catalog or an error, and the warnings either way.
+type Result struct {
+	Catalog   []byte // msgpack
+	Exports   []byte // a msgpack array of resources; nil if there are none
+	Resources int
+	Classes   []string
+	Err       *diag.Error
+	Warnings  []diag.Warning
+
+	Reads       *source.Reads
+	AbsentFacts []string // facts that were read and are not there
+	Used        HostUse
+	Collected   []string // the types whose exported resources it asked for
+	// FilesParsed and FilesReused count the cache's misses and hits.
+	FilesParsed, FilesReused int
+}
+
+// HostUse says what a compile asked of its host.
+type HostUse struct {
+	Outside  bool // files, commands, variables, DNS, keys or PuppetDB
+	Clock    bool
+	Random   bool
+	PuppetDB bool // it collected exports or made a query, and there was no source
+}

@@ -1,0 +1,110 @@
+package function
+
+import (
+	"iter"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/observe"
+	"troupe/pkg/internal/puppet/settings"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
+)
+
+// Compile is the compile of one node. Only its own goroutine may use it.
+type Compile interface {
+	Sessions
+
+	Settings() *settings.Settings
+	Budget() *budget.Budget
+	Host() host.Host
+	Files() *source.Reader
+	Observer() observe.Observer // or nil
+
+	NodeName() string
+	TopScope() Scope
+
+	// Module returns the module of that name on the module path, or nil.
+	Module(name string) *Module
+	// Modules lists the module path's modules, the first of each name, in its order.
+	Modules() []*Module
+	// FindFile and FindTemplate turn an absolute path, or "module/name", into
+	// the path of something that exists; or else into "".
+	FindFile(name string) string
+	FindTemplate(name string) string
+
+	// Function returns the function of that name, or nil.
+	Function(name string) Function
+	// CallFunction calls a function by name, from scope. Block may be nil.
+	CallFunction(scope Scope, name string, args []value.Value, block Block) value.Value
+	// Type returns the data type, alias or resource type of that name, or nil.
+	Type(name string) value.Type
+
+	// Lookup answers a key as lookup(key) would, or gives nil when it is not found.
+	Lookup(scope Scope, key string) value.Value
+
+	// Resource returns the catalog's resource with that title or alias, or nil.
+	Resource(typeName, title string) Resource
+	// Resources yields the catalog's resources so far, virtual ones too.
+	Resources() iter.Seq[Resource]
+	// Classes lists the classes evaluated so far, and Tags the catalog's tags.
+	Classes() []string
+	Tags() []string
+
+	// Position is the place of the call being made, and Stack those of all the
+	// calls in Puppet code that led to it, innermost first.
+	Position() diag.Pos
+	Stack() []diag.Pos
+	// Log adds a message to the node's log, at Position. LogOnce drops one whose key was seen.
+	Log(level diag.Level, message string)
+	LogOnce(key string, level diag.Level, message string)
+
+	// Try runs body, and returns the error of kind Compile that it failed with,
+	// or nil. The compile can then go on. Other kinds of error pass through.
+	Try(body func()) *diag.Error
+}
+
+// Module is a folder on the module path.
+type Module struct {
+	Name string
+	Path string
+}
+
+// Scope is where variables are looked up from.
+type Scope interface {
+	// Lookup returns a variable, or nil if there is none. The name may be
+	// qualified, start with "::", or be the number of a regex group.
+	Lookup(name string) value.Value
+	// Variable is Lookup as $name does it: an unknown variable fails, warns or
+	// is undef, by the settings.
+	Variable(name string) value.Value
+	// Visible returns what Ruby's scope.to_hash holds under name, or nil: an
+	// unqualified variable that is not undef. Templates see these as @name.
+	Visible(name string) value.Value
+	// Variables returns all of scope.to_hash.
+	Variables() *value.Hash
+	// Set assigns a variable, and fails if it has a value.
+	Set(name string, v value.Value)
+
+	// Resource is the class, node or defined resource being evaluated.
+	Resource() Resource
+	// ModuleName is the module of that class or defined type, or "".
+	ModuleName() string
+}
+
+// Resource is a resource of the catalog being built.
+type Resource interface {
+	TypeName() string // capitalized
+	Title() string
+	Pos() diag.Pos
+	Virtual() bool
+	Exported() bool
+	Tags() []string
+	AddTag(tag string)
+	// Param returns an attribute's value, or nil. As in Puppet, "name" stands for the namevar.
+	Param(name string) value.Value
+	SetParam(name string, v value.Value)
+	// Params returns the attributes that are set, in order.
+	Params() *value.Hash
+}

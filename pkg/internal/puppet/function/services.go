@@ -1,0 +1,51 @@
+package function
+
+import (
+	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// Plugins runs the Ruby of one environment. All its compiles share it.
+//
+// The loader finds the files and remembers each answer in a source.Memo, so the
+// Load methods must depend on the files alone, not on the node of the compile
+// that happens to ask first.
+type Plugins interface {
+	// LoadFunction loads lib/puppet/functions/….rb, or with legacy set
+	// lib/puppet/parser/functions/….rb, which must define the function name.
+	LoadFunction(c Compile, name, path string, legacy bool) Function
+	// LoadType loads lib/puppet/type/NAME.rb. It returns nil if that defines no such type.
+	LoadType(c Compile, name, path string) *restype.Type
+	// LoadDataType loads lib/puppet/datatypes/….rb.
+	LoadDataType(c Compile, name, path string) value.Type
+	// Start returns the state of one compile. It is called on first need.
+	Start(c Compile) PluginSession
+}
+
+// PluginSession is the Ruby side of one compile.
+type PluginSession interface {
+	// RenderFile renders the ERB template at path, and RenderText an inline one.
+	RenderFile(scope Scope, path string) string
+	RenderText(scope Scope, text string) string
+}
+
+// Data answers the Hiera lookups of one environment. All its compiles share it.
+type Data interface {
+	// Start returns the state of one compile. It is called on first need.
+	Start(c Compile) DataSession
+}
+
+// DataSession is the Hiera side of one compile.
+type DataSession interface {
+	// Lookup answers key with its configured merge, or gives nil when it is not found.
+	Lookup(scope Scope, key string) value.Value
+	// Parameter is Lookup for the automatic lookup of a class's parameter. The
+	// key is "class::parameter", and the same string for every compile.
+	Parameter(scope Scope, key string) value.Value
+}
+
+// Sessions gives the functions of a service their own state in a compile.
+type Sessions interface {
+	PluginSession() PluginSession
+	DataSession() DataSession
+}

@@ -1,0 +1,114 @@
+package function
+
+import (
+	"fmt"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// Signature is one way to call a function.
+type Signature struct {
+	Params   []Param
+	Required int  // how many arguments there must be
+	Repeated bool // the last parameter takes any number of them
+
+	Block BlockUse
+	// BlockArgs, unless 0, is a number of arguments that the block must accept.
+	BlockArgs int
+}
+
+// Param is a parameter of a Signature. A nil Type takes anything.
+type Param struct {
+	Name string
+	Type value.Type
+}
+
+// BlockUse says whether a Signature takes a block.
+type BlockUse uint8
+
+// The uses.
+const (
+	NoBlock BlockUse = iota
+	OptionalBlock
+	RequiredBlock
+)
+
+// Accepts reports whether the arguments and block of a call fit.
+func (s *Signature) Accepts(args []value.Value, block Block) bool {
+	return s.countFits(len(args)) && s.blockFits(block) && s.firstMisfit(args) < 0
+}
+
+func (s *Signature) countFits(count int) bool {
+	return count >= s.Required && (s.Repeated || count <= len(s.Params))
+}
+
+func (s *Signature) blockFits(block Block) bool {
+	if block == nil {
+		return s.Block != RequiredBlock
+	}
+	if s.Block == NoBlock || s.BlockArgs == 0 {
+		return s.Block != NoBlock
+	}
+	least, most := block.Arity()
+	return least <= s.BlockArgs && (most < 0 || most >= s.BlockArgs)
+}
+
+func (s *Signature) param(i int) Param { return s.Params[min(i, len(s.Params)-1)] }
+
+func (s *Signature) firstMisfit(args []value.Value) int {
+	for i, arg := range args {
+		if expected := s.param(i).Type; expected != nil && !expected.Instance(arg) {
+			return i
+		}
+	}
+	return -1
+}
+
+// Mismatch returns the error for a call that none of the signatures accepts.
+func Mismatch(call *Call, signatures ...*Signature) *diag.Error {
+	if len(signatures) == 1 {
+		return diag.Errorf(diag.Compile, "%s() %s", call.Name, signatures[0].complaint(call))
+	}
+	given := make([]string, len(call.Args))
+	for i, arg := range call.Args {
+		given[i] = value.TypeName(arg)
+	}
+	err := diag.Errorf(diag.Compile, "%s() cannot be called with (%s)", call.Name, strings.Join(given, ", "))
+	for _, signature := range signatures {
+		err = err.WithNote(diag.Pos{}, "one form %s", signature.complaint(call))
+	}
+	return err
+}
+
+func (s *Signature) complaint(call *Call) string {
+	if !s.countFits(len(call.Args)) {
+		return fmt.Sprintf("takes %s, got %d", CountArguments(s.Required, len(s.Params), s.Repeated), len(call.Args))
+	}
+	if i := s.firstMisfit(call.Args); i >= 0 {
+		return fmt.Sprintf("expects %s for parameter '%s', got %s", s.param(i).Type, s.param(i).Name, value.TypeName(call.Args[i]))
+	}
+	switch {
+	case call.Block == nil:
+		return "needs a block"
+	case s.Block == NoBlock:
+		return "takes no block"
+	}
+	return "needs a block that takes " + CountArguments(s.BlockArgs, s.BlockArgs, false)
+}
+
+// CountArguments words a range of argument counts for a message.
+func CountArguments(least, most int, unbounded bool) string {
+	noun := "arguments"
+	if least == 1 && (most == 1 || unbounded) {
+		noun = "argument"
+	}
+	switch {
+	case unbounded:
+		return fmt.Sprintf("at least %d %s", least, noun)
+	case least == most:
+		return fmt.Sprintf("%d %s", least, noun)
+	}
+	return fmt.Sprintf("%d to %d %s", least, most, noun)
+}

@@ -1,0 +1,210 @@
+package value
+
+import (
+	"hash/maphash"
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// Hash maps keys to values and keeps their order. Keys are compared with Same.
+// Put and Delete are only for whoever is building the hash; after that it never
+// changes but by Replace, and goroutines may share it. A nil *Hash reads as empty.
+type Hash struct {
+	entries []Entry
+	index   []int32 // open addressing over entries, from 1; nil while the hash is small
+	Frozen  bool    // Ruby may not change it, as with facts
+}
+
+// Entry is one key of a Hash, with its value.
+type Entry struct{ Key, Value Value }
+
+// Up to this size a scan beats hashing the key.
+const smallHash = 8
+
+var seed = maphash.MakeSeed()
+
+func (*Hash) Kind() Kind { return KindHash }
+
+// NewHash returns an empty hash with room for capacity entries.
+func NewHash(capacity int) *Hash {
+	if capacity == 0 {
+		return &Hash{}
+	}
+	return &Hash{entries: make([]Entry, 0, capacity)}
+}
+
+// HashOf returns a hash that takes over entries, whose keys must all differ.
+func HashOf(entries []Entry) *Hash {
+	h := &Hash{entries: entries}
+	h.reindex()
+	return h
+}
+
+// Len returns the number of entries.
+func (h *Hash) Len() int { return len(h.Entries()) }
+
+// Entries returns the entries in order. The caller must not change them.
+func (h *Hash) Entries() []Entry {
+	if h == nil {
+		return nil
+	}
+	return h.entries
+}
+
+// Get returns the value of key, or nil.
+func (h *Hash) Get(key Value) Value {
+	if at := h.Find(key); at >= 0 {
+		return h.entries[at].Value
+	}
+	return nil
+}
+
+// Field returns the value of the string key, or nil. It does not allocate.
+func (h *Hash) Field(key string) Value {
+	if at := h.findString(key); at >= 0 {
+		return h.entries[at].Value
+	}
+	return nil
+}
+
+// Find returns the position of key in Entries, or -1.
+func (h *Hash) Find(key Value) int {
+	if text, ok := key.(String); ok {
+		return h.findString(string(text))
+	}
+	if h == nil || h.index == nil {
+		return slices.IndexFunc(h.Entries(), func(entry Entry) bool { return Same(entry.Key, key) })
+	}
+	mask := uint64(len(h.index) - 1)
+	for slot := hashCode(key, 0) & mask; h.index[slot] != 0; slot = (slot + 1) & mask {
+		if at := int(h.index[slot] - 1); Same(h.entries[at].Key, key) {
+			return at
+		}
+	}
+	return -1
+}
+
+func (h *Hash) findString(key string) int {
+	if h == nil {
+		return -1
+	}
+	if h.index == nil {
+		for at := range h.entries {
+			if text, ok := h.entries[at].Key.(String); ok && string(text) == key {
+				return at
+			}
+		}
+		return -1
+	}
+	mask := uint64(len(h.index) - 1)
+	for slot := maphash.String(seed, key) & mask; h.index[slot] != 0; slot = (slot + 1) & mask {
+		at := int(h.index[slot] - 1)
+		if text, ok := h.entries[at].Key.(String); ok && string(text) == key {
+			return at
+		}
+	}
+	return -1
+}
+
+// Put sets key to v. A key that is there already keeps its place.
+func (h *Hash) Put(key, v Value) {
+	if at := h.Find(key); at >= 0 {
+		h.entries[at].Value = v
+		return
+	}
+	h.entries = append(h.entries, Entry{key, v})
+	if len(h.entries)*2 > len(h.index) {
+		h.reindex()
+	} else {
+		h.insert(len(h.entries) - 1)
+	}
+}
+
+// PutField is Put for a string key.
+func (h *Hash) PutField(key string, v Value) { h.Put(String(key), v) }
+
+// Delete removes key, if it is there.
+func (h *Hash) Delete(key Value) {
+	if at := h.Find(key); at >= 0 {
+		h.entries = slices.Delete(h.entries, at, at+1)
+		h.reindex()
+	}
+}
+
+// Copy returns a shallow copy to build on, with room for extra more entries.
+func (h *Hash) Copy(extra int) *Hash {
+	if h == nil {
+		return NewHash(extra)
+	}
+	entries := append(make([]Entry, 0, len(h.entries)+extra), h.entries...)
+	return &Hash{entries: entries, index: slices.Clone(h.index)}
+}
+
+// WithValues returns a hash with the same keys, and the values that convert gives.
+func (h *Hash) WithValues(convert func(Entry) Value) *Hash {
+	entries := make([]Entry, len(h.entries))
+	for i, entry := range h.entries {
+		entries[i] = Entry{entry.Key, convert(entry)}
+	}
+	return &Hash{entries: entries, index: slices.Clone(h.index)}
+}
+
+// Merge returns a new hash with the entries of h, and then those of other.
+func (h *Hash) Merge(other *Hash) *Hash {
+	merged := h.Copy(other.Len())
+	for _, entry := range other.Entries() {
+		merged.Put(entry.Key, entry.Value)
+	}
+	return merged
+}
+
+// Replace gives h the entries of other. This is how a change made in Ruby shows.
+func (h *Hash) Replace(other *Hash) { h.entries, h.index = other.entries, other.index }
+
+func (h *Hash) reindex() {
+	if len(h.entries) <= smallHash {
+		h.index = nil
+		return
+	}
+	h.index = make([]int32, 1<<bits.Len(uint(2*max(cap(h.entries), len(h.entries))-1)))
+	for at := range h.entries {
+		h.insert(at)
+	}
+}
+
+func (h *Hash) insert(at int) {
+	mask := uint64(len(h.index) - 1)
+	slot := hashCode(h.entries[at].Key, 0) & mask
+	for h.index[slot] != 0 {
+		slot = (slot + 1) & mask
+	}
+	h.index[slot] = int32(at + 1)
+}
+
+// hashCode is equal for values that are the Same. It looks only two levels deep.
+func hashCode(v Value, depth int) uint64 {
+	switch v := v.(type) {
+	case String:
+		return maphash.String(seed, string(v))
+	case Int:
+		return maphash.Comparable(seed, v)
+	case Float:
+		return maphash.Comparable(seed, math.Float64bits(float64(v)))
+	case *Ref:
+		return maphash.String(seed, v.Title)
+	case *Array:
+		code := uint64(len(v.Items))
+		for i := 0; depth < 2 && i < len(v.Items); i++ {
+			code = code*31 + hashCode(v.Items[i], depth+1)
+		}
+		return code
+	case *Hash:
+		code := uint64(v.Len())
+		for i := 0; depth < 2 && i < len(v.entries); i++ {
+			code += hashCode(v.entries[i].Key, depth+1)*31 ^ hashCode(v.entries[i].Value, depth+1)
+		}
+		return code
+	}
+	return uint64(v.Kind())
+}

@@ -1,0 +1,167 @@
+package value
+
+import (
+	"encoding/base64"
+	"strconv"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+)
+
+// Redacted is what stands for a Sensitive value in text.
+const Redacted = "Sensitive [value redacted]"
+
+// Text returns v as "${v}" shows it.
+func Text(v Value) string {
+	switch v := v.(type) {
+	case String:
+		return string(v)
+	case UndefValue:
+		return ""
+	}
+	return string(AppendText(nil, v))
+}
+
+// AppendText appends v as "${v}" shows it.
+func AppendText(text []byte, v Value) []byte { return appendText(text, v, 0) }
+
+func appendText(text []byte, v Value, depth int) []byte {
+	switch v := v.(type) {
+	case String:
+		return append(text, v...)
+	case UndefValue:
+		return text
+	case *Array:
+		return appendList(text, v, depth, appendText)
+	case *Hash:
+		return appendPairs(text, v, " => ", depth, appendText)
+	case *Regexp:
+		return append(text, v.Literal()...)
+	}
+	return appendScalar(text, v)
+}
+
+// RubyText returns Ruby's to_s of v, which Puppet's functions often use.
+func RubyText(v Value) string {
+	switch v := v.(type) {
+	case *Array, *Hash:
+		return Inspect(v)
+	case *Regexp:
+		return v.String()
+	}
+	return Text(v)
+}
+
+// Inspect returns Ruby's inspect of v. It suits messages too: a Sensitive stays hidden.
+func Inspect(v Value) string { return string(appendInspect(nil, v, 0)) }
+
+func appendInspect(text []byte, v Value, depth int) []byte {
+	switch v := v.(type) {
+	case String:
+		return append(text, strconv.Quote(string(v))...)
+	case UndefValue:
+		return append(text, "nil"...)
+	case DefaultValue:
+		return append(text, ":default"...)
+	case *Array:
+		return appendList(text, v, depth, appendInspect)
+	case *Hash:
+		return appendPairs(text, v, "=>", depth, appendInspect)
+	case *Regexp:
+		return append(text, v.Inspect()...)
+	case *Sensitive:
+		return append(text, "#<"+Redacted+">"...)
+	case *Opaque:
+		if v.Class == "Symbol" {
+			text = append(text, ':')
+		}
+	}
+	return appendScalar(text, v)
+}
+
+func appendScalar(text []byte, v Value) []byte {
+	switch v := v.(type) {
+	case Int:
+		return strconv.AppendInt(text, int64(v), 10)
+	case Bool:
+		return strconv.AppendBool(text, bool(v))
+	case Float:
+		return append(text, strconv.FormatFloat(float64(v), 0x67, -1, 64)...)
+	case DefaultValue:
+		return append(text, "default"...)
+	case *Sensitive:
+		return append(text, Redacted...)
+	case Binary:
+		return base64.StdEncoding.AppendEncode(text, []byte(v))
+	case *Deferred:
+		return appendLiteral(text, v, 0)
+	case *Iterator:
+		if v.Element == nil || v.Element.String() == "Any" {
+			return append(text, "Iterator-Value"...)
+		}
+		return append(text, "Iterator["+v.Element.String()+"]-Value"...)
+	case *Opaque:
+		return append(text, v.Text...)
+	case Type:
+		return append(text, v.String()...)
+	case Rich:
+		return append(text, v.String()...)
+	}
+	panic(diag.Errorf(diag.Internal, "no text for a %T", v))
+}
+
+// appendLiteral writes v as Puppet source, the way that objects show their attributes.
+func appendLiteral(text []byte, v Value, depth int) []byte {
+	switch v := v.(type) {
+	case String:
+		return append(text, Quote(string(v))...)
+	case UndefValue:
+		return append(text, "undef"...)
+	case *Array:
+		return appendList(text, v, depth, appendLiteral)
+	case *Hash:
+		return appendPairs(text, v, " => ", depth, appendLiteral)
+	case *Deferred:
+		text = append(append(text, "Deferred({'name' => "...), Quote(v.Name)...)
+		if len(v.Arguments()) > 0 {
+			text = appendLiteral(append(text, ", 'arguments' => "...), v.Args, depth+1)
+		}
+		return append(text, "})"...)
+	case Binary:
+		return append(appendScalar(append(text, `Binary("`...), v), `")`...)
+	case *Sensitive:
+		return appendInspect(text, v, depth)
+	case Rich:
+		panic(diag.Decline("the text of a Deferred that holds a %s", v.TypeName()))
+	}
+	return appendText(text, v, depth)
+}
+
+type appender func(text []byte, v Value, depth int) []byte
+
+func appendList(text []byte, array *Array, depth int, element appender) []byte {
+	budget.CheckNesting(depth)
+	text = append(text, '[')
+	for i, item := range array.Items {
+		if i > 0 {
+			text = append(text, ", "...)
+		}
+		text = element(text, item, depth+1)
+		budget.CheckString(len(text))
+	}
+	return append(text, ']')
+}
+
+func appendPairs(text []byte, hash *Hash, arrow string, depth int, element appender) []byte {
+	budget.CheckNesting(depth)
+	text = append(text, '{')
+	for i, entry := range hash.entries {
+		if i > 0 {
+			text = append(text, ", "...)
+		}
+		text = append(element(text, entry.Key, depth+1), arrow...)
+		text = element(text, entry.Value, depth+1)
+		budget.CheckString(len(text))
+	}
+	return append(text, '}')
+}

@@ -1,0 +1,123 @@
+package source
+
+import (
+	"sync"
+
+	"troupe/pkg/internal/diag"
+)
+
+// Memo remembers, for all the compiles of one Tree, answers that follow from its
+// files alone. A hit replays the reads and the warnings behind the answer. The
+// zero Memo is ready, and safe for concurrent use.
+type Memo[K comparable, V any] struct {
+	entries sync.Map // K → *Fact[V]
+}
+
+// Fact is a remembered answer with what it rests on. Holding one saves even the
+// probe of its Memo.
+type Fact[V any] struct {
+	answer V
+	trail  trail
+}
+
+// trail is what was read and said while an answer was worked out.
+type trail struct {
+	reads    []Read
+	keys     []string
+	warnings []diag.Warning
+	used     []*trail
+	warns    bool // it or a trail that it used has warnings
+	volatile bool // it asked the host, so it is not kept
+}
+
+// Get returns the answer for key, from work if it is new. Work must depend on
+// nothing of the node. If it unwinds, or reads a file of the host, nothing is
+// kept. Two compiles may do the same work at once; both then use the first result.
+func (m *Memo[K, V]) Get(r *Reader, key K, work func() V) V {
+	return m.Fact(r, key, work).Use(r)
+}
+
+// Fact is Get without the replay, which Use does.
+func (m *Memo[K, V]) Fact(r *Reader, key K, work func() V) *Fact[V] {
+	if known, found := m.entries.Load(key); found {
+		return known.(*Fact[V])
+	}
+	fact := Learn(r, work)
+	if !fact.Lasting() {
+		return fact
+	}
+	known, _ := m.entries.LoadOrStore(key, fact)
+	return known.(*Fact[V])
+}
+
+// Learn does work, as a Memo would, for a caller that keeps the fact itself.
+func Learn[V any](r *Reader, work func() V) *Fact[V] {
+	fact := &Fact[V]{}
+	outer, finished := r.filling, false
+	r.filling = &fact.trail
+	defer func() {
+		r.filling = outer
+		if !finished {
+			r.replay(&fact.trail)
+		}
+	}()
+	fact.answer = work()
+	finished = true
+	if fact.Lasting() {
+		r.tree.size.Add(entrySize + int64(len(fact.trail.reads))*32)
+	}
+	return fact
+}
+
+// Lasting reports whether other compiles may use the fact.
+func (f *Fact[V]) Lasting() bool { return !f.trail.volatile }
+
+// Use returns the answer, and counts what it rests on as read by r.
+func (f *Fact[V]) Use(r *Reader) V {
+	if r.filling != nil || r.reads != nil || f.trail.warns || f.trail.warnings != nil {
+		r.replay(&f.trail)
+	}
+	return f.answer
+}
+
+// Volatile keeps the answer that is being worked out, if any, from being remembered.
+func (r *Reader) Volatile() {
+	if r.filling != nil {
+		r.filling.volatile = true
+	}
+}
+
+// Grow adds to the estimated size of what is remembered, for a large answer.
+func (r *Reader) Grow(bytes int) { r.tree.size.Add(int64(bytes)) }
+
+func (r *Reader) replay(t *trail) {
+	if outer := r.filling; outer != nil {
+		outer.used = append(outer.used, t)
+		outer.warns = outer.warns || t.warns || t.warnings != nil
+		outer.volatile = outer.volatile || t.volatile
+		return
+	}
+	if _, done := r.replayed[t]; done {
+		return
+	}
+	if r.replayed == nil {
+		r.replayed = map[*trail]struct{}{}
+	}
+	r.replayed[t] = struct{}{}
+	for _, used := range t.used {
+		if r.reads != nil || used.warns || used.warnings != nil {
+			r.replay(used)
+		}
+	}
+	for _, warning := range t.warnings {
+		r.WarnOnce(warning)
+	}
+	if r.reads != nil {
+		for _, read := range t.reads {
+			r.note(read)
+		}
+		for _, key := range t.keys {
+			r.NoteKey(key)
+		}
+	}
+}

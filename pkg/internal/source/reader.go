@@ -1,0 +1,184 @@
+package source
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"syscall"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/observe"
+)
+
+// Reader is one compile's view of the files. Its methods take absolute paths.
+// They unwind the compile when the host refuses, or the snapshot cannot be read.
+type Reader struct {
+	tree     *Tree
+	host     host.Host
+	observer observe.Observer
+
+	reads    *Reads // nil unless they are recorded
+	warnings []diag.Warning
+	warned   map[diag.Warning]struct{}
+	filling  *trail // of the memo entry that is being worked out
+	replayed map[*trail]struct{}
+
+	// Parsed counts the files that this compile had to parse, and Reused those that it found parsed.
+	Parsed, Reused int
+}
+
+// NewReader returns a view of tree. If reads is not nil, all that is read is added to it.
+func NewReader(tree *Tree, outside host.Host, observer observe.Observer, reads *Reads) *Reader {
+	return &Reader{tree: tree, host: outside, observer: observer, reads: reads}
+}
+
+// Covers reports whether name lies in the snapshot, not on the host.
+func (r *Reader) Covers(name string) bool { return r.tree.snapshot.Covers(name) }
+
+// Kind says what is at name.
+func (r *Reader) Kind(name string) Kind {
+	switch info, err := r.Stat(name); {
+	case err != nil:
+		return Absent
+	case info.IsDir():
+		return Folder
+	}
+	return File
+}
+
+// Stat describes name, following links.
+func (r *Reader) Stat(name string) (fs.FileInfo, error) {
+	f := r.open(name, Existence)
+	if f == nil {
+		info, err := r.host.Stat(path.Clean(name))
+		return info, host.Guard(err)
+	}
+	info, err := f.info.get(func() (fs.FileInfo, error) { return r.tree.snapshot.Stat(f.path) })
+	return info, guard(err)
+}
+
+// Read returns the content of a file.
+func (r *Reader) Read(name string) (string, error) {
+	f := r.open(name, Content)
+	if f == nil {
+		return r.readHost(name)
+	}
+	return f.content.get(func() (string, error) {
+		content, err := r.readSnapshot(f)
+		r.tree.size.Add(int64(len(content)))
+		return content, err
+	})
+}
+
+// List returns the entries of a folder, sorted by name. The caller must not change them.
+func (r *Reader) List(name string) ([]Entry, error) {
+	f := r.open(name, Listing)
+	if f == nil {
+		listed, err := r.host.ReadDir(path.Clean(name))
+		return entriesOf(listed, func(child string) Kind { return r.Kind(name + "/" + child) }), host.Guard(err)
+	}
+	entries, err := f.entries.get(func() ([]Entry, error) {
+		listed, err := r.tree.snapshot.ReadDir(f.path)
+		r.tree.size.Add(int64(len(listed)) * 64)
+		return entriesOf(listed, func(string) Kind { return Absent }), err
+	})
+	return entries, guard(err)
+}
+
+func entriesOf(listed []fs.DirEntry, followLink func(name string) Kind) []Entry {
+	entries := make([]Entry, len(listed))
+	for i, entry := range listed {
+		kind := File
+		if entry.IsDir() {
+			kind = Folder
+		} else if entry.Type()&fs.ModeSymlink != 0 {
+			kind = followLink(entry.Name())
+		}
+		entries[i] = Entry{entry.Name(), kind}
+	}
+	return entries
+}
+
+// open records a read, and returns the snapshot's file, or nil if name is the host's.
+func (r *Reader) open(name string, aspect Aspect) *file {
+	var f *file
+	if known, found := r.tree.files.Load(name); found {
+		f = known.(*file)
+	} else if name = path.Clean(name); r.tree.snapshot.Covers(name) {
+		f = r.tree.file(name)
+	} else {
+		r.Volatile()
+		return nil
+	}
+	r.note(Read{f.path, aspect})
+	return f
+}
+
+func (r *Reader) readSnapshot(f *file) (string, error) {
+	info, err := f.info.get(func() (fs.FileInfo, error) { return r.tree.snapshot.Stat(f.path) })
+	if err != nil {
+		return "", guard(err)
+	}
+	checkSize(f.path, info.Size())
+	if info.IsDir() {
+		return "", &fs.PathError{Op: "read", Path: f.path, Err: syscall.EISDIR}
+	}
+	content, err := r.tree.snapshot.ReadFile(f.path)
+	return string(content), guard(err)
+}
+
+func (r *Reader) readHost(name string) (string, error) {
+	content, err := r.host.ReadFile(path.Clean(name))
+	checkSize(name, int64(len(content)))
+	return string(content), host.Guard(err)
+}
+
+func checkSize(name string, size int64) {
+	if size > budget.MaxFile {
+		panic(diag.Errorf(diag.Limit, "%s is larger than %d MiB", name, budget.MaxFile>>20))
+	}
+}
+
+// lasting reports whether err is an answer about the files, not a fault in reaching them.
+func lasting(err error) bool {
+	return err == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.EISDIR) || errors.Is(err, syscall.ELOOP)
+}
+
+// guard keeps a file that could not be reached from passing for an absent one.
+func guard(err error) error {
+	if !lasting(err) {
+		panic(diag.From(diag.Input, err))
+	}
+	return err
+}
+
+// Warn adds a message to the compile's log.
+func (r *Reader) Warn(warning diag.Warning) {
+	if r.filling != nil {
+		r.filling.warnings = append(r.filling.warnings, warning)
+	} else if len(r.warnings) < maxWarnings {
+		r.warnings = append(r.warnings, warning)
+	}
+}
+
+// WarnOnce is Warn, unless the compile has had that same message from WarnOnce.
+func (r *Reader) WarnOnce(warning diag.Warning) {
+	if r.filling == nil {
+		if _, seen := r.warned[warning]; seen {
+			return
+		}
+		if r.warned == nil {
+			r.warned = map[diag.Warning]struct{}{}
+		}
+		r.warned[warning] = struct{}{}
+	}
+	r.Warn(warning)
+}
+
+// maxWarnings keeps a loop that logs from filling the memory.
+const maxWarnings = 10_000
+
+// Warnings returns the log so far.
+func (r *Reader) Warnings() []diag.Warning { return r.warnings }

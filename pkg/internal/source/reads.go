@@ -1,0 +1,47 @@
+package source
+
+// Aspect is what was asked about a path. Aspects combine as bits.
+type Aspect uint8
+
+// The aspects.
+const (
+	Existence Aspect = 1 << iota // whether a file or a folder is there
+	Content
+	Listing
+	Data // the values, in a data file, of the keys in Reads.Keys
+)
+
+// Read is one question about the snapshot.
+type Read struct {
+	Path   string
+	Aspect Aspect
+}
+
+// Reads is all that a compile asked of the snapshot, absent files included.
+// Where another snapshot gives the same answers, it gives the same catalog.
+type Reads struct {
+	Files map[string]Aspect
+	Keys  map[string]struct{} // top-level keys that were looked for in data files
+}
+
+// NewReads returns an empty record.
+func NewReads() *Reads {
+	return &Reads{Files: map[string]Aspect{}, Keys: map[string]struct{}{}}
+}
+
+// NoteKey records that a top-level key was looked for in the files read by ParseData.
+func (r *Reader) NoteKey(key string) {
+	if r.filling != nil {
+		r.filling.keys = append(r.filling.keys, key)
+	} else if r.reads != nil {
+		r.reads.Keys[key] = struct{}{}
+	}
+}
+
+func (r *Reader) note(read Read) {
+	if r.filling != nil {
+		r.filling.reads = append(r.filling.reads, read)
+	} else if r.reads != nil {
+		r.reads.Files[read.Path] |= read.Aspect
+	}
+}
