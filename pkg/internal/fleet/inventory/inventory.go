@@ -1,0 +1,93 @@
+// Package inventory finds a fleet's nodes, and reads their facts and their
+// classifier's answers.
+//
+// The work is split as the pool is. The dispatcher lists nodes and passes their
+// facts on as text (Open, Classifier); a worker turns that text into values (Parse).
+package inventory
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"path"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"troupe/pkg/internal/diag"
+)
+
+// Node is one node's input, not yet parsed. It travels in a job.
+type Node struct {
+	Name string `msgpack:"name"`
+	// Facts is UTF-8 text in one of the forms that Parse knows.
+	Facts []byte `msgpack:"facts"`
+	YAML  bool   `msgpack:"yaml,omitempty"` // or else JSON
+	// Origin names the place that the facts came from, for errors.
+	Origin string `msgpack:"origin,omitempty"`
+	// Environment is the one that PuppetDB has for the node, if any.
+	Environment string `msgpack:"environment,omitempty"`
+	// Classification is the classifier's YAML, or nil without a classifier.
+	Classification []byte `msgpack:"classification,omitempty"`
+	// Err says why the node cannot be compiled. Such a node needs no job.
+	Err *diag.Error `msgpack:"-"`
+}
+
+// Source is a list of nodes, which can be read more than once.
+type Source interface {
+	// Len returns the number of nodes, or -1 if it is not known in advance.
+	Len() int
+	// Nodes reads one node at a time. A fault of one node is in its Err; an
+	// error beside it means that the list is incomplete, and ends the run.
+	Nodes(ctx context.Context) iter.Seq2[*Node, error]
+}
+
+// Selection chooses nodes by globs over their names. An empty one chooses all.
+type Selection []string
+
+// Check reports a glob that is malformed.
+func (s Selection) Check() error {
+	for _, glob := range s {
+		if _, err := path.Match(glob, ""); err != nil {
+			return fmt.Errorf("%q is no valid pattern for node names", glob)
+		}
+	}
+	return nil
+}
+
+// Matches reports whether the node is chosen.
+func (s Selection) Matches(name string) bool {
+	for _, glob := range s {
+		if matched, _ := path.Match(glob, name); matched {
+			return true
+		}
+	}
+	return len(s) == 0
+}
+
+// maxName leaves room for an extension within the usual 255 bytes of a file's name.
+const maxName = 240
+
+// CheckName refuses a name that could not safely name a file or be passed to a command.
+func CheckName(name string) *diag.Error {
+	var problem string
+	switch {
+	case name == "":
+		problem = "is empty"
+	case len(name) > maxName:
+		problem = fmt.Sprintf("is longer than %d bytes", maxName)
+	case strings.ContainsAny(name, `/\`):
+		problem = "holds a slash"
+	case name[0] == '.' || name[0] == '-':
+		problem = fmt.Sprintf("begins with %q", name[0])
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+		problem = "holds a character that is not text"
+	default:
+		return nil
+	}
+	return diag.Errorf(diag.Input, "the node name %q %s", name, problem)
+}
+
+func inputError(file string, format string, args ...any) *diag.Error {
+	return diag.Errorf(diag.Input, format, args...).At(diag.Pos{File: file})
+}

@@ -1,0 +1,157 @@
+// Package fallback compiles nodes with real Puppet, in long-lived Ruby processes.
+//
+// Real Puppet has no sandbox: the code that it compiles can do all that the user can.
+package fallback
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/fleet/agree"
+	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/snapshot"
+)
+
+// Environment is what one Puppet process is started for.
+type Environment struct {
+	Code        *snapshot.Snapshot
+	Dir         string // the environment's folder, in Code
+	Name        string
+	Version     string            // of Puppet: 7, 8 or X.Y.Z
+	Settings    map[string]string // paths in them are paths in Code
+	ServerFacts map[string]string
+}
+
+func (e *Environment) equal(other *Environment) bool {
+	a, b := *e, *other
+	a.Code, b.Code = nil, nil
+	return e.Code == other.Code && reflect.DeepEqual(a, b)
+}
+
+// Result is Puppet's answer for one node.
+type Result struct {
+	Version  string // of the Puppet that gave it
+	Catalog  []byte // JSON; nil on failure
+	Exports  []byte // JSON; nil if the node exports nothing
+	Err      *diag.Error
+	Warnings []diag.Warning
+}
+
+// Answer returns the result in the form that is compared.
+func (r *Result) Answer() agree.Answer {
+	if r.Err != nil {
+		return agree.Answer{Error: r.Err.Message}
+	}
+	return agree.Answer{Catalog: r.Catalog}
+}
+
+// Pool keeps Puppet processes between compiles. It is safe for concurrent use.
+type Pool struct {
+	installs func() []Install
+	slots    chan struct{}
+
+	mu     sync.Mutex
+	idle   []*server // the one used last comes last
+	busy   int
+	closed bool
+}
+
+// New returns a pool of at most size processes, which start when they are first
+// needed. Libraries are folders that may hold a puppet.rb, besides Ruby's own.
+func New(size int, libraries ...string) *Pool {
+	return &Pool{
+		installs: sync.OnceValue(func() []Install { return findInstalls(libraries) }),
+		slots:    make(chan struct{}, max(1, size)),
+	}
+}
+
+// Compile has Puppet compile a node within a time limit, which does not count
+// the wait for a process or its start. A process that dies or overruns is replaced.
+// What goes wrong for this node is in the result; an error means that no Puppet
+// could be started, or that ctx has ended.
+func (p *Pool) Compile(ctx context.Context, environment Environment, node *inventory.Node, limit time.Duration) (*Result, error) {
+	install, err := p.Find(environment.Version)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case p.slots <- struct{}{}:
+		defer func() { <-p.slots }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	for {
+		server := p.take(&environment)
+		fresh := server == nil
+		if fresh {
+			if server, err = start(ctx, install, environment); err != nil {
+				p.put(nil)
+				return nil, err
+			}
+		}
+		result, err := server.compile(ctx, node, limit)
+		if err == nil {
+			p.put(server)
+			return result, nil
+		}
+		server.stop()
+		p.put(nil)
+		switch {
+		case ctx.Err() != nil:
+			return nil, context.Cause(ctx)
+		case errors.Is(err, errOverran):
+			return &Result{Version: install.Version, Err: diag.Errorf(diag.Limit, "Puppet took more than %v (see --timeout)", limit)}, nil
+		case fresh: // an older process may have died of something else than this node
+			return &Result{Version: install.Version, Err: diag.Errorf(diag.Internal, "Puppet's process died: %s", server.lastWords())}, nil
+		}
+	}
+}
+
+// take returns an idle process for the environment, or makes room for a new one.
+func (p *Pool) take(environment *Environment) *server {
+	p.mu.Lock()
+	p.busy++
+	index := slices.IndexFunc(p.idle, func(s *server) bool { return s.environment.equal(environment) })
+	matches := index >= 0
+	if !matches && p.busy+len(p.idle) <= cap(p.slots) {
+		p.mu.Unlock()
+		return nil
+	}
+	index = max(index, 0)
+	taken := p.idle[index]
+	p.idle = slices.Delete(p.idle, index, index+1)
+	p.mu.Unlock()
+	if matches {
+		return taken
+	}
+	taken.stop()
+	return nil
+}
+
+func (p *Pool) put(s *server) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.busy--
+	switch {
+	case s == nil:
+	case p.closed:
+		s.stop()
+	default:
+		p.idle = append(p.idle, s)
+	}
+}
+
+// Close ends the idle processes now, and the others when their compiles end.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, s := range p.idle {
+		s.stop()
+	}
+	p.idle, p.closed = nil, true
+}

@@ -1,0 +1,183 @@
+package fallback
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/fleet/agree"
+	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/process"
+)
+
+//go:embed driver.rb
+var driver []byte
+
+var errOverran = errors.New("Puppet took too long") //nolint:staticcheck // a name
+
+// server is one Ruby process that runs the driver.
+type server struct {
+	environment Environment
+	version     string
+	stage       *stage
+
+	command  *exec.Cmd
+	kill     context.CancelFunc
+	requests *os.File
+	replies  *os.File
+	reader   *bufio.Reader
+	output   process.Tail
+}
+
+type reply struct {
+	Error *string
+	Logs  []struct{ Level, Message string }
+	Sizes []int
+}
+
+func start(ctx context.Context, install Install, environment Environment) (*server, error) {
+	stage, err := newStage(environment)
+	if err != nil {
+		return nil, fmt.Errorf("cannot lay the code out for Puppet: %w", err)
+	}
+	s := &server{environment: environment, version: install.Version, stage: stage}
+	if err = s.launch(install); err == nil {
+		setup := map[string]any{"environment": environment.Name, "settings": stage.settings, "server_facts": environment.ServerFacts}
+		_, _, err = s.exchange(ctx, setup, startTimeout)
+	}
+	if err != nil {
+		s.stop()
+		return nil, fmt.Errorf("cannot start Puppet %s: %s", install.Version, cmp.Or(s.output.String(), err.Error()))
+	}
+	return s, nil
+}
+
+func (s *server) launch(install Install) error {
+	script := filepath.Join(s.stage.scratch, "driver.rb")
+	if err := os.WriteFile(script, driver, 0o600); err != nil {
+		return err
+	}
+	theirRequests, requests, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer theirRequests.Close()
+	s.requests = requests
+	replies, theirReplies, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer theirReplies.Close()
+	s.replies, s.reader = replies, bufio.NewReader(replies)
+
+	var lifetime context.Context
+	lifetime, s.kill = context.WithCancel(context.Background())
+	s.command = process.Command(lifetime, install.command[0], slices.Concat(install.command[1:], []string{script})...)
+	s.command.ExtraFiles = []*os.File{theirRequests, theirReplies}
+	s.command.Stdout, s.command.Stderr = &s.output, &s.output
+	return s.command.Start()
+}
+
+func (s *server) stop() {
+	if s.kill != nil {
+		s.kill()
+		_ = s.command.Wait() // it was killed, if it had not died
+	}
+	s.requests.Close()
+	s.replies.Close()
+	s.stage.remove()
+}
+
+// lastWords says how a stopped process ended.
+func (s *server) lastWords() string {
+	if said := s.output.String(); said != "" {
+		return s.command.ProcessState.String() + ": " + said
+	}
+	return s.command.ProcessState.String()
+}
+
+// exchange sends a request and reads its reply. After an error the process is of no more use.
+func (s *server) exchange(ctx context.Context, request any, limit time.Duration) (header reply, documents [][]byte, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, errOverran)
+	defer cancel()
+	disarm := context.AfterFunc(ctx, func() {
+		s.requests.Close()
+		s.replies.Close()
+	})
+	defer func() {
+		if !disarm() {
+			err = context.Cause(ctx)
+		}
+	}()
+	if err := json.NewEncoder(s.requests).Encode(request); err != nil {
+		return header, nil, err
+	}
+	line, err := s.reader.ReadBytes('\n')
+	if err != nil {
+		return header, nil, err
+	}
+	if err := json.Unmarshal(line, &header); err != nil {
+		return header, nil, err
+	}
+	for _, size := range header.Sizes {
+		if size < 0 || size > budget.MaxCatalog {
+			return header, nil, errors.New("the catalog is too large")
+		}
+		document := make([]byte, size)
+		if _, err := io.ReadFull(s.reader, document); err != nil {
+			return header, nil, err
+		}
+		documents = append(documents, s.stage.restore(document))
+	}
+	return header, documents, nil
+}
+
+func (s *server) compile(ctx context.Context, node *inventory.Node, limit time.Duration) (*Result, error) {
+	request := map[string]any{"name": node.Name, "facts": string(node.Facts), "yaml": node.YAML}
+	if node.Classification != nil {
+		request["classification"] = string(node.Classification)
+	}
+	header, documents, err := s.exchange(ctx, request, limit)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Version: s.version}
+	for _, log := range header.Logs {
+		// Puppet logs the error that ends a compile, too.
+		if header.Error == nil || log.Level != "err" {
+			pos, message := s.locate(log.Message)
+			result.Warnings = append(result.Warnings, diag.Warning{Level: diag.Level(log.Level), Pos: pos, Message: message})
+		}
+	}
+	switch {
+	case header.Error != nil:
+		pos, message := s.locate(*header.Error)
+		result.Err = &diag.Error{Kind: diag.Compile, Pos: pos, Message: message}
+	case len(documents) != 2:
+		return nil, errors.New("the reply holds no catalog")
+	case len(documents[1]) == 0:
+		result.Catalog = documents[0]
+	default:
+		result.Catalog, result.Exports = documents[0], documents[1]
+	}
+	return result, nil
+}
+
+func (s *server) locate(message string) (diag.Pos, string) {
+	message = string(bytes.TrimSpace(s.stage.restore([]byte(message))))
+	file, line, column, _ := agree.Place(message)
+	return diag.Pos{File: file, Line: line, Column: column}, message
+}

@@ -1,0 +1,129 @@
+package fallback
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"troupe/pkg/snapshot"
+)
+
+// stage is the scratch folder of one process. Puppet wants an environment to be
+// a folder of that name, and its code on disk: so the stage holds a link, and a
+// copy of the code unless that is on this machine's disk already.
+type stage struct {
+	scratch  string
+	settings map[string]string
+	renames  [][2]string // from Puppet's paths to the snapshot's, in order
+}
+
+// maxFolderDepth stops the copy of a folder that links to itself.
+const maxFolderDepth = 40
+
+func newStage(environment Environment) (*stage, error) {
+	scratch, err := os.MkdirTemp("", "troupe-puppet-")
+	if err != nil {
+		return nil, err
+	}
+	s := &stage{scratch: scratch}
+	if err := s.fill(environment); err != nil {
+		s.remove()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *stage) fill(environment Environment) error {
+	if environment.Name != filepath.Base(environment.Name) || !filepath.IsLocal(environment.Name) {
+		return errors.New("the environment's name is no folder's name")
+	}
+	environments := filepath.Join(s.scratch, "environments")
+	link := filepath.Join(environments, environment.Name)
+	s.renames = [][2]string{{link, environment.Dir}}
+	s.settings = map[string]string{"basemodulepath": "", "environment_timeout": "unlimited"}
+	for _, name := range []string{"confdir", "codedir", "vardir", "logdir", "rundir", "publicdir"} {
+		s.settings[name] = filepath.Join(s.scratch, name)
+	}
+	maps.Copy(s.settings, environment.Settings)
+	if folder, given := s.settings["vendormoduledir"]; given && folder == "" {
+		s.settings["vendormoduledir"] = filepath.Join(s.scratch, "vendor") // Puppet takes an empty one for the current folder
+	}
+
+	root := ""
+	if slices.ContainsFunc(environment.Code.Mounts(), func(m snapshot.Mount) bool { return m.FS != snapshot.Dir(m.Path).FS }) {
+		root = filepath.Join(s.scratch, "code")
+		s.renames = append(s.renames, [2]string{root, ""})
+		if err := copyTree(environment.Code, "/", root, 0); err != nil {
+			return err
+		}
+		for _, name := range []string{"basemodulepath", "modulepath", "manifest", "hiera_config", "vendormoduledir"} {
+			if value, given := s.settings[name]; given {
+				s.settings[name] = relocate(value, environment.Code, root)
+			}
+		}
+	}
+	// The machine's own puppet.conf must not change a catalog.
+	s.settings["config"] = filepath.Join(s.scratch, "puppet.conf")
+	s.settings["environmentpath"], s.settings["environment"] = environments, environment.Name
+	if err := os.Mkdir(environments, 0o700); err != nil {
+		return err
+	}
+	return os.Symlink(root+environment.Dir, link)
+}
+
+func relocate(list string, code *snapshot.Snapshot, root string) string {
+	paths := strings.Split(list, ":")
+	for i, name := range paths {
+		if code.Covers(name) {
+			paths[i] = root + name
+		}
+	}
+	return strings.Join(paths, ":")
+}
+
+func copyTree(code *snapshot.Snapshot, folder, root string, depth int) error {
+	entries, err := code.ReadDir(folder)
+	if err == nil {
+		err = os.MkdirAll(root+folder, 0o700)
+	}
+	for _, entry := range entries {
+		name := path.Join(folder, entry.Name())
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() != ".git" && depth < maxFolderDepth:
+			err = copyTree(code, name, root, depth+1)
+		case entry.Type().IsRegular():
+			err = copyFile(code, name, entry, root)
+		}
+	}
+	return err
+}
+
+func copyFile(code *snapshot.Snapshot, name string, entry fs.DirEntry, root string) error {
+	info, err := entry.Info()
+	if err != nil {
+		return err
+	}
+	content, err := code.ReadFile(name)
+	if err != nil {
+		return nil // a file that the snapshot cannot give is one that the compile lacks
+	}
+	return os.WriteFile(root+name, content, 0o600|info.Mode().Perm()&0o100)
+}
+
+// restore puts the snapshot's paths into what Puppet wrote.
+func (s *stage) restore(text []byte) []byte {
+	for _, rename := range s.renames {
+		text = bytes.ReplaceAll(text, []byte(rename[0]), []byte(rename[1]))
+	}
+	return text
+}
+
+func (s *stage) remove() { _ = os.RemoveAll(s.scratch) }
