@@ -185,7 +185,7 @@ func Split(b *budget.Budget, s, separator string, limit int) []string {
 }
 
 func splitWords(b *budget.Budget, s string, limit int) (fields []string) {
-	const spaces = " \t\n\v\f\r\x00"
+	const spaces = " \t\n\v\f\r"
 	rest := s
 	for limit != 1 {
 		rest = strings.TrimLeft(rest, spaces)
