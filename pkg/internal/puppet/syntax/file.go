@@ -23,6 +23,7 @@ type File struct {
 	HasParams bool
 
 	template   bool
+	warnings   []diag.Warning // the lexer's
 	lineStarts []Pos
 }
 
