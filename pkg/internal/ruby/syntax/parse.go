@@ -1,6 +1,12 @@
 package syntax
 
-import "fmt"
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"troupe/pkg/internal/budget"
+)
 
 // Error is a fault in the source. It holds no path.
 type Error struct {
@@ -31,6 +37,139 @@ type Options struct {
 func Parse(src string) (*File, error) { return ParseWith(src, Options{}) }
 
 // ParseWith is Parse with options.
-func ParseWith(src string, opts Options) (*File, error) {
-	return nil, &Error{Line: 1 + opts.LineOffset, Message: fmt.Sprintf("cannot read %d bytes of Ruby", len(src)), Unsupported: true}
+func ParseWith(src string, opts Options) (file *File, err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case *Error:
+			file, err = nil, cause
+		default:
+			panic(cause)
+		}
+	}()
+	// Ruby reads CRLF as LF everywhere, even inside strings.
+	src = strings.ReplaceAll(strings.TrimPrefix(src, "\ufeff"), "\r\n", "\n")
+	p := &parser{src: src, opts: opts, lineNumber: 1 + opts.LineOffset}
+	return p.file(), nil
+}
+
+// parser reads characters, with no tokens in between: what `/`, `<<` or `[`
+// means in Ruby depends on whether an operand is due, which only the parser
+// knows. Between calls, pos rests on something other than a space or a comment.
+type parser struct {
+	src  string
+	opts Options
+	pos  int
+	end  int // where the last thing read ended
+
+	linePos, lineNumber int // the last answer of lineAt
+
+	// afterHeredocs maps a newline to the end of the heredoc bodies that follow it.
+	afterHeredocs map[int]int
+	// encoding is that of the source, unless it is UTF-8.
+	encoding string
+
+	scope *scope
+	depth int
+	context
+
+	// Some forms are legal only at the very start of something. These are the
+	// offsets at which the latest such things began.
+	statementAt int // `a, b = 1, 2`
+	chainAt     int // `a = f 1`
+	commandAt   int // `f 1`
+	groupAt     int // `a, b` with no `=`, as in `(a, b), c = d`
+	labelAt     int // `"a": 1`
+
+	quotedLabel Node // the latest such key
+
+	beginAt, beginEnd int // the extent of the latest begin...end
+
+	// strayJumps are the breaks, nexts and redos that no loop has claimed yet.
+	strayJumps []Node
+}
+
+// context is what brackets and bodies shield their contents from.
+type context struct {
+	noDo bool // `do` belongs to an outer command or loop
+	noIn bool // `in` belongs to an outer case
+}
+
+func (p *parser) file() *File {
+	file := &File{}
+	p.openScope(fileScope)
+	for _, name := range p.opts.Locals {
+		p.scope.add(name)
+	}
+	p.skipDocuments()
+	p.skipSpace()
+	p.skipNewlines()
+	p.readMagicComments(p.src[:p.pos], file)
+	file.Body = p.statements()
+	if !p.atEOF() {
+		p.unexpected("")
+	}
+	p.rejectStrayJumps(0)
+	file.Scope = p.closeScope()
+	return file
+}
+
+var (
+	codingComment = regexp.MustCompile(`(?i)\A(?:#!.*\n)?[ \t]*#.*?coding[ \t]*[=:][ \t]*([\w.-]+)`)
+	frozenComment = regexp.MustCompile(`(?im)^[ \t]*#[ \t]*(?:.*-\*-.*?)?frozen[-_]string[-_]literal[ \t]*:[ \t]*(true|false)[ \t]*(?:$|.*-\*-)`)
+)
+
+func (p *parser) readMagicComments(header string, file *File) {
+	header = strings.ToLower(header)
+	if strings.Contains(header, "coding") {
+		if match := codingComment.FindStringSubmatch(header); match != nil && !strings.HasPrefix(match[1], "utf-8") {
+			p.encoding = match[1]
+		}
+	}
+	if strings.Contains(header, "frozen") {
+		for _, match := range frozenComment.FindAllStringSubmatch(header, -1) {
+			file.FrozenStrings = match[1] == "true"
+		}
+	}
+}
+
+func (p *parser) failAt(line Pos, format string, args ...any) {
+	panic(&Error{Line: int(line), Message: fmt.Sprintf(format, args...)})
+}
+
+func (p *parser) fail(format string, args ...any) { p.failAt(p.line(), format, args...) }
+
+// unexpected fails on what comes next; wanted, if given, says what should have.
+func (p *parser) unexpected(wanted string) {
+	var found string
+	switch word := p.word(); {
+	case p.atEOF():
+		found = "end of the file"
+		p.pos = max(0, min(p.pos, len(p.src)-1))
+	case p.peek() == '\n':
+		found = "end of the line"
+	case word != "":
+		found = fmt.Sprintf("%.40q", word)
+	default:
+		found = fmt.Sprintf("%q", p.src[p.pos:p.pos+1])
+	}
+	if wanted == "" {
+		p.fail("unexpected %s", found)
+	}
+	p.fail("unexpected %s; expected %s", found, wanted)
+}
+
+// deeper counts a level of the tree. Loops that build a chain call it too, so
+// that those who walk the tree by recursion are safe.
+func (p *parser) deeper() {
+	if p.depth++; p.depth > budget.MaxNesting {
+		panic(&Error{Line: int(p.line()), Message: fmt.Sprintf("expressions nest more than %d deep", budget.MaxNesting), Limit: true})
+	}
+}
+
+// shield clears the context, and returns it for the caller to restore.
+func (p *parser) shield() context {
+	outer := p.context
+	p.context = context{}
+	return outer
 }
