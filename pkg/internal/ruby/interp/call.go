@@ -1,0 +1,139 @@
+package interp
+
+// Call is one call of a native method or block.
+type Call struct {
+	*VM
+	Self Value
+	// Args belongs to the callee, which may keep it. Keywords are a *Hash at its end.
+	Args  []Value
+	Block *Proc // nil if none is given
+	// HasKeywords reports that the last argument was written as keywords.
+	HasKeywords bool
+
+	method *Method
+}
+
+// Name returns the name by which the method was defined. Each alias in Def has its own.
+func (c Call) Name() string { return c.method.name }
+
+// Arg returns argument i, or nil if there are fewer.
+func (c Call) Arg(i int) Value {
+	if i < len(c.Args) {
+		return c.Args[i]
+	}
+	return nil
+}
+
+// Str returns argument i, converted as by ToStr.
+func (c Call) Str(i int) string { return c.ToStr(c.Args[i]).text }
+
+// Int returns argument i, converted as by ToInt.
+func (c Call) Int(i int) int { return c.ToInt(c.Args[i]) }
+
+// Options removes the keywords from c.Args and returns them by name. A keyword that
+// is not among known declines. The result is nil if there are none.
+func (c *Call) Options(known ...string) map[string]Value {
+	if !c.HasKeywords {
+		return nil
+	}
+	last := len(c.Args) - 1
+	keywords := c.Args[last].(*Hash)
+	c.Args, c.HasKeywords = c.Args[:last], false
+	options := make(map[string]Value, keywords.Len())
+	for _, name := range known {
+		if value, ok := keywords.Get(Symbol(name)); ok {
+			options[name] = value
+		}
+	}
+	if len(options) < keywords.Len() {
+		c.Unsupported()
+	}
+	return options
+}
+
+// Yield calls the block, or raises LocalJumpError if there is none.
+func (c Call) Yield(args ...Value) Value { return c.CallProc(c.Block, args...) }
+
+// Unsupported declines this form of the method's arguments.
+func (c Call) Unsupported() Value {
+	panic(c.Declined("this form of %s", methodLabel(c.method.owner, c.method.name)))
+}
+
+// Super calls the method that this one overrides, with the same arguments.
+func (c Call) Super() Value { return c.callSuper(c.method, c.Self, c.Args, c.Block, c.HasKeywords) }
+
+// Forward calls a method of recv with args, and with this call's block. If this
+// call has keywords, args must end with them.
+func (c Call) Forward(recv Value, name string, args []Value) Value {
+	return c.send(recv, newSelector(name), args, c.Block, c.HasKeywords && len(args) > 0)
+}
+
+// Send calls a method of any visibility.
+func (vm *VM) Send(recv Value, name string, args ...Value) Value {
+	return vm.send(recv, newSelector(name), vm.copyValues(args), nil, false)
+}
+
+// SendBlock is Send with a block, which may be nil.
+func (vm *VM) SendBlock(recv Value, name string, block *Proc, args ...Value) Value {
+	return vm.send(recv, newSelector(name), vm.copyValues(args), block, false)
+}
+
+// SendKeywords is SendBlock where the last argument is a *Hash of keywords.
+func (vm *VM) SendKeywords(recv Value, name string, block *Proc, args ...Value) Value {
+	return vm.send(recv, newSelector(name), vm.copyValues(args), block, true)
+}
+
+// Invoke calls a method that MethodOf or InstanceMethod found.
+func (vm *VM) Invoke(method *Method, self Value, block *Proc, args ...Value) Value {
+	return vm.invoke(method, self, vm.copyValues(args), block, false)
+}
+
+func (vm *VM) send(recv Value, sel selector, args []Value, block *Proc, keywords bool) Value {
+	method := vm.findMethod(dispatchClass(recv), sel)
+	if method == nil {
+		return vm.methodMissing(recv, sel.name, args, block, keywords, missingMethod)
+	}
+	// Native methods can call each other without end, through a collection that holds itself.
+	vm.Budget.Enter()
+	result := vm.invoke(method, recv, args, block, keywords)
+	vm.Budget.Leave()
+	return result
+}
+
+func (vm *VM) invoke(method *Method, self Value, args []Value, block *Proc, keywords bool) Value {
+	if method.fn == nil {
+		return vm.invokeRuby(method, self, args, block, keywords)
+	}
+	if len(args) < method.min || uint(len(args)) > uint(method.max) {
+		RaiseArity(len(args), method.min, method.max)
+	}
+	return method.fn(Call{VM: vm, Self: self, Args: args, Block: block, HasKeywords: keywords, method: method})
+}
+
+func (vm *VM) callSuper(current *Method, self Value, args []Value, block *Proc, keywords bool) Value {
+	method := vm.findSuper(dispatchClass(self), current.owner, current.name)
+	if method == nil {
+		return vm.methodMissing(self, current.name, args, block, keywords, missingSuper)
+	}
+	return vm.invoke(method, self, args, block, keywords)
+}
+
+// valueChunk is how many values are allocated at a time for arguments and locals.
+const valueChunk = 64
+
+// newValues returns count nils. They are never reused, so a callee may keep them.
+func (vm *VM) newValues(count int) []Value {
+	if count > len(vm.spareValues) {
+		vm.spareValues = make([]Value, max(count, valueChunk))
+	}
+	values := vm.spareValues[:count:count]
+	vm.spareValues = vm.spareValues[count:]
+	return values
+}
+
+// copyValues lets a caller's variadic arguments stay on its stack.
+func (vm *VM) copyValues(values []Value) []Value {
+	copied := vm.newValues(len(values))
+	copy(copied, values)
+	return copied
+}

@@ -1,0 +1,153 @@
+package interp
+
+import "strings"
+
+// autoloaded is a constant that requiring a file will define.
+type autoloaded struct{ feature string }
+
+func (*autoloaded) dispatchClass() *Class { return nil }
+
+// ownConstant returns a constant of class itself.
+func (vm *VM) ownConstant(class *Class, name string) (Value, bool) {
+	if value, ok := class.nativeConstants[name]; ok {
+		lazy, isLazy := value.(*lazyConstant)
+		if !isLazy {
+			return value, true
+		}
+		if value, ok = vm.additions(class).constants.get(name); !ok {
+			value = lazy.build(vm)
+			vm.editable(class).constants.set(name, value)
+		}
+		return value, true
+	}
+	value, ok := vm.additions(class).constants.get(name)
+	if pending, isPending := value.(*autoloaded); isPending {
+		vm.editable(class).constants.remove(name)
+		vm.Require(pending.feature)
+		return vm.ownConstant(class, name)
+	}
+	if !ok && class.lacks[name] {
+		vm.Decline("%s", qualified(class, name))
+	}
+	return value, ok
+}
+
+// inheritedConstant searches class and its ancestors, and Object only if asked to.
+func (vm *VM) inheritedConstant(class *Class, name string, withObject bool) (Value, bool) {
+	for ancestor := range class.ancestors {
+		if ancestor == ObjectClass && class != ObjectClass {
+			break
+		}
+		if value, ok := vm.ownConstant(ancestor, name); ok {
+			return value, true
+		}
+	}
+	if attached, ok := class.attached.(*Class); ok {
+		return vm.inheritedConstant(attached, name, withObject)
+	}
+	if withObject {
+		return vm.ownConstant(ObjectClass, name)
+	}
+	return nil, false
+}
+
+// innermost returns the class that holds the constants which are assigned in s.
+func (s *lexicalScope) innermost() *Class {
+	for s.borrowed {
+		s = s.parent
+	}
+	return s.class
+}
+
+func (vm *VM) lexicalConstant(scope *lexicalScope, name string) (Value, bool) {
+	for s := scope; s.parent != nil; s = s.parent {
+		if !s.borrowed {
+			if value, ok := vm.ownConstant(s.class, name); ok {
+				return value, true
+			}
+		}
+	}
+	if value, ok := vm.inheritedConstant(scope.innermost(), name, true); ok {
+		return value, true
+	}
+	for s := scope; s != nil; s = s.parent {
+		if !s.borrowed {
+			vm.declineIfRealConstant(s.class, name, false)
+		}
+	}
+	return nil, false
+}
+
+func (vm *VM) declineIfRealConstant(class *Class, name string, withObject bool) {
+	for ancestor := range class.ancestors {
+		if ancestor == ObjectClass && class != ObjectClass {
+			break
+		}
+		if ancestor.native && ancestor.mayHave("::", name) {
+			vm.Decline("%s", qualified(ancestor, name))
+		}
+	}
+	if withObject {
+		vm.declineIfRealConstant(ObjectClass, name, false)
+	}
+}
+
+// scopedConstant is class::name. It declines if only real Ruby may have it.
+func (vm *VM) scopedConstant(class *Class, name string, withObject bool) (Value, bool) {
+	value, ok := vm.inheritedConstant(class, name, withObject)
+	if !ok {
+		vm.declineIfRealConstant(class, name, withObject)
+	}
+	return value, ok
+}
+
+func (vm *VM) constMissing(class *Class, name string) Value {
+	return vm.Send(class, "const_missing", Symbol(name))
+}
+
+// Const is Ruby's class.const_get(path), where path may hold "::".
+func (vm *VM) Const(class *Class, path string) Value {
+	if rest, ok := strings.CutPrefix(path, "::"); ok {
+		class, path = ObjectClass, rest
+	}
+	value, first := Value(class), true
+	for name := range strings.SplitSeq(path, "::") {
+		checkConstantName(name)
+		outer, ok := vm.toModule(value), false
+		if value, ok = vm.scopedConstant(outer, name, first); !ok {
+			value = vm.constMissing(outer, name)
+		}
+		first = false
+	}
+	return value
+}
+
+func checkConstantName(name string) {
+	if !isIdentifier(name) || name[0] < 'A' || name[0] > 'Z' {
+		Raise(NameError, "wrong constant name %s", name)
+	}
+}
+
+func (vm *VM) toModule(v Value) *Class {
+	class, ok := v.(*Class)
+	if !ok {
+		Raise(TypeError, "%s is not a class/module", vm.Inspect(v))
+	}
+	return class
+}
+
+// SetConst is Ruby's class.const_set(name, value). It names an anonymous class.
+func (vm *VM) SetConst(class *Class, name string, value Value) {
+	if class.native {
+		_, exists := class.nativeConstants[name]
+		if real, _ := isRealName(class.name+"::", name); exists || real || class.lacks[name] {
+			vm.Decline("redefining %s", qualified(class, name))
+		}
+	}
+	if named, ok := value.(*Class); ok && named.name == "" && !named.native {
+		if named.name = name; class != ObjectClass {
+			named.name = vm.className(class) + "::" + name
+		}
+	}
+	vm.editable(class).constants.set(name, value)
+}

@@ -1,0 +1,300 @@
+package interp
+
+import (
+	"iter"
+	"math/bits"
+	"slices"
+)
+
+// HashOrigin is a foreign hash, whose entries are numbered in order from 0.
+type HashOrigin interface {
+	Origin
+	Len() int
+	// Find returns the number of the entry with the given string key, or -1.
+	Find(key string) int
+	// Key and Value convert half an entry. Each is called at most once for each i.
+	Key(i int) Value
+	Value(i int) Value
+}
+
+// Hash is a Ruby hash: it keeps the order of insertion, and compares keys with eql?.
+type Hash struct {
+	// Default and DefaultProc answer for absent keys in Hash#[] and VM.Index.
+	Default     Value
+	DefaultProc *Proc
+
+	entries   []hashEntry
+	index     []int32 // open addressing over entries, from 1; nil while the hash is small
+	origin    HashOrigin
+	peeked    []peekedValue // the values taken from origin while lazy
+	removed   int32
+	iterating int32
+	lazy      bool
+	mutable
+}
+
+type hashEntry struct{ key, value Value }
+
+type peekedValue struct {
+	at    int
+	value Value
+}
+
+const (
+	smallHash = 8  // up to here a scan beats hashing
+	maxPeeked = 16 // beyond this many reads, a foreign hash is converted whole
+)
+
+// removedKey marks a deleted entry, so that deleting does not disturb a loop.
+var removedKey = &Object{}
+
+func (*Hash) dispatchClass() *Class { return HashClass }
+
+// NewHash returns an empty hash with room for capacity entries.
+func NewHash(capacity int) *Hash { return &Hash{entries: make([]hashEntry, 0, capacity)} }
+
+// NewForeignHash returns a hash that converts only what is read from origin.
+func NewForeignHash(origin HashOrigin) *Hash { return &Hash{origin: origin, lazy: true} }
+
+// Origin returns what NewForeignHash was given, or nil.
+func (h *Hash) Origin() HashOrigin { return h.origin }
+
+// Loaded reports whether any value has been taken from the origin.
+func (h *Hash) Loaded() bool { return !h.lazy || len(h.peeked) > 0 }
+
+// Len returns the number of entries.
+func (h *Hash) Len() int {
+	if h.lazy {
+		return h.origin.Len()
+	}
+	return len(h.entries) - int(h.removed)
+}
+
+// Get returns the value of key, ignoring the default.
+func (h *Hash) Get(key Value) (Value, bool) {
+	if s, ok := key.(*String); ok && s.enc == UTF8 {
+		return h.GetString(s.text)
+	}
+	return h.valueAt(h.find(key))
+}
+
+// GetString is Get for a key that is a string.
+func (h *Hash) GetString(key string) (Value, bool) {
+	if h.lazy && len(h.peeked) < maxPeeked {
+		return h.peek(key)
+	}
+	return h.valueAt(h.findString(key, UTF8))
+}
+
+// Has reports whether key is present.
+func (h *Hash) Has(key Value) bool {
+	if s, ok := key.(*String); ok && h.lazy && s.enc == UTF8 {
+		return h.origin.Find(s.text) >= 0
+	}
+	return h.find(key) >= 0
+}
+
+// All iterates over the entries. The loop may delete entries and change values,
+// but adding a key raises, as in Ruby.
+func (h *Hash) All() iter.Seq2[Value, Value] {
+	return func(yield func(key, value Value) bool) {
+		h.load()
+		if !h.frozen { // a frozen hash may be shared
+			h.iterating++
+			defer func() { h.iterating-- }()
+		}
+		for i := 0; i < len(h.entries); i++ {
+			if entry := h.entries[i]; !entry.isRemoved() && !yield(entry.key, entry.value) {
+				return
+			}
+		}
+	}
+}
+
+// Keys returns the keys, in a new slice.
+func (h *Hash) Keys() []Value {
+	h.load()
+	keys := make([]Value, 0, h.Len())
+	for _, entry := range h.entries {
+		if !entry.isRemoved() {
+			keys = append(keys, entry.key)
+		}
+	}
+	return keys
+}
+
+// Copy is Ruby's dup: it keeps the default, and is neither frozen nor foreign.
+func (h *Hash) Copy() *Hash {
+	h.load()
+	return &Hash{
+		Default: h.Default, DefaultProc: h.DefaultProc,
+		entries: slices.Clone(h.entries), index: slices.Clone(h.index), removed: h.removed,
+	}
+}
+
+// CheckFrozen raises FrozenError if h is frozen, as every method below does.
+func (h *Hash) CheckFrozen() {
+	if h.frozen {
+		RaiseFrozen(h)
+	}
+}
+
+// Set stores value. A new key that is a string is copied and frozen.
+func (h *Hash) Set(key, value Value) {
+	at := h.find(key)
+	h.willChange(h, h.origin)
+	if at >= 0 {
+		h.entries[at].value = value
+		return
+	}
+	if h.iterating > 0 {
+		Raise(RuntimeError, "can't add a new key into hash during iteration")
+	}
+	checkCount(len(h.entries))
+	h.entries = append(h.entries, hashEntry{frozenKey(key), value})
+	switch count := len(h.entries); {
+	case count > smallHash && count*2 > len(h.index):
+		h.reindex()
+	case h.index != nil:
+		h.link(count - 1)
+	}
+}
+
+// SetString is Set for a key that is a string.
+func (h *Hash) SetString(key string, value Value) { h.Set(NewFrozenString(key), value) }
+
+// Delete removes key, and returns the value that it had.
+func (h *Hash) Delete(key Value) (Value, bool) {
+	h.CheckFrozen()
+	at := h.find(key)
+	if at < 0 {
+		return nil, false
+	}
+	h.willChange(h, h.origin)
+	value := h.entries[at].value
+	h.entries[at] = hashEntry{key: removedKey}
+	h.removed++
+	return value, true
+}
+
+// Clear removes every entry.
+func (h *Hash) Clear() {
+	h.load()
+	h.willChange(h, h.origin)
+	h.entries, h.index, h.removed = nil, nil, 0
+}
+
+func (e hashEntry) isRemoved() bool {
+	object, ok := e.key.(*Object)
+	return ok && object == removedKey
+}
+
+func frozenKey(key Value) Value {
+	if s, ok := key.(*String); ok && !s.frozen {
+		return Freeze(NewEncoded(s.text, s.enc))
+	}
+	return key
+}
+
+func (h *Hash) valueAt(at int) (Value, bool) {
+	if at < 0 {
+		return nil, false
+	}
+	return h.entries[at].value, true
+}
+
+func (h *Hash) peek(key string) (Value, bool) {
+	at := h.origin.Find(key)
+	if at < 0 {
+		return nil, false
+	}
+	value, seen := h.peekedAt(at)
+	if !seen {
+		value = h.origin.Value(at)
+		h.peeked = append(h.peeked, peekedValue{at, value})
+	}
+	return value, true
+}
+
+func (h *Hash) peekedAt(at int) (Value, bool) {
+	for _, peeked := range h.peeked {
+		if peeked.at == at {
+			return peeked.value, true
+		}
+	}
+	return nil, false
+}
+
+func (h *Hash) load() {
+	if h.lazy {
+		h.loadOrigin()
+	}
+}
+
+func (h *Hash) loadOrigin() {
+	entries := make([]hashEntry, h.origin.Len())
+	for i := range entries {
+		value, seen := h.peekedAt(i)
+		if !seen {
+			value = h.origin.Value(i)
+		}
+		entries[i] = hashEntry{frozenKey(h.origin.Key(i)), value}
+	}
+	h.entries, h.peeked, h.lazy = entries, nil, false
+	if len(entries) > smallHash {
+		h.reindex()
+	}
+}
+
+func (h *Hash) reindex() {
+	if h.removed > 0 {
+		h.entries, h.removed = slices.DeleteFunc(h.entries, hashEntry.isRemoved), 0
+	}
+	h.index = make([]int32, 2<<bits.Len(uint(len(h.entries))))
+	for at := range h.entries {
+		h.link(at)
+	}
+}
+
+func (h *Hash) link(at int) {
+	mask := uint64(len(h.index) - 1)
+	slot := HashCode(h.entries[at].key) & mask
+	for h.index[slot] != 0 {
+		slot = (slot + 1) & mask
+	}
+	h.index[slot] = int32(at + 1)
+}
+
+func (h *Hash) find(key Value) int {
+	if s, ok := key.(*String); ok {
+		return h.findString(s.text, s.enc)
+	}
+	h.load()
+	matches := func(entry hashEntry) bool { return !entry.isRemoved() && Eql(key, entry.key) }
+	if h.index == nil {
+		return slices.IndexFunc(h.entries, matches)
+	}
+	return h.probe(HashCode(key), matches)
+}
+
+func (h *Hash) findString(text string, enc Encoding) int {
+	h.load()
+	matches := func(entry hashEntry) bool {
+		s, ok := entry.key.(*String)
+		return ok && s.text == text && (s.enc == enc || isASCII(text))
+	}
+	if h.index == nil {
+		return slices.IndexFunc(h.entries, matches)
+	}
+	return h.probe(hashText(text), matches)
+}
+
+func (h *Hash) probe(code uint64, matches func(hashEntry) bool) int {
+	mask := uint64(len(h.index) - 1)
+	for slot := code & mask; h.index[slot] != 0; slot = (slot + 1) & mask {
+		if at := int(h.index[slot] - 1); matches(h.entries[at]) {
+			return at
+		}
+	}
+	return -1
+}

@@ -1,0 +1,39 @@
+package interp
+
+import "troupe/pkg/internal/ruby/syntax"
+
+// Program is a compiled file. It holds no path, and all VMs may share it.
+type Program struct{ code *code }
+
+// Compile compiles a parsed file. What we do not implement declines only when it is reached.
+func Compile(file *syntax.File) *Program {
+	c := &compiler{frozenStrings: file.FrozenStrings}
+	return &Program{c.code(1, file.Scope, nil, file.Body)}
+}
+
+// Binding is the surroundings in which a program runs.
+type Binding struct {
+	File string
+	Self Value
+	// Nesting lists the classes that the code stands in, outermost first. Constants
+	// are sought in them, and `def` adds to the last.
+	Nesting []*Class
+	// Locals gives the values of syntax.Options.Locals.
+	Locals []Value
+}
+
+// Run runs a program as a file at path, and returns the value of its last statement.
+func (vm *VM) Run(program *Program, path string) Value {
+	return vm.RunIn(program, Binding{File: path, Self: vm.Main()})
+}
+
+// RunIn is Run as by Ruby's eval with a binding.
+func (vm *VM) RunIn(program *Program, binding Binding) Value {
+	scope := &lexicalScope{class: ObjectClass, file: binding.File, visibility: private}
+	for _, class := range binding.Nesting {
+		scope = &lexicalScope{class: class, file: binding.File, parent: scope}
+	}
+	f := vm.newFrame(program.code, binding.Self, scope)
+	copy(f.locals, binding.Locals)
+	return vm.enter(f, nil, nil, false)
+}

@@ -1,0 +1,103 @@
+package interp
+
+import (
+	"unsafe"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+)
+
+// Encoding is the encoding of a String. Code that needs any other declines.
+type Encoding uint8
+
+// The encodings.
+const (
+	UTF8   Encoding = iota
+	Binary          // ASCII-8BIT
+	ASCII           // US-ASCII
+)
+
+// String is a Ruby string. Its bytes are a Go string, so reading and copying are free.
+type String struct {
+	text   string
+	origin Origin
+	spare  uint32 // bytes after text that this String alone may append into
+	enc    Encoding
+	mutable
+}
+
+func (*String) dispatchClass() *Class { return StringClass }
+
+// NewString returns a UTF-8 string.
+func NewString(text string) *String { return &String{text: text} }
+
+// NewEncoded returns a string in the given encoding.
+func NewEncoded(text string, enc Encoding) *String { return &String{text: text, enc: enc} }
+
+// NewFrozenString returns a frozen UTF-8 string, which VMs may share.
+func NewFrozenString(text string) *String {
+	return &String{text: text, mutable: mutable{frozen: true}}
+}
+
+// NewForeignString returns a string that reports a change to origin.
+func NewForeignString(text string, origin Origin) *String { return &String{text: text, origin: origin} }
+
+// Text returns the bytes. Later changes to s do not affect the result.
+func (s *String) Text() string { return s.text }
+
+// Encoding returns the encoding.
+func (s *String) Encoding() Encoding { return s.enc }
+
+// Origin returns what NewForeignString was given, or nil.
+func (s *String) Origin() Origin { return s.origin }
+
+// CheckFrozen raises FrozenError if s is frozen, as every method below does.
+func (s *String) CheckFrozen() {
+	if s.frozen {
+		RaiseFrozen(s)
+	}
+}
+
+// Set replaces the bytes.
+func (s *String) Set(text string) {
+	if s.CheckFrozen(); text == s.text {
+		return
+	}
+	s.willChange(s, s.origin)
+	s.text, s.spare = text, 0
+}
+
+// SetEncoding relabels the bytes.
+func (s *String) SetEncoding(enc Encoding) {
+	if s.CheckFrozen(); enc == s.enc {
+		return
+	}
+	s.willChange(s, s.origin)
+	s.enc = enc
+}
+
+// Append adds bytes, in amortised constant time for each.
+func (s *String) Append(text string) {
+	if s.CheckFrozen(); text == "" {
+		return
+	}
+	s.willChange(s, s.origin)
+	size := len(s.text)
+	if len(text) > int(s.spare) {
+		s.reserve(size + 2*len(text))
+	}
+	// As in strings.Builder, bytes that a Go string can see are never written again.
+	buffer := unsafe.Slice(unsafe.StringData(s.text), size+len(text))
+	copy(buffer[size:], text)
+	s.text, s.spare = unsafe.String(&buffer[0], len(buffer)), s.spare-uint32(len(text))
+}
+
+// reserve moves the text to a buffer that has room for spare more bytes.
+func (s *String) reserve(spare int) {
+	if len(s.text)+spare > 2*budget.MaxString {
+		panic(diag.Errorf(diag.Limit, "a string grew beyond %d MiB", budget.MaxString>>20))
+	}
+	buffer := make([]byte, len(s.text)+spare)
+	copy(buffer, s.text)
+	s.text, s.spare = unsafe.String(unsafe.SliceData(buffer), len(s.text)), uint32(spare)
+}

@@ -1,0 +1,113 @@
+package interp
+
+import (
+	"context"
+	"fmt"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+)
+
+// Config is what the embedder gives a VM.
+type Config struct {
+	// Budget bounds the VM's work. If it is nil, the VM gets one with no deadline.
+	Budget *budget.Budget
+	// Embedder is for native methods. A library that needs the outside world
+	// declares an interface, and declines if Embedder does not implement it.
+	Embedder any
+	// Loader finds files for require, require_relative and load. It may be nil.
+	Loader Loader
+}
+
+// VM is the state of one run of Ruby code. It is not safe for concurrent use.
+type VM struct {
+	Config
+
+	frame       *frame
+	spareFrames *frame
+	spareValues []Value
+	jumpValue   Value      // what the jump in progress carries
+	handling    *Exception // $!
+	visits      []visit
+	catchTags   []Value
+
+	main       *Object
+	overlay    map[*Class]*members
+	globals    variables
+	observed   map[lastingVariable]bool
+	required   map[string]bool
+	loadPath   *Array
+	objectIDs  map[Value]Int
+	states     map[any]any
+	lastMissed missingKind
+}
+
+// New returns a VM that has run nothing.
+func New(config Config) *VM {
+	if config.Budget == nil {
+		config.Budget = budget.New(context.Background())
+	}
+	return &VM{Config: config}
+}
+
+// State returns this VM's one value of type T, which starts as the zero value.
+// A library keeps in it what Ruby keeps in globals.
+func State[T any](vm *VM) *T {
+	key := (*T)(nil)
+	state, ok := vm.states[key].(*T)
+	if !ok {
+		if vm.states == nil {
+			vm.states = map[any]any{}
+		}
+		state = new(T)
+		vm.states[key] = state
+	}
+	return state
+}
+
+// Main returns the self of a file's top level.
+func (vm *VM) Main() *Object {
+	if vm.main == nil {
+		vm.main = vm.NewObject(mainClass, nil)
+	}
+	return vm.main
+}
+
+// Pos returns the place in Ruby code that is running, if any is.
+func (vm *VM) Pos() diag.Pos {
+	if vm.frame == nil {
+		return diag.Pos{}
+	}
+	return vm.frame.pos()
+}
+
+// Decline unwinds because a feature is not implemented: Decline("String#%s", name).
+func (vm *VM) Decline(format string, args ...any) { panic(vm.Declined(format, args...)) }
+
+// Declined returns what Decline panics with, for the end of a function with results.
+func (vm *VM) Declined(format string, args ...any) *diag.Error {
+	feature := fmt.Sprintf(format, args...)
+	return &diag.Error{
+		Kind: diag.Declined, Pos: vm.Pos(), Feature: "Ruby: " + feature,
+		Message: "troupe's Ruby does not implement " + feature,
+	}
+}
+
+// LastMatch returns $~ of the Ruby code that is running.
+func (vm *VM) LastMatch() Value {
+	if vm.frame == nil {
+		return nil
+	}
+	return vm.frame.home.match
+}
+
+// SetLastMatch sets $~ to nil or a MatchData. $1 and its kin call [], pre_match,
+// post_match and captures on it.
+func (vm *VM) SetLastMatch(match Value) {
+	if vm.frame != nil {
+		vm.frame.home.match = match
+	}
+}
+
+// NewInstance is Ruby's class.new(args).
+func (vm *VM) NewInstance(class *Class, args ...Value) Value { return vm.Send(class, "new", args...) }
