@@ -24,6 +24,7 @@ type File struct {
 
 	template   bool
 	warnings   []diag.Warning // the lexer's
+	heredocs   []*Heredoc
 	lineStarts []Pos
 }
 

@@ -144,7 +144,9 @@ func (p *parser) text() Node {
 	part := p.advance()
 	switch part.kind {
 	case tHeredoc:
-		return &Heredoc{Pos: part.pos, Syntax: part.text, Text: p.text()}
+		heredoc := &Heredoc{Pos: part.pos, Syntax: part.text, Text: p.text()}
+		p.file.heredocs = append(p.file.heredocs, heredoc)
+		return heredoc
 	case tString, tWord:
 		return &String{Pos: part.pos, Value: part.text}
 	}

@@ -46,6 +46,9 @@ func (v *validator) warnf(at Node, format string, args ...any) {
 }
 
 func (v *validator) program() {
+	for _, heredoc := range v.file.heredocs {
+		v.heredoc(heredoc) // Puppet reports these before any other fault
+	}
 	if v.Namespace != "" && !v.file.template {
 		for _, statement := range v.file.Body {
 			if _, isNode := statement.(*NodeDef); isNode || !isDefinition(statement) {
@@ -118,8 +121,6 @@ func (v *validator) check(node Node) {
 		v.regexp(n)
 	case *Reserved:
 		v.failf(n, "'%s' is a reserved word: quote it to use it as a string", n.Word)
-	case *Heredoc:
-		v.heredoc(n)
 	case *Interpolation:
 		v.values(n.Parts...)
 	case *Array:

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/regex"
 )
 
 // hasNoEffect reports whether Puppet holds that an expression only yields a
@@ -97,7 +100,12 @@ func literals[N Node](v *validator, nodes []N) ([]string, bool) {
 	return texts, true
 }
 
-func (v *validator) regexp(n *Regexp) {}
+// regexp refuses what Ruby would. A pattern that we decline matters only if it is used.
+func (v *validator) regexp(n *Regexp) {
+	if _, err := regex.Compile(n.Source, 0); err != nil && diag.From(diag.Compile, err).Kind == diag.Compile {
+		v.failf(n, "%s", err)
+	}
+}
 
 func (v *validator) heredoc(n *Heredoc) {
 	if text, ok := n.Text.(*String); ok {
