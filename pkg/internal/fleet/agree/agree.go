@@ -39,6 +39,20 @@ func (d Difference) Where() string {
 	return d.Problem
 }
 
+// SamePlace reports whether two differences concern the same thing. A resource
+// with a random title is unexpected under another name each time, so there only
+// the type counts.
+func (d Difference) SamePlace(other Difference) bool {
+	if d.Problem == unexpected && other.Problem == unexpected {
+		ours, _, _ := strings.Cut(d.Resource, "[")
+		theirs, _, _ := strings.Cut(other.Resource, "[")
+		return ours == theirs
+	}
+	return d.Where() == other.Where()
+}
+
+const unexpected = "unexpected"
+
 // String shows the values too, unless they are secret.
 func (d Difference) String() string {
 	if d.Sensitive || d.Want == "" && d.Got == "" {

@@ -29,7 +29,7 @@ func compareCatalogs(want, got catalog.Hash) []Difference {
 	}
 	for _, ref := range gotOrder {
 		if wanted[ref] == nil {
-			add(ref, "unexpected")
+			add(ref, unexpected)
 		}
 	}
 	if len(given) != len(gotOrder) {

@@ -25,6 +25,14 @@ type Environment struct {
 	Version     string            // of Puppet: 7, 8 or X.Y.Z
 	Settings    map[string]string // paths in them are paths in Code
 	ServerFacts map[string]string
+	Eyaml       Eyaml
+}
+
+// Eyaml says how secrets are decrypted. The zero value follows hiera.yaml.
+type Eyaml struct {
+	Placeholder bool   `json:"placeholder"`
+	PrivateKey  string `json:"private_key"`
+	PublicKey   string `json:"public_key"`
 }
 
 func (e *Environment) equal(other *Environment) bool {
@@ -40,6 +48,8 @@ type Result struct {
 	Exports  []byte // JSON; nil if the node exports nothing
 	Err      *diag.Error
 	Warnings []diag.Warning
+	// StandInSecrets says that a placeholder took the place of a secret.
+	StandInSecrets bool
 }
 
 // Answer returns the result in the form that is compared.

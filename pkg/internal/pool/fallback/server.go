@@ -43,9 +43,10 @@ type server struct {
 }
 
 type reply struct {
-	Error *string
-	Logs  []struct{ Level, Message string }
-	Sizes []int
+	Error    *string
+	Logs     []struct{ Level, Message string }
+	Sizes    []int
+	StandIns bool `json:"stand_ins"`
 }
 
 func start(ctx context.Context, install Install, environment Environment) (*server, error) {
@@ -55,7 +56,7 @@ func start(ctx context.Context, install Install, environment Environment) (*serv
 	}
 	s := &server{environment: environment, version: install.Version, stage: stage}
 	if err = s.launch(install); err == nil {
-		setup := map[string]any{"environment": environment.Name, "settings": stage.settings, "server_facts": environment.ServerFacts}
+		setup := map[string]any{"environment": environment.Name, "settings": stage.settings, "server_facts": environment.ServerFacts, "eyaml": environment.Eyaml}
 		_, _, err = s.exchange(ctx, setup, startTimeout)
 	}
 	if err != nil {
@@ -154,7 +155,7 @@ func (s *server) compile(ctx context.Context, node *inventory.Node, limit time.D
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Version: s.version}
+	result := &Result{Version: s.version, StandInSecrets: header.StandIns}
 	for _, log := range header.Logs {
 		// Puppet logs the error that ends a compile, too.
 		if header.Error == nil || log.Level != "err" {

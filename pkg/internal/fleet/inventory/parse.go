@@ -1,0 +1,240 @@
+package inventory
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/decode"
+	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/yaml"
+)
+
+// Parse turns a node's text into a compile's input. It also returns the
+// environment that the classifier names, or "".
+//
+// The facts may be a plain hash, as Facter and `puppet facts show` write them; a
+// hash with "name" and "values", as `puppet facts find` and the server's cache do;
+// or what PuppetDB answers for one node from its inventory, factsets or facts.
+func Parse(node *Node) (parsed *engine.Node, environment string, failure *diag.Error) {
+	facts, failure := parseFacts(node)
+	if failure != nil {
+		input := *failure.At(diag.Pos{File: node.Origin})
+		input.Kind, input.Message = diag.Input, "cannot read the facts: "+failure.Message
+		return nil, "", &input
+	}
+	parsed = &engine.Node{Name: node.Name, Facts: facts}
+	if node.Classification != nil {
+		if environment, failure = classify(parsed, node.Classification); failure != nil {
+			return nil, "", diag.Errorf(diag.Input, "cannot read the classifier's answer: %s", failure.Message)
+		}
+	}
+	return parsed, environment, nil
+}
+
+func parseFacts(node *Node) (*value.Hash, *diag.Error) {
+	if failure := checkText(node.Facts); failure != nil {
+		return nil, failure
+	}
+	var document value.Value
+	var err error
+	if node.YAML {
+		var root *yaml.Value
+		root, err = yaml.Parse(node.Facts, yaml.Options{})
+		document = decode.FromYAML(root)
+	} else {
+		document, err = decode.JSON(string(node.Facts))
+	}
+	if err != nil {
+		return nil, diag.From(diag.Input, err)
+	}
+	facts, failure := unwrap(document)
+	if failure != nil {
+		return nil, failure
+	}
+	// What the certificate says is not a fact, and keeps its nulls.
+	trusted := facts.Field("trusted")
+	facts = sanitize(facts).(*value.Hash)
+	if trusted != nil {
+		facts.PutField("trusted", trusted)
+	}
+	return facts, nil
+}
+
+func checkText(text []byte) *diag.Error {
+	switch {
+	case len(bytes.TrimSpace(text)) == 0:
+		return diag.Errorf(diag.Input, "the file is empty")
+	case bytes.IndexByte(text, 0) >= 0:
+		return diag.Errorf(diag.Input, "the file holds zero bytes, as UTF-16 without a byte-order mark does; save it as UTF-8")
+	case utf8.Valid(text):
+		return nil
+	}
+	line := 1
+	for content := range bytes.Lines(text) {
+		if !utf8.Valid(content) {
+			break
+		}
+		line++
+	}
+	return diag.Errorf(diag.Input, "the text is not UTF-8; save it as UTF-8").At(diag.Pos{Line: line})
+}
+
+// unwrap finds the hash of facts in a document. The fallback's driver does the same.
+func unwrap(document value.Value) (*value.Hash, *diag.Error) {
+	if rows, ok := document.(*value.Array); ok {
+		if len(rows.Items) != 1 {
+			return factRows(rows)
+		}
+		if row, ok := rows.Items[0].(*value.Hash); !ok || row.Field("facts") == nil {
+			return factRows(rows)
+		}
+		document = rows.Items[0]
+	}
+	hash, ok := document.(*value.Hash)
+	if !ok {
+		return nil, diag.Errorf(diag.Input, "expected a hash of facts, found %s", value.TypeName(document))
+	}
+	if values, ok := hash.Field("values").(*value.Hash); ok && hash.Field("name") != nil {
+		return values, nil
+	}
+	facts, ok := hash.Field("facts").(*value.Hash)
+	if !ok || hash.Field("certname") == nil {
+		return hash, nil
+	}
+	if rows, ok := facts.Field("data").(*value.Array); ok && (facts.Len() == 1 || facts.Len() == 2 && facts.Field("href") != nil) {
+		var failure *diag.Error
+		if facts, failure = factRows(rows); failure != nil {
+			return nil, failure
+		}
+	}
+	if trusted := hash.Field("trusted"); trusted != nil && facts.Field("trusted") == nil {
+		facts.PutField("trusted", trusted)
+	}
+	return facts, nil
+}
+
+func factRows(rows *value.Array) (*value.Hash, *diag.Error) {
+	facts := value.NewHash(len(rows.Items))
+	for _, item := range rows.Items {
+		row, ok := item.(*value.Hash)
+		if !ok || row.Field("name") == nil || row.Field("value") == nil {
+			break
+		}
+		facts.Put(row.Field("name"), row.Field("value"))
+	}
+	if facts.Len() == 0 || facts.Len() != len(rows.Items) {
+		return nil, diag.Errorf(diag.Input, "expected a hash of facts, found an array that is not one node's rows from PuppetDB")
+	}
+	return facts, nil
+}
+
+// sanitize makes a string of all that is no number, boolean or collection, as
+// Puppet does with facts (node/facts.rb).
+func sanitize(fact value.Value) value.Value {
+	switch fact := fact.(type) {
+	case value.UndefValue:
+		return value.String("")
+	case *value.Opaque:
+		if fact.Class != "Integer" {
+			return value.String(fact.Text)
+		}
+	case *value.Array:
+		for i, item := range fact.Items {
+			fact.Items[i] = sanitize(item)
+		}
+	case *value.Hash:
+		if isSane(fact) {
+			break
+		}
+		sane := value.NewHash(fact.Len())
+		for _, entry := range fact.Entries() {
+			sane.Put(sanitize(entry.Key), sanitize(entry.Value))
+		}
+		return sane
+	}
+	return fact
+}
+
+func isSane(fact value.Value) bool {
+	switch fact := fact.(type) {
+	case value.UndefValue, *value.Opaque:
+		return false
+	case *value.Array:
+		for _, item := range fact.Items {
+			if !isSane(item) {
+				return false
+			}
+		}
+	case *value.Hash:
+		for _, entry := range fact.Entries() {
+			if !isSane(entry.Key) || !isSane(entry.Value) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// classify applies a classifier's answer, and returns the environment that it names.
+func classify(node *engine.Node, text []byte) (environment string, failure *diag.Error) {
+	document, err := decode.YAML(text)
+	if err != nil {
+		failure = diag.From(diag.Input, err)
+		return "", diag.Errorf(diag.Input, "line %d: %s", failure.Pos.Line, failure.Message)
+	}
+	answer, ok := document.(*value.Hash)
+	if !ok {
+		return "", diag.Errorf(diag.Input, "expected a hash, found %s", value.TypeName(document))
+	}
+	given := func(key string) value.Value {
+		if field := value.OrUndef(answer.Field(key)); value.Truthy(field) {
+			return field
+		}
+		return nil
+	}
+	if parameters := given("parameters"); parameters != nil {
+		if node.Parameters, ok = parameters.(*value.Hash); !ok {
+			return "", diag.Errorf(diag.Input, "'parameters' must be a hash, not %s", value.TypeName(parameters))
+		}
+	}
+	if classes := given("classes"); classes != nil {
+		if node.Classes, failure = classesOf(classes); failure != nil {
+			return "", failure
+		}
+	}
+	if named := given("environment"); named != nil {
+		environment = value.RubyText(named)
+	}
+	return environment, nil
+}
+
+func classesOf(given value.Value) (*value.Hash, *diag.Error) {
+	var entries []value.Entry
+	switch given := given.(type) {
+	case *value.Hash:
+		entries = given.Entries()
+	case *value.Array:
+		for _, name := range given.Items {
+			entries = append(entries, value.Entry{Key: name, Value: value.Undef})
+		}
+	default:
+		return nil, diag.Errorf(diag.Input, "'classes' must be an array or a hash, not %s", value.TypeName(given))
+	}
+	classes := value.NewHash(len(entries))
+	for _, class := range entries {
+		name, ok := class.Key.(value.String)
+		if !ok {
+			return nil, diag.Errorf(diag.Input, "a class's name must be a string, not %s", value.TypeName(class.Key))
+		}
+		if _, ok := class.Value.(*value.Hash); !ok {
+			if list, isList := class.Value.(*value.Array); value.Truthy(class.Value) && class.Value != value.String("") && (!isList || len(list.Items) > 0) {
+				return nil, diag.Errorf(diag.Input, "the parameters of class %s must be a hash, not %s", name, value.TypeName(class.Value))
+			}
+			class.Value = value.Undef
+		}
+		classes.Put(name, class.Value)
+	}
+	return classes, nil
+}

@@ -1,0 +1,67 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+)
+
+// Style is how text is shown to people. The zero Style is plain, with whole paths.
+type Style struct {
+	Color bool
+	Root  string // paths below this folder are shown relative to it
+}
+
+// Path returns a file's name as it is shown.
+func (s Style) Path(file string) string {
+	if s.Root != "" {
+		file = strings.TrimPrefix(file, s.Root+"/")
+	}
+	return Line(file)
+}
+
+// Pos returns a place as it is shown.
+func (s Style) Pos(pos diag.Pos) string {
+	if pos.File == "" && pos.Line > 0 {
+		return fmt.Sprintf("line %d", pos.Line)
+	}
+	pos.File = s.Path(pos.File)
+	return pos.String()
+}
+
+func (s Style) paint(code, text string) string {
+	if !s.Color {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+// Bold marks a heading or a place.
+func (s Style) Bold(text string) string { return s.paint("1", text) }
+
+// Red marks a failure or a removal.
+func (s Style) Red(text string) string { return s.paint("31", text) }
+
+// Green marks a success or an addition.
+func (s Style) Green(text string) string { return s.paint("32", text) }
+
+// Yellow marks a warning.
+func (s Style) Yellow(text string) string { return s.paint("33", text) }
+
+// Count returns "1 node" or "2 nodes".
+func Count(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+// Names lists the first few of some sorted names, and counts the rest.
+func Names(names []string) string {
+	const shown = 3
+	if len(names) <= shown+1 {
+		return Line(strings.Join(names, ", "))
+	}
+	return fmt.Sprintf("%s and %d more", Line(strings.Join(names[:shown], ", ")), len(names)-shown)
+}
