@@ -197,7 +197,9 @@ func (p *parser) classUnion(first bool) set {
 		low, members, single := p.classItem()
 		isRange := p.looking("-") && !p.looking("-]") && !p.looking("-&&")
 		switch {
-		case !single && isRange && !afterNestedClass(p.source[:p.at]):
+		case !single && isRange && afterNestedClass(p.source[:p.at]):
+			decline("a range that starts with a class")
+		case !single && isRange:
 			p.fail("unmatched range specifier in char-class")
 		case !single:
 			named = append(named, members...)
@@ -231,7 +233,7 @@ func (p *parser) classItem() (r rune, members set, single bool) {
 			return 0, members, false
 		}
 		if body, _, _ := strings.Cut(p.rest(), "]"); len(body) > 1 && body[0] == ':' && strings.HasSuffix(body, ":") {
-			return r, nil, true // Ruby reads a misspelt [:name:] as its characters
+			p.fail("invalid POSIX bracket type")
 		}
 		return 0, p.class(), false
 	case '\\':

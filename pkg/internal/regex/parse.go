@@ -189,8 +189,9 @@ func (p *parser) repeated(target *node) *node {
 			}
 		}
 		if repeat.max != unbounded && repeat.min > repeat.max {
-			repeat.min, repeat.max, possessive = repeat.max, repeat.min, true
-		} else if repeat.lazy = !exact && p.take("?"); !repeat.lazy && !braces {
+			p.fail("upper is smaller than lower in repeat range")
+		}
+		if repeat.lazy = !exact && p.take("?"); !repeat.lazy && !braces {
 			possessive = p.take("+")
 		}
 		repeat.subs = []*node{target}

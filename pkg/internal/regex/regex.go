@@ -100,6 +100,11 @@ func MustCompile(source string, flags Flags) *Regexp {
 	return re
 }
 
+// Literal returns an expression that matches just the bytes of text. It is cheap, and not cached.
+func Literal(text string) *Regexp {
+	return &Regexp{key: key{source: Escape(text)}, tree: &tree{}, literal: text, isLiteral: true}
+}
+
 // linearEngine gives nil for what Go refuses, such as a count above 1,000.
 func linearEngine(parsed *tree, before, after string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp {

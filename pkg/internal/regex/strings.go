@@ -124,7 +124,7 @@ func (re *Regexp) expandEscape(escape, s string, match []int) (text, rest string
 // Split is Ruby's String#split at an expression. A limit of 0 drops empty
 // fields from the end, a negative one keeps them, and a positive one bounds the fields.
 func (re *Regexp) Split(b *budget.Budget, s string, limit int) []string {
-	if re.isLiteral && re.literal == " " || !re.isLiteral || re.literal == "" {
+	if !re.isLiteral || re.literal == " " || re.literal == "" {
 		return re.splitAtMatches(b, s, limit)
 	}
 	return Split(b, s, re.literal, limit)

@@ -17,7 +17,7 @@ func Float(f float64) string {
 		return "Infinity"
 	case math.IsInf(f, -1):
 		return "-Infinity"
-	case f == 0 || magnitude >= 1e-4 && magnitude < 1e16:
+	case f == 0 || magnitude >= 1e-4 && magnitude < 1e15 || magnitude > 1 && f != math.Trunc(f):
 		return withFraction(strconv.FormatFloat(f, 'f', -1, 64))
 	}
 	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
@@ -59,8 +59,11 @@ func formatMagnitude(f float64, verb byte, precision int, alternate bool) string
 }
 
 func formatGeneral(f float64, digits int, keepZeros bool) string {
-	f = breakTie(f, digits)
-	text := strconv.FormatFloat(f, 'e', digits-1, 64)
+	even := breakTie(f, digits)
+	text := strconv.FormatFloat(even, 'e', digits-1, 64)
+	// Ruby forgets to drop zeros after a near tie that it rounds down.
+	keepZeros = keepZeros || even < f && text != strconv.FormatFloat(f, 'e', digits-1, 64)
+	f = even
 	if exponent := decimalExponent(f, digits-1); exponent >= -4 && exponent < digits {
 		text = strconv.FormatFloat(f, 'f', digits-1-exponent, 64)
 	}

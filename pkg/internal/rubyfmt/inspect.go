@@ -57,7 +57,7 @@ func InspectSymbol(name string) string {
 	if isPlainSymbol(name) {
 		return ":" + name
 	}
-	return ":" + Inspect(name)
+	return ":" + quote(name, !IsASCII(name), false)
 }
 
 func isPlainSymbol(name string) bool {
@@ -69,6 +69,8 @@ func isPlainSymbol(name string) bool {
 	switch {
 	case name == "":
 		return false
+	case len(name) > 1 && strings.IndexByte(name[len(name)-2:], '=') == 1 && startsNoName(name): // a quirk of Ruby 3.1
+		return !strings.ContainsFunc(name, func(r rune) bool { return !isPrintable(r) })
 	case name[0] == '@':
 		return isIdentifier(strings.TrimPrefix(name[1:], "@"))
 	case name[0] == '$':
@@ -81,6 +83,10 @@ func isPlainSymbol(name string) bool {
 		return isIdentifier(name[:len(name)-1])
 	}
 	return isIdentifier(name)
+}
+
+func startsNoName(name string) bool {
+	return name[0] < utf8.RuneSelf && !isLetter(rune(name[0])) && strings.IndexByte("_@<>=*+-|^&/%~`[!", name[0]) < 0
 }
 
 func isIdentifier(name string) bool {

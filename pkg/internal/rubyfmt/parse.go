@@ -2,6 +2,7 @@ package rubyfmt
 
 import (
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -90,27 +91,41 @@ func ToF(s string) float64 {
 
 func leadingFloat(s string, strict bool) (number float64, rest string, found bool) {
 	text, rest := cutSign(s)
-	base, marker := 10, byte('e')
 	// to_f refuses hexadecimal only when it has no sign.
-	if len(rest) > 2 && rest[0] == '0' && rest[1]|0x20 == 'x' && digitValue(rest[2]) < 16 && (strict || text != "") {
-		text, rest, base, marker = text+"0x", rest[2:], 16, 'p'
+	if len(rest) > 1 && rest[0] == '0' && rest[1]|0x20 == 'x' && (strict || text != "") {
+		return leadingHexFloat(s)
 	}
-	whole, rest := cutDigits(rest, base)
+	whole, rest := cutDigits(rest, 10)
 	fraction, exponent := "", "0"
 	if after, dotted := strings.CutPrefix(rest, "."); dotted {
-		if fraction, after = cutDigits(after, base); fraction != "" {
+		if fraction, after = cutDigits(after, 10); fraction != "" {
 			rest = after
 		}
 	}
 	if whole == "" && fraction == "" {
 		return 0, s, false
 	}
-	if rest != "" && rest[0]|0x20 == marker {
+	if rest != "" && rest[0]|0x20 == 'e' {
 		sign, after := cutSign(rest[1:])
 		if digits, after := cutDigits(after, 10); digits != "" {
 			exponent, rest = sign+digits, after
 		}
 	}
-	number, _ = strconv.ParseFloat(text+whole+"."+fraction+string(marker)+exponent, 64) // out of range gives infinity, as in Ruby
+	number, _ = strconv.ParseFloat(text+whole+"."+fraction+"e"+exponent, 64) // out of range gives infinity, as in Ruby
+	return number, rest, true
+}
+
+var hexFloat = regexp.MustCompile(`(?i)^[-+]?0x([0-9](_[0-9])*|[a-f])+((\.[0-9a-f]+)?p[-+]?[0-9]+)?`)
+
+func leadingHexFloat(s string) (number float64, rest string, found bool) {
+	text := hexFloat.FindString(s)
+	rest = s[len(text):]
+	if !strings.ContainsAny(text, "pP") {
+		if text == "" || strings.HasPrefix(rest, ".") {
+			return 0, s, false
+		}
+		text += "p0"
+	}
+	number, _ = strconv.ParseFloat(text, 64)
 	return number, rest, true
 }
