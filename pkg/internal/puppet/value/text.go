@@ -6,6 +6,7 @@ import (
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 // Redacted is what stands for a Sensitive value in text.
@@ -58,7 +59,7 @@ func Inspect(v Value) string { return string(appendInspect(nil, v, 0)) }
 func appendInspect(text []byte, v Value, depth int) []byte {
 	switch v := v.(type) {
 	case String:
-		return append(text, strconv.Quote(string(v))...)
+		return append(text, rubyfmt.Inspect(string(v))...)
 	case UndefValue:
 		return append(text, "nil"...)
 	case DefaultValue:
@@ -86,7 +87,7 @@ func appendScalar(text []byte, v Value) []byte {
 	case Bool:
 		return strconv.AppendBool(text, bool(v))
 	case Float:
-		return append(text, strconv.FormatFloat(float64(v), 0x67, -1, 64)...)
+		return append(text, rubyfmt.Float(float64(v))...)
 	case DefaultValue:
 		return append(text, "default"...)
 	case *Sensitive:
