@@ -91,4 +91,19 @@ const (
 	Timeout FailureKind = "timeout"
 	// Abandoned means that the job was started too often without ever ending.
 	Abandoned FailureKind = "abandoned"
+	// Oversized means that the result is larger than any message may be.
+	Oversized FailureKind = "oversized"
 )
+
+// Ending names in one word how the attempt ended, for logs, metrics and spans.
+func (r *Result) Ending() string {
+	switch {
+	case r.Returned != nil:
+		return string(r.Returned.Reason)
+	case r.Failure != nil:
+		return string(r.Failure.Kind)
+	case r.Reroute:
+		return "rerouted"
+	}
+	return "done"
+}

@@ -3,6 +3,8 @@ package proto
 // WorkerStatus is a worker's answer to a roll call.
 type WorkerStatus struct {
 	Name string `msgpack:"name"`
+	// Instance tells apart workers of one name.
+	Instance int64 `msgpack:"instance"`
 	// Product is the release of troupe, and Protocol its wire version.
 	Product  string   `msgpack:"product"`
 	Protocol int      `msgpack:"protocol"`

@@ -6,12 +6,18 @@ import (
 	"context"
 	"iter"
 
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
 	"troupe/pkg/snapshot"
 	"troupe/proto"
 )
 
 // A Batch is one round of jobs.
 type Batch struct {
+	// Name names the spans of the batch and its nodes, and Attributes go on them all.
+	Name       string
+	Attributes []attribute.KeyValue
 	// Spec is sent with every job.
 	Spec []byte
 	// Features are what a worker must have to run the jobs.
@@ -35,4 +41,14 @@ type Job struct {
 	// Code is what the job reads. A snapshot is sent to a remote pool when a job first names it.
 	Code  []*snapshot.Snapshot
 	Input []byte
+
+	span trace.Span
+}
+
+// Span returns the span of the node, for Handle to describe the outcome on. It is never nil.
+func (j *Job) Span() trace.Span {
+	if j.span == nil {
+		return trace.SpanFromContext(context.Background())
+	}
+	return j.span
 }

@@ -1,0 +1,168 @@
+package packs
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"troupe/pkg/snapshot"
+	"troupe/proto"
+)
+
+// A walker lists one snapshot in a fixed order.
+type walker struct {
+	snapshot *snapshot.Snapshot
+	mounts   []snapshot.Mount
+	// firstSeen maps a folder on disk to its first path in the snapshot. Any other path becomes a
+	// link to that, because modules often link to themselves from their test fixtures.
+	firstSeen map[string]string
+	secret    func(path string) bool
+	visit     func(entry proto.Entry, size int64, open opener) error
+}
+
+type opener func() (io.ReadCloser, error)
+
+// A place is a path in a mount, and on disk if the mount is there.
+type place struct {
+	mount  snapshot.Mount
+	inner  string
+	onDisk string
+}
+
+func (p place) path() string { return path.Join(p.mount.Path, p.inner) }
+
+func (w *walker) walk() error {
+	for _, mount := range w.mounts {
+		root := place{mount: mount, inner: "."}
+		if file, err := mount.FS.Open("."); err == nil {
+			if real, ok := file.(*os.File); ok {
+				root.onDisk, _ = filepath.EvalSymlinks(real.Name())
+			}
+			file.Close()
+		}
+		if _, err := w.snapshot.Stat(mount.Path); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err := w.entry(root, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) entry(at place, rules ignoreRules) error {
+	entry := proto.Entry{Path: at.path(), Kind: proto.FileEntry}
+	if target, linked := w.linkInside(at); linked {
+		entry.Kind, entry.Target = proto.LinkEntry, target
+		return w.visit(entry, 0, nil)
+	}
+	info, err := w.snapshot.Stat(entry.Path)
+	if err != nil {
+		entry.Kind, entry.Withheld = proto.LinkEntry, withholding(err)
+		return w.visit(entry, 0, nil)
+	}
+	if info.IsDir() {
+		entry.Kind = proto.FolderEntry
+	}
+	switch {
+	case rules.ignore(entry.Path, info.IsDir()):
+		entry.Withheld = proto.Ignored
+	case info.IsDir():
+		return w.folder(at, entry, rules)
+	case w.secret != nil && (w.secret(entry.Path) || at.onDisk != "" && w.secret(filepath.ToSlash(at.onDisk))):
+		entry.Withheld = proto.Denied
+	case info.Mode().IsRegular():
+		entry.Executable = info.Mode()&0o100 != 0
+		return w.visit(entry, info.Size(), func() (io.ReadCloser, error) { return at.mount.FS.Open(at.inner) })
+	default:
+		entry.Withheld = proto.Denied
+	}
+	return w.visit(entry, 0, nil)
+}
+
+func (w *walker) folder(at place, entry proto.Entry, rules ignoreRules) error {
+	if first, seen := w.firstSeen[at.onDisk]; seen && at.inner != "." {
+		entry.Kind, entry.Target = proto.LinkEntry, first
+		return w.visit(entry, 0, nil)
+	} else if at.onDisk != "" && !seen {
+		w.firstSeen[at.onDisk] = entry.Path
+	}
+	children, err := fs.ReadDir(at.mount.FS, at.inner)
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		entry.Withheld = proto.Denied
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return err
+	}
+	if err := w.visit(entry, 0, nil); err != nil || entry.Withheld != "" {
+		return err
+	}
+	if slices.ContainsFunc(children, func(child fs.DirEntry) bool { return child.Name() == IgnoreFile }) {
+		text, err := w.snapshot.ReadFile(path.Join(entry.Path, IgnoreFile))
+		if err != nil {
+			return err
+		}
+		if rules, err = rules.with(entry.Path, string(text)); err != nil {
+			return err
+		}
+	}
+	for _, child := range children {
+		if below, sent := w.child(at, child); sent {
+			if err := w.entry(below, rules); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// child returns the place of a folder's entry, unless it is git's or another mount hides it.
+func (w *walker) child(at place, child fs.DirEntry) (below place, sent bool) {
+	below = place{mount: at.mount, inner: path.Join(at.inner, child.Name())}
+	name := below.path()
+	if child.Name() == ".git" || slices.ContainsFunc(w.mounts, func(m snapshot.Mount) bool { return m.Path == name }) {
+		return below, false
+	}
+	if at.onDisk == "" {
+		return below, true
+	}
+	below.onDisk = filepath.Join(at.onDisk, child.Name())
+	if child.Type()&fs.ModeSymlink == 0 {
+		return below, true
+	}
+	below.onDisk, _ = filepath.EvalSymlinks(below.onDisk)
+	return below, !strings.Contains(filepath.ToSlash(below.onDisk)+"/", "/.git/") ||
+		strings.Contains(filepath.ToSlash(at.onDisk), "/.git/")
+}
+
+// linkInside returns the target of a link that the snapshot itself follows.
+func (w *walker) linkInside(at place) (target string, linked bool) {
+	links, hasLinks := at.mount.FS.(fs.ReadLinkFS)
+	if !hasLinks || at.inner == "." {
+		return "", false
+	}
+	target, err := links.ReadLink(at.inner)
+	if err != nil {
+		return "", false
+	}
+	if !path.IsAbs(target) {
+		target = path.Join(path.Dir(at.path()), target)
+	}
+	target = path.Clean(target)
+	return target, w.snapshot.Covers(target)
+}
+
+func withholding(err error) proto.Withholding {
+	switch {
+	case errors.Is(err, snapshot.ErrOutside):
+		return proto.Outside
+	case errors.Is(err, fs.ErrNotExist):
+		return proto.Dangling
+	}
+	return proto.Denied
+}

@@ -1,0 +1,230 @@
+// Package queue is the pool's use of NATS: connections, the stream of jobs, the bucket of code,
+// calls of any size, and the server that a dispatcher embeds.
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// A Role is a kind of client. Each has its own prefix for replies, so that permissions can keep
+// one from reading what is meant for the other.
+type Role string
+
+// The roles.
+const (
+	Dispatcher Role = "dispatcher"
+	Worker     Role = "worker"
+)
+
+// A Client says who connects.
+type Client struct {
+	Role Role
+	// Wait is how long to try for a first connection; less than zero means for ever.
+	Wait time.Duration
+	// Notify is told of trouble with the connection, from any goroutine.
+	Notify func(message string)
+}
+
+// A Conn is a connection to a pool's server. It reconnects until it is closed.
+type Conn struct {
+	// Shelf is set if the server, the dispatcher and the worker are in this process.
+	Shelf *Shelf
+
+	nc      *nats.Conn
+	js      jetstream.JetStream
+	address string
+	role    Role
+	notify  func(string)
+
+	// refused ends when the server denies something. Otherwise a denial would look like a timeout.
+	mu      sync.Mutex
+	refused context.Context
+	refuse  context.CancelCauseFunc
+	// closed ends when the connection is closed for good.
+	closed context.Context
+}
+
+// requestTimeout bounds one request. An election in a cluster can take longer, so callers retry.
+const requestTimeout = 4 * time.Second
+
+// Connect reaches a server. It retries while none answers, but not if one turns it away.
+func Connect(ctx context.Context, options Options, client Client) (*Conn, error) {
+	security, err := options.security()
+	if err != nil {
+		return nil, err
+	}
+	started := time.Now()
+	for first := true; ; first = false {
+		conn, err := dial(options.URL, options.Address(), client, security...)
+		if _, malformed := errors.AsType[*url.Error](err); malformed {
+			// The parser's error would quote the password.
+			return nil, fmt.Errorf("--nats: %q is not a URL such as nats://host:4222", options.Address())
+		}
+		switch {
+		case err == nil:
+			return conn, nil
+		case !unreachable(err):
+			return nil, fmt.Errorf("cannot connect to %s: %w", options.Address(), err)
+		case client.Wait >= 0 && time.Since(started) >= client.Wait:
+			return nil, fmt.Errorf("no NATS server answers at %s: %w", options.Address(), err)
+		case first && client.Wait > 0:
+			client.Notify(fmt.Sprintf("no NATS server answers at %s; waiting up to %v", options.Address(), client.Wait))
+		case first:
+			client.Notify(fmt.Sprintf("no NATS server answers at %s; waiting", options.Address()))
+		}
+		if err := Sleep(ctx, 250*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func unreachable(err error) bool {
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		return failed.Op == "dial" || failed.Timeout()
+	}
+	return errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF)
+}
+
+func dial(servers, address string, client Client, more ...nats.Option) (*Conn, error) {
+	c := &Conn{address: address, role: client.Role, notify: client.Notify}
+	c.refused, c.refuse = context.WithCancelCause(context.Background())
+	closed, markClosed := context.WithCancelCause(context.Background())
+	c.closed = closed
+	options := append([]nats.Option{
+		nats.Name("troupe " + string(client.Role)),
+		nats.CustomInboxPrefix("_INBOX_" + string(client.Role)),
+		nats.MaxReconnects(-1),
+		nats.ReconnectWait(250 * time.Millisecond),
+		nats.ReconnectJitter(100*time.Millisecond, 250*time.Millisecond),
+		// Whatever is sent is also retried, and a buffer would send it twice.
+		nats.ReconnectBufSize(-1),
+		// A silent partition shows only as pings without answers.
+		nats.PingInterval(3 * time.Second),
+		nats.MaxPingsOutstanding(3),
+		nats.FlusherTimeout(10 * time.Second),
+		nats.ErrorHandler(c.onError),
+		nats.DisconnectErrHandler(func(nc *nats.Conn, _ error) {
+			if !nc.IsClosed() {
+				c.notify("lost the connection to " + address + "; reconnecting")
+			}
+		}),
+		nats.ReconnectHandler(func(*nats.Conn) { c.notify("connected to " + address + " again") }),
+		nats.ClosedHandler(func(nc *nats.Conn) {
+			cause := nc.LastError()
+			if cause == nil {
+				cause = nats.ErrConnectionClosed
+			}
+			markClosed(fmt.Errorf("the connection to %s has ended: %w", address, cause))
+		}),
+	}, more...)
+	var err error
+	if c.nc, err = nats.Connect(servers, options...); err != nil {
+		return nil, err
+	}
+	c.js, err = jetstream.New(c.nc, jetstream.WithDefaultTimeout(requestTimeout))
+	if err != nil {
+		c.nc.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Conn) onError(_ *nats.Conn, _ *nats.Subscription, err error) {
+	if !errors.Is(err, nats.ErrPermissionViolation) {
+		c.notify(err.Error())
+		return
+	}
+	if c.role == Worker {
+		// A worker carries on, so that only its log can tell.
+		c.notify(err.Error())
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.refuse(err)
+	c.refused, c.refuse = context.WithCancelCause(context.Background())
+}
+
+// Guard returns a context that also ends, with the cause, when the server denies this connection
+// anything or the connection is closed for good.
+func (c *Conn) Guard(parent context.Context) (context.Context, context.CancelCauseFunc) {
+	c.mu.Lock()
+	refused := c.refused
+	c.mu.Unlock()
+	ctx, cancel := context.WithCancelCause(parent)
+	stopRefused := context.AfterFunc(refused, func() { cancel(context.Cause(refused)) })
+	stopClosed := context.AfterFunc(c.closed, func() { cancel(context.Cause(c.closed)) })
+	return ctx, func(cause error) {
+		stopRefused()
+		stopClosed()
+		cancel(cause)
+	}
+}
+
+// Closed returns a context that ends, with the cause, when the connection has ended for good.
+func (c *Conn) Closed() context.Context { return c.closed }
+
+// Address names the server, without secrets.
+func (c *Conn) Address() string { return c.address }
+
+// Connected reports whether a server is reached at this moment.
+func (c *Conn) Connected() bool { return c.nc.IsConnected() }
+
+// MaxData is the most bytes that one message can carry beside its headers.
+func (c *Conn) MaxData() int { return max(int(c.nc.MaxPayload())-1<<10, 1<<10) }
+
+// Flush waits a little for the server to have all that was sent.
+func (c *Conn) Flush() {
+	// What does not arrive is made up for by redelivery.
+	_ = c.nc.FlushTimeout(time.Second)
+}
+
+// Close ends the connection.
+func (c *Conn) Close() { c.nc.Close() }
+
+// Sleep waits for a while, or returns the cause of ctx's end.
+func Sleep(ctx context.Context, duration time.Duration) error {
+	timer := time.NewTimer(duration)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-timer.C:
+		return nil
+	}
+}
+
+// Backoff is the pause before the next try, after some tries have failed.
+func Backoff(failures int) time.Duration {
+	return min(20*time.Millisecond<<min(failures, 6), time.Second)
+}
+
+// Retry calls try until it succeeds, fails for good or has failed for the length of patience.
+func Retry(ctx context.Context, patience time.Duration, try func(context.Context) error) error {
+	started := time.Now()
+	for failures := 0; ; failures++ {
+		attempt, cancel := context.WithTimeout(ctx, requestTimeout)
+		err := try(attempt)
+		cancel()
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case Lasting(err) || time.Since(started) >= patience:
+			return err
+		}
+		if err := Sleep(ctx, Backoff(failures)); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"troupe/proto"
+)
+
+// Limits shape a pool's stream, consumers and bucket. A zero field takes its default.
+type Limits struct {
+	// Replicas is by default 3 in a cluster, and otherwise 1.
+	Replicas int
+	// JobBytes and CodeBytes are by default bounded only by the server's own limit.
+	JobBytes, CodeBytes int64
+	// JobAge and CodeAge say how long a job and a pack are kept.
+	JobAge, CodeAge time.Duration
+	// AckWait is how long a silent worker keeps its job.
+	AckWait time.Duration
+}
+
+// The defaults of Limits.
+const (
+	DefaultJobAge  = time.Hour
+	DefaultCodeAge = 24 * time.Hour
+	// DefaultAckWait outlasts an election in a cluster, which takes 4 to 9 seconds.
+	DefaultAckWait = 15 * time.Second
+)
+
+// maxSlots bounds the slots of a lane in the whole pool. A consumer's bound cannot be raised later.
+const maxSlots = 20_000
+
+const codeStream = "KV_" + proto.CodeBucket
+
+func (c *Conn) replicas(limits Limits) int {
+	if c.nc.ConnectedClusterName() != "" {
+		return cmp.Or(limits.Replicas, 3)
+	}
+	return cmp.Or(limits.Replicas, 1)
+}
+
+func (c *Conn) streamConfig(limits Limits) jetstream.StreamConfig {
+	age := cmp.Or(limits.JobAge, DefaultJobAge)
+	config := jetstream.StreamConfig{
+		Name:      proto.JobStream,
+		Subjects:  []string{proto.JobSubject("*", "*")},
+		Retention: jetstream.WorkQueuePolicy,
+		// The default would accept a job and drop an older one in silence.
+		Discard:    jetstream.DiscardNew,
+		MaxBytes:   cmp.Or(limits.JobBytes, -1),
+		MaxAge:     age,
+		Duplicates: min(age, 30*time.Second),
+		Replicas:   c.replicas(limits),
+	}
+	if c.Shelf != nil {
+		config.Storage = jetstream.MemoryStorage
+	}
+	return config
+}
+
+func consumerConfig(lane proto.Lane, limits Limits) jetstream.ConsumerConfig {
+	return jetstream.ConsumerConfig{
+		Durable:       string(lane),
+		FilterSubject: proto.JobSubject(lane, "*"),
+		AckPolicy:     jetstream.AckExplicitPolicy,
+		AckWait:       cmp.Or(limits.AckWait, DefaultAckWait),
+		MaxDeliver:    -1,
+		MaxAckPending: maxSlots,
+		MaxWaiting:    maxSlots,
+	}
+}
+
+func (c *Conn) bucketConfig(limits Limits) jetstream.KeyValueConfig {
+	return jetstream.KeyValueConfig{
+		Bucket:   proto.CodeBucket,
+		History:  1,
+		TTL:      cmp.Or(limits.CodeAge, DefaultCodeAge),
+		MaxBytes: cmp.Or(limits.CodeBytes, -1),
+		Replicas: c.replicas(limits),
+	}
+}
+
+// Init creates the stream, the consumers and the bucket, or changes their limits.
+func (c *Conn) Init(ctx context.Context, limits Limits, patience time.Duration) error {
+	ctx, cancel := c.Guard(ctx)
+	defer cancel(nil)
+	return Retry(ctx, patience, func(ctx context.Context) error {
+		if _, err := c.js.CreateOrUpdateStream(ctx, c.streamConfig(limits)); err != nil {
+			return c.setupError("stream "+proto.JobStream, err)
+		}
+		for _, lane := range proto.Lanes {
+			if _, err := c.js.CreateOrUpdateConsumer(ctx, proto.JobStream, consumerConfig(lane, limits)); err != nil {
+				return c.setupError("consumer "+string(lane), err)
+			}
+		}
+		if c.Shelf != nil {
+			return nil
+		}
+		_, err := c.js.CreateOrUpdateKeyValue(ctx, c.bucketConfig(limits))
+		return c.setupError("bucket "+proto.CodeBucket, err)
+	})
+}
+
+// Ensure creates what the pool lacks and changes nothing that it has. It returns how long a silent
+// worker keeps its job.
+func (c *Conn) Ensure(ctx context.Context, patience time.Duration) (ackWait time.Duration, err error) {
+	if c.Shelf != nil {
+		return embeddedAckWait, nil
+	}
+	ctx, cancel := c.Guard(ctx)
+	defer cancel(nil)
+	err = Retry(ctx, patience, func(ctx context.Context) (err error) {
+		ackWait, err = c.ensure(ctx)
+		return err
+	})
+	switch {
+	case errors.Is(err, nats.ErrPermissionViolation):
+		err = fmt.Errorf("%w; if the pool is new, run `dispatcher init` as a user who may create streams", err)
+	case err != nil && ctx.Err() == nil && !Lasting(err):
+		err = fmt.Errorf("JetStream at %s is not ready: %w", c.address, err)
+	}
+	return ackWait, err
+}
+
+func (c *Conn) ensure(ctx context.Context) (time.Duration, error) {
+	var ackWait time.Duration
+	for _, lane := range proto.Lanes {
+		consumer, err := c.js.Consumer(ctx, proto.JobStream, string(lane))
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			if _, err = c.js.CreateStream(ctx, c.streamConfig(Limits{})); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+				return 0, c.setupError("stream "+proto.JobStream, err)
+			}
+			err = jetstream.ErrConsumerNotFound
+		}
+		if errors.Is(err, jetstream.ErrConsumerNotFound) {
+			consumer, err = c.js.CreateConsumer(ctx, proto.JobStream, consumerConfig(lane, Limits{}))
+		}
+		if errors.Is(err, jetstream.ErrConsumerExists) {
+			consumer, err = c.js.Consumer(ctx, proto.JobStream, string(lane))
+		}
+		if err != nil {
+			return 0, c.setupError("consumer "+string(lane), err)
+		}
+		wait := consumer.CachedInfo().Config.AckWait
+		ackWait = min(cmp.Or(ackWait, wait), wait)
+	}
+	_, err := c.js.Stream(ctx, codeStream)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		if _, err = c.js.CreateKeyValue(ctx, c.bucketConfig(Limits{})); errors.Is(err, jetstream.ErrBucketExists) {
+			err = nil
+		}
+	}
+	return ackWait, c.setupError("bucket "+proto.CodeBucket, err)
+}
+
+func (c *Conn) setupError(what string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+		return errNoJetStream
+	case errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled):
+		if enabled, _ := c.nc.ConnectedServerJetStream(); !enabled && c.Connected() && c.nc.ConnectedClusterName() == "" {
+			return errNoJetStream
+		}
+	}
+	return fmt.Errorf("%s: %w", what, explain(err))
+}

@@ -1,0 +1,122 @@
+// Package telemetry records spans on workers, and writes and exports them from the dispatcher.
+package telemetry
+
+import (
+	"context"
+	"sync"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	protobuf "google.golang.org/protobuf/proto"
+)
+
+const scope = "troupe"
+
+// maxJobSpans bounds the memory of one job's trace. Spans beyond it are counted.
+const maxJobSpans = 200_000
+
+// Start begins a child of the span in ctx. If there is none, it costs no allocation.
+func Start(ctx context.Context, name string, options ...trace.SpanStartOption) (context.Context, trace.Span) {
+	parent := trace.SpanFromContext(ctx)
+	if !parent.IsRecording() {
+		return ctx, parent
+	}
+	return parent.TracerProvider().Tracer(scope).Start(ctx, name, options...)
+}
+
+// Traceparent returns the W3C trace context of a span, or "" if the span is not recorded.
+func Traceparent(span trace.Span) string {
+	if !span.IsRecording() {
+		return ""
+	}
+	carrier := propagation.MapCarrier{}
+	propagation.TraceContext{}.Inject(trace.ContextWithSpan(context.Background(), span), carrier)
+	return carrier["traceparent"]
+}
+
+func withParent(ctx context.Context, traceparent, tracestate string) context.Context {
+	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": traceparent, "tracestate": tracestate})
+}
+
+// WorkerResource describes a worker, as the source of spans and metrics.
+func WorkerResource(name, product string) *resource.Resource {
+	return resource.NewSchemaless(
+		attribute.String("service.name", "troupe-worker"),
+		attribute.String("service.instance.id", name),
+		attribute.String("service.version", product))
+}
+
+// A Recording keeps the spans of one job, to be sent with its result.
+type Recording struct {
+	root trace.Span
+
+	mu      sync.Mutex
+	spans   []sdktrace.ReadOnlySpan
+	dropped int
+}
+
+// Record begins a job's span, as a child of traceparent. Every span started below the returned
+// context belongs to the recording.
+func Record(ctx context.Context, source *resource.Resource, traceparent, name string, options ...trace.SpanStartOption) (context.Context, *Recording) {
+	r := &Recording{}
+	provider := sdktrace.NewTracerProvider(sdktrace.WithResource(source), sdktrace.WithSampler(sdktrace.AlwaysSample()),
+		sdktrace.WithSpanProcessor(onEnd(r.keep)))
+	ctx, r.root = provider.Tracer(scope).Start(withParent(ctx, traceparent, ""), name, options...)
+	return ctx, r
+}
+
+func (r *Recording) keep(span sdktrace.ReadOnlySpan) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.spans) < maxJobSpans || span.SpanContext().Equal(r.root.SpanContext()) {
+		r.spans = append(r.spans, span)
+	} else {
+		r.dropped++
+	}
+}
+
+// Finish ends the job's span, and returns all spans as an OTLP TracesData message.
+func (r *Recording) Finish() (encoded []byte, dropped int) {
+	r.root.End()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	encoded, err := protobuf.Marshal(&tracepb.TracesData{ResourceSpans: toOTLP(r.spans)})
+	if err != nil {
+		return nil, r.dropped + len(r.spans)
+	}
+	return encoded, r.dropped
+}
+
+// onEnd is a span processor that passes on each span as it ends.
+type onEnd func(sdktrace.ReadOnlySpan)
+
+func (f onEnd) OnEnd(span sdktrace.ReadOnlySpan)              { f(span) }
+func (onEnd) OnStart(context.Context, sdktrace.ReadWriteSpan) {}
+func (onEnd) Shutdown(context.Context) error                  { return nil }
+func (onEnd) ForceFlush(context.Context) error                { return nil }
+
+// toOTLP converts spans by way of an exporter, as the SDK offers its conversion in no other way.
+func toOTLP(spans []sdktrace.ReadOnlySpan) []*tracepb.ResourceSpans {
+	var converted capture
+	// Only the client could fail.
+	_ = otlptrace.NewUnstarted(&converted).ExportSpans(context.Background(), spans)
+	for _, group := range converted {
+		mendText(group)
+	}
+	return converted
+}
+
+type capture []*tracepb.ResourceSpans
+
+func (*capture) Start(context.Context) error { return nil }
+func (*capture) Stop(context.Context) error  { return nil }
+
+func (c *capture) UploadTraces(_ context.Context, spans []*tracepb.ResourceSpans) error {
+	*c = spans
+	return nil
+}
