@@ -1,0 +1,212 @@
+package interp
+
+import (
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"troupe/pkg/internal/ruby/syntax"
+)
+
+func (c *compiler) str(n *syntax.Str) expr {
+	text := n.Value
+	if c.frozenStrings {
+		return constant(NewFrozenString(text))
+	}
+	return func(*frame) Value { return &String{text: text} }
+}
+
+// readOnly is value for a result that is neither changed nor kept as it is, so that
+// a string literal need not be made anew.
+func (c *compiler) readOnly(node syntax.Node) expr {
+	if n, ok := node.(*syntax.Str); ok {
+		return constant(NewFrozenString(n.Value))
+	}
+	return c.value(node)
+}
+
+func (c *compiler) rational(n *syntax.Rational) expr {
+	numerator, denominator := NewInteger(n.Value.Num()), NewInteger(n.Value.Denom())
+	return func(f *frame) Value {
+		f.line = int32(n.Pos)
+		return f.vm.Send(KernelModule, "Rational", numerator, denominator)
+	}
+}
+
+func (c *compiler) interpolation(line syntax.Pos, nodes []syntax.Node) expr {
+	const guessedPart = 16
+	parts, size := make([]expr, len(nodes)), 0
+	for i, node := range nodes {
+		parts[i] = c.readOnly(node)
+		if literal, ok := node.(*syntax.Str); ok {
+			size += len(literal.Value)
+		} else {
+			size += guessedPart
+		}
+	}
+	return func(f *frame) Value {
+		s := new(String)
+		s.reserve(size)
+		for _, part := range parts {
+			v := part(f)
+			f.line = int32(line)
+			f.vm.appendValue(s, v)
+		}
+		return s
+	}
+}
+
+// appendValue is s << "#{v}".
+func (vm *VM) appendValue(s *String, v Value) {
+	if other, ok := v.(*String); ok && other.enc != s.enc && !isASCII(other.text) {
+		if !isASCII(s.text) {
+			vm.Decline("joining strings of different encodings")
+		}
+		s.SetEncoding(other.enc)
+	}
+	vm.appendText(s, vm.ToS(v))
+}
+
+func (vm *VM) appendText(s *String, text string) {
+	vm.Budget.GrowString(len(s.text)+len(text), len(text))
+	s.Append(text)
+}
+
+func (c *compiler) emit(n *syntax.Emit) expr {
+	buffer, text, line := localVar(n.Buffer), n.Text, int32(n.Pos)
+	if n.Value == nil {
+		literal, ascii := NewFrozenString(text), isASCII(text)
+		return func(f *frame) Value {
+			s, ok := buffer(f).(*String)
+			switch {
+			case !ok:
+				return f.vm.Send(buffer(f), "<<", literal)
+			case ascii:
+				f.vm.appendText(s, text)
+			default:
+				f.vm.appendValue(s, literal)
+			}
+			return s
+		}
+	}
+	value := c.readOnly(n.Value)
+	return func(f *frame) Value {
+		target, v := buffer(f), value(f)
+		f.line = line
+		s, ok := target.(*String)
+		if !ok {
+			return f.vm.Send(target, "<<", f.vm.Send(v, "to_s"))
+		}
+		f.vm.appendValue(s, v)
+		return s
+	}
+}
+
+func (c *compiler) regexp(n *syntax.Regexp) expr {
+	if strings.ContainsAny(n.Flags, "es") {
+		return declining(n, "a regular expression in a Japanese encoding")
+	}
+	var options Int
+	for letter, bit := range map[rune]Int{'i': 1, 'x': 2, 'm': 4, 'u': 16, 'n': 32} {
+		if strings.ContainsRune(n.Flags, letter) {
+			options |= bit
+		}
+	}
+	source, line := c.interpolation(n.Pos, n.Parts), int32(n.Pos)
+	build := func(f *frame) Value {
+		text := source(f)
+		f.line = line
+		return Freeze(f.vm.Send(RegexpClass, "new", text, options))
+	}
+	if slices.ContainsFunc(n.Parts, func(part syntax.Node) bool { _, ok := part.(*syntax.Str); return !ok }) {
+		if strings.Contains(n.Flags, "o") {
+			return declining(n, "the o flag of a regular expression")
+		}
+		return build
+	}
+	var shared atomic.Pointer[Object]
+	return func(f *frame) Value {
+		if shared.Load() == nil {
+			shared.CompareAndSwap(nil, NewSharedObject(RegexpClass, build(f).(*Object).Data))
+		}
+		return shared.Load()
+	}
+}
+
+// list compiles values that may be splats. The result is a new slice.
+func (c *compiler) list(nodes []syntax.Node) func(f *frame) []Value {
+	items, splats := make([]expr, len(nodes)), make([]bool, len(nodes))
+	for i, node := range nodes {
+		if splat, ok := node.(*syntax.Splat); ok {
+			node, splats[i] = splat.Value, true
+		}
+		items[i] = c.value(node)
+	}
+	if !slices.Contains(splats, true) {
+		return func(f *frame) []Value { return evaluateAll(f, items) }
+	}
+	return func(f *frame) []Value {
+		values := f.vm.newValues(len(items))[:0]
+		for i, item := range items {
+			if !splats[i] {
+				values = append(values, item(f))
+				continue
+			}
+			spread := f.vm.Splat(item(f))
+			f.vm.Budget.GrowCollection(len(values)+len(spread), len(spread))
+			values = append(values, spread...)
+		}
+		return values
+	}
+}
+
+func evaluateAll(f *frame, items []expr) []Value {
+	values := f.vm.newValues(len(items))
+	for i, item := range items {
+		values[i] = item(f)
+	}
+	return values
+}
+
+func (c *compiler) hash(n *syntax.Hash) expr {
+	type pair struct{ key, value expr }
+	pairs := make([]pair, len(n.Pairs))
+	for i, p := range n.Pairs {
+		if p.Key != nil {
+			pairs[i].key = c.readOnly(p.Key)
+		}
+		pairs[i].value = c.value(p.Value)
+	}
+	return func(f *frame) Value {
+		hash := NewHash(len(pairs))
+		for _, p := range pairs {
+			if p.key != nil {
+				hash.Set(p.key(f), p.value(f))
+				continue
+			}
+			for key, value := range f.vm.ToHash(p.value(f)).All() {
+				hash.Set(key, value)
+			}
+		}
+		return hash
+	}
+}
+
+func (c *compiler) rangeLiteral(n *syntax.Range) expr {
+	from, to, exclusive, line := c.value(n.From), c.value(n.To), n.Exclusive, int32(n.Pos)
+	return func(f *frame) Value {
+		first, last := from(f), to(f)
+		f.line = line
+		return f.vm.NewRange(first, last, exclusive)
+	}
+}
+
+// NewRange returns a range, or raises if its ends cannot be compared.
+func (vm *VM) NewRange(from, to Value, exclusive bool) *Range {
+	_, fromInt := from.(Int)
+	_, toInt := to.(Int)
+	if from != nil && to != nil && (!fromInt || !toInt) && vm.Send(from, "<=>", to) == nil {
+		Raise(ArgumentError, "bad value for range")
+	}
+	return &Range{from, to, exclusive}
+}

@@ -1,0 +1,92 @@
+package interp
+
+import "strconv"
+
+func init() {
+	for _, name := range []string{"NoMemoryError", "SecurityError", "SystemExit", "SystemStackError"} {
+		DefineClass(ObjectClass, name, ExceptionClass)
+	}
+	DefineClass(ObjectClass, "Interrupt", DefineClass(ObjectClass, "SignalException", ExceptionClass))
+	DefineClass(ObjectClass, "ThreadError", StandardError)
+
+	exception := func(c Call) *Exception { return c.Self.(*Object).Data.(*Exception) }
+	class := ExceptionClass
+	class.DefSingleton("exception", 0, Many, classNew)
+	class.Def("initialize", 0, 1, func(c Call) Value {
+		exception(c).message = c.Arg(0)
+		return nil
+	})
+	class.Def("exception", 0, 1, func(c Call) Value {
+		if len(c.Args) == 0 || c.Args[0] == c.Self {
+			return c.Self
+		}
+		copied := c.duplicate(c.Self, false).(*Object)
+		e := copied.Data.(*Exception)
+		e.message, e.describe = c.Args[0], nil
+		return copied
+	})
+	class.Def("to_s", 0, 0, func(c Call) Value {
+		e := exception(c)
+		if e.message == nil && e.describe != nil {
+			e.message = NewString(e.describe(c.VM))
+		}
+		if e.message == nil {
+			return NewString(c.className(ClassOf(c.Self)))
+		}
+		return c.Send(KernelModule, "String", e.message)
+	})
+	class.Def("message", 0, 0, func(c Call) Value { return c.Send(KernelModule, "String", c.Send(c.Self, "to_s")) })
+	class.Def("inspect", 0, 0, func(c Call) Value {
+		name, message := c.className(ClassOf(c.Self)), c.ToS(c.Self)
+		if message == "" {
+			return NewString(name)
+		}
+		return NewString("#<" + name + ": " + message + ">")
+	})
+	class.Def("==", 1, 1, func(c Call) Value {
+		other, ok := DataOf[*Exception](c.Args[0])
+		e := exception(c)
+		return Bool(ok && ClassOf(c.Self) == ClassOf(other.Object) && c.Message(e) == c.Message(other) && e.Pos == other.Pos)
+	})
+	class.Def("cause", 0, 0, func(c Call) Value { return exception(c).cause.value() })
+	// Code only ever logs a backtrace or hands it on, so its first line stands for it.
+	class.Def("backtrace", 0, 0, func(c Call) Value {
+		e := exception(c)
+		if lines, ok := e.details.get("backtrace"); ok || !e.raised {
+			return lines
+		}
+		return NewArray(NewString(e.Pos.File + ":" + strconv.Itoa(e.Pos.Line)))
+	})
+	class.Def("set_backtrace", 1, 1, func(c Call) Value {
+		exception(c).With("backtrace", c.Args[0])
+		return c.Args[0]
+	})
+
+	detail := func(c Call) Value {
+		value, ok := exception(c).details.get(c.Name())
+		if !ok {
+			return c.Unsupported()
+		}
+		return value
+	}
+	NameError.Def("name receiver", 0, 0, detail)
+	KeyError.Def("key receiver", 0, 0, detail)
+	FrozenError.Def("receiver", 0, 0, detail)
+	StopIteration.Def("result", 0, 0, func(c Call) Value {
+		result, _ := exception(c).details.get("result")
+		return result
+	})
+	NameError.Def("initialize", 0, 3, func(c Call) Value {
+		exception(c).With("name", c.Arg(1)).message = c.Arg(0)
+		return nil
+	})
+	for _, class := range []*Class{KeyError, FrozenError} {
+		class.Def("initialize", 0, 2, func(c Call) Value {
+			for name, value := range c.Options("key", "receiver") {
+				exception(c).With(name, value)
+			}
+			exception(c).message = c.Arg(0)
+			return nil
+		})
+	}
+}

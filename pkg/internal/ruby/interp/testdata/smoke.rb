@@ -1,0 +1,2 @@
+def f(a, b = nil); yield a; end; f(true) { |x| !x }
+#=> false
