@@ -1,0 +1,217 @@
+package hiera
+
+import (
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/settings"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+)
+
+const (
+	yamlFunction  = "yaml_data"
+	jsonFunction  = "json_data"
+	eyamlFunction = "eyaml_lookup_key"
+)
+
+// backendState is what a compile keeps for one location of a backend.
+type backendState struct {
+	answers map[string]*datum
+	cache   *value.Hash // the backend's own
+}
+
+func (place *location) state() *backendState {
+	if place.backend == nil {
+		place.backend = &backendState{answers: map[string]*datum{}, cache: value.NewHash(0)}
+	}
+	return place.backend
+}
+
+// ask returns what one location has for k, or nil.
+func (s *session) ask(q *query, l *resolvedLevel, place *location, k *key) *datum {
+	switch {
+	case !place.exists:
+		return nil
+	case place.document != nil:
+	case l.kind == dataDig || l.kind == lookupKey && l.function != eyamlFunction:
+		return s.askBackend(q, l, place, k)
+	default:
+		if place.document = s.loadLocation(q, l, place); place.document == nil {
+			return nil
+		}
+	}
+	found := place.document.find(k)
+	if found != nil && !found.shared {
+		s.secrets++ // nothing says what a site's own backend holds
+	}
+	if found == nil || found.traits == 0 {
+		return found
+	}
+	found.traits.check(k.root, diag.Pos{File: place.name, Line: found.line})
+	in := interpolator{session: s, query: q}
+	if l.function != eyamlFunction {
+		if found.traits&interpolated == 0 {
+			return found
+		}
+		return private(in.value(found.value, 0))
+	}
+	// Puppet keeps what a lookup_key function gave, even if it interpolated local variables.
+	s.secrets++
+	answers := place.state().answers
+	if answers[k.root] == nil {
+		answers[k.root] = private(in.decrypt(found.value, l.options, diag.Pos{File: place.name, Line: found.line}, 0))
+	}
+	return answers[k.root]
+}
+
+// loadLocation returns the data of a location that gives all its keys at once.
+// It gives nil if the backend says not_found.
+func (s *session) loadLocation(q *query, l *resolvedLevel, place *location) *document {
+	module := l.layer.config.module
+	switch {
+	case l.kind == lookupKey || l.kind == dataHash && (l.function == yamlFunction || l.function == jsonFunction):
+		if l.locator == "" || strings.HasPrefix(l.locator, "uri") || l.kind == dataHash && l.options.Len() > 0 {
+			diag.Failf("the level '%s' of %s uses %s, which needs a path, a glob or mapped_paths%s",
+				l.name, l.layer.config.path, l.function, map[string]string{dataHash: ", and takes no options"}[l.kind])
+		}
+		if l.kind == lookupKey {
+			module = ""
+		}
+		return s.document(documentKey{place.name, module, l.function == jsonFunction})
+	case l.kind == v4DataHash:
+		return s.checkedDocument(s.callBackend(q, l, nil), l)
+	}
+	return s.checkedDocument(s.callBackend(q, l, s.backendArguments(q, l, place)), l)
+}
+
+type documentKey struct {
+	path, module string
+	json         bool
+}
+
+func (s *session) document(key documentKey) *document {
+	return s.data.documents.Get(s.files, key, func() *document {
+		parser, at := yamlParser, diag.Pos{File: key.path}
+		if key.json {
+			parser = jsonParser
+		}
+		d, err := parser.ParseData(s.files, key.path)
+		diag.Check(err)
+		if hash, isHash := d.root.(*value.Hash); isHash {
+			s.checkModuleKeys(hash, key.module, at)
+			return d
+		}
+		if key.json || s.settings.Strict == settings.StrictError && value.Truthy(d.root) {
+			failAt(at, "a Hiera data file must hold a hash, but this holds a value of type %s", value.TypeName(d.root))
+		}
+		s.files.WarnOnce(diag.Warning{Level: diag.Warn, Pos: at, Message: "this Hiera data file holds no hash"})
+		return d
+	})
+}
+
+func (s *session) checkedDocument(result value.Value, l *resolvedLevel) *document {
+	if result == nil {
+		return nil
+	}
+	hash, isHash := result.(*value.Hash)
+	if !isHash {
+		diag.Failf("the Hiera backend %s must return a hash, not a value of type %s", l.function, value.TypeName(result))
+	}
+	s.checkModuleKeys(hash, l.layer.config.module, diag.Pos{File: l.layer.config.path})
+	return newDocument(hash, false)
+}
+
+func (s *session) checkModuleKeys(hash *value.Hash, module string, at diag.Pos) {
+	if module == "" {
+		return
+	}
+	prefix := module + "::"
+	for _, entry := range hash.Entries() {
+		name, isText := entry.Key.(value.String)
+		if !isText {
+			failAt(at, "the keys of a module's data must be strings")
+		}
+		if string(name) != optionsKey.text && !strings.HasPrefix(string(name), prefix) {
+			s.files.WarnOnce(diag.Warning{Level: diag.Warn, Pos: at, Message: "the key '" + string(name) + "' is never found, as it does not start with '" + prefix + "'"})
+		}
+	}
+}
+
+// askBackend asks a lookup_key or a data_dig function.
+func (s *session) askBackend(q *query, l *resolvedLevel, place *location, k *key) *datum {
+	name, argument := k.root, value.Value(value.String(k.root))
+	if l.kind == dataDig {
+		segments := []value.Value{argument}
+		for _, segment := range k.path {
+			segments = append(segments, segment.Value())
+		}
+		name, argument = k.text, value.NewArray(segments...)
+	}
+	answers := place.state().answers
+	if answers[name] == nil {
+		result := s.callBackend(q, l, append([]value.Value{argument}, s.backendArguments(q, l, place)...))
+		if result == nil {
+			return nil
+		}
+		traitsOf(result, 0).check(name, diag.Pos{})
+		if l.kind == dataDig {
+			result = undig(result, k.path)
+		}
+		answers[name] = private(result)
+	}
+	s.secrets++
+	return answers[name]
+}
+
+// undig wraps v in the hashes and arrays that path leads through.
+func undig(v value.Value, path []Segment) value.Value {
+	for _, segment := range slices.Backward(path) {
+		if !segment.IsIndex {
+			v = hashOf(segment.Text, v)
+			continue
+		}
+		if segment.Index < 0 {
+			diag.Failf("a key for a data_dig backend cannot have a negative index")
+		}
+		budget.CheckCollection(int(segment.Index))
+		v = value.NewArray(append(slices.Repeat([]value.Value{value.Undef}, int(segment.Index)), v)...)
+	}
+	return v
+}
+
+// backendArguments returns the options and the context.
+func (s *session) backendArguments(q *query, l *resolvedLevel, place *location) []value.Value {
+	options := l.options.Copy(1)
+	if strings.HasPrefix(l.locator, "uri") {
+		options.PutField("uri", value.String(place.name))
+	} else if l.locator != "" {
+		options.PutField("path", value.String(place.name))
+	}
+	asked := *q
+	context := &lookupContext{interpolator{session: s, query: &asked}, place.state(), l.layer.config.module}
+	return []value.Value{options, &value.Opaque{Class: types.LookupContextClass, Text: "#<" + types.LookupContextClass + ">", Payload: context}}
+}
+
+// callBackend gives nil if the function says not_found.
+func (s *session) callBackend(q *query, l *resolvedLevel, args []value.Value) value.Value {
+	if s.compile.Function(l.function) == nil {
+		failAt(diag.Pos{File: l.layer.config.path}, "the level '%s' has %s as its %s, but there is no such function", l.name, l.function, l.kind)
+	}
+	calling, depth := s.calling, s.compile.Budget().Depth()
+	s.calling = q.legacy
+	defer func() {
+		s.calling = calling
+		switch cause := recover().(type) {
+		case nil:
+		case function.NotFound:
+			s.compile.Budget().Unwind(depth)
+		default:
+			panic(cause)
+		}
+	}()
+	return s.compile.CallFunction(q.scope, l.function, args, nil)
+}

@@ -1,0 +1,100 @@
+package hiera
+
+import (
+	"fmt"
+	"strings"
+
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// Explanation tells how one key was looked up. It shows no value that comes
+// from eyaml or a site's own backend, or that becomes Sensitive.
+type Explanation struct {
+	Key       string
+	Merge     string
+	ConvertTo string // or ""
+	Steps     []Step
+	Found     bool
+	Value     string
+}
+
+// Step is the answer of one location.
+type Step struct {
+	Layer, Level, Location string
+	Outcome                Outcome
+	Value                  string // if it was found
+}
+
+// Outcome is what a location had for a key.
+type Outcome string
+
+// The outcomes.
+const (
+	NoFile Outcome = "no such file"
+	NoKey  Outcome = "no such key"
+	Found  Outcome = "found"
+)
+
+const hidden = "(hidden)"
+
+// Explain looks up key as lookup(key) would from scope, and tells how. It fails where that would.
+func Explain(c function.Compile, scope function.Scope, key string) *Explanation {
+	s, e := sessionOf(c), &Explanation{Key: key}
+	s.optionsFor(&query{scope: scope}, parseKey(key).module) // the secrets that this may use are not the key's
+	s.explanation = e
+	defer func() { s.explanation = nil }()
+	secrets := s.secrets
+	found := s.Lookup(scope, key)
+	if e.Found = found != nil; e.Found {
+		e.Value = e.show(found, s.secrets > secrets)
+	}
+	return e
+}
+
+func (e *Explanation) show(v value.Value, secret bool) string {
+	if secret || strings.Contains(e.ConvertTo, "Sensitive") {
+		return hidden
+	}
+	return value.Inspect(v)
+}
+
+func (e *Explanation) noteOptions(depth int, how *strategy, options *keyOptions) {
+	if e == nil || depth > 0 {
+		return
+	}
+	if e.Merge = mergeNames[how.kind]; len(options.convertTo) > 0 {
+		e.ConvertTo = value.Text(options.convertTo[0])
+	}
+}
+
+func (e *Explanation) noteAnswer(l *resolvedLevel, place *location, found *datum, secret bool) {
+	step := Step{Layer: l.layer.name, Level: l.name, Location: l.describe(place), Outcome: NoKey}
+	if l.layer.config.module != "" {
+		step.Layer = "module " + step.Layer
+	}
+	if found != nil {
+		step.Outcome, step.Value = Found, e.show(found.value, secret)
+	} else if !place.exists {
+		step.Outcome = NoFile
+	}
+	e.Steps = append(e.Steps, step)
+}
+
+func (e *Explanation) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s (merge: %s)\n", e.Key, e.Merge)
+	for i, step := range e.Steps {
+		if i == 0 || step.Layer != e.Steps[i-1].Layer {
+			fmt.Fprintf(&text, "  %s\n", step.Layer)
+		}
+		fmt.Fprintf(&text, "    %s: %s: %s\n", step.Level, step.Location, strings.TrimSpace(string(step.Outcome)+" "+step.Value))
+	}
+	if e.ConvertTo != "" {
+		fmt.Fprintf(&text, "  converted to %s\n", e.ConvertTo)
+	}
+	if !e.Found {
+		return text.String() + "  not found\n"
+	}
+	return text.String() + "  result: " + e.Value + "\n"
+}

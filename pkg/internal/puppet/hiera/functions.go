@@ -1,0 +1,145 @@
+package hiera
+
+import (
+	"maps"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// Request is a call of lookup(). All but Names may be unset.
+type Request struct {
+	Names               value.Value // a string, or an array of them
+	Type                value.Type
+	Merge               value.Value
+	Default             value.Value
+	Overrides, Defaults *value.Hash
+}
+
+func sessionOf(c function.Compile) *session { return c.DataSession().(*session) }
+
+// Lookup is the function lookup.
+func Lookup(c *function.Call, r Request) value.Value {
+	s := sessionOf(c.Compile)
+	return s.answer(&query{scope: c.Scope, overrides: r.Overrides, defaults: r.Defaults, legacy: s.calling}, r, c.Block)
+}
+
+// LegacyLookup is hiera() and its kin. ExtraPaths is their override argument.
+func LegacyLookup(c *function.Call, r Request, extraPaths value.Value) value.Value {
+	s := sessionOf(c.Compile)
+	q := &query{scope: c.Scope, legacy: s.calling}
+	q.hieraCall, q.globalOnly = true, q.globalOnly || !s.hasEnvironmentData()
+	if paths := texts(value.NewArray(value.Flatten(list(extraPaths))...)); paths != nil {
+		q.extraPaths = paths
+	}
+	return s.answer(q, r, c.Block)
+}
+
+func (s *session) answer(q *query, r Request, block function.Block) value.Value {
+	names := []value.Value{r.Names}
+	if array, ok := r.Names.(*value.Array); ok {
+		names = array.Items
+	}
+	for _, name := range names {
+		found := q.overrides.Get(name)
+		if found == nil {
+			found = s.search(q, value.Text(name), r.Merge)
+		}
+		if found != nil {
+			return r.checked("the value", name, found)
+		}
+	}
+	for _, name := range names {
+		if fallback := q.defaults.Get(name); fallback != nil {
+			return r.checked("the default", name, fallback)
+		}
+	}
+	if block != nil {
+		return r.checked("the default", r.Names, block.Call1(r.Names))
+	} else if r.Default != nil {
+		return r.checked("the default", r.Names, r.Default)
+	}
+	panic(s.notFound(q, texts(r.Names)))
+}
+
+func (r *Request) checked(what string, name, v value.Value) value.Value {
+	if r.Type != nil && !r.Type.Instance(v) {
+		diag.Failf("%s of '%s' has the wrong type: the lookup %s", what, value.Text(name), types.Mismatch(r.Type, v))
+	}
+	return v
+}
+
+// notFound lists the files that were tried, and suggests a key of theirs.
+func (s *session) notFound(q *query, names []string) *diag.Error {
+	failure := diag.Errorf(diag.Compile, "Hiera has no value for '%s'", strings.Join(names, "' or '"))
+	note := func(message string) { failure.Notes = append(failure.Notes, diag.Note{Message: message}) }
+	keys, seen := map[string]*datum{}, map[string]bool{}
+	for _, name := range names {
+		for i, layerName := range [...]string{globalLayer, environmentLayer, parseKey(name).module} {
+			l := s.layers[layerName]
+			if l == nil || seen[layerName] || q.globalOnly && i > 0 {
+				continue
+			}
+			seen[layerName] = true
+			for _, level := range append(l.levels[:len(l.levels):len(l.levels)], l.defaults...) {
+				for _, place := range level.locations {
+					note("tried " + level.describe(&place) + map[bool]string{false: ", which does not exist"}[place.exists])
+					if place.document != nil {
+						maps.Copy(keys, place.document.data)
+					}
+				}
+			}
+		}
+	}
+	if failure.Notes == nil {
+		note("no hiera.yaml applies to this lookup")
+	} else if near := diag.Nearest(names[0], maps.Keys(keys)); near != "" {
+		note("did you mean '" + near + "'?")
+	}
+	return failure
+}
+
+// describe names a location. It leaves out a URI, which may hold a password.
+func (l *resolvedLevel) describe(place *location) string {
+	if l.locator == "" || strings.HasPrefix(l.locator, "uri") {
+		return "the backend " + l.function
+	}
+	return place.name
+}
+
+// ReadData is the functions yaml_data and json_data, when a backend calls them.
+func ReadData(c *function.Call, file string, json bool) value.Value {
+	root := sessionOf(c.Compile).readWhole(file, json).root
+	if root.Kind() != value.KindHash {
+		return value.NewHash(0)
+	}
+	return value.Clone(root)
+}
+
+// readWhole loads a data file of which any key may matter.
+func (s *session) readWhole(file string, json bool) *document {
+	_, err := s.files.Read(file)
+	diag.Check(err)
+	return s.document(documentKey{path: file, json: json})
+}
+
+// ReadSecret is the function eyaml_lookup_key, when a backend calls it.
+func ReadSecret(name string, options *value.Hash, context *value.Opaque) value.Value {
+	c, file := context.Payload.(*lookupContext), field(options, "path")
+	if cached := c.state.cache.Field(name); cached != nil {
+		return cached
+	}
+	if file == "" {
+		diag.Failf("%s needs the option path", eyamlFunction)
+	}
+	found := c.readWhole(file, false).data[name]
+	if found == nil {
+		panic(function.NotFound{})
+	}
+	v := c.decrypt(found.value, options, diag.Pos{File: file, Line: found.line}, 0)
+	c.state.cache.PutField(name, v)
+	return v
+}

@@ -1,0 +1,177 @@
+package hiera
+
+import (
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/regex"
+)
+
+var (
+	optionsKey   = parseKey("lookup_options")
+	optionsMerge = strategy{kind: mergeHash}
+)
+
+// optionTable is a value of lookup_options, ready for use. Nil is the empty table.
+type optionTable struct {
+	source   *datum
+	exact    map[string]*keyOptions
+	patterns []*keyOptions
+	faulty   bool // some entry fails each lookup that it applies to
+	// module is the name that all keys and patterns start with, if there is one.
+	module string
+}
+
+type keyOptions struct {
+	pattern    *regex.Regexp
+	merge      strategy
+	convertTo  []value.Value // a type or its name, and more arguments for new
+	fault      *diag.Error
+	mergeFault *diag.Error // fails only a lookup that brings no merge of its own
+}
+
+var noOptions keyOptions
+
+func (t *optionTable) find(root string) *keyOptions {
+	if t == nil {
+		return &noOptions
+	}
+	if found := t.exact[root]; found != nil {
+		return found
+	}
+	for _, options := range t.patterns {
+		if options.pattern.Match(root) {
+			return options
+		}
+	}
+	return &noOptions
+}
+
+// tableOf returns the table of a value of lookup_options, which may be nil.
+func (s *session) tableOf(found *datum) *optionTable {
+	if found == nil || value.IsUndef(found.value) {
+		return nil
+	}
+	if table := found.options.Load(); table != nil {
+		return table
+	}
+	hash, isHash := found.value.(*value.Hash)
+	if !isHash {
+		diag.Failf("lookup_options must be a hash, not a value of type %s", value.TypeName(found.value))
+	}
+	table := &optionTable{source: found, exact: make(map[string]*keyOptions, hash.Len())}
+	for i, entry := range hash.Entries() {
+		table.add(entry, i == 0)
+	}
+	if found.shared {
+		s.files.Grow(hash.Len() * 160)
+	}
+	found.options.Store(table)
+	return table
+}
+
+func (t *optionTable) add(entry value.Entry, first bool) {
+	text, isText := entry.Key.(value.String)
+	if !isText {
+		diag.Failf("the keys of lookup_options must be strings")
+	}
+	name, isPattern := strings.CutPrefix(string(text), "^")
+	if module, _, qualified := strings.Cut(name, "::"); qualified && first {
+		t.module = module
+	} else if !qualified || module != t.module {
+		t.module = ""
+	}
+	options := &keyOptions{}
+	switch given := entry.Value.(type) {
+	case *value.Hash:
+		options.mergeFault = diag.Catch(func() { options.merge = parseStrategy(given.Field("merge")) })
+		options.convertTo = list(given.Field("convert_to"))
+	case value.UndefValue, value.String: // Puppet indexes a string as it would a hash, and finds nothing
+	default:
+		if value.Truthy(given) {
+			options.fault = diag.Errorf(diag.Compile, "the lookup_options of '%s' must be a hash", text)
+		}
+	}
+	t.faulty = t.faulty || options.fault != nil || options.mergeFault != nil
+	if isPattern {
+		var err error
+		options.pattern, err = regex.Compile(string(text), 0)
+		diag.Check(err)
+		t.patterns = append(t.patterns, options)
+	} else if !value.IsUndef(entry.Value) {
+		t.exact[name] = options
+	}
+}
+
+// optionsFor returns the lookup_options that apply to a module's keys. As in
+// Puppet, a compile settles them at its first such lookup.
+func (s *session) optionsFor(q *query, module string) *optionTable {
+	if table, known := s.options[module]; known {
+		return table
+	}
+	meta := &query{scope: q.scope, legacy: q.legacy, version3: q.version3}
+	table := s.layerOptions(meta, s.layer(globalLayer), nil)
+	if !q.globalOnly {
+		table = s.layerOptions(meta, s.layer(environmentLayer), table)
+		if module != "" {
+			table = s.layerOptions(meta, s.layer(module), table)
+		}
+	}
+	s.options[module] = table
+	return table
+}
+
+// layerOptions returns a layer's lookup_options, under those of the layers above it.
+func (s *session) layerOptions(meta *query, l *layer, above *optionTable) *optionTable {
+	if l.optionsKnown || l.config == nil {
+		return firstTable(l.options, above)
+	}
+	l.optionsKnown = l.name == globalLayer // only there may lookup_options interpolate a lookup
+	own := s.checkedTable(l, s.searchLayer(meta, l, &optionsKey, &optionsMerge))
+	if l.options = firstTable(own, above); own != nil && above != nil {
+		s.push(optionsKey.text)
+		l.options = s.tableOf(s.combine(mergeKey{optionsMerge, mergePair, above.source, own.source}))
+		s.pop()
+	}
+	l.optionsKnown = true
+	return l.options
+}
+
+func firstTable(a, b *optionTable) *optionTable {
+	if a != nil {
+		return a
+	}
+	return b
+}
+
+func (s *session) checkedTable(l *layer, found *datum) *optionTable {
+	table := s.tableOf(found)
+	if module := l.config.module; table != nil && module != "" && table.module != module && table.source.value.(*value.Hash).Len() > 0 {
+		diag.Failf("in the lookup_options of the module %s, each key and pattern must start with '%[1]s::'", module)
+	}
+	return table
+}
+
+// convert applies convert_to.
+func (s *session) convert(q *query, name string, v value.Value, convertTo []value.Value) value.Value {
+	failure := s.compile.Try(func() {
+		target := convertTo[0]
+		if text, isText := target.(value.String); isText {
+			if target = types.Named(string(text)); target == nil {
+				parsed, err := types.Parse(string(text), s.compile.Type)
+				diag.Check(err)
+				target = parsed
+			}
+		}
+		v = s.compile.CallFunction(q.scope, "new", append([]value.Value{target, v}, convertTo[1:]...), nil)
+	})
+	if failure != nil {
+		panic(failure.WithNote(diag.Pos{}, "in the convert_to of the lookup_options for '%s'", name))
+	}
+	if v.Kind() == value.KindSensitive {
+		s.secrets++
+	}
+	return v
+}

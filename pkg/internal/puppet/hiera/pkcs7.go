@@ -1,0 +1,118 @@
+package hiera
+
+import (
+	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/asn1"
+	"encoding/pem"
+	"errors"
+	"math/big"
+	"slices"
+	"sync"
+)
+
+// decryptor opens the PKCS #7 envelopes that hiera-eyaml makes for one pair of keys.
+type decryptor struct {
+	key     *rsa.PrivateKey
+	serial  *big.Int // of the certificate
+	secrets sync.Map // ciphertext → clear text
+}
+
+// certificate is the start of an X.509 one. Go's parser refuses some that eyaml makes, for their empty issuer.
+type certificate struct {
+	Body struct {
+		Version int `asn1:"optional,explicit,tag:0"`
+		Serial  *big.Int
+	}
+}
+
+type envelope struct {
+	Type asn1.ObjectIdentifier
+	Data struct {
+		Version    int
+		Recipients []struct {
+			Version     int
+			Certificate struct {
+				Issuer asn1.RawValue
+				Serial *big.Int
+			}
+			Algorithm asn1.RawValue
+			Key       []byte
+		} `asn1:"set"`
+		Content struct {
+			Type   asn1.ObjectIdentifier
+			Cipher struct {
+				Algorithm asn1.ObjectIdentifier
+				IV        []byte
+			}
+			Ciphertext []byte `asn1:"tag:0"`
+		}
+	} `asn1:"explicit,tag:0"`
+}
+
+// aesInCBCMode names AES with keys of 128, 192 and 256 bits.
+var aesInCBCMode = []string{"2.16.840.1.101.3.4.1.2", "2.16.840.1.101.3.4.1.22", "2.16.840.1.101.3.4.1.42"}
+
+func newDecryptor(privatePEM, publicPEM []byte) (*decryptor, error) {
+	var public certificate
+	if _, err := asn1.Unmarshal(unarmor(publicPEM), &public); err != nil {
+		return nil, errors.New("the public key is not an X.509 certificate")
+	}
+	key, err := x509.ParsePKCS1PrivateKey(unarmor(privatePEM))
+	if err != nil {
+		parsed, _ := x509.ParsePKCS8PrivateKey(unarmor(privatePEM))
+		if key, _ = parsed.(*rsa.PrivateKey); key == nil {
+			return nil, errors.New("the private key is not an RSA key without a passphrase")
+		}
+	}
+	return &decryptor{key: key, serial: public.Body.Serial}, nil
+}
+
+func unarmor(text []byte) []byte {
+	if block, _ := pem.Decode(text); block != nil {
+		return block.Bytes
+	}
+	return text
+}
+
+// errWrongKey is the one answer to every failure of the keys or the padding, so as to tell nothing about either.
+var errWrongKey = errors.New("it was made for other keys, or is damaged")
+
+func (d *decryptor) open(der []byte) ([]byte, error) {
+	var parsed envelope
+	if _, err := asn1.Unmarshal(der, &parsed); err != nil {
+		return nil, errors.New("it is not a PKCS #7 envelope")
+	}
+	content := parsed.Data.Content
+	if !slices.Contains(aesInCBCMode, content.Cipher.Algorithm.String()) {
+		return nil, errors.New("its cipher is not AES in CBC mode")
+	}
+	for _, recipient := range parsed.Data.Recipients {
+		if recipient.Certificate.Serial.Cmp(d.serial) != 0 {
+			continue
+		}
+		//nolint:staticcheck // eyaml's format has this padding
+		if key, err := rsa.DecryptPKCS1v15(nil, d.key, recipient.Key); err == nil {
+			return decryptCBC(key, content.Cipher.IV, content.Ciphertext)
+		}
+	}
+	return nil, errWrongKey
+}
+
+func decryptCBC(key, iv, ciphertext []byte) ([]byte, error) {
+	block, err := aes.NewCipher(key)
+	if err != nil || len(iv) != aes.BlockSize || len(ciphertext) == 0 || len(ciphertext)%aes.BlockSize != 0 {
+		return nil, errWrongKey
+	}
+	padded := make([]byte, len(ciphertext))
+	cipher.NewCBCDecrypter(block, iv).CryptBlocks(padded, ciphertext)
+	last := padded[len(padded)-1:]
+	text, found := bytes.CutSuffix(padded, bytes.Repeat(last, int(last[0])))
+	if !found || last[0] == 0 || last[0] > aes.BlockSize {
+		return nil, errWrongKey
+	}
+	return text, nil
+}
