@@ -1,6 +1,9 @@
 package types
 
 import (
+	"cmp"
+	"math/big"
+
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/types/semver"
 	"troupe/pkg/internal/puppet/types/span"
@@ -233,7 +236,7 @@ func Matches(v value.Value, pattern value.Rich) bool {
 	return value.Equal(v, pattern)
 }
 
-// Order compares two values of which at least one is rich. It reports false if they have no order.
+// Order compares numbers, versions and times. It reports false if they have no order.
 func Order(a, b value.Value) (order int, ok bool) {
 	switch a := a.(type) {
 	case SemVer:
@@ -255,7 +258,21 @@ func Order(a, b value.Value) (order int, ok bool) {
 			return -order, ok
 		}
 	}
-	return 0, false
+	if !isNumber(a) || !isNumber(b) {
+		return 0, false
+	}
+	m, smallLeft := a.(value.Int)
+	if n, small := b.(value.Int); small && smallLeft {
+		return cmp.Compare(m, n), true
+	}
+	return exactNumber(a).Cmp(exactNumber(b)), true
+}
+
+func exactNumber(number value.Value) *big.Float {
+	if x, ok := number.(value.Float); ok {
+		return big.NewFloat(float64(x))
+	}
+	return new(big.Float).SetInt(BigInteger(number))
 }
 
 func (u URI) join(relative value.Value) value.Value {

@@ -1,0 +1,118 @@
+package builtin
+
+import (
+	"slices"
+	"time"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/types/span"
+	"troupe/pkg/internal/puppet/value"
+)
+
+func init() {
+	Define("new", Overload{Params: "Type $type, Any *$arguments", Block: function.OptionalBlock, Run: func(c *function.Call) value.Value {
+		t := c.Args[0].(value.Type)
+		if len(c.Args) == 2 && types.Name(types.Unalias(t)) != "Init" && t.Instance(c.Args[1]) {
+			return c.Args[1] // Puppet skips the block too
+		}
+		return throughBlock(c, types.New(conversionEnv(c), t, c.Args[1:]))
+	}})
+	Define("convert_to", Overload{Params: "Any $value, Type $type, Any *$arguments", Block: function.OptionalBlock, BlockArgs: 1, Run: func(c *function.Call) value.Value {
+		return throughBlock(c, types.New(conversionEnv(c), c.Args[1].(value.Type), slices.Concat(c.Args[:1], c.Args[2:])))
+	}})
+	Define("type", Overload{Params: "Any $value, Enum[detailed, reduced, generalized] $fidelity?", Run: func(c *function.Call) value.Value {
+		switch c.Arg(1) {
+		case value.String("reduced"):
+			return types.Infer(c.Args[0])
+		case value.String("generalized"):
+			return types.Generalize(types.Infer(c.Args[0]))
+		}
+		return types.InferDetailed(c.Args[0])
+	}})
+	Define("assert_type", Overload{Params: "Variant[Type, String] $type, Any $value", Block: function.OptionalBlock, BlockArgs: 2, Run: assertType})
+	Define("annotate", Overload{Params: "Type $type, Any $value, Any $annotation?", Block: function.OptionalBlock, Run: func(*function.Call) value.Value {
+		panic(diag.Decline("annotations"))
+	}})
+	Define("sprintf", Overload{Params: "String $format, Any *$values", Run: func(c *function.Call) value.Value {
+		values := make([]value.Value, len(c.Args)-1)
+		for i, v := range c.Args[1:] {
+			values[i] = asLegacyArgument(v, 0)
+		}
+		return value.String(types.Sprintf(c.Compile.Budget(), c.String(0), values...))
+	}})
+	Define("strftime",
+		Overload{Params: "Timespan $length, String $format", Run: func(c *function.Call) value.Value {
+			layout, err := span.ParseLayout(c.String(1))
+			diag.Check(err)
+			return value.String(layout.Format(c.Args[0].(types.Timespan).Span))
+		}},
+		Overload{Params: "Timestamp $moment, String $format, String $zone?", Run: func(c *function.Call) value.Value {
+			return value.String(conversionEnv(c).Strftime(c.Args[0].(types.Timestamp), c.String(1), value.Text(c.Arg(2))))
+		}},
+		Overload{Params: "String $format, String $zone?", Run: func(c *function.Call) value.Value {
+			c.Compile.LogOnce("strftime without a time", diag.Warn, "strftime() without a Timestamp is deprecated; use Timestamp().strftime(...)")
+			env := conversionEnv(c)
+			return value.String(env.Strftime(types.TimestampOf(env.Now()), c.String(0), value.Text(c.Arg(1))))
+		}})
+}
+
+func conversionEnv(c *function.Call) types.Env {
+	compile := c.Compile
+	return types.Env{Resolve: compile.Type, Now: func() time.Time { return compile.Host().Now() }, Budget: compile.Budget()}
+}
+
+func throughBlock(c *function.Call, result value.Value) value.Value {
+	if c.Block == nil {
+		return result
+	}
+	return c.Block.Call1(result)
+}
+
+// asLegacyArgument is how an argument reaches a function of Puppet's older API.
+func asLegacyArgument(v value.Value, depth int) value.Value {
+	budget.CheckNesting(depth)
+	switch v := v.(type) {
+	case value.UndefValue:
+		if depth == 0 {
+			return value.String("")
+		}
+	case *value.Ref:
+		return v.AsPlain()
+	case *value.Regexp:
+		return value.String(v.Inspect())
+	case value.Binary, types.SemVer, types.SemVerRange, types.Timespan, types.Timestamp:
+		return value.String(value.Text(v))
+	case *value.Iterator:
+		diag.Failf("sprintf() cannot take an Iterator")
+	case *value.Array:
+		items := make([]value.Value, len(v.Items))
+		for i, item := range v.Items {
+			items[i] = asLegacyArgument(item, depth+1)
+		}
+		return value.NewArray(items...)
+	case *value.Hash:
+		hash := value.NewHash(v.Len())
+		for _, entry := range v.Entries() {
+			hash.Put(asLegacyArgument(entry.Key, depth+1), asLegacyArgument(entry.Value, depth+1))
+		}
+		return hash
+	}
+	return v
+}
+
+func assertType(c *function.Call) value.Value {
+	expected, isType := c.Args[0].(value.Type)
+	if !isType {
+		var err error
+		expected, err = types.Parse(c.String(0), c.Compile.Type)
+		diag.Check(err)
+	}
+	if c.Block != nil && !expected.Instance(c.Args[1]) {
+		return c.Block.Call2(expected, types.InferDetailed(c.Args[1]))
+	}
+	types.Assert("assert_type()", expected, c.Args[1])
+	return c.Args[1]
+}
