@@ -1,0 +1,290 @@
+package plugin
+
+import (
+	"math/big"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/regex"
+	"troupe/pkg/internal/ruby/interp"
+)
+
+// border remembers, while Ruby runs, which Ruby collection stands for which of
+// Puppet's. Ruby sees them lazily, and its changes are written through whenever
+// Puppet code is about to run.
+type border struct {
+	few      []standIn // the first ones, which is usually all
+	many     map[value.Value]interp.Value
+	changed  []interp.Value
+	exported map[interp.Value]value.Value // within one conversion to Puppet
+}
+
+type standIn struct {
+	puppet value.Value
+	ruby   interp.Value
+}
+
+const fewStandIns = 16
+
+func (b *border) known(v value.Value) interp.Value {
+	for _, entry := range b.few {
+		if entry.puppet == v {
+			return entry.ruby
+		}
+	}
+	return b.many[v]
+}
+
+func (b *border) remember(puppet value.Value, ruby interp.Value, frozen bool) interp.Value {
+	switch {
+	case len(b.few) < fewStandIns:
+		b.few = append(b.few, standIn{puppet, ruby})
+	case b.many == nil:
+		b.many = map[value.Value]interp.Value{puppet: ruby}
+	default:
+		b.many[puppet] = ruby
+	}
+	if frozen {
+		interp.Freeze(ruby)
+	}
+	return ruby
+}
+
+func (b *border) forget() {
+	for _, v := range b.changed {
+		v.(interface{ Synced() }).Synced()
+	}
+	b.few, b.many, b.changed = b.few[:0], nil, nil
+}
+
+// writeThrough gives Puppet's collections the content of their changed
+// stand-ins. Those stay on the list, as they may hold Ruby's own collections,
+// whose changes nobody reports.
+func (s *session) writeThrough() {
+	for _, v := range s.changed {
+		switch v := v.(type) {
+		case *interp.Array:
+			v.Origin().(*arrayOrigin).array.Items = s.exportItems(v, 0)
+		case *interp.Hash:
+			v.Origin().(*hashOrigin).hash.Replace(s.exportEntries(v, 0))
+		}
+		s.exported = nil
+	}
+}
+
+type arrayOrigin struct {
+	*session
+	array *value.Array
+}
+
+func (o *arrayOrigin) WillChange(v interp.Value) { o.changed = append(o.changed, v) }
+func (o *arrayOrigin) Len() int                  { return len(o.array.Items) }
+
+func (o *arrayOrigin) Elems() []interp.Value {
+	elems := make([]interp.Value, len(o.array.Items))
+	for i, item := range o.array.Items {
+		elems[i] = o.member(item, o.array.Frozen)
+	}
+	return elems
+}
+
+type hashOrigin struct {
+	*session
+	hash *value.Hash
+}
+
+func (o *hashOrigin) WillChange(v interp.Value) { o.changed = append(o.changed, v) }
+func (o *hashOrigin) Len() int                  { return o.hash.Len() }
+func (o *hashOrigin) Find(key string) int       { return o.hash.Find(value.String(key)) }
+func (o *hashOrigin) Key(i int) interp.Value    { return o.member(o.hash.Entries()[i].Key, true) }
+func (o *hashOrigin) Value(i int) interp.Value {
+	return o.member(o.hash.Entries()[i].Value, o.hash.Frozen)
+}
+
+// puppetString is the origin of Puppet's strings. They have no identity, so a
+// change could not reach all who hold one.
+type puppetString struct{}
+
+func (puppetString) WillChange(interp.Value) {
+	panic(diag.Decline("Ruby: changing one of Puppet's strings in place"))
+}
+
+func (s *session) member(v value.Value, frozen bool) interp.Value {
+	if text, ok := v.(value.String); ok && frozen {
+		return interp.NewFrozenString(string(text))
+	}
+	return s.toRuby(v)
+}
+
+// toRuby converts without copying.
+func (s *session) toRuby(v value.Value) interp.Value {
+	switch v := v.(type) {
+	case nil, value.UndefValue:
+		return nil
+	case value.String:
+		return interp.NewForeignString(string(v), puppetString{})
+	case value.Bool:
+		return interp.Bool(v)
+	case value.Int:
+		return interp.Int(v)
+	case value.Float:
+		return interp.Float(v)
+	case *value.Array:
+		if known := s.known(v); known != nil {
+			return known
+		}
+		return s.remember(v, interp.NewForeignArray(&arrayOrigin{s, v}), v.Frozen)
+	case *value.Hash:
+		if known := s.known(v); known != nil {
+			return known
+		}
+		return s.remember(v, interp.NewForeignHash(&hashOrigin{s, v}), v.Frozen)
+	case value.DefaultValue:
+		return interp.Symbol("default")
+	case *value.Regexp:
+		return s.vm.NewInstance(interp.RegexpClass, interp.NewString(v.Source()), interp.Int(v.Flags()))
+	case *value.Opaque:
+		return s.fromOpaque(v)
+	}
+	return s.vm.NewObject(rubyClassOf(v), v)
+}
+
+func (s *session) fromOpaque(v *value.Opaque) interp.Value {
+	if object, ok := v.Payload.(interp.Value); ok {
+		return object
+	}
+	switch v.Class {
+	case "Symbol":
+		return interp.Symbol(v.Text)
+	case types.LookupContextClass:
+		return s.vm.NewObject(lookupContextClass, v)
+	}
+	if n := types.BigInteger(v); n != nil {
+		return interp.NewInteger(new(big.Int).Set(n))
+	}
+	panic(s.vm.Declined("a value of class %s", v.Class))
+}
+
+func (s *session) allToRuby(values []value.Value) []interp.Value {
+	converted := make([]interp.Value, len(values))
+	for i, v := range values {
+		converted[i] = s.toRuby(v)
+	}
+	return converted
+}
+
+// toPuppet converts, and copies the collections that Ruby made.
+func (s *session) toPuppet(v interp.Value) value.Value {
+	converted := s.export(v, 0)
+	s.exported = nil
+	return converted
+}
+
+func (s *session) allToPuppet(values []interp.Value) []value.Value {
+	converted := make([]value.Value, len(values))
+	for i, v := range values {
+		converted[i] = s.toPuppet(v)
+	}
+	return converted
+}
+
+func (s *session) export(v interp.Value, depth int) value.Value {
+	switch v := v.(type) {
+	case nil:
+		return value.Undef
+	case *interp.String:
+		return value.String(v.Text())
+	case interp.Bool:
+		return value.Bool(v)
+	case interp.Int:
+		return value.Int(v)
+	case interp.Float:
+		return value.Float(v)
+	case *interp.Bignum:
+		return types.Integer(v.Big)
+	case interp.Symbol:
+		return exportSymbol(v)
+	case *interp.Array:
+		if origin, ok := v.Origin().(*arrayOrigin); ok {
+			return origin.array
+		}
+		return s.exportOnce(v, depth, func() value.Value {
+			return &value.Array{Items: s.exportItems(v, depth), Frozen: interp.Frozen(v)}
+		})
+	case *interp.Hash:
+		if origin, ok := v.Origin().(*hashOrigin); ok {
+			return origin.hash
+		}
+		return s.exportOnce(v, depth, func() value.Value {
+			hash := s.exportEntries(v, depth)
+			hash.Frozen = interp.Frozen(v)
+			return hash
+		})
+	}
+	return s.exportObject(v)
+}
+
+// exportOnce keeps a collection that is held twice one collection, which to_yaml shows.
+func (s *session) exportOnce(v interp.Value, depth int, convert func() value.Value) value.Value {
+	if depth == 0 {
+		return convert()
+	}
+	if known := s.exported[v]; known != nil {
+		return known
+	}
+	budget.CheckNesting(depth)
+	converted := convert()
+	if s.exported == nil {
+		s.exported = map[interp.Value]value.Value{}
+	}
+	s.exported[v] = converted
+	return converted
+}
+
+func (s *session) exportItems(array *interp.Array, depth int) []value.Value {
+	items := make([]value.Value, array.Len())
+	for i, elem := range array.Elems() {
+		items[i] = s.export(elem, depth+1)
+	}
+	return items
+}
+
+func (s *session) exportEntries(hash *interp.Hash, depth int) *value.Hash {
+	converted := value.NewHash(hash.Len())
+	for key, v := range hash.All() {
+		converted.Put(s.export(key, depth+1), s.export(v, depth+1))
+	}
+	return converted
+}
+
+func exportSymbol(symbol interp.Symbol) value.Value {
+	switch symbol {
+	case "undef":
+		return value.Undef
+	case "default":
+		return value.Default
+	}
+	return &value.Opaque{Class: "Symbol", Text: string(symbol), Payload: symbol}
+}
+
+func (s *session) exportObject(v interp.Value) value.Value {
+	if held, ok := interp.DataOf[value.Value](v); ok {
+		return held
+	}
+	if resource, ok := resourceOf(v); ok {
+		return value.NewRef(resource.TypeName(), resource.Title()).AsPlain()
+	}
+	if interp.IsA(v, interp.RegexpClass) {
+		source, options := s.vm.ToS(s.vm.Send(v, "source")), s.vm.ToInt(s.vm.Send(v, "options"))
+		compiled, err := regex.Compile(source, regex.Flags(options))
+		diag.Check(err)
+		return &value.Regexp{Regexp: compiled}
+	}
+	opaque := &value.Opaque{Class: interp.ClassOf(v).Name(), Payload: v}
+	if interp.ClassOf(v) != scopeClass { // stdlib passes the scope through many calls
+		opaque.Text = s.vm.ToS(v)
+	}
+	return opaque
+}

@@ -1,0 +1,251 @@
+package plugin
+
+import (
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/ruby/interp"
+)
+
+var (
+	functionsModule       = interp.DefineModule(puppetModule, "Functions")
+	popsFunctionsModule   = interp.DefineModule(popsModule, "Functions")
+	baseFunctionClass     = interp.DefineClass(popsFunctionsModule, "Function", interp.ObjectClass)
+	functionClass         = interp.DefineClass(functionsModule, "Function", baseFunctionClass)
+	internalFunctionClass = interp.DefineClass(functionsModule, "InternalFunction", functionClass)
+	dispatcherObject      = singleton(popsFunctionsModule, "Dispatcher")
+)
+
+// modernFunction is a function made by Puppet::Functions.create_function.
+type modernFunction struct {
+	name, path string
+	program    *interp.Program
+	dispatches []*dispatch
+}
+
+// dispatch is one of a function's signatures, and the method behind it.
+type dispatch struct {
+	function.Signature
+	method     string
+	injections []injection
+	blockArity [2]int // the block must take all these numbers of arguments; -1 for no bound
+	blockTyped bool
+	returns    value.Type
+	mismatch   bool // the method returns the message of an error
+}
+
+// injection is an argument that the caller does not give.
+type injection struct {
+	before int // the number of the parameter that follows it
+	kind   string
+}
+
+func (p *plugins) LoadFunction(c function.Compile, name, path string, legacy bool) function.Function {
+	if legacy {
+		return p.loadLegacy(c, name, path)
+	}
+	f := &modernFunction{name: name, path: path}
+	p.learn(c, path, func(s *session, parsed *script) {
+		if !parsed.createFunction {
+			diag.Failf("%s does not call Puppet::Functions.create_function", path)
+		}
+		class, _ := s.vm.Run(parsed.program, path).(*interp.Class)
+		draft, ok := classData[*functionDraft](class)
+		switch {
+		case !ok:
+			diag.Failf("%s must end with its call of create_function", path)
+		case draft.name != name:
+			diag.Failf("%s must define the function '%s', not '%s'", path, name, draft.name)
+		}
+		f.program, f.dispatches = parsed.program, draft.dispatches
+	})
+	return f
+}
+
+// instance is a modernFunction in one compile.
+type instance struct {
+	*modernFunction
+	session    *session
+	object     interp.Value
+	customCall *interp.Method // the function's own call method, or nil
+}
+
+func (s *session) instance(f *modernFunction) *instance {
+	if known := s.instances[f]; known != nil {
+		return known
+	}
+	class, ok := s.vm.Run(f.program, f.path).(*interp.Class)
+	if !ok {
+		s.vm.Decline("a function that is not defined in the same way every time")
+	}
+	made := &instance{modernFunction: f, session: s}
+	made.object = s.vm.NewObject(class, made)
+	if initialize := s.vm.MethodOf(made.object, "initialize"); initialize != nil && !initialize.IsNative() {
+		s.vm.Invoke(initialize, made.object, nil, nil, loaderObject)
+	}
+	if call := s.vm.MethodOf(made.object, "call"); !call.IsNative() {
+		made.customCall = call
+	}
+	if s.instances == nil {
+		s.instances = make(map[*modernFunction]*instance, 16)
+	}
+	s.instances[f] = made
+	return made
+}
+
+func (f *modernFunction) Call(call *function.Call) (result value.Value) {
+	s := running(call.Compile)
+	s.enter(func() {
+		in, args, block := s.instance(f), s.allToRuby(call.Args), s.blockForRuby(call.Block)
+		if in.customCall != nil {
+			result = s.toPuppet(in.call(call.Scope, args, block))
+			return
+		}
+		chosen := in.choose(call.Args, call.Block)
+		result = s.toPuppet(in.invoke(chosen, call.Scope, args, block))
+		in.checkResult(chosen, result)
+	})
+	return result
+}
+
+// call is how Ruby calls the function.
+func (in *instance) call(scope function.Scope, args []interp.Value, block *interp.Proc) interp.Value {
+	if in.customCall == nil {
+		return in.dispatch(scope, args, block)
+	}
+	s := in.session
+	return s.vm.Invoke(in.customCall, in.object, block, append([]interp.Value{s.scopeObject(scope)}, args...)...)
+}
+
+func (in *instance) dispatch(scope function.Scope, args []interp.Value, block *interp.Proc) interp.Value {
+	s := in.session
+	s.writeThrough()
+	chosen := in.choose(s.allToPuppet(args), s.blockForPuppet(block))
+	result := in.invoke(chosen, scope, append([]interp.Value(nil), args...), block)
+	if chosen.returns != nil {
+		in.checkResult(chosen, s.toPuppet(result))
+	}
+	return result
+}
+
+func (in *instance) choose(args []value.Value, block function.Block) *dispatch {
+	for _, d := range in.dispatches {
+		if d.Accepts(args, block) && d.takesBlock(block) {
+			return d
+		}
+	}
+	var signatures []*function.Signature
+	for _, d := range in.dispatches {
+		if !d.mismatch {
+			signatures = append(signatures, &d.Signature)
+		}
+	}
+	err := function.Mismatch(&function.Call{Name: in.name, Args: args, Block: block}, signatures...)
+	exception := interp.NewException(interp.ArgumentError, "%s", err.Message)
+	exception.Payload = err
+	panic(exception)
+}
+
+func (d *dispatch) takesBlock(block function.Block) bool {
+	if block == nil || !d.blockTyped {
+		return true
+	}
+	least, most := block.Arity()
+	return least <= d.blockArity[0] && (most < 0 || d.blockArity[1] >= 0 && most >= d.blockArity[1])
+}
+
+func (in *instance) invoke(d *dispatch, scope function.Scope, args []interp.Value, block *interp.Proc) interp.Value {
+	s := in.session
+	if d.injections != nil {
+		args = s.inject(d.injections, scope, args)
+	}
+	result := s.vm.SendBlock(in.object, d.method, block, args...)
+	if d.mismatch {
+		interp.Raise(interp.ArgumentError, "'%s' %s", in.name, s.vm.ToS(result))
+	}
+	return result
+}
+
+func (s *session) inject(injections []injection, scope function.Scope, args []interp.Value) []interp.Value {
+	woven := make([]interp.Value, 0, len(args)+len(injections))
+	taken := 0
+	for _, injected := range injections {
+		upTo := min(injected.before, len(args))
+		woven, taken = append(woven, args[taken:upTo]...), upTo
+		switch injected.kind {
+		case "scope_param":
+			woven = append(woven, s.scopeObject(scope))
+		case "cache_param":
+			woven = append(woven, cacheObject)
+		default:
+			s.vm.Decline("functions with a %s", injected.kind)
+		}
+	}
+	return append(woven, args[taken:]...)
+}
+
+func (in *instance) checkResult(d *dispatch, result value.Value) {
+	if d.returns == nil {
+		return
+	}
+	in.session.writeThrough()
+	if !d.returns.Instance(result) {
+		interp.Raise(typeAssertionError, "the result of %s() %s", in.name, types.Mismatch(d.returns, result))
+	}
+}
+
+var (
+	cacheObject  = singleton(interp.DefineModule(popsModule, "Adapters"), "ObjectIdCacheAdapter")
+	loaderObject = singleton(interp.DefineModule(popsModule, "Loader"), "Loader")
+)
+
+// functionCaches is what cache_param holds, for each object that asks.
+type functionCaches map[interp.Value]*interp.Hash
+
+func init() {
+	baseFunctionClass.Def("initialize", 2, 2, constant(nil))
+	baseFunctionClass.Def("loader", 0, 0, constant(loaderObject))
+	baseFunctionClass.Def("call", 1, interp.Many, func(c interp.Call) interp.Value {
+		return self[*instance](c).dispatch(argument[function.Scope](c, 0), c.Args[1:], c.Block)
+	})
+	baseFunctionClass.Def("closure_scope", 0, 0, func(c interp.Call) interp.Value {
+		s := sessionOf(c)
+		return s.scopeObject(s.compile.TopScope())
+	})
+	baseFunctionClass.Def("call_function", 1, interp.Many, func(c interp.Call) interp.Value {
+		s := sessionOf(c)
+		return s.callFunction(s.compile.TopScope(), c.ToName(c.Args[0]), c.Args[1:], c.Block)
+	})
+	internalFunctionClass.Def("call_function_with_scope", 2, interp.Many, func(c interp.Call) interp.Value {
+		return sessionOf(c).callFunction(argument[function.Scope](c, 0), c.ToName(c.Args[1]), c.Args[2:], c.Block)
+	})
+	baseFunctionClass.Complete("internal_call_function", "signatures")
+	functionClass.Complete("builder")
+	internalFunctionClass.Complete()
+
+	baseFunctionClass.DefSingleton("loader", 0, 0, constant(loaderObject))
+	baseFunctionClass.DefSingleton("dispatcher", 0, 0, constant(dispatcherObject))
+	interp.ClassOf(dispatcherObject).Def("dispatch", 3, 3, func(c interp.Call) interp.Value {
+		return argument[*instance](c, 0).dispatch(argument[function.Scope](c, 1), c.ToAry(c.Args[2]).Elems(), c.Block)
+	})
+	interp.ClassOf(cacheObject).Def("retrieve", 1, 1, func(c interp.Call) interp.Value {
+		caches := interp.State[functionCaches](c.VM)
+		if *caches == nil {
+			*caches = functionCaches{}
+		}
+		if (*caches)[c.Args[0]] == nil {
+			(*caches)[c.Args[0]] = interp.NewHash(0)
+		}
+		return (*caches)[c.Args[0]]
+	})
+	interp.ClassOf(loaderObject).Def("load", 2, 2, func(c interp.Call) interp.Value {
+		s := sessionOf(c)
+		if c.Args[0] != interp.Symbol("type") {
+			return c.Unsupported()
+		}
+		var found value.Type
+		s.inPuppet(func() { found = s.compile.Type(c.ToName(c.Args[1])) })
+		return s.toRuby(found)
+	})
+}

@@ -1,0 +1,232 @@
+package plugin
+
+import (
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/ruby/interp"
+)
+
+var (
+	legacyModule     = interp.DefineModule(parserModule, "Functions")
+	autoloaderObject = singleton(legacyModule, "AutoloaderDelegate")
+)
+
+// Puppet's own functions that the legacy API reaches, and those that it knows only to refuse.
+var (
+	legacyValues = strings.Fields(`digest file fqdn_rand generate inline_template md5 scanf sha1 sha256 shellquote
+		sprintf tagged template versioncmp`)
+	legacyStatements = append(strings.Fields(`contain create_resources fail include realize require tag`), logLevels...)
+	modernOnly       = strings.Fields(`assert_type binary_file break defined dig each epp filter find_file hiera hiera_array
+		hiera_hash hiera_include inline_epp lest lookup map match new next reduce regsubst return reverse_each slice
+		split step strftime then type with`)
+)
+
+// legacyFunction is a function made by newfunction.
+type legacyFunction struct {
+	name, path string
+	program    *interp.Program
+}
+
+// legacyBody is a legacyFunction in one compile.
+type legacyBody struct {
+	name     string
+	method   *interp.Method
+	arity    int // -1 for any number of arguments, -2 for one or more, and so on
+	hasValue bool
+}
+
+func (p *plugins) loadLegacy(c function.Compile, name, path string) function.Function {
+	f := &legacyFunction{name: name, path: path}
+	p.learn(c, path, func(s *session, parsed *script) {
+		if parsed.firstDef != 0 {
+			panic(diag.Errorf(diag.Compile, "a legacy function may not define methods").
+				WithNote(diag.Pos{File: path, Line: parsed.firstDef}, "this one does"))
+		}
+		info, _ := s.vm.Run(parsed.program, path).(*interp.Hash)
+		if info == nil || !s.vm.Equal(option(info, "name"), interp.NewString("function_"+name)) {
+			diag.Failf("%s must end with a call of newfunction(:%s)", path, name)
+		}
+		f.program = parsed.program
+	})
+	return f
+}
+
+func (f *legacyFunction) Call(call *function.Call) (result value.Value) {
+	s := running(call.Compile)
+	s.enter(func() {
+		body := s.legacy[f.name]
+		if body == nil {
+			s.vm.Run(f.program, f.path)
+			if body = s.legacy[f.name]; body == nil {
+				s.vm.Decline("a function that is not defined in the same way every time")
+			}
+		}
+		args := make([]interp.Value, len(call.Args))
+		for i, arg := range call.Args {
+			if args[i] = s.legacyArgument(arg, 0); args[i] == nil {
+				args[i] = interp.NewString("")
+			}
+		}
+		result = s.toPuppet(s.invokeLegacy(body, s.scopeObject(call.Scope), interp.NewArray(args...)))
+	})
+	return result
+}
+
+// legacyArgument copies collections, and turns rich values into what Puppet 3 had.
+func (s *session) legacyArgument(v value.Value, depth int) interp.Value {
+	budget.CheckNesting(depth)
+	switch v := v.(type) {
+	case *value.Array:
+		elems := make([]interp.Value, len(v.Items))
+		for i, item := range v.Items {
+			elems[i] = s.legacyArgument(item, depth+1)
+		}
+		return interp.NewArray(elems...)
+	case *value.Hash:
+		hash := interp.NewHash(v.Len())
+		for _, entry := range v.Entries() {
+			hash.Set(s.legacyArgument(entry.Key, depth+1), s.legacyArgument(entry.Value, depth+1))
+		}
+		return hash
+	case *value.Ref:
+		return s.toRuby(v.AsPlain())
+	case *value.Regexp:
+		return interp.NewString(v.Inspect())
+	case *value.Iterator:
+		interp.Raise(puppetError, "a legacy function cannot take an iterator")
+	case value.Binary:
+		return interp.NewString(value.Text(v))
+	case value.Rich:
+		switch v.TypeName() {
+		case "SemVer", "SemVerRange", "Timestamp", "Timespan":
+			return interp.NewString(v.String())
+		}
+	}
+	return s.toRuby(v)
+}
+
+func (s *session) invokeLegacy(body *legacyBody, scope interp.Value, args *interp.Array) interp.Value {
+	least := max(body.arity, -body.arity-1)
+	if count := args.Len(); count < least || body.arity >= 0 && count > least {
+		interp.Raise(interp.ArgumentError, "%s() takes %s, got %d", body.name, function.CountArguments(least, least, body.arity < 0), count)
+	}
+	result := s.vm.Invoke(body.method, scope, nil, args)
+	if !body.hasValue {
+		return nil
+	}
+	return legacyResult(result, 0)
+}
+
+// legacyResult copies collections, with nil for :undef.
+func legacyResult(v interp.Value, depth int) interp.Value {
+	budget.CheckNesting(depth)
+	switch v := v.(type) {
+	case interp.Symbol:
+		if v == "undef" {
+			return nil
+		}
+	case *interp.Array:
+		elems := make([]interp.Value, v.Len())
+		for i, elem := range v.Elems() {
+			elems[i] = legacyResult(elem, depth+1)
+		}
+		return interp.NewArray(elems...)
+	case *interp.Hash:
+		hash := interp.NewHash(v.Len())
+		for key, held := range v.All() {
+			hash.Set(legacyResult(key, depth+1), legacyResult(held, depth+1))
+		}
+		return hash
+	}
+	return v
+}
+
+// autoloadLegacy returns a module's legacy function, even if a modern one hides it, or nil.
+func (s *session) autoloadLegacy(name string) *legacyBody {
+	if s.legacy[name] == nil && !slices.Contains(logLevels, name) {
+		if path := s.autoloadPath("puppet/parser/functions/" + name + ".rb"); path != "" {
+			s.vm.Run(s.Load(path), path)
+		}
+	}
+	return s.legacy[name]
+}
+
+// callLegacy is scope.function_NAME(given).
+func (s *session) callLegacy(self interp.Value, scope function.Scope, name string, given interp.Value) interp.Value {
+	body := s.autoloadLegacy(name)
+	args, isArray := given.(*interp.Array)
+	switch {
+	case body == nil && !isBuiltinLegacy(name):
+		interp.Raise(interp.NoMethodError, "there is no legacy function '%s': use call_function", name)
+	case !isArray:
+		interp.Raise(interp.ArgumentError, "function_%s takes one array, which holds its arguments", name)
+	case body != nil:
+		return s.invokeLegacy(body, self, args)
+	case slices.Contains(modernOnly, name):
+		interp.Raise(parseError, "%s() cannot be called as function_%[1]s: use call_function", name)
+	}
+	result := s.callFunction(scope, name, args.Elems(), nil)
+	if slices.Contains(legacyStatements, name) {
+		return nil
+	}
+	return result
+}
+
+func isBuiltinLegacy(name string) bool {
+	return slices.Contains(legacyValues, name) || slices.Contains(legacyStatements, name) || slices.Contains(modernOnly, name)
+}
+
+func newLegacyFunction(c interp.Call) interp.Value {
+	s, body := sessionOf(c), &legacyBody{name: c.ToName(c.Args[0]), arity: -1}
+	kind := interp.Value(interp.Symbol("statement"))
+	if options, ok := c.Arg(1).(*interp.Hash); ok {
+		if arity := option(options, "arity"); arity != nil {
+			body.arity = c.ToInt(arity)
+		}
+		if given := option(options, "type"); given != nil {
+			kind = given
+		}
+	}
+	if body.hasValue = kind == interp.Symbol("rvalue"); !body.hasValue && kind != interp.Symbol("statement") {
+		interp.Raise(devError, "a function's type must be :rvalue or :statement, not %s", c.Inspect(kind))
+	}
+	if c.Block == nil {
+		interp.Raise(interp.ArgumentError, "newfunction needs a block")
+	}
+	holder, name := c.NewModule(), "real_function_"+body.name
+	c.DefineProcMethod(holder, name, c.Block)
+	body.method = c.InstanceMethod(holder, name)
+	if s.legacy == nil {
+		s.legacy = make(map[string]*legacyBody, 16)
+	}
+	s.legacy[body.name] = body
+
+	info := interp.NewHash(3)
+	info.Set(interp.Symbol("arity"), interp.Int(body.arity))
+	info.Set(interp.Symbol("type"), kind)
+	info.Set(interp.Symbol("name"), interp.NewString("function_"+body.name))
+	return info
+}
+
+func init() {
+	exists := func(c interp.Call) bool {
+		name := c.ToName(c.Args[0])
+		return sessionOf(c).autoloadLegacy(name) != nil || isBuiltinLegacy(name)
+	}
+	legacyModule.DefSingleton("newfunction", 1, 2, newLegacyFunction)
+	legacyModule.DefSingleton("function", 1, 2, func(c interp.Call) interp.Value {
+		if !exists(c) {
+			return interp.False
+		}
+		return interp.NewString("function_" + c.ToName(c.Args[0]))
+	})
+	legacyModule.DefSingleton("autoloader", 0, 0, constant(autoloaderObject))
+	autoloader := interp.ClassOf(autoloaderObject)
+	autoloader.Def("load loaded?", 1, 2, func(c interp.Call) interp.Value { return interp.Bool(exists(c)) })
+	autoloader.Def("loadall", 0, 1, constant(nil)) // each is loaded when it is called
+}

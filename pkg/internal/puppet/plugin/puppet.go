@@ -1,0 +1,251 @@
+package plugin
+
+import (
+	"math/big"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/mtrand"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/ruby/interp"
+)
+
+var (
+	puppetModule = interp.DefineModule(interp.ObjectClass, "Puppet")
+	parserModule = interp.DefineModule(puppetModule, "Parser")
+	popsModule   = interp.DefineModule(puppetModule, "Pops")
+	utilModule   = interp.DefineModule(puppetModule, "Util")
+
+	puppetError        = interp.DefineClass(puppetModule, "Error", interp.RuntimeError)
+	parseError         = interp.DefineClass(puppetModule, "ParseError", puppetError)
+	devError           = interp.DefineClass(puppetModule, "DevError", puppetError)
+	typeAssertionError = interp.DefineClass(typesModule, "TypeAssertionError", puppetError)
+
+	settingsObject = singleton(puppetModule, "Settings")
+	featuresObject = singleton(utilModule, "Feature")
+	moduleClass    = interp.DefineClass(puppetModule, "Module", interp.ObjectClass)
+)
+
+var logLevels = strings.Fields("debug info notice warning err alert emerg crit")
+
+// symbolSettings are the settings that Ruby sees as symbols.
+var symbolSettings = strings.Fields(`strict default_file_terminus node_terminus catalog_terminus facts_terminus
+	data_binding_terminus storeconfigs_backend`)
+
+func init() {
+	defineErrors()
+	defineLogging()
+	defineSettings()
+	defineUtilities()
+	defineFiles()
+
+	// Puppet's translation helpers give the text back.
+	interp.ObjectClass.DefPrivate("_ N_", 1, 1, func(c interp.Call) interp.Value { return c.Args[0] })
+	interp.ObjectClass.DefPrivate("n_", 3, 3, func(c interp.Call) interp.Value {
+		if c.Args[2] == interp.Int(1) {
+			return c.Args[0]
+		}
+		return c.Args[1]
+	})
+	puppetModule.DefSingleton("lookup", 1, 1, func(c interp.Call) interp.Value {
+		switch s := sessionOf(c); c.ToName(c.Args[0]) {
+		case "current_environment":
+			return environmentObject
+		case "global_scope":
+			return s.scopeObject(s.compile.TopScope())
+		}
+		panic(c.Declined("Puppet.lookup(%s)", c.Inspect(c.Args[0])))
+	})
+	stack := interp.DefineModule(popsModule, "PuppetStack")
+	frame := func(pos diag.Pos) interp.Value {
+		return interp.NewArray(interp.NewString(pos.File), interp.Int(pos.Line))
+	}
+	stack.DefSingleton("top_of_stack", 0, 0, func(c interp.Call) interp.Value { return frame(sessionOf(c).compile.Position()) })
+	stack.DefSingleton("stacktrace", 0, 0, func(c interp.Call) interp.Value {
+		frames := interp.NewArray()
+		for _, pos := range sessionOf(c).compile.Stack() {
+			frames.Push(frame(pos))
+		}
+		return frames
+	})
+}
+
+func defineErrors() {
+	for _, name := range strings.Fields("ResourceError ExecutionFailure MissingCommand") {
+		interp.DefineClass(puppetModule, name, puppetError).Complete("file", "line", "pos", "original")
+	}
+	preformatted := interp.DefineClass(puppetModule, "PreformattedError", interp.DefineClass(puppetModule, "ParseErrorWithIssue", parseError))
+	interp.DefineClass(interp.DefineModule(puppetModule, "DataBinding"), "LookupError", preformatted)
+	// The further arguments are the cause, or the file and line.
+	puppetError.Def("initialize", 1, 5, func(c interp.Call) interp.Value {
+		c.Args = c.Args[:1]
+		return c.Super()
+	})
+	puppetError.Complete("original")
+	devError.Complete()
+	parseError.Complete("file", "line", "pos", "file=", "line=", "pos=", "puppetstack")
+}
+
+func defineLogMethods(define func(names string, least, most int, body interp.Func)) {
+	define("debug info", 0, interp.Many, constant(nil)) // below the level that a server logs
+	define(strings.Join(logLevels[2:], " "), 1, 1, func(c interp.Call) interp.Value {
+		message := c.Args[0]
+		if parts, ok := message.(*interp.Array); ok {
+			message = c.Send(parts, "join", interp.NewString(" "))
+		}
+		sessionOf(c).log("", diag.Level(c.Name()), c.ToS(message))
+		return nil
+	})
+}
+
+// log writes to the node's log, unless key is set and was seen. What a file says
+// while it is learnt does not count, as that is not done for every node.
+func (s *session) log(key string, level diag.Level, message string) {
+	switch {
+	case s.learning:
+	case key == "":
+		s.compile.Log(level, message)
+	default:
+		s.compile.LogOnce(key, level, message)
+	}
+}
+
+func defineLogging() {
+	defineLogMethods(puppetModule.DefSingleton)
+	puppetModule.DefSingleton("deprecation_warning", 1, 2, func(c interp.Call) interp.Value {
+		if s := sessionOf(c); !s.warningsDisabled("deprecations") {
+			s.log("deprecation: "+c.ToS(c.Args[len(c.Args)-1]), diag.Warn, c.ToS(c.Args[0]))
+		}
+		return nil
+	})
+	puppetModule.DefSingleton("warn_once", 3, 6, func(c interp.Call) interp.Value {
+		if s := sessionOf(c); !s.warningsDisabled(c.ToS(c.Args[0])) {
+			s.log("once: "+c.ToS(c.Args[1]), diag.Warn, c.ToS(c.Args[2]))
+		}
+		return nil
+	})
+}
+
+func (s *session) warningsDisabled(kind string) bool {
+	disabled := s.settings.Get("disable_warnings")
+	return disabled != nil && strings.Contains(value.Text(disabled), kind)
+}
+
+func defineSettings() {
+	setting := func(c interp.Call) interp.Value {
+		s, name := sessionOf(c), c.ToName(c.Args[0])
+		v := s.settings.Get(name)
+		text, isText := v.(value.String)
+		switch {
+		case v == nil:
+			c.Decline("the setting %s", name)
+		case isText && slices.Contains(symbolSettings, name):
+			return interp.Symbol(text)
+		}
+		return s.toRuby(value.Clone(v))
+	}
+	version := func(vm *interp.VM) interp.Value { return interp.NewString(vm.Embedder.(*session).settings.Version) }
+	puppetModule.DefSingleton("[]", 1, 1, setting)
+	puppetModule.DefSingleton("settings", 0, 0, constant(settingsObject))
+	interp.ClassOf(settingsObject).Def("[] value", 1, 1, setting)
+	puppetModule.DefLazyConst("PUPPETVERSION", version)
+	puppetModule.DefSingleton("version", 0, 0, func(c interp.Call) interp.Value { return version(c.VM) })
+
+	// The server is taken to run on Linux, under the standard Ruby.
+	puppetModule.DefSingleton("features", 0, 0, constant(featuresObject))
+	interp.ClassOf(featuresObject).Def("posix?", 0, 0, constant(interp.True))
+	interp.ClassOf(featuresObject).Def("microsoft_windows?", 0, 0, constant(interp.False))
+	interp.DefineModule(utilModule, "Platform").DefFunction("windows? solaris?", 0, 0, constant(interp.False))
+}
+
+var windowsPath = regexp.MustCompile(`(?im)^(?:[A-Z]:[\\/]|[\\/]{2}[^\\/]+[\\/][^\\/]+)`)
+
+func defineUtilities() {
+	utilModule.DefFunction("absolute_path?", 1, 2, func(c interp.Call) interp.Value {
+		name, ok := c.Args[0].(*interp.String)
+		switch {
+		case !ok:
+			return interp.False
+		case c.Arg(1) == interp.Symbol("windows"):
+			return interp.Bool(windowsPath.MatchString(name.Text()))
+		}
+		return interp.Bool(strings.Contains("\n"+name.Text(), "\n/"))
+	})
+	utilModule.DefFunction("deterministic_rand deterministic_rand_int", 2, 2, func(c interp.Call) interp.Value {
+		seed, bound := bigOf(c.Args[0]), bigOf(c.Args[1])
+		if seed == nil || bound == nil || bound.Sign() <= 0 {
+			return c.Unsupported()
+		}
+		drawn := mtrand.New(seed).BelowBig(bound)
+		if c.Name() == "deterministic_rand" {
+			return interp.NewString(drawn.String())
+		}
+		return interp.NewInteger(drawn)
+	})
+	interp.DefineModule(utilModule, "Package").DefFunction("versioncmp", 2, 3, func(c interp.Call) interp.Value {
+		s := sessionOf(c)
+		return s.callFunction(s.compile.TopScope(), "versioncmp", c.Args, nil)
+	})
+	json := interp.DefineModule(utilModule, "Json")
+	json.DefSingleton("load", 1, 1, func(c interp.Call) interp.Value {
+		return c.Send(c.Const(interp.ObjectClass, "JSON"), "parse", c.Args[0])
+	})
+	json.DefSingleton("dump", 1, 1, func(c interp.Call) interp.Value { return c.Send(c.Args[0], "to_json") })
+	json.DefLazyConst("ParseError", func(vm *interp.VM) interp.Value { return vm.Const(interp.ObjectClass, "JSON::ParserError") })
+}
+
+func bigOf(v interp.Value) *big.Int {
+	switch v := v.(type) {
+	case interp.Int:
+		return big.NewInt(int64(v))
+	case *interp.Bignum:
+		return v.Big
+	}
+	return nil
+}
+
+func (s *session) moduleObject(name string) interp.Value {
+	if module := s.compile.Module(name); module != nil {
+		return s.vm.NewObject(moduleClass, module)
+	}
+	return nil
+}
+
+func defineFiles() {
+	moduleClass.DefSingleton("find", 1, 2, func(c interp.Call) interp.Value {
+		s := sessionOf(c)
+		if c.Arg(1) != nil && c.ToS(c.Args[1]) != s.settings.Environment {
+			return c.Unsupported()
+		}
+		return s.moduleObject(c.ToS(c.Args[0]))
+	})
+	moduleClass.Def("name", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(self[*function.Module](c).Name) })
+	moduleClass.Def("path", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(self[*function.Module](c).Path) })
+	moduleClass.Def("file template", 1, 1, func(c interp.Call) interp.Value {
+		name := path.Join(self[*function.Module](c).Path, c.Name()+"s", c.ToS(c.Args[0]))
+		if _, err := sessionOf(c).compile.Files().Stat(name); err != nil {
+			return nil
+		}
+		return interp.NewString(name)
+	})
+
+	files := interp.DefineModule(parserModule, "Files")
+	files.DefFunction("find_file", 2, 2, func(c interp.Call) interp.Value { return stringOrNil(sessionOf(c).compile.FindFile(c.Str(0))) })
+	files.DefFunction("find_template", 2, 2, func(c interp.Call) interp.Value {
+		return stringOrNil(sessionOf(c).compile.FindTemplate(c.Str(0)))
+	})
+	fileSystem := interp.DefineModule(puppetModule, "FileSystem")
+	forward := func(names, method string, most int) {
+		fileSystem.DefSingleton(names, 1, most, func(c interp.Call) interp.Value {
+			return c.Send(c.Const(interp.ObjectClass, "File"), method, c.Args[0])
+		})
+	}
+	for _, name := range strings.Fields("exist? file? directory? binread") {
+		forward(name, name, 1)
+	}
+	forward("read read_preserve_line_endings", "read", 2)
+}

@@ -1,0 +1,229 @@
+package plugin
+
+import (
+	"strings"
+
+	"troupe/pkg/internal/ruby/interp"
+)
+
+var (
+	resourceTypeClass = interp.DefineClass(puppetModule, "Type", interp.ObjectClass).Include(utilModule)
+	parameterClass    = interp.DefineClass(puppetModule, "Parameter", interp.ObjectClass).Include(utilModule)
+	propertyClass     = interp.DefineClass(puppetModule, "Property", parameterClass)
+	providerClass     = interp.DefineClass(puppetModule, "Provider", interp.ObjectClass)
+	ensureClass       = interp.DefineClass(propertyClass, "Ensure", propertyClass)
+)
+
+// These declare what only the agent uses, so their blocks never run.
+const (
+	agentTypeMethods = `autorequire autobefore autonotify autosubscribe validate feature desc doc= apply_to_all
+		apply_to_device apply_to_host isomorphic= self_refresh= defaultprovider=`
+	agentAttributeMethods = `desc doc= validate munge unmunge newvalue newvalues aliasvalue defaultto defaultvalues nodefault
+		isrequired sensitive array_matching= required_features= accept_arrays unmanaged`
+	agentProviderMethods = `desc doc= confine commands optional_commands has_command defaultfor notdefaultfor has_feature
+		has_features mk_resource_methods initvars`
+)
+
+func init() {
+	defineParentClasses()
+	defineTypeDeclarations()
+	defineTypeReaders()
+
+	ignore := func(class *interp.Class, names string) {
+		class.DefSingleton(strings.Join(strings.Fields(names), " "), 0, interp.Many, constant(nil))
+		defineLogMethods(class.DefSingleton)
+	}
+	ignore(resourceTypeClass, agentTypeMethods)
+	ignore(parameterClass, agentAttributeMethods)
+	ignore(providerClass, agentProviderMethods)
+	parameterClass.DefSingleton("isnamevar", 0, 0, func(c interp.Call) interp.Value {
+		if draft, ok := classData[*attributeDraft](c.Self); ok {
+			draft.namevar = true
+		}
+		return interp.True
+	})
+	parameterClass.DefSingleton("name", 0, 0, func(c interp.Call) interp.Value {
+		if draft, ok := classData[*attributeDraft](c.Self); ok {
+			return interp.Symbol(draft.name)
+		}
+		return nil
+	})
+	interp.DefineModule(puppetModule, "ResourceApi").DefSingleton("register_type", 1, 1, registerType)
+}
+
+// defineParentClasses makes the classes and mixins of Puppet's that types build on.
+func defineParentClasses() {
+	subclasses := func(outer, parent *interp.Class, names string) {
+		for name := range strings.FieldsSeq(names) {
+			interp.DefineClass(outer, name, parent)
+		}
+	}
+	subclasses(parameterClass, parameterClass, "Boolean Path PackageOptions")
+	subclasses(propertyClass, propertyClass, "Boolean List OrderedList KeyValue")
+	subclasses(interp.DefineClass(resourceTypeClass, "File", resourceTypeClass), propertyClass, "Owner Group Mode")
+	subclasses(providerClass, providerClass, "ParsedFile NameService Package Exec")
+	for name := range strings.FieldsSeq("Checksums Diff Errors Execution Logging SymbolicFileMode Backups POSIX SELinux Warnings") {
+		interp.DefineModule(utilModule, name)
+	}
+}
+
+// declaring returns the draft of the type that a class method was called on.
+func declaring(c interp.Call) *typeDraft {
+	draft, ok := classData[*typeDraft](c.Self)
+	if !ok || draft.builtin {
+		c.Decline("Puppet::Type.%s on one of Puppet's own types", c.Name())
+	}
+	return draft
+}
+
+func defineTypeDeclarations() {
+	resourceTypeClass.DefSingleton("newtype", 1, 2, newType)
+	puppetModule.DefSingleton("newtype", 1, 2, newType)
+	resourceTypeClass.DefSingleton("type", 1, 1, func(c interp.Call) interp.Value {
+		return sessionOf(c).resourceType(strings.ToLower(c.ToS(c.Args[0])))
+	})
+	resourceTypeClass.DefSingleton("newparam newproperty", 1, 2, func(c interp.Call) interp.Value {
+		options, _ := c.Arg(1).(*interp.Hash)
+		base := parameterClass
+		if c.Name() == "newproperty" {
+			base = propertyClass
+		}
+		return newAttribute(c, c.ToName(c.Args[0]), base, options)
+	})
+	resourceTypeClass.DefSingleton("ensurable", 0, 0, func(c interp.Call) interp.Value { return newAttribute(c, "ensure", ensureClass, nil) })
+	resourceTypeClass.DefSingleton("provide providify", 0, 2, func(c interp.Call) interp.Value {
+		if draft, ok := classData[*typeDraft](c.Self); ok && draft.attribute("provider") == nil {
+			draft.attributes = append(draft.attributes, &attributeDraft{name: "provider", class: c.NewClass(parameterClass)})
+		}
+		return c.NewClass(providerClass)
+	})
+}
+
+func newType(c interp.Call) interp.Value {
+	s, name := sessionOf(c), c.ToName(c.Args[0])
+	draft := s.newTypeClass(name)
+	class := s.types[name]
+	if c.Block != nil {
+		c.ClassExec(class, c.Block, class)
+	}
+	ensurable := draft.attribute("ensure") == nil
+	for _, method := range []string{"exists?", "create", "destroy"} {
+		ensurable = ensurable && c.InstanceMethod(class, method) != nil &&
+			interp.Truthy(c.Send(class, "public_method_defined?", interp.Symbol(method)))
+	}
+	if ensurable {
+		c.Send(class, "ensurable")
+	}
+	return class
+}
+
+func newAttribute(c interp.Call, name string, base *interp.Class, options *interp.Hash) interp.Value {
+	owner := declaring(c)
+	draft := &attributeDraft{name: name, property: base != parameterClass, namevar: interp.Truthy(option(options, "namevar"))}
+	if old := owner.attribute(name); old != nil && old.property == draft.property {
+		interp.Raise(devError, "the type %s already has an attribute named %s", owner.name, name)
+	}
+	if parent, ok := option(options, "parent").(*interp.Class); ok {
+		base = parent
+	}
+	draft.class = c.NewClass(base)
+	draft.class.Data = draft
+	constant := constantName(name)
+	if !draft.property {
+		constant = "Parameter" + constant
+	}
+	c.SetConst(c.Self.(*interp.Class), constant, draft.class)
+	owner.attributes = append(owner.attributes, draft)
+	if c.Block != nil {
+		c.ClassExec(draft.class, c.Block, draft.class)
+	}
+	return draft.class
+}
+
+func defineTypeReaders() {
+	resourceTypeClass.DefSingleton("name", 0, 0, func(c interp.Call) interp.Value {
+		if draft, ok := classData[*typeDraft](c.Self); ok {
+			return interp.Symbol(draft.name)
+		}
+		return nil
+	})
+	resourceTypeClass.DefSingleton("isomorphic?", 0, 0, func(c interp.Call) interp.Value {
+		if set, found := c.Ivar(c.Self, "@isomorphic"); found {
+			return set
+		}
+		return interp.True
+	})
+	resourceTypeClass.DefSingleton("title_patterns", 0, 0, func(c interp.Call) interp.Value {
+		keys := declaring(c).names(isKey)
+		if len(keys) != 1 {
+			return c.Unsupported()
+		}
+		whole := c.NewInstance(interp.RegexpClass, interp.NewString("(.*)"), c.Const(interp.RegexpClass, "MULTILINE"))
+		return interp.NewArray(interp.NewArray(whole, interp.NewArray(symbols(keys))))
+	})
+	for method, keep := range map[string]func(*attributeDraft) bool{
+		"key_attributes":  isKey,
+		"parameters":      func(a *attributeDraft) bool { return !a.property },
+		"validproperties": func(a *attributeDraft) bool { return a.property },
+	} {
+		resourceTypeClass.DefSingleton(method, 0, 0, func(c interp.Call) interp.Value { return symbols(declaring(c).names(keep)) })
+	}
+	resourceTypeClass.DefSingleton("metaparams", 0, 0, func(interp.Call) interp.Value {
+		return symbols(strings.Fields("noop schedule audit loglevel alias tag require subscribe before notify stage"))
+	})
+	resourceTypeClass.DefSingleton("attrclass paramclass propertybyname validproperty?", 1, 1, func(c interp.Call) interp.Value {
+		found := declaring(c).attribute(c.ToName(c.Args[0]))
+		if found == nil || c.Name() != "attrclass" && found.property == (c.Name() == "paramclass") {
+			return nil
+		}
+		return found.class
+	})
+}
+
+func symbols(names []string) *interp.Array {
+	list := interp.NewArray()
+	for _, name := range names {
+		list.Push(interp.Symbol(name))
+	}
+	return list
+}
+
+// registerType reads the hash that describes a type of the Resource API.
+func registerType(c interp.Call) interp.Value {
+	s, definition := sessionOf(c), c.ToHash(c.Args[0])
+	attributes, ok := option(definition, "attributes").(*interp.Hash)
+	if !ok || option(definition, "name") == nil {
+		interp.Raise(devError, "a resource type needs a name and a hash of attributes")
+	}
+	draft := s.newTypeClass(c.ToS(option(definition, "name")))
+	class := s.types[draft.name]
+	for name, described := range attributes.All() {
+		behaviour := option(c.ToHash(described), "behaviour")
+		if behaviour == nil {
+			behaviour = option(c.ToHash(described), "behavior")
+		}
+		namevar := behaviour == interp.Symbol("namevar")
+		draft.attributes = append(draft.attributes, &attributeDraft{
+			name: c.ToS(name), namevar: namevar, property: !namevar && behaviour != interp.Symbol("parameter"),
+		})
+	}
+	for _, feature := range c.Splat(option(definition, "features")) {
+		if c.ToS(feature) == "custom_insync" {
+			draft.attributes = append(draft.attributes, &attributeDraft{name: "rsapi_custom_insync_trigger", property: true})
+		}
+	}
+	patterns := interp.NewArray()
+	for _, entry := range c.Splat(option(definition, "title_patterns")) {
+		re, groups := c.NewInstance(interp.RegexpClass, option(c.ToHash(entry), "pattern")), interp.NewArray()
+		for _, name := range c.Splat(c.Send(re, "names")) {
+			groups.Push(interp.NewArray(name))
+		}
+		patterns.Push(interp.NewArray(re, groups))
+	}
+	if keys := draft.names(isKey); patterns.Len() == 0 && len(keys) > 0 {
+		whole := c.NewInstance(interp.RegexpClass, interp.NewString("(.*)"), c.Const(interp.RegexpClass, "MULTILINE"))
+		patterns.Push(interp.NewArray(whole, interp.NewArray(symbols(keys[:1]))))
+	}
+	draft.patterns = patterns
+	return class
+}

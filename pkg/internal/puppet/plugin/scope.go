@@ -1,0 +1,166 @@
+package plugin
+
+import (
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/observe"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/settings"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/ruby/interp"
+)
+
+// scopeClass is also the class of a legacy function's self.
+var scopeClass = interp.DefineClass(parserModule, "Scope", interp.ObjectClass)
+
+func (s *session) scopeObject(scope function.Scope) interp.Value {
+	return s.vm.NewObject(scopeClass, scope)
+}
+
+func hasVariable(scope function.Scope, name string) bool { return !value.IsUndef(scope.Lookup(name)) }
+
+func init() {
+	define := func(names string, least, most int, body func(c interp.Call, s *session, scope function.Scope) interp.Value) {
+		scopeClass.Def(names, least, most, func(c interp.Call) interp.Value { return body(c, sessionOf(c), self[function.Scope](c)) })
+	}
+	define("lookupvar []", 1, 2, lookupVariable)
+	define("include?", 1, 1, func(c interp.Call, _ *session, scope function.Scope) interp.Value {
+		return interp.Bool(hasVariable(scope, variableName(c)))
+	})
+	define("exist?", 1, 1, func(c interp.Call, _ *session, scope function.Scope) interp.Value {
+		name := variableName(c)
+		return interp.Bool(scope.Lookup(name) != nil || isBuiltinVariable(name))
+	})
+	define("setvar []=", 2, 3, func(c interp.Call, s *session, scope function.Scope) interp.Value {
+		name := variableName(c)
+		if options, ok := c.Arg(2).(*interp.Hash); ok && (options.Has(interp.Symbol("ephemeral")) || options.Has(interp.Symbol("privileged"))) {
+			return c.Unsupported()
+		}
+		v := s.toPuppet(c.Args[1])
+		s.inPuppet(func() { scope.Set(name, v) })
+		s.assigned = append(s.assigned, name)
+		return c.Args[1]
+	})
+	define("to_hash", 0, 1, func(c interp.Call, s *session, scope function.Scope) interp.Value {
+		if len(c.Args) > 0 && !interp.Truthy(c.Args[0]) {
+			return c.Unsupported()
+		}
+		return s.toRuby(scope.Variables())
+	})
+	define("call_function", 2, 2, func(c interp.Call, s *session, scope function.Scope) interp.Value {
+		return s.callFunction(scope, c.ToName(c.Args[0]), c.Splat(c.Args[1]), c.Block)
+	})
+	define("method_missing", 1, interp.Many, func(c interp.Call, s *session, scope function.Scope) interp.Value {
+		method := c.ToName(c.Args[0])
+		name, isFunction := strings.CutPrefix(method, "function_")
+		if !isFunction {
+			c.Decline("Puppet::Parser::Scope#%s", method)
+		}
+		return s.callLegacy(c.Self, scope, name, c.Arg(1))
+	})
+	define("respond_to_missing?", 1, 2, func(c interp.Call, _ *session, _ function.Scope) interp.Value {
+		panic(c.Declined("Puppet::Parser::Scope#respond_to?(:%s)", c.ToName(c.Args[0])))
+	})
+	define("find_global_scope", 0, 0, func(_ interp.Call, s *session, _ function.Scope) interp.Value {
+		return s.vm.NewObject(globalScopeClass, nil)
+	})
+	define("resource", 0, 0, func(_ interp.Call, s *session, scope function.Scope) interp.Value {
+		return s.resourceObject(scope.Resource())
+	})
+	define("source", 0, 0, func(_ interp.Call, s *session, scope function.Scope) interp.Value {
+		return s.vm.NewObject(definitionClass, scope)
+	})
+	define("to_s inspect", 0, 0, func(_ interp.Call, _ *session, scope function.Scope) interp.Value {
+		return interp.NewString("Scope(" + reference(scope.Resource()) + ")")
+	})
+	define("is_topscope?", 0, 0, func(_ interp.Call, s *session, scope function.Scope) interp.Value {
+		return interp.Bool(reference(scope.Resource()) == reference(s.compile.TopScope().Resource()))
+	})
+	define("tags", 0, 0, func(_ interp.Call, _ *session, scope function.Scope) interp.Value {
+		return interp.NewStrings(scope.Resource().Tags())
+	})
+	define("undef_as", 2, 2, func(c interp.Call, _ *session, _ function.Scope) interp.Value {
+		if c.Args[1] == nil || c.Args[1] == interp.Symbol("undef") {
+			return c.Args[0]
+		}
+		return c.Args[1]
+	})
+	for _, class := range []*interp.Class{scopeClass, globalScopeClass} {
+		class.Def("findresource", 1, 2, findResource)
+		class.Def("catalog", 0, 0, constant(catalogObject))
+		class.Def("compiler", 0, 0, constant(compilerObject))
+		class.Def("environment", 0, 0, constant(environmentObject))
+	}
+	defineLogMethods(scopeClass.Def)
+}
+
+// globalScopeClass is the scope of the node or else the top one, which modules
+// only hand back to Puppet.
+var globalScopeClass = interp.DefineClass(parserModule, "GlobalScope", interp.ObjectClass)
+
+func variableName(c interp.Call) string {
+	name, ok := c.Args[0].(*interp.String)
+	if !ok {
+		interp.Raise(parseError, "a variable's name must be a string, not %s", c.Inspect(c.Args[0]))
+	}
+	return name.Text()
+}
+
+func isBuiltinVariable(name string) bool {
+	return name == "module_name" || name == "caller_module_name"
+}
+
+// lookupVariable differs from $name: an unknown variable is judged by the
+// setting strict alone, unless the caller catches :undefined_variable.
+func lookupVariable(c interp.Call, s *session, scope function.Scope) interp.Value {
+	name := variableName(c)
+	if v := scope.Lookup(name); v != nil {
+		return s.toRuby(v)
+	}
+	if isBuiltinVariable(name) || name != "" && strings.Trim(name, "0123456789") == "" {
+		return nil
+	}
+	c.Rescue(func() { c.Send(c.Self, "throw", interp.Symbol("undefined_variable")) })
+	switch s.settings.Strict {
+	case settings.StrictError:
+		interp.Raise(interp.ArgumentError, "Undefined variable '%s'", name)
+	case settings.StrictWarning:
+		s.compile.LogOnce("Variable: "+name, diag.Warn, "unknown variable $"+name)
+	}
+	return nil
+}
+
+// callFunction calls any function. From one written in Ruby to another, values
+// and exceptions stay as they are.
+func (s *session) callFunction(scope function.Scope, name string, args []interp.Value, block *interp.Proc) interp.Value {
+	var callee function.Function
+	s.inPuppet(func() { callee = s.compile.Function(name) })
+	switch callee := callee.(type) {
+	case nil:
+		interp.Raise(interp.ArgumentError, "there is no function named '%s'", name)
+	case *modernFunction:
+		if observer := s.compile.Observer(); observer != nil {
+			defer observer.Leave(observer.Enter(observe.Step{Kind: observe.Function, Name: name, Pos: diag.Pos{File: callee.path}}))
+		}
+		return s.instance(callee).call(scope, args, block)
+	}
+	converted, lambda := s.allToPuppet(args), s.blockForPuppet(block)
+	var result value.Value
+	s.inPuppet(func() { result = s.compile.CallFunction(scope, name, converted, lambda) })
+	if text, ok := result.(value.String); ok && makesNewString(name) {
+		return interp.NewString(string(text))
+	}
+	return s.toRuby(result)
+}
+
+// makesNewString names the built-in functions whose result nobody else holds,
+// so that Ruby may change it.
+func makesNewString(name string) bool {
+	switch name {
+	case "template", "inline_template", "epp", "inline_epp", "file", "generate", "sprintf", "shellquote",
+		"regsubst", "join", "md5", "sha1", "sha256", "digest", "strftime":
+		return true
+	}
+	return false
+}

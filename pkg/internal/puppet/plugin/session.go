@@ -1,0 +1,132 @@
+package plugin
+
+import (
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/source"
+)
+
+// session is the Ruby side of one compile, or of the loading of one file.
+type session struct {
+	*plugins
+	border
+	compile function.Compile
+	vm      *interp.VM
+	depth   int // of calls from Puppet into Ruby
+
+	instances map[*modernFunction]*instance
+	legacy    map[string]*legacyBody
+	types     map[string]*interp.Class // resource types; nil for an unknown name
+	learning  bool                     // the session only finds out what a file declares
+
+	assigned   []string          // the variables that Ruby has set, in order
+	oddNames   map[string]string // top-scope variables such as a-b, by their name in templates
+	lastRaised raised
+}
+
+// raised pairs an exception with the error that it left Ruby as.
+type raised struct {
+	exception *interp.Exception
+	message   string
+}
+
+func (p *plugins) newSession(c function.Compile) *session {
+	s := &session{plugins: p, compile: c}
+	s.vm = interp.New(interp.Config{Budget: c.Budget(), Embedder: s, Loader: s})
+	return s
+}
+
+func sessionOf(c interp.Call) *session { return c.Embedder.(*session) }
+
+func running(c function.Compile) *session { return c.PluginSession().(*session) }
+
+// enter runs Ruby for Puppet. An exception becomes an error without a place, so
+// that it gets that of the call, as in Puppet.
+func (s *session) enter(body func()) {
+	s.depth++
+	defer s.leave()
+	if exception := s.vm.Rescue(body); exception != nil {
+		panic(s.failure(exception))
+	}
+}
+
+func (s *session) leave() {
+	s.writeThrough()
+	if s.depth--; s.depth == 0 {
+		s.forget()
+	}
+}
+
+// failure returns what an exception unwinds as, outside Ruby.
+func (s *session) failure(exception *interp.Exception) any {
+	if exception.Payload != nil {
+		return exception.Payload
+	}
+	if exception.Is(interp.UncaughtThrowError) && strings.Contains(s.vm.Message(exception), ":no_such_key") {
+		return function.NotFound{}
+	}
+	message := interp.ClassOf(exception.Object).Name()
+	s.vm.Rescue(func() { message = s.vm.Message(exception) })
+	s.lastRaised = raised{exception, message}
+	err := diag.Errorf(diag.Compile, "%s", message)
+	if exception.Pos.Known() {
+		err = err.WithNote(exception.Pos, "Ruby raised %s here", interp.ClassOf(exception.Object).Name())
+	}
+	return err
+}
+
+// inPuppet runs Puppet for Ruby. Its errors become exceptions that Ruby can rescue.
+func (s *session) inPuppet(body func()) {
+	s.writeThrough()
+	var err *diag.Error
+	if function.Iterate(func() { err = s.compile.Try(body) }) {
+		stop := interp.NewException(interp.StopIteration, "break() from a lambda")
+		stop.Payload = function.Break{}
+		panic(stop)
+	}
+	if err == nil {
+		return
+	}
+	exception := interp.NewException(s.exceptionClass(err), "%s", err.Message)
+	exception.Payload = err
+	panic(exception)
+}
+
+func (s *session) exceptionClass(err *diag.Error) *interp.Class {
+	if last := s.lastRaised; last.exception != nil && last.message == err.Message {
+		if class := interp.ClassOf(last.exception.Object); !inTemplate(last.exception.Pos) {
+			return class
+		}
+	}
+	if name, complaint, found := strings.Cut(err.Message, "() "); found && !strings.Contains(name, " ") {
+		for _, verb := range [...]string{"takes ", "expects ", "needs a block", "cannot be called with"} {
+			if strings.HasPrefix(complaint, verb) {
+				return interp.ArgumentError
+			}
+		}
+	}
+	return parseError
+}
+
+func inTemplate(pos diag.Pos) bool { return !strings.HasSuffix(pos.File, ".rb") }
+
+// learn runs the top level of a file in a VM of its own.
+func (p *plugins) learn(c function.Compile, path string, inspect func(s *session, parsed *script)) {
+	s := p.newSession(c)
+	s.learning = true
+	s.enter(func() {
+		parsed := s.script(path)
+		if parsed == nil {
+			diag.Failf("%s does not exist", path)
+		}
+		inspect(s, parsed)
+	})
+}
+
+// Files and Host are the world of Ruby's standard library.
+func (s *session) Files() *source.Reader { return s.compile.Files() }
+func (s *session) Host() host.Host       { return s.compile.Host() }

@@ -1,0 +1,153 @@
+package plugin
+
+import (
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/ruby/erb"
+	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/source"
+)
+
+// inlineFile is what Ruby calls the file of an inline template.
+const inlineFile = "(erb)"
+
+// Templates see the local variables of the method of Puppet's that renders
+// them. So a block can assign to one, and the value is still there after it.
+var templates = source.NewParser(12, func(content string) (*interp.Program, error) {
+	file, err := erb.Parse(content, "result", "string", "template")
+	if err != nil {
+		return nil, syntaxFailure(err)
+	}
+	return interp.Compile(file), nil
+})
+
+var (
+	templateClass   = interp.DefineClass(parserModule, "TemplateWrapper", interp.ObjectClass).Include(utilModule)
+	templateNesting = []*interp.Class{templateClass}
+
+	// unavailable stands for an object of Puppet's that we lack. Any use of it declines.
+	unavailable = interp.NewSharedObject(interp.DefineClass(puppetModule, "Internals", interp.BasicObjectClass), nil)
+)
+
+func (s *session) RenderFile(scope function.Scope, path string) string {
+	program, err := templates.Parse(s.compile.Files(), path)
+	diag.Check(err)
+	return s.render(scope, program, path)
+}
+
+func (s *session) RenderText(scope function.Scope, text string) string {
+	program, err := templates.ParseText(s.compile.Files(), text)
+	if err != nil {
+		failure := *diag.From(diag.Compile, err)
+		failure.Pos = diag.Pos{} // the line is not one of the manifest's
+		panic(&failure)
+	}
+	return s.render(scope, program, inlineFile)
+}
+
+func (s *session) render(scope function.Scope, program *interp.Program, path string) (output string) {
+	s.enter(func() {
+		self := s.vm.NewObject(templateClass, &template{session: s, scope: scope, path: path, started: len(s.assigned)})
+		output = s.vm.ToS(s.vm.RunIn(program, interp.Binding{
+			File: path, Self: self, Nesting: templateNesting, Locals: []interp.Value{nil, unavailable, unavailable},
+		}))
+	})
+	return output
+}
+
+// template is the self of a template. Its instance variables are the scope's variables.
+type template struct {
+	session     *session
+	scope       function.Scope
+	scopeObject interp.Value
+	path        string
+	started     int // len(session.assigned) then: Puppet binds the variables before it renders
+}
+
+func (t *template) Ivar(name string) (interp.Value, bool) {
+	name = name[1:]
+	v := t.scope.Visible(name)
+	if v == nil && strings.Contains(name, "_") {
+		if odd, found := t.session.oddVariables()[name]; found {
+			v = t.scope.Visible(odd)
+		}
+	}
+	if v == nil || slices.Contains(t.session.assigned[t.started:], name) {
+		return nil, false
+	}
+	return t.session.toRuby(v), true
+}
+
+func (t *template) IvarNames() []string {
+	names := []string{"@__scope__"}
+	if t.path != inlineFile {
+		names = append(names, "@__file__")
+	}
+	for _, variable := range t.scope.Variables().Entries() {
+		names = append(names, "@"+ivarName(stringOf(variable.Key)))
+	}
+	return names
+}
+
+// oddVariables finds the facts and node parameters whose names a template must spell differently.
+func (s *session) oddVariables() map[string]string {
+	if s.oddNames == nil {
+		s.oddNames = map[string]string{}
+		for _, variable := range s.compile.TopScope().Variables().Entries() {
+			name := stringOf(variable.Key)
+			if spelt := ivarName(name); spelt != name {
+				s.oddNames[spelt] = name
+			}
+		}
+	}
+	return s.oddNames
+}
+
+func ivarName(variable string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, variable)
+}
+
+func init() {
+	define := func(name string, arity int, body func(c interp.Call, t *template) interp.Value) {
+		templateClass.Def(name, arity, arity, func(c interp.Call) interp.Value { return body(c, self[*template](c)) })
+	}
+	define("scope", 0, func(_ interp.Call, t *template) interp.Value {
+		if t.scopeObject == nil {
+			t.scopeObject = t.session.scopeObject(t.scope)
+		}
+		return t.scopeObject
+	})
+	define("file", 0, func(_ interp.Call, t *template) interp.Value {
+		if t.path == inlineFile {
+			return nil
+		}
+		return interp.NewString(t.path)
+	})
+	define("to_s", 0, func(_ interp.Call, t *template) interp.Value {
+		if t.path == inlineFile {
+			return interp.NewString("template[inline]")
+		}
+		return interp.NewString("template[" + t.path + "]")
+	})
+	define("has_variable?", 1, func(c interp.Call, t *template) interp.Value {
+		return interp.Bool(hasVariable(t.scope, c.ToS(c.Args[0])))
+	})
+	define("classes", 0, func(_ interp.Call, t *template) interp.Value { return interp.NewStrings(t.session.compile.Classes()) })
+	define("all_tags", 0, func(_ interp.Call, t *template) interp.Value { return interp.NewStrings(t.session.compile.Tags()) })
+	define("tags", 0, func(interp.Call, *template) interp.Value {
+		panic(interp.NewException(interp.NotImplementedError, "tags is gone: use all_tags"))
+	})
+	defineLogMethods(templateClass.Def)
+	templateClass.Complete(strings.Fields(`result file= script_line benchmark which withenv withumask chuser
+		path_to_uri uri_to_path uri_encode uri_query_encode uri_unescape rfc2396_escape safe_posix_fork symbolizehash
+		thinmark pretty_backtrace resolve_stackframe replace_file exit_on_fail create_erb default_env get_env
+		get_environment clear_environment set_env merge_environment skip_external_facts`)...)
+}

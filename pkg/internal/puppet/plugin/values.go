@@ -1,0 +1,234 @@
+package plugin
+
+import (
+	"strings"
+
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/ruby/interp"
+)
+
+// The classes of Puppet's values that Ruby has no class of its own for. The
+// Data of each of their objects is the value.Value.
+var (
+	timeModule     = interp.DefineModule(popsModule, "Time")
+	semanticModule = interp.DefineModule(interp.ObjectClass, "SemanticPuppet")
+
+	sensitiveClass     = valueClass(typeClasses["Sensitive"], "Sensitive")
+	binaryClass        = valueClass(typeClasses["Binary"], "Binary")
+	deferredClass      = valueClass(popsModule, "Deferred")
+	iteratorClass      = valueClass(typesModule, "Iterator").Include(interp.EnumerableModule)
+	objectValueClass   = valueClass(typesModule, "ObjectValue")
+	lookupContextClass = interp.DefineClass(interp.DefineModule(popsModule, "Lookup"), "Context", interp.ObjectClass)
+
+	richClasses = map[string]*interp.Class{
+		"Timestamp":   valueClass(timeModule, "Timestamp").Include(interp.ComparableModule),
+		"Timespan":    valueClass(timeModule, "Timespan").Include(interp.ComparableModule),
+		"SemVer":      valueClass(semanticModule, "Version").Include(interp.ComparableModule),
+		"SemVerRange": valueClass(semanticModule, "VersionRange"),
+	}
+)
+
+func valueClass(outer *interp.Class, name string) *interp.Class {
+	class := interp.DefineClass(outer, name, interp.ObjectClass)
+	class.Def("to_s", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(value.RubyText(self[value.Value](c))) })
+	class.Def("inspect", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(value.Inspect(self[value.Value](c))) })
+	class.Def("== eql?", 1, 1, func(c interp.Call) interp.Value {
+		other, ok := interp.DataOf[value.Value](c.Args[0])
+		return interp.Bool(ok && value.RubyEqual(self[value.Value](c), other))
+	})
+	class.Def("hash", 0, 0, func(c interp.Call) interp.Value {
+		return interp.Int(interp.HashCode(interp.NewString(value.Text(self[value.Value](c)))) >> 1)
+	})
+	return class
+}
+
+func rubyClassOf(v value.Value) *interp.Class {
+	switch v := v.(type) {
+	case *value.Sensitive:
+		return sensitiveClass
+	case value.Binary:
+		return binaryClass
+	case *value.Deferred:
+		return deferredClass
+	case *value.Iterator:
+		return iteratorClass
+	case value.Type:
+		return classOfType(v)
+	}
+	if class := richClasses[value.TypeName(v)]; class != nil {
+		return class
+	}
+	return objectValueClass
+}
+
+// construct is Puppet's TypeName.new(args).
+func (s *session) construct(t value.Type, args []interp.Value) interp.Value {
+	return s.callFunction(s.compile.TopScope(), "new", append([]interp.Value{s.toRuby(t)}, args...), nil)
+}
+
+func init() {
+	sensitiveClass.DefSingleton("new", 1, 1, func(c interp.Call) interp.Value {
+		return c.NewObject(sensitiveClass, &value.Sensitive{Value: sessionOf(c).toPuppet(c.Args[0])})
+	})
+	sensitiveClass.Def("unwrap", 0, 0, func(c interp.Call) interp.Value { return sessionOf(c).toRuby(self[*value.Sensitive](c).Value) })
+	sensitiveClass.Complete()
+
+	binaryClass.Def("binary_buffer", 0, 0, func(c interp.Call) interp.Value {
+		return interp.NewEncoded(string(self[value.Binary](c)), interp.Binary)
+	})
+	binaryClass.Def("length", 0, 0, func(c interp.Call) interp.Value { return interp.Int(len(self[value.Binary](c))) })
+	binaryClass.DefSingleton("from_binary_string from_string", 1, 1, func(c interp.Call) interp.Value {
+		return c.NewObject(binaryClass, value.Binary(c.Str(0)))
+	})
+	for name, format := range map[string]string{"from_base64": "%b", "from_base64_strict": "%B", "from_base64_urlsafe": "%u"} {
+		binaryClass.DefSingleton(name, 1, 1, func(c interp.Call) interp.Value {
+			return sessionOf(c).construct(types.Named("Binary"), []interp.Value{c.Args[0], interp.NewString(format)})
+		})
+	}
+
+	for _, class := range []*interp.Class{deferredClass, objectValueClass} {
+		class.Def("method_missing", 1, interp.Many, readMember)
+	}
+	deferredClass.Complete("name", "arguments", "_pcore_type", "_pcore_init_hash")
+	lookupContextClass.Def("cache cache_all cache_has_key cached_value cached_entries cached_file_data "+
+		"environment_name module_name explain interpolate not_found", 0, 2, callLookupContext)
+
+	defineIterators()
+	defineVersions()
+	defineTimes()
+}
+
+func readMember(c interp.Call) interp.Value {
+	s, name := sessionOf(c), c.ToName(c.Args[0])
+	var member value.Value
+	var found bool
+	s.inPuppet(func() { member, found = types.Member(self[value.Value](c), name, s.allToPuppet(c.Args[1:])) })
+	if !found {
+		c.Decline("the method %s of a %s", name, value.TypeName(self[value.Value](c)))
+	}
+	return s.toRuby(member)
+}
+
+func callLookupContext(c interp.Call) interp.Value {
+	s, context := sessionOf(c), self[*value.Opaque](c).Payload.(function.LookupContext)
+	args := s.allToPuppet(c.Args)
+	var result value.Value
+	s.inPuppet(func() { result, _ = context.Call(c.Name(), args, s.blockForPuppet(c.Block)) })
+	return s.toRuby(result)
+}
+
+func defineIterators() {
+	iterable := interp.DefineModule(typesModule, "Iterable")
+	iteratorClass.Include(iterable)
+	iterable.DefSingleton("on", 1, 1, func(c interp.Call) interp.Value {
+		if iterator := types.Iterate(sessionOf(c).toPuppet(c.Args[0])); iterator != nil {
+			return c.NewObject(iteratorClass, iterator)
+		}
+		return nil
+	})
+	iterable.DefSingleton("asserted_iterable", 2, 3, func(c interp.Call) interp.Value {
+		iterator := c.Send(iterable, "on", c.Args[1])
+		if iterator == nil {
+			interp.Raise(interp.ArgumentError, "%s cannot be iterated over", interp.Describe(c.Args[1]))
+		}
+		return iterator
+	})
+	iteratorClass.Def("hash_style?", 0, 0, func(c interp.Call) interp.Value { return interp.Bool(self[*value.Iterator](c).HashStyle) })
+	iteratorClass.Def("each", 0, 0, func(c interp.Call) interp.Value {
+		if c.Block == nil {
+			return c.Self
+		}
+		for v := range self[*value.Iterator](c).Each {
+			c.Budget.Tick()
+			c.Yield(sessionOf(c).toRuby(v))
+		}
+		return c.Self
+	})
+	iteratorClass.Def("next", 0, 0, func(c interp.Call) interp.Value {
+		rest, started := c.Ivar(c.Self, "@rest")
+		if !started {
+			rest = c.Send(c.Self, "to_a")
+			c.SetIvar(c.Self, "@rest", rest)
+		}
+		if c.ToAry(rest).Len() == 0 {
+			interp.Raise(interp.StopIteration, "iteration reached an end")
+		}
+		return c.Send(rest, "shift")
+	})
+}
+
+func compareRich(c interp.Call) interp.Value {
+	if order, ok := types.Order(self[value.Value](c), sessionOf(c).toPuppet(c.Args[0])); ok {
+		return interp.Int(order)
+	}
+	return nil
+}
+
+func defineVersions() {
+	version, versionRange := richClasses["SemVer"], richClasses["SemVerRange"]
+	invalid := interp.DefineClass(version, "ValidationFailure", interp.ArgumentError)
+	parse := func(c interp.Call, typeName string, failure *interp.Class) (parsed interp.Value) {
+		text := c.ToStr(c.Args[0])
+		if c.Rescue(func() { parsed = sessionOf(c).construct(types.Named(typeName), []interp.Value{text}) }) != nil {
+			interp.Raise(failure, "'%s' is not a valid %s", text.Text(), typeName)
+		}
+		return parsed
+	}
+	version.DefSingleton("parse", 1, 1, func(c interp.Call) interp.Value { return parse(c, "SemVer", invalid) })
+	version.DefSingleton("valid?", 1, 1, func(c interp.Call) interp.Value {
+		return interp.Bool(c.Rescue(func() { parse(c, "SemVer", invalid) }) == nil)
+	})
+	version.Def("<=>", 1, 1, compareRich)
+	version.Def("major minor patch prerelease build stable?", 0, 0, func(c interp.Call) interp.Value {
+		rest, build, _ := strings.Cut(self[value.Rich](c).String(), "+")
+		numbers, prerelease, _ := strings.Cut(rest, "-")
+		switch c.Name() {
+		case "build":
+			return stringOrNil(build)
+		case "prerelease":
+			return stringOrNil(prerelease)
+		case "stable?":
+			return interp.Bool(prerelease == "")
+		}
+		at := strings.Index("major minor patch", c.Name()) / len("major ")
+		return c.Send(interp.NewString(strings.Split(numbers, ".")[at]), "to_i")
+	})
+	versionRange.DefSingleton("parse", 1, 1, func(c interp.Call) interp.Value { return parse(c, "SemVerRange", interp.ArgumentError) })
+	versionRange.Def("include? member? cover? ===", 1, 1, func(c interp.Call) interp.Value {
+		return interp.Bool(types.Matches(argument[value.Rich](c, 0), self[value.Rich](c)))
+	})
+}
+
+func defineTimes() {
+	for _, name := range []string{"Timestamp", "Timespan"} {
+		class := richClasses[name]
+		class.Def("<=>", 1, 1, compareRich)
+		class.Def("strftime format", 1, 2, func(c interp.Call) interp.Value {
+			s := sessionOf(c)
+			return s.callFunction(s.compile.TopScope(), "strftime", append([]interp.Value{c.Self}, c.Args...), nil)
+		})
+		for method, target := range map[string]string{"to_i to_int": "Integer", "to_f": "Float"} {
+			class.Def(method, 0, 0, func(c interp.Call) interp.Value {
+				return sessionOf(c).construct(types.Named(target), []interp.Value{c.Self})
+			})
+		}
+		class.Def("+ - * / %", 1, 1, func(c interp.Call) interp.Value {
+			s := sessionOf(c)
+			var result value.Value
+			var ok bool
+			s.inPuppet(func() { result, ok = types.Arithmetic(c.Name(), self[value.Value](c), s.toPuppet(c.Args[0])) })
+			if !ok {
+				return c.Unsupported()
+			}
+			return s.toRuby(result)
+		})
+	}
+	richClasses["Timestamp"].DefSingleton("now", 0, 0, func(c interp.Call) interp.Value {
+		return sessionOf(c).construct(types.Named("Timestamp"), nil)
+	})
+	richClasses["Timestamp"].DefSingleton("parse", 1, 1, func(c interp.Call) interp.Value {
+		return sessionOf(c).construct(types.Named("Timestamp"), c.Args)
+	})
+}
