@@ -22,13 +22,20 @@ func (h *Host) permit(name string, places ...[]string) (string, bool) {
 		return name, true
 	}
 	for _, place := range slices.Concat(places...) {
-		real, known := realPath(name)
-		root, rootKnown := realPath(place)
-		if inner, err := filepath.Rel(root, real); known && rootKnown && err == nil && filepath.IsLocal(inner) {
+		if real, inside := Inside(place, name); inside {
 			return real, true
 		}
 	}
 	return "", false
+}
+
+// Inside reports whether name is place or lies below it, once the links in both
+// are followed, and returns where it really is. Neither has to exist.
+func Inside(place, name string) (real string, inside bool) {
+	real, known := realPath(name)
+	root, rootKnown := realPath(place)
+	inner, err := filepath.Rel(root, real)
+	return real, known && rootKnown && err == nil && filepath.IsLocal(inner)
 }
 
 // realPath follows the links in as much of a path as exists. It fails for a

@@ -80,6 +80,9 @@ func New(size int, libraries ...string) *Pool {
 	}
 }
 
+// Size returns the most processes that the pool keeps.
+func (p *Pool) Size() int { return cap(p.slots) }
+
 // Compile has Puppet compile a node within a time limit, which does not count
 // the wait for a process or its start. A process that dies or overruns is replaced.
 // What goes wrong for this node is in the result; an error means that no Puppet

@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/fleet/progress"
+	"troupe/pkg/internal/fleet/report"
+	"troupe/pkg/internal/pool/dispatch"
+	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/snapshot"
+	"troupe/proto"
+)
+
+// batch is one round of a run: the same work on each of some nodes.
+type batch struct {
+	verb string // for the progress line, such as "compiling"
+	// spec needs its Work, and may have a Format, Classes and a Detail. The run fills in the rest.
+	spec  task.Spec
+	sides []side
+	nodes inventory.Source
+	lane  proto.Lane // where the jobs start, if --engine is not to decide
+	// handle gets each node exactly once, from several goroutines. An error ends the run.
+	handle func(*nodeResult) error
+	// answer replies to a worker's question; see dispatch.Batch.
+	answer func(ctx context.Context, question []byte) ([]byte, error)
+}
+
+// nodeResult is what became of a node. One that never reached a worker, or
+// whose job crashed, has an Err and no Detail.
+type nodeResult struct {
+	*task.Outcome
+	name, worker string
+	files        []proto.File
+}
+
+// send runs a batch to its end.
+func (r *run) send(ctx context.Context, b batch) error {
+	b.spec.Engine, b.spec.Timeout, b.spec.Sandbox = cmp.Or(b.spec.Engine, r.flags.engine), r.flags.timeout, r.flags.sandbox
+	if b.lane == "" && b.spec.Engine == task.Puppet {
+		b.lane = proto.Fallback
+	}
+	var code []*snapshot.Snapshot
+	for _, side := range b.sides {
+		code, b.spec.Sides = append(code, side.code), append(b.spec.Sides, side.options)
+	}
+	if err := r.connect(ctx); err != nil {
+		return err
+	}
+	if !r.flags.quiet {
+		meter := progress.Start(r.stderr, columnsOf(r.stderr), b.verb, b.nodes.Len())
+		r.meter.Store(meter)
+		defer meter.Stop()
+		defer r.meter.Store(nil)
+	}
+	handle := func(result *nodeResult) error {
+		if meter := r.meter.Load(); meter != nil {
+			meter.Add(result.Err != nil)
+		}
+		return b.handle(result)
+	}
+	jobs := func(yield func(*dispatch.Job, error) bool) {
+		for node, err := range b.nodes.Nodes(ctx) {
+			if err == nil && node.Err != nil {
+				if err = handle(&nodeResult{Outcome: &task.Outcome{Engine: task.Native, Err: node.Err}, name: node.Name}); err == nil {
+					continue
+				}
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(&dispatch.Job{Node: node.Name, Code: code, Input: task.Encode(node)}, nil) {
+				return
+			}
+		}
+	}
+	err := r.pool.Run(ctx, &dispatch.Batch{
+		Name: b.spec.Work, Attributes: []attribute.KeyValue{attribute.String("puppet.environment", b.spec.Sides[0].Environment)},
+		Spec: task.Encode(&b.spec), Features: []string{b.spec.Work}, Lane: b.lane, Jobs: jobs, Answer: b.answer,
+		Handle: func(job *dispatch.Job, result *proto.Result) error {
+			outcome := outcomeOf(result)
+			describe(job.Span(), outcome)
+			return handle(&nodeResult{Outcome: outcome, name: job.Node, worker: result.Worker, files: result.Files})
+		},
+	})
+	if err != nil && ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
+	return err
+}
+
+func outcomeOf(result *proto.Result) *task.Outcome {
+	failed := func(kind diag.Kind, message string) *task.Outcome {
+		return &task.Outcome{Engine: task.Native, Compiles: 1, Err: diag.Errorf(kind, "%s", message)}
+	}
+	if failure := result.Failure; failure != nil {
+		if failure.Kind == proto.Timeout || failure.Kind == proto.Oversized {
+			return failed(diag.Limit, failure.Message)
+		}
+		return failed(diag.Internal, failure.Message)
+	}
+	outcome, err := task.Decode[task.Outcome](result.Outcome)
+	if err != nil {
+		return failed(diag.Internal, "cannot read the worker's answer: "+err.Error())
+	}
+	if result.Reroute && outcome.Err != nil {
+		outcome.Err = outcome.Err.WithNote(diag.Pos{}, "to have real Puppet compile it, install Puppet or OpenVox on a worker, and start that with --puppet-jobs")
+	}
+	return outcome
+}
+
+// describe puts an outcome on the node's span, without the error's text, which may hold any value.
+func describe(span trace.Span, outcome *task.Outcome) {
+	if !span.IsRecording() {
+		return
+	}
+	span.SetAttributes(attribute.String("troupe.engine", string(outcome.Engine)), attribute.Int("puppet.resources", outcome.Resources))
+	if failure := outcome.Err; failure != nil {
+		span.SetStatus(codes.Error, string(failure.Kind))
+		span.SetAttributes(attribute.String("error.type", string(failure.Kind)))
+		if failure.Pos.Known() {
+			span.SetAttributes(attribute.String("code.file.path", failure.Pos.File), attribute.Int("code.line.number", failure.Pos.Line))
+		}
+	}
+}
+
+// record adds a node to the run's report.
+func (r *run) record(result *nodeResult, status report.Status) {
+	if result.NoPuppetDB {
+		r.Note("some nodes collect exported resources or query PuppetDB, and there was no source for either")
+	}
+	r.Add(report.Entry{
+		Node: report.Node{
+			Name: result.name, Status: status, Engine: string(result.Engine), Worker: result.worker,
+			Resources: result.Resources, Milliseconds: float64(result.Elapsed/time.Microsecond) / 1000,
+		},
+		Compiles: result.Compiles, Err: result.Err, Declined: result.Declined, Warnings: result.Warnings,
+	})
+}
+
+// status is that of a plain compile.
+func (n *nodeResult) status() report.Status {
+	if n.Err != nil {
+		return report.Failed
+	}
+	return report.Compiled
+}

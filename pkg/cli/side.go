@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/localhost"
+	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/source"
+	"troupe/pkg/internal/yaml"
+	"troupe/pkg/snapshot"
+)
+
+// side is one version of the code, with the way to compile it.
+type side struct {
+	code    *snapshot.Snapshot
+	options engine.Options
+}
+
+// openSide builds the snapshot for some options, and checks them. The given
+// mounts, such as a git revision's, come first; what they leave out is mounted
+// from the disk: the code, the module path and Hiera's global layer.
+func (r *run) openSide(options engine.Options, mounts ...snapshot.Mount) (side, error) {
+	m := mounter{mounts: slices.Clone(mounts), sandbox: r.flags.sandbox}
+	m.add(options.Code)
+	m.add(options.BaseModulePath...)
+	if file := options.HieraConfig; file != "" {
+		m.add(file)
+		m.addDataFolders(file)
+	}
+	if m.err != nil {
+		return side{}, m.err
+	}
+	_, err := engine.Open(m.code, options, engine.Extensions{}, source.NewCache(1<<20))
+	if failure, ok := errors.AsType[*diag.Error](err); err != nil && (!ok || failure.Kind == diag.Input) {
+		return side{}, err // any other fault is the code's, and fails each node
+	}
+	r.withholdKeys(m.code, options)
+	if options.EyamlPlaceholder {
+		r.Note("eyaml secrets are stand-ins: do not deploy these catalogs")
+	}
+	return side{m.code, options}, m.err
+}
+
+// mounter grows a snapshot.
+type mounter struct {
+	mounts  []snapshot.Mount
+	sandbox bool
+	code    *snapshot.Snapshot
+	err     error
+}
+
+// add mounts what exists and is not yet covered. What is covered may be a link
+// that belongs to the change under review, and a mount would follow it anywhere.
+func (m *mounter) add(paths ...string) {
+	m.build()
+	for _, name := range paths {
+		if m.err == nil && !m.code.Covers(name) && exists(name) {
+			m.mounts = append(m.mounts, snapshot.Dir(name))
+			m.build()
+		}
+	}
+}
+
+func (m *mounter) build() {
+	if m.code, m.err = snapshot.New(m.mounts...); m.err == nil && m.sandbox {
+		m.code = m.code.Confined()
+	}
+}
+
+// addDataFolders mounts the data of a global hiera.yaml, and not the whole of its
+// folder, which on a server holds the keys.
+func (m *mounter) addDataFolders(config string) {
+	if m.err != nil {
+		return
+	}
+	home := path.Dir(config)
+	for _, folder := range append(hieraOption(m.code, config, "datadir"), "data") {
+		if fixed, _, varies := strings.Cut(folder, "%{"); varies {
+			folder, _ = path.Split(fixed)
+		}
+		if !path.IsAbs(folder) {
+			folder = path.Join(home, folder)
+		}
+		_, belowHome := localhost.Inside(home, folder)
+		_, holdsHome := localhost.Inside(folder, home)
+		if !holdsHome && (belowHome || !m.sandbox) {
+			m.add(path.Clean(folder))
+		}
+	}
+}
+
+// hieraOption returns every value that a hiera.yaml has for a key, at any level.
+func hieraOption(code *snapshot.Snapshot, config, key string) (values []string) {
+	content, _ := code.ReadFile(config) // the compile reports a file that is bad
+	document, _ := yaml.Parse(content, yaml.Options{})
+	var visit func(node *yaml.Value)
+	visit = func(node *yaml.Value) {
+		if found := node.Get(key); found != nil {
+			values = append(values, found.Text)
+		}
+		for _, item := range node.Items {
+			visit(item)
+		}
+		for _, pair := range node.Pairs {
+			visit(pair.Value)
+		}
+	}
+	if document != nil {
+		visit(document)
+	}
+	return values
+}
+
+// withholdKeys notes the private keys that a side names, in case they lie among its code.
+func (r *run) withholdKeys(code *snapshot.Snapshot, options engine.Options) {
+	r.keys.Store(options.EyamlPrivateKey, true)
+	for _, config := range []string{path.Join(options.Code, "hiera.yaml"), options.HieraConfig} {
+		for _, key := range hieraOption(code, config, "pkcs7_private_key") {
+			r.keys.Store(absolute(key), true)
+			r.keys.Store(path.Join(path.Dir(config), key), true)
+		}
+	}
+}
+
+// isKey reports whether a file must never be sent to a pool.
+func (r *run) isKey(name string) bool {
+	_, named := r.keys.Load(name)
+	return named || strings.HasSuffix(name, ".pkcs7.pem")
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/fleet/cover"
+	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/fleet/report"
+	"troupe/pkg/internal/pool/task"
+	"troupe/proto"
+)
+
+// verifier is --verify: after the fleet, real Puppet compiles some nodes again.
+type verifier struct {
+	count      int
+	candidates cover.Fleet
+}
+
+func (v *verifier) define(f *flagSet) {
+	f.IntVar(&v.count, "verify", 0, "also compile `N` nodes with real Puppet, and fail on any difference")
+}
+
+func (v *verifier) wanted() bool { return v.count > 0 }
+
+// check finds what would stop the verification, before the fleet is compiled.
+func (v *verifier) check(r *run, code side) error {
+	switch {
+	case v.count < 0:
+		return errors.New("--verify cannot be negative")
+	case !v.wanted():
+	case r.flags.sandbox:
+		return errors.New("--sandbox rules out --verify: real Puppet has no sandbox")
+	case r.flags.engine == task.Puppet:
+		return errors.New("--verify compares the native engine with Puppet, so it makes no sense with --engine puppet")
+	case r.puppets != nil:
+		if _, err := r.puppets.Find(code.options.Puppet); err != nil {
+			return fmt.Errorf("--verify needs real Puppet: %w", err)
+		}
+	}
+	return nil
+}
+
+// consider notes a node on which the native engine claims to know Puppet's answer.
+func (v *verifier) consider(result *nodeResult) {
+	if v.wanted() && result.Engine == task.Native && (result.Err == nil || result.Err.Kind == diag.Compile) {
+		v.candidates.Add(result.name, result.Classes)
+	}
+}
+
+// verify returns nil if no verification was asked for.
+func (v *verifier) verify(ctx context.Context, r *run, code side, nodes inventory.Source) (*report.Verification, error) {
+	if !v.wanted() {
+		return nil, nil
+	}
+	chosen, covered, classes := v.candidates.Choose(v.count)
+	verification := &report.Verification{Classes: classes, ClassesCovered: covered, Nodes: []report.VerifiedNode{}}
+	var mu sync.Mutex
+	err := r.send(ctx, batch{
+		verb: "verifying", spec: task.Spec{Work: task.VerifyWork}, lane: proto.Fallback,
+		sides: []side{code}, nodes: inventory.Only(nodes, chosen),
+		handle: func(result *nodeResult) error {
+			verdict, err := task.Decode[task.Verdict](result.Detail)
+			if result.Err != nil {
+				verdict.Differences = []string{"it could not be verified: " + result.Err.Message}
+			} else if err != nil {
+				return err
+			}
+			r.AddCompiles(result.Compiles)
+			mu.Lock()
+			defer mu.Unlock()
+			verification.Nodes = append(verification.Nodes, report.VerifiedNode{
+				Name: result.name, Differences: append([]string{}, verdict.Differences...), Unstable: append([]string{}, verdict.Unstable...),
+			})
+			return nil
+		},
+	})
+	slices.SortFunc(verification.Nodes, func(a, b report.VerifiedNode) int { return cmp.Compare(a.Name, b.Name) })
+	return verification, err
+}

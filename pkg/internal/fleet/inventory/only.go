@@ -1,0 +1,40 @@
+package inventory
+
+import (
+	"context"
+	"iter"
+	"slices"
+)
+
+// Only returns the named nodes of a source, for a second round. It spares the
+// other nodes their classifier.
+func Only(source Source, names []string) Source {
+	wanted := map[string]bool{}
+	for _, name := range names {
+		wanted[name] = true
+	}
+	switch source := source.(type) {
+	case classified:
+		return classified{Only(source.Source, names), source.classifier}
+	case *Files:
+		return &Files{slices.DeleteFunc(slices.Clone(source.entries), func(e entry) bool { return !wanted[e.name] })}
+	}
+	return subset{source, wanted}
+}
+
+type subset struct {
+	source Source
+	wanted map[string]bool
+}
+
+func (s subset) Len() int { return len(s.wanted) }
+
+func (s subset) Nodes(ctx context.Context) iter.Seq2[*Node, error] {
+	return func(yield func(*Node, error) bool) {
+		for node, err := range s.source.Nodes(ctx) {
+			if (err != nil || s.wanted[node.Name]) && !yield(node, err) {
+				return
+			}
+		}
+	}
+}

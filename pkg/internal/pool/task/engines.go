@@ -1,0 +1,196 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"troupe/pkg/catalog"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/pool/fallback"
+	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/snapshot"
+	"troupe/proto"
+)
+
+// Side is one compile of a job's node. A work may change it before it calls Compile.
+type Side struct {
+	Code    *snapshot.Snapshot
+	Options engine.Options
+	Node    inventory.Node
+	Run     engine.Run
+}
+
+// Side returns the compile that the job's snapshot of that index stands for.
+func (j *Job) Side(index int) Side {
+	return Side{Code: j.task.Code[index], Options: j.Spec.Sides[index], Node: *j.Node, Run: engine.Run{Host: j.Host}}
+}
+
+// Compiled is the result of either engine. Puppet's has no record of reads.
+type Compiled struct {
+	*engine.Result
+	Engine   Engine
+	Declined *diag.Error
+}
+
+// Compile compiles a side with the engine that the spec asks for.
+//
+// Real Puppet runs only in the fallback lane. In the other, a decline is the
+// result, and marks the job to be done again there, from its start.
+func (j *Job) Compile(ctx context.Context, side Side) *Compiled {
+	j.Outcome.Compiles++
+	if j.Spec.Engine == Puppet {
+		result, err := j.compileWithPuppet(ctx, side)
+		if err != nil {
+			result = &engine.Result{Err: diag.From(diag.Declined, err)}
+		}
+		return &Compiled{Result: result, Engine: Puppet}
+	}
+	compiled := &Compiled{Result: j.compileNatively(ctx, side), Engine: Native}
+	if compiled.Err == nil || compiled.Err.Kind != diag.Declined {
+		return compiled
+	}
+	compiled.Declined = compiled.Err
+	switch obstacle := j.obstacleToPuppet(side); {
+	case j.Spec.Engine == Native:
+	case obstacle != nil:
+		compiled.Err = compiled.Err.WithNote(diag.Pos{}, "%s", obstacle.Message)
+	case j.task.Lane != proto.Fallback:
+		j.reroute = true
+	default:
+		result, err := j.compileWithPuppet(ctx, side)
+		if err != nil {
+			compiled.Err = compiled.Err.WithNote(diag.Pos{}, "%v", err)
+			break
+		}
+		compiled.Result, compiled.Engine = result, Puppet
+	}
+	return compiled
+}
+
+func environmentName(options *engine.Options) string {
+	return cmp.Or(options.Environment, "production")
+}
+
+func parseNode(side *Side) (*engine.Node, *diag.Error) {
+	node, named, failure := inventory.Parse(&side.Node)
+	if name := environmentName(&side.Options); named != "" && named != name {
+		return nil, diag.Errorf(diag.Input, "the classifier puts the node in the environment %q, but the code is that of %q (see --environment)", named, name)
+	}
+	return node, failure
+}
+
+func (j *Job) compileNatively(ctx context.Context, side Side) *engine.Result {
+	phases := tracePhases(ctx)
+	defer phases.end()
+	phases.begin("facts")
+	node, failure := parseNode(&side)
+	if failure != nil {
+		return &engine.Result{Err: failure}
+	}
+	environment, err := j.executor.environments.get(side.Code, &side.Options)
+	if err != nil {
+		return &engine.Result{Err: diag.From(diag.Compile, err)}
+	}
+	phases.end()
+	if phases != nil && side.Run.Observer == nil {
+		side.Run.Observer, side.Run.PhasesOnly = phases, true
+	}
+	ctx, cancel := context.WithTimeout(ctx, j.Spec.Timeout)
+	defer cancel()
+	return environment.Compile(ctx, node, side.Run)
+}
+
+func (j *Job) obstacleToPuppet(side Side) *diag.Error {
+	switch {
+	case j.Spec.Sandbox:
+		return diag.Errorf(diag.Refused, "--sandbox hands no node to real Puppet, which has no sandbox")
+	case len(side.Options.Stubs) > 0:
+		return diag.Errorf(diag.Declined, "real Puppet cannot take over, as it would not use the stubs")
+	}
+	return nil
+}
+
+// compileWithPuppet gives an error only if Puppet could not be asked.
+func (j *Job) compileWithPuppet(ctx context.Context, side Side) (*engine.Result, error) {
+	if obstacle := j.obstacleToPuppet(side); obstacle != nil {
+		return nil, obstacle
+	}
+	puppets := j.executor.config.Puppets
+	if puppets == nil || j.task.Lane != proto.Fallback {
+		return nil, diag.Errorf(diag.Refused, "the worker may not run real Puppet: start it with --puppet-jobs")
+	}
+	phases := tracePhases(ctx)
+	defer phases.end()
+	phases.begin("puppet")
+	if _, failure := parseNode(&side); failure != nil {
+		return &engine.Result{Err: failure}, nil
+	}
+	answer, err := puppets.Compile(ctx, forPuppet(side), &side.Node, j.Spec.Timeout)
+	if _, missing := errors.AsType[*fallback.NotInstalledError](err); missing {
+		return nil, fmt.Errorf("to have real Puppet compile it, %w", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result := &engine.Result{Err: answer.Err, Warnings: answer.Warnings}
+	if answer.Err != nil {
+		answer.Err.Source = sourceLine(side.Code, answer.Err.Pos)
+	} else if err := repack(answer, side.Options.StandIns, result); err != nil {
+		result = &engine.Result{Err: diag.Errorf(diag.Internal, "cannot read Puppet's catalog: %v", err)}
+	}
+	return result, nil
+}
+
+func forPuppet(side Side) fallback.Environment {
+	options := &side.Options
+	settings := map[string]string{"basemodulepath": strings.Join(options.BaseModulePath, ":")}
+	if options.HieraConfig != "" {
+		settings["hiera_config"] = options.HieraConfig
+	}
+	maps.Copy(settings, options.Settings)
+	return fallback.Environment{
+		Code: side.Code, Dir: options.Code, Name: environmentName(options), Version: cmp.Or(options.Puppet, "8"),
+		Settings: settings, ServerFacts: options.ServerFacts,
+		Eyaml: fallback.Eyaml{Placeholder: options.EyamlPlaceholder, PrivateKey: options.EyamlPrivateKey, PublicKey: options.EyamlPublicKey},
+	}
+}
+
+// repack puts Puppet's JSON into the form that the native engine gives.
+func repack(answer *fallback.Result, standIns []string, result *engine.Result) error {
+	decoded, err := catalog.Decode(answer.Catalog)
+	if err != nil {
+		return err
+	}
+	if answer.StandInSecrets {
+		standIns = append(standIns[:len(standIns):len(standIns)], "secrets")
+	}
+	if len(standIns) > 0 {
+		decoded.Version = fmt.Sprintf("%v (stand-in %s)", decoded.Version, strings.Join(standIns, ", "))
+	}
+	result.Resources, result.Classes = len(decoded.Resources), decoded.Classes
+	if result.Catalog, err = catalog.Encode(decoded, catalog.Msgpack); err != nil || answer.Exports == nil {
+		return err
+	}
+	exports, err := catalog.DecodeValue(answer.Exports, catalog.JSON)
+	if err == nil {
+		result.Exports, err = catalog.Encode(exports, catalog.Msgpack)
+	}
+	return err
+}
+
+// sourceLine shows only manifests: a line of a data file may hold a secret.
+func sourceLine(code *snapshot.Snapshot, pos diag.Pos) string {
+	if !strings.HasSuffix(pos.File, ".pp") && !strings.HasSuffix(pos.File, ".epp") {
+		return ""
+	}
+	content, _ := code.ReadFile(pos.File) // without it there is no line to show
+	if lines := strings.Split(string(content), "\n"); pos.Line >= 1 && pos.Line <= len(lines) {
+		return lines[pos.Line-1]
+	}
+	return ""
+}

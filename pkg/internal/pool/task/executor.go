@@ -1,0 +1,101 @@
+// Package task gives the pool's jobs their meaning: it is what a worker does with one node.
+//
+// Each kind of work has a file of its own, which registers a function over a Job.
+package task
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/localhost"
+	"troupe/pkg/internal/pool/fallback"
+	"troupe/pkg/internal/pool/worker"
+	"troupe/pkg/internal/source"
+	"troupe/proto"
+)
+
+// A work fills in the job's Outcome and Files. An error is a passing fault, and the job is tried again.
+type work func(ctx context.Context, job *Job) error
+
+var works = map[string]work{}
+
+// Config is what an Executor may use.
+type Config struct {
+	Host       host.Host
+	Puppets    *fallback.Pool // nil if real Puppet is not allowed
+	CacheBytes int64
+}
+
+// Executor does the jobs of a worker.
+type Executor struct {
+	config       Config
+	files        *source.Cache
+	environments *environments
+}
+
+// New returns an executor. Half of its cache is for parsed files, and half for
+// what each environment has resolved.
+func New(config Config) *Executor {
+	files := source.NewCache(config.CacheBytes / 2)
+	return &Executor{config: config, files: files, environments: newEnvironments(files, config.CacheBytes/2)}
+}
+
+// Job is one node's work in progress.
+type Job struct {
+	Spec *Spec
+	Node *inventory.Node
+	// Host is what the job's compiles may reach. A work may wrap it before it compiles.
+	Host    host.Host
+	Outcome Outcome
+	Files   []proto.File
+
+	task     *worker.Task
+	executor *Executor
+	reroute  bool
+}
+
+// Execute implements worker.Executor.
+func (e *Executor) Execute(ctx context.Context, task *worker.Task) (worker.Output, error) {
+	started := time.Now()
+	job := &Job{Host: e.config.Host, Outcome: Outcome{Engine: Native}, task: task, executor: e}
+	if job.Outcome.Err = job.read(); job.Outcome.Err == nil {
+		if err := works[job.Spec.Work](ctx, job); err != nil {
+			return worker.Output{}, err
+		}
+	}
+	job.Outcome.Elapsed = time.Since(started)
+	return worker.Output{Outcome: Encode(&job.Outcome), Files: job.Files, Reroute: job.reroute}, nil
+}
+
+func (j *Job) read() *diag.Error {
+	var err error
+	if j.Spec, err = Decode[Spec](j.task.Spec); err == nil {
+		j.Node, err = Decode[inventory.Node](j.task.Input)
+	}
+	switch {
+	case err != nil:
+		return diag.Errorf(diag.Internal, "the worker cannot read the job: %v", err)
+	case works[j.Spec.Work] == nil || len(j.Spec.Sides) == 0 || len(j.Spec.Sides) != len(j.task.Code):
+		return diag.Errorf(diag.Internal, "the worker does not know how to do %q with %d snapshots", j.Spec.Work, len(j.task.Code))
+	case j.Spec.Sandbox:
+		j.Host = localhost.Sandbox()
+	}
+	return nil
+}
+
+// Features implements worker.Executor.
+func (e *Executor) Features() []string { return slices.Sorted(maps.Keys(works)) }
+
+// Caches implements worker.Executor.
+func (e *Executor) Caches() []proto.CacheStats {
+	files := e.files.Stats()
+	return []proto.CacheStats{
+		{Name: "files", Bytes: files.Bytes, Hits: uint64(files.Hits), Misses: uint64(files.Misses)},
+		e.environments.stats(),
+	}
+}
