@@ -115,12 +115,16 @@ func (s *session) decryptor(options *value.Hash, at diag.Pos) *decryptor {
 		field(options, "pkcs7_private_key_env_var"), field(options, "pkcs7_public_key_env_var"),
 	}
 	if s.settings.EyamlPrivateKey != "" {
-		paths.privateVariable, paths.publicVariable = "", ""
+		paths = keyPaths{private: paths.private, public: s.settings.EyamlPublicKey}
 	}
 	if d := s.decryptors[paths]; d != nil {
 		return d
 	}
-	private, public := s.readKey("private", paths.private, paths.privateVariable, at), s.readKey("public", paths.public, paths.publicVariable, at)
+	private := s.readKey("private", paths.private, paths.privateVariable, at)
+	var public []byte // a private key that a flag names is enough
+	if paths.public != "" || s.settings.EyamlPrivateKey == "" {
+		public = s.readKey("public", paths.public, paths.publicVariable, at)
+	}
 	digests := [2][sha256.Size]byte{sha256.Sum256(private), sha256.Sum256(public)}
 	known, found := s.data.keyring.decryptors.Load(digests)
 	if !found {

@@ -9,6 +9,8 @@ import (
 	"troupe/pkg/internal/puppet/value"
 )
 
+const maxAliased = 128 << 20
+
 // interpolator fills in %{…}, in data or in a hiera.yaml.
 type interpolator struct {
 	*session
@@ -138,6 +140,11 @@ func (in interpolator) lookup(name string) value.Value {
 	if v := q.overrides.Field(name); v != nil {
 		return v
 	} else if v := in.search(&q, name, nil); v != nil {
+		// Each is a copy, so a few lines of data could otherwise fill the memory.
+		in.aliased += size(v)
+		if in.aliased > maxAliased {
+			panic(diag.Errorf(diag.Limit, "interpolated lookups in Hiera data gave more than %d MiB of arrays and hashes", maxAliased>>20))
+		}
 		return v
 	} else if v := q.defaults.Field(name); v != nil {
 		return v

@@ -17,7 +17,7 @@ import (
 // decryptor opens the PKCS #7 envelopes that hiera-eyaml makes for one pair of keys.
 type decryptor struct {
 	key     *rsa.PrivateKey
-	serial  *big.Int // of the certificate
+	serial  *big.Int // of the certificate, or nil without one
 	secrets sync.Map // ciphertext → clear text
 }
 
@@ -58,7 +58,7 @@ var aesInCBCMode = []string{"2.16.840.1.101.3.4.1.2", "2.16.840.1.101.3.4.1.22",
 
 func newDecryptor(privatePEM, publicPEM []byte) (*decryptor, error) {
 	var public certificate
-	if _, err := asn1.Unmarshal(unarmor(publicPEM), &public); err != nil {
+	if _, err := asn1.Unmarshal(unarmor(publicPEM), &public); err != nil && publicPEM != nil {
 		return nil, errors.New("the public key is not an X.509 certificate")
 	}
 	key, err := x509.ParsePKCS1PrivateKey(unarmor(privatePEM))
@@ -91,7 +91,7 @@ func (d *decryptor) open(der []byte) ([]byte, error) {
 		return nil, errors.New("its cipher is not AES in CBC mode")
 	}
 	for _, recipient := range parsed.Data.Recipients {
-		if recipient.Certificate.Serial.Cmp(d.serial) != 0 {
+		if d.serial != nil && recipient.Certificate.Serial.Cmp(d.serial) != 0 {
 			continue
 		}
 		//nolint:staticcheck // eyaml's format has this padding

@@ -22,6 +22,7 @@ type session struct {
 	layers  map[string]*layer
 	options map[string]*optionTable // by module
 	active  []string                // the keys and interpolations under way, outermost first
+	aliased int                     // the size of what interpolated lookups have given
 	calling legacy                  // of the lookup that is calling a backend
 
 	// filters are those of all the data that the parameters of class can be in.
@@ -238,7 +239,7 @@ func (s *session) withExtraPaths(q *query, l *layer) []resolvedLevel {
 	for i, level := range levels {
 		var extra []location
 		for _, name := range q.extraPaths {
-			extra = append(extra, s.file(&resolvedLevel{level: level.level.withExtension("." + level.name), datadir: level.datadir}, in.text(name)))
+			extra = append(extra, s.file(&resolvedLevel{level: level.withExtension("." + level.name), datadir: level.datadir}, in.text(name)))
 		}
 		levels[i].locations = append(extra, level.locations...)
 	}
