@@ -43,8 +43,11 @@ type assumptions [][2]*dataType
 func (a assumptions) takes(t, o *dataType) bool {
 	if t.kind == kAlias || o.kind == kAlias {
 		pair := [2]*dataType{t, o}
-		if t == o || slices.Contains(a, pair) {
-			return t == o || !t.loops
+		if t == o {
+			return true
+		} else if at := slices.Index(a, pair); at >= 0 {
+			// If only t went round in a circle, nothing was learned about o.
+			return o.kind == kAlias || !every(a[at:], func(asked [2]*dataType) bool { return asked[1] == o })
 		}
 		budget.CheckNesting(len(a))
 		a = append(a, pair)

@@ -72,14 +72,16 @@ func (t *dataType) alternativesFor(v value.Value, depth int) (found []*dataType)
 
 func (t *dataType) mismatchInside(v value.Value, path, at string, depth int) string {
 	wrongSize := func(count int, noun string) string {
-		if t.bounds.has(count) {
+		if !t.bounded && t.kind != kTuple || t.bounds.has(count) {
 			return ""
 		}
 		return fmt.Sprintf("expects %s%s, got %d", describeCount(t.bounds, noun), at, count)
 	}
 	switch v := v.(type) {
 	case value.String:
-		return wrongSize(utf8.RuneCountInString(string(v)), "character")
+		if t.kind == kString {
+			return wrongSize(utf8.RuneCountInString(string(v)), "character")
+		}
 	case *value.Array:
 		for i, item := range v.Items {
 			elem := t.elem
