@@ -1,0 +1,231 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/ruby/interp"
+)
+
+func init() {
+	module := interp.ComparableModule
+	defineOrdering(module, func(c Call) (int, bool) { return Compare(c.VM, c.Self, c.Args[0]), true })
+	module.Def("==", 1, 1, func(c Call) Value {
+		equal := c.Self == c.Args[0]
+		if !equal {
+			c.Visit("==", c.Self, func() {
+				order, ordered := tryCompare(c.VM, c.Self, c.Args[0])
+				equal = ordered && order == 0
+			})
+		}
+		return Bool(equal)
+	})
+	module.Def("between?", 2, 2, func(c Call) Value {
+		return Bool(Compare(c.VM, c.Self, c.Args[0]) >= 0 && Compare(c.VM, c.Self, c.Args[1]) <= 0)
+	})
+	module.Def("clamp", 1, 2, clamp)
+}
+
+// defineOrdering defines < and its kin, which are all false if order has no answer.
+func defineOrdering(class *interp.Class, order func(c Call) (int, bool)) {
+	for name, accepted := range map[string][2]int{"<": {-1, -1}, "<=": {-1, 0}, ">=": {0, 1}, ">": {1, 1}} {
+		class.Def(name, 1, 1, func(c Call) Value {
+			sign, ordered := order(c)
+			return Bool(ordered && (sign == accepted[0] || sign == accepted[1]))
+		})
+	}
+}
+
+func clamp(c Call) Value {
+	low, high := c.Args[0], c.Arg(1)
+	if len(c.Args) == 1 {
+		r, isRange := low.(*Range)
+		if !isRange {
+			badType("wrong argument type %s (expected Range)", interp.Describe(low))
+		}
+		if low, high = r.From, r.To; r.Exclusive && high != nil {
+			badArgument("cannot clamp with an exclusive range")
+		}
+	}
+	switch {
+	case low != nil && high != nil && Compare(c.VM, low, high) > 0:
+		badArgument("min argument must be smaller than max argument")
+	case low != nil && Compare(c.VM, c.Self, low) < 0:
+		return low
+	case high != nil && Compare(c.VM, c.Self, high) > 0:
+		return high
+	}
+	return c.Self
+}
+
+// Compare is Ruby's a <=> b as -1, 0 or 1. It raises if the two have no order.
+func Compare(vm *VM, a, b Value) int {
+	order, ordered := tryCompare(vm, a, b)
+	if !ordered {
+		comparisonFailed(vm, a, b)
+	}
+	return order
+}
+
+func tryCompare(vm *VM, a, b Value) (order int, ordered bool) {
+	switch a := a.(type) {
+	case Int:
+		if b, same := b.(Int); same {
+			return cmp.Compare(a, b), true
+		}
+	case *String:
+		if b, same := b.(*String); same {
+			return strings.Compare(a.Text(), b.Text()), true
+		}
+	}
+	result := vm.Send(a, "<=>", b)
+	if result == nil {
+		return 0, false
+	}
+	return signOf(vm, result), true
+}
+
+// signOf reads the result of a comparison.
+func signOf(vm *VM, result Value) int {
+	if small, isInt := result.(Int); isInt {
+		return cmp.Compare(small, 0)
+	}
+	if truthy(vm.Send(result, ">", Int(0))) {
+		return 1
+	}
+	if truthy(vm.Send(result, "<", Int(0))) {
+		return -1
+	}
+	return 0
+}
+
+func orderValue(order int, ordered bool) Value {
+	if !ordered {
+		return nil
+	}
+	return Int(order)
+}
+
+// operandName shows an immediate value itself, and anything else by its class.
+func operandName(vm *VM, v Value) string {
+	switch v.(type) {
+	case nil, Bool, Int, Float, Symbol:
+		return vm.Inspect(v)
+	}
+	return className(v)
+}
+
+func comparisonFailed(vm *VM, a, b Value) {
+	badArgument("comparison of %s with %s failed", className(a), operandName(vm, b))
+}
+
+// comparator orders by the block of c if it has one, and else by <=>.
+func comparator(c Call) func(a, b Value) int {
+	return func(a, b Value) int {
+		if c.Block == nil {
+			c.Budget.Tick()
+			return Compare(c.VM, a, b)
+		}
+		result := c.Yield(a, b)
+		if result == nil {
+			comparisonFailed(c.VM, a, b)
+		}
+		return signOf(c.VM, result)
+	}
+}
+
+// mergeSort is stable, and compares the same pairs in the same order as the C
+// library's sort that Ruby uses, so that even an inconsistent block gives Ruby's result.
+func mergeSort[T any](list []T, compare func(a, b T) int) {
+	if len(list) > 1 {
+		mergeHalves(list, make([]T, len(list)/2), compare)
+	}
+}
+
+func mergeHalves[T any](list, scratch []T, compare func(a, b T) int) {
+	half := len(list) / 2
+	if half == 0 {
+		return
+	}
+	mergeHalves(list[:half], scratch, compare)
+	mergeHalves(list[half:], scratch, compare)
+	left, right := append(scratch[:0], list[:half]...), list[half:]
+	for at := 0; len(left) > 0; at++ {
+		if len(right) == 0 || compare(left[0], right[0]) <= 0 {
+			list[at], left = left[0], left[1:]
+		} else {
+			list[at], right = right[0], right[1:]
+		}
+	}
+}
+
+// A ranked element carries the key that it is ordered by.
+type ranked struct{ element, key Value }
+
+func sorted(c Call) []Value {
+	list := collect(c)
+	mergeSort(list, comparator(c))
+	return list
+}
+
+func sortedBy(c Call) []Value {
+	var ranking []ranked
+	for element := range elements(c) {
+		c.Budget.GrowCollection(len(ranking), 2)
+		ranking = append(ranking, ranked{element, c.Yield(element)})
+	}
+	mergeSort(ranking, func(a, b ranked) int {
+		c.Budget.Tick()
+		return Compare(c.VM, a.key, b.key)
+	})
+	list := make([]Value, len(ranking))
+	for i := range ranking {
+		list[i] = ranking[i].element
+	}
+	return list
+}
+
+// The directions in which extreme looks.
+const (
+	least    = -1
+	greatest = 1
+)
+
+// extreme is min, max, min_by and max_by.
+func extreme(c Call, direction int, byKey bool) Value {
+	if c.Arg(0) != nil {
+		return extremes(c, direction, byKey)
+	}
+	compare := comparator(c)
+	if byKey {
+		compare = func(a, b Value) int { return Compare(c.VM, a, b) }
+	}
+	var best ranked
+	seen := false
+	for element := range elements(c) {
+		next := ranked{element, element}
+		if byKey {
+			next.key = c.Yield(element)
+		}
+		if !seen || compare(next.key, best.key) == direction {
+			best, seen = next, true
+		}
+	}
+	return best.element
+}
+
+func extremes(c Call, direction int, byKey bool) Value {
+	count, sort := c.Int(0), sorted
+	if count < 0 {
+		badArgument("negative size (%d)", count)
+	}
+	if byKey {
+		sort = sortedBy
+	}
+	list := sort(c)
+	if direction == greatest {
+		slices.Reverse(list)
+	}
+	return interp.NewArray(list[:min(count, len(list))]...)
+}

@@ -1,0 +1,239 @@
+package core
+
+import (
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"troupe/pkg/internal/regex"
+	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/rubyfmt"
+)
+
+// A haystack is a string as the engines read it, which is as UTF-8: each byte
+// of a binary string is widened to the character of that code.
+type haystack struct {
+	text   string
+	narrow []int // the string's offset for each offset in text; nil if they are the same
+}
+
+func haystackFor(re *regex.Regexp, s *String) haystack {
+	if checkValid(s); s.Encoding() == interp.UTF8 || rubyfmt.IsASCII(s.Text()) {
+		return haystack{text: s.Text()}
+	}
+	if options(re)&regex.FixedEncoding != 0 {
+		interp.Raise(compatibilityError, "incompatible encoding regexp match (UTF-8 regexp with ASCII-8BIT string)")
+	}
+	var widened strings.Builder
+	var narrow []int
+	for offset, b := range []byte(s.Text()) {
+		for widened.WriteRune(rune(b)); len(narrow) < widened.Len(); {
+			narrow = append(narrow, offset)
+		}
+	}
+	return haystack{widened.String(), append(narrow, len(s.Text()))}
+}
+
+func (h haystack) widen(offset int) int {
+	if h.narrow != nil {
+		offset, _ = slices.BinarySearch(h.narrow, offset)
+	}
+	return offset
+}
+
+// matchData is the state of a MatchData. Its methods accept nil, for no match.
+type matchData struct {
+	re       *regex.Regexp
+	text     string
+	encoding interp.Encoding
+	offsets  []int
+}
+
+// record sets $~.
+func (h haystack) record(vm *VM, re *regex.Regexp, s *String, offsets []int) *matchData {
+	if offsets == nil {
+		vm.SetLastMatch(nil)
+		return nil
+	}
+	if h.narrow != nil {
+		offsets = slices.Clone(offsets)
+		for i, offset := range offsets {
+			if offset >= 0 {
+				offsets[i] = h.narrow[offset]
+			}
+		}
+	}
+	found := &matchData{re, s.Text(), s.Encoding(), offsets}
+	vm.SetLastMatch(vm.NewObject(interp.MatchDataClass, found))
+	return found
+}
+
+func search(vm *VM, re *regex.Regexp, s *String, from int) *matchData {
+	return searchWith(vm, (*regex.Regexp).Find, re, s, from)
+}
+
+func searchWith(vm *VM, find func(*regex.Regexp, string, int) []int, re *regex.Regexp, s *String, from int) *matchData {
+	in := haystackFor(re, s)
+	return in.record(vm, re, s, find(re, in.text, in.widen(from)))
+}
+
+// allMatches yields each match of the first argument, an expression or a plain string, with $~ set to it.
+func allMatches(c Call) iter.Seq[*matchData] {
+	return func(next func(*matchData) bool) {
+		s, in := like(str(c), text(c)), haystack{text: text(c)}
+		re, isRegexp := RegexpOf(c.Args[0])
+		if isRegexp {
+			in = haystackFor(re, s)
+		} else if checkPattern(c); c.Str(0) == "" {
+			re = regex.Literal("")
+			in = haystackFor(re, s)
+		} else {
+			re = regex.Literal(textArg(c, 0))
+		}
+		var last Value
+		for offsets := range re.All(in.text) {
+			c.Budget.Tick()
+			found := in.record(c.VM, re, s, offsets)
+			if last = c.LastMatch(); !next(found) {
+				break
+			}
+		}
+		c.SetLastMatch(last) // a block may have changed it
+	}
+}
+
+func (m *matchData) size() int { return len(m.offsets) / 2 }
+
+func (m *matchData) window(number int) (window, bool) {
+	if m == nil || number < 0 || number >= m.size() || m.offsets[2*number] < 0 {
+		return window{}, false
+	}
+	return window{m.offsets[2*number], m.offsets[2*number+1] - m.offsets[2*number]}, true
+}
+
+func (m *matchData) part(text string) *String { return interp.NewEncoded(text, m.encoding) }
+
+func (m *matchData) group(number int) Value {
+	if w, took := m.window(number); took {
+		return m.part(m.text[w.start:w.end()])
+	}
+	return nil
+}
+
+func (m *matchData) groups(first int) *Array {
+	list := make([]Value, m.size()-first)
+	for i := range list {
+		list[i] = m.group(first + i)
+	}
+	return interp.NewArray(list...)
+}
+
+// position gives offset i in characters.
+func (m *matchData) position(i int) Value {
+	if m == nil || m.offsets[i] < 0 {
+		return nil
+	}
+	return Int(length(m.part(""), m.text[:m.offsets[i]]))
+}
+
+func isName(v Value) bool {
+	switch v.(type) {
+	case Symbol, *String:
+		return true
+	}
+	return false
+}
+
+// number resolves a group's name, or its number, which may count from the end.
+func (m *matchData) number(vm *VM, selector Value) int {
+	if isName(selector) {
+		number := m.re.Named(vm.ToName(selector), m.offsets)
+		if number < 0 {
+			badIndex("undefined group name reference: %s", vm.ToName(selector))
+		}
+		return number
+	}
+	number := vm.ToInt(selector)
+	if number < 0 && number+m.size() > 0 {
+		return number + m.size()
+	}
+	return number
+}
+
+func mat(c Call) *matchData { return dataOf[*matchData](c) }
+
+// existingGroup returns the number of the group that the argument names.
+func existingGroup(c Call) int {
+	number := mat(c).number(c.VM, c.Args[0])
+	if !isName(c.Args[0]) && (c.Int(0) < 0 || number >= mat(c).size()) {
+		badIndex("index %d out of matches", c.Int(0))
+	}
+	return number
+}
+
+func init() {
+	interp.MatchDataClass.UndefSingleton("new")
+	def := interp.MatchDataClass.Def
+	def("[]", 1, 2, func(c Call) Value {
+		if c.Arg(1) != nil {
+			return indexArray(c.VM, mat(c).groups(0), c.Args)
+		}
+		if isName(c.Args[0]) || isInteger(c.Args[0]) && c.Int(0) >= 0 {
+			return mat(c).group(mat(c).number(c.VM, c.Args[0]))
+		}
+		return indexArray(c.VM, mat(c).groups(0), c.Args[:1])
+	})
+	def("values_at", 0, many, func(c Call) Value {
+		for i, selector := range c.Args {
+			if isName(selector) {
+				c.Args[i] = Int(mat(c).number(c.VM, selector))
+			}
+		}
+		return valuesAt(c.VM, mat(c).groups(0), c.Args)
+	})
+	def("match", 1, 1, func(c Call) Value { return mat(c).group(existingGroup(c)) })
+	def("to_a", 0, 0, func(c Call) Value { return mat(c).groups(0) })
+	def("captures", 0, 0, func(c Call) Value { return mat(c).groups(1) })
+	def("to_s", 0, 0, func(c Call) Value { return mat(c).group(0) })
+	def("size length", 0, 0, func(c Call) Value { return Int(mat(c).size()) })
+	def("names", 0, 0, func(c Call) Value { return interp.NewStrings(mat(c).re.Names()) })
+	def("named_captures", 0, 0, func(c Call) Value {
+		m, named := mat(c), interp.NewHash(0)
+		for _, name := range m.re.Names() {
+			named.SetString(name, m.group(m.re.Named(name, m.offsets)))
+		}
+		return named
+	})
+	def("pre_match", 0, 0, func(c Call) Value { return mat(c).part(mat(c).text[:mat(c).offsets[0]]) })
+	def("post_match", 0, 0, func(c Call) Value { return mat(c).part(mat(c).text[mat(c).offsets[1]:]) })
+	def("string", 0, 0, func(c Call) Value { return interp.Freeze(mat(c).part(mat(c).text)) })
+	def("regexp", 0, 0, func(c Call) Value { return NewRegexp(c.VM, mat(c).re) })
+	def("begin", 1, 1, func(c Call) Value { return mat(c).position(2 * existingGroup(c)) })
+	def("end", 1, 1, func(c Call) Value { return mat(c).position(2*existingGroup(c) + 1) })
+	def("offset", 1, 1, func(c Call) Value {
+		return pair(mat(c).position(2*existingGroup(c)), mat(c).position(2*existingGroup(c)+1))
+	})
+	def("== eql?", 1, 1, func(c Call) Value {
+		m := mat(c)
+		other, isMatch := interp.DataOf[*matchData](c.Args[0])
+		return Bool(isMatch && m.text == other.text && sameRegexp(m.re, other.re) && slices.Equal(m.offsets, other.offsets))
+	})
+	def("hash", 0, 0, func(c Call) Value { return Int(interp.HashCode(Symbol(mat(c).text))) })
+	def("inspect", 0, 0, inspectMatch)
+}
+
+func inspectMatch(c Call) Value {
+	m := mat(c)
+	shown := "#<MatchData " + c.Inspect(m.group(0))
+	for number := 1; number < m.size(); number++ {
+		label := strconv.Itoa(number)
+		for _, name := range m.re.Names() {
+			if slices.Contains(m.re.Numbers(name), number) {
+				label = name
+			}
+		}
+		shown += " " + label + ":" + c.Inspect(m.group(number))
+	}
+	return interp.NewString(shown + ">")
+}
