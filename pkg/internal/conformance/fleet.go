@@ -44,7 +44,7 @@ var shellWord = regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
 func (f *Fleet) parseFlags(text string) error {
 	words := shellWord.FindAllString(text, -1)
 	for ; len(words) >= 2; words = words[2:] {
-		switch value := strings.Trim(words[1], `'"`); words[0] {
+		switch value := strings.ReplaceAll(strings.Trim(words[1], `'"`), codePlaceholder, f.Code); words[0] {
 		case "--set":
 			f.Settings = append(f.Settings, value)
 		case "--enc":
@@ -159,36 +159,39 @@ func NewPuppets(size int) *fallback.Pool {
 	return fallback.New(size, filepath.SplitList(os.Getenv("TROUPE_PUPPET_LIB"))...)
 }
 
-// Oracle returns the function that has real Puppet compile a node of the fleet.
-func (f Fleet) Oracle(ctx context.Context, puppets *fallback.Pool) (func(*inventory.Node) (agree.Answer, error), error) {
+// ForPuppet describes the fleet's code to real Puppet.
+func (f Fleet) ForPuppet() (fallback.Environment, error) {
 	code, err := f.snapshot()
-	if err != nil {
-		return nil, err
-	}
 	environment := fallback.Environment{Code: code, Dir: f.Code, Name: "production", Version: cmp.Or(f.Puppet, "8"), Settings: f.settings(), ServerFacts: serverFacts}
 	environment.Settings["basemodulepath"] = strings.Join(f.BaseModulePath, ":")
-	return func(node *inventory.Node) (agree.Answer, error) {
-		if node.Err != nil {
-			return agree.Answer{Error: node.Err.Message}, nil
-		}
-		result, err := puppets.Compile(ctx, environment, node, nodeTimeout)
-		if err != nil {
-			return agree.Answer{}, err
-		}
-		if result.Err != nil && result.Err.Kind != diag.Compile {
-			return agree.Answer{}, fmt.Errorf("%s: %w", node.Name, result.Err)
-		}
-		return result.Answer(), nil
-	}, nil
+	return environment, err
+}
+
+// Ask has real Puppet compile a node. A process that dies or hangs gives no answer, but an error.
+func Ask(ctx context.Context, puppets *fallback.Pool, environment fallback.Environment, node *inventory.Node) (*fallback.Result, error) {
+	if node.Err != nil {
+		return &fallback.Result{Err: node.Err}, nil
+	}
+	result, err := puppets.Compile(ctx, environment, node, nodeTimeout)
+	if err == nil && result.Err != nil && result.Err.Kind != diag.Compile {
+		return nil, fmt.Errorf("%s: %w", node.Name, result.Err)
+	}
+	return result, err
 }
 
 // Real returns real Puppet's answers.
 func (f Fleet) Real(ctx context.Context, puppets *fallback.Pool) (Answers, error) {
-	ask, err := f.Oracle(ctx, puppets)
+	environment, err := f.ForPuppet()
 	if err != nil {
 		return nil, err
 	}
-	return f.answers(ctx, ask)
+	return f.answers(ctx, func(node *inventory.Node) (agree.Answer, error) {
+		result, err := Ask(ctx, puppets, environment, node)
+		if err != nil {
+			return agree.Answer{}, err
+		}
+		return result.Answer(), nil
+	})
 }
 
 func (f Fleet) answers(ctx context.Context, compile func(*inventory.Node) (agree.Answer, error)) (Answers, error) {

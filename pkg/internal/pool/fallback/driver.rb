@@ -5,16 +5,54 @@
 # Each reply, on descriptor 4, is a JSON line and then the documents whose sizes
 # it gives. The standard streams are left to whatever the modules print.
 
+require 'digest'
 require 'json'
 require 'puppet'
 
 Encoding.default_external = Encoding::UTF_8
+
+# Takes the place of hiera-eyaml's parser, with the stand-ins of the native engine.
+module Placeholders
+  SECRET = %r{ENC\[(?:\w+,)?([a-zA-Z0-9+/ =\n]+?)\]}.freeze
+  Token = Struct.new(:to_plain_text)
+
+  class << self
+    attr_accessor :used
+
+    def install
+      unless Puppet.features.hiera_eyaml?
+        Puppet.features.define_singleton_method(:hiera_eyaml?) { true }
+        $LOADED_FEATURES.concat(%w[encryptor utils options parser/parser].map { |name| "hiera/backend/eyaml/#{name}.rb" })
+        define('Hiera::Backend::Eyaml::Options').define_singleton_method(:set) { |_| nil }
+      end
+      require 'hiera/backend/eyaml/parser/parser'
+      define('Hiera::Backend::Eyaml::Parser::ParserFactory').define_singleton_method(:hiera_backend_parser) { Placeholders }
+    end
+
+    def parse(text)
+      replaced = text.gsub(SECRET) do
+        self.used = true
+        "eyaml-placeholder-#{Digest::SHA256.hexdigest(Regexp.last_match(1).delete(" \n"))[0, 16]}"
+      end
+      [Token.new(replaced)]
+    end
+
+    private
+
+    def define(path)
+      path.split('::').reduce(Object) do |outer, name|
+        outer.const_defined?(name, false) ? outer.const_get(name, false) : outer.const_set(name, Class.new)
+      end
+    end
+  end
+end
 
 class Driver
   def initialize(setup)
     @environment = setup.fetch('environment')
     @server_facts = { 'serverversion' => Puppet.version }.merge(setup['server_facts'] || {})
     Puppet.initialize_settings(setup.fetch('settings').map { |name, value| as_option(name, value) })
+    configure_eyaml(setup.fetch('eyaml'))
     @logs = []
     Puppet::Util::Log.newdestination(Puppet::Test::LogCollector.new(@logs))
   end
@@ -22,14 +60,25 @@ class Driver
   # Returns the reply's header and its documents.
   def answer(request)
     @logs.clear
+    Placeholders.used = false
     Puppet.clear_deprecation_warnings
     documents = compile(node_for(request))
-    [{ logs: logs }, documents]
+    [{ logs: logs, stand_ins: Placeholders.used }, documents]
   rescue StandardError, ScriptError, SecurityError, SystemStackError, SystemExit => e
     [{ logs: logs, error: text(e.message) }, []]
   end
 
   private
+
+  def configure_eyaml(eyaml)
+    return Placeholders.install if eyaml['placeholder']
+
+    keys = { 'pkcs7_private_key' => eyaml['private_key'], 'pkcs7_public_key' => eyaml['public_key'] }.reject { |_, path| path.empty? }
+    return if keys.empty? || !Puppet.features.hiera_eyaml?
+
+    require 'hiera/backend/eyaml/options'
+    Hiera::Backend::Eyaml::Options.singleton_class.prepend(Module.new { define_method(:set) { |options| super(options.merge(keys)) } })
+  end
 
   def as_option(name, value)
     return "--#{name}" if value == 'true'
@@ -104,6 +153,8 @@ replies.sync = true
 driver = Driver.new(JSON.parse(requests.readline))
 replies.puts '{}'
 requests.each_line do |line|
+  started = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID, :nanosecond)
   header, documents = driver.answer(JSON.parse(line))
-  replies.write(JSON.generate(header.merge(sizes: documents.map(&:bytesize))), "\n", *documents)
+  cpu = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID, :nanosecond) - started
+  replies.write(JSON.generate(header.merge(cpu: cpu, sizes: documents.map(&:bytesize))), "\n", *documents)
 end

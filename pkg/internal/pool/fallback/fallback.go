@@ -48,6 +48,7 @@ type Result struct {
 	Exports  []byte // JSON; nil if the node exports nothing
 	Err      *diag.Error
 	Warnings []diag.Warning
+	CPU      time.Duration // that the compile took
 	// StandInSecrets says that a placeholder took the place of a secret.
 	StandInSecrets bool
 }

@@ -45,6 +45,7 @@ type server struct {
 type reply struct {
 	Error    *string
 	Logs     []struct{ Level, Message string }
+	CPU      time.Duration
 	Sizes    []int
 	StandIns bool `json:"stand_ins"`
 }
@@ -155,7 +156,7 @@ func (s *server) compile(ctx context.Context, node *inventory.Node, limit time.D
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Version: s.version, StandInSecrets: header.StandIns}
+	result := &Result{Version: s.version, CPU: header.CPU, StandInSecrets: header.StandIns}
 	for _, log := range header.Logs {
 		// Puppet logs the error that ends a compile, too.
 		if header.Error == nil || log.Level != "err" {
