@@ -1,0 +1,15 @@
+BENCHFLAGS ?=
+
+.PHONY: demo bench bench-sweep
+
+demo: build
+	cd examples/fleet && ../../bin/dispatcher compile --out ../../dist/demo
+	bin/dispatcher show dist/demo/web01.ams.example.com.msgpack 'File[/etc/nginx/conf.d/*]'
+
+bench: build
+	$(GO) run ./pkg/internal/bench fleet $(BENCHFLAGS)
+
+# Some of the modules' functions reach for the network, so the sweep runs without one.
+bench-sweep: build
+	$(GO) build -o dist/bench ./pkg/internal/bench
+	unshare --net --map-root-user dist/bench sweep $(BENCHFLAGS)

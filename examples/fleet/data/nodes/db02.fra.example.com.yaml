@@ -1,0 +1,1 @@
+profile::database::primary: db01.ams.example.com

@@ -1,0 +1,1 @@
+profile::balancer::port: "%{alias('site::web_port')}"

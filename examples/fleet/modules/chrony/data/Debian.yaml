@@ -1,0 +1,2 @@
+chrony::config: /etc/chrony/chrony.conf
+chrony::service: chrony

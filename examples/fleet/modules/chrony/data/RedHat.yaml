@@ -1,0 +1,2 @@
+chrony::config: /etc/chrony.conf
+chrony::service: chronyd

@@ -1,0 +1,4 @@
+# Serves the sites.
+class role::web {
+  include profile::base, profile::web
+}
