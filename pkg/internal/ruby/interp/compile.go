@@ -255,7 +255,8 @@ func (c *compiler) params(p *syntax.Params) params {
 		keyRest: variable(p.KeywordRest), block: variable(p.BlockParam), noKeywords: p.NoKeywords,
 	}
 	named := compiled.required + len(p.Optional)
-	compiled.spreads = named > 1 || p.TrailingComma || named == 1 && (p.Rest != nil || compiled.takesKeywords() && compiled.required == 1)
+	alone := named == 1 && p.Rest == nil && !compiled.takesKeywords() && !p.TrailingComma
+	compiled.spreads = len(p.Optional) > 1 || compiled.required > 0 && !alone
 	compiled.plain = named == len(p.Required) && p.Rest == nil && p.BlockParam == nil &&
 		!compiled.takesKeywords() && !p.NoKeywords && !p.TrailingComma
 	for i, leading := range compiled.leading {

@@ -184,10 +184,13 @@ func (c *compiler) shortcut(site *callSite, recv expr, arg syntax.Node) expr {
 }
 
 func (c *compiler) yield(n *syntax.Yield) expr {
-	arguments, line := c.arguments(n.Args), int32(n.Pos)
+	arguments, written, line := c.arguments(n.Args), endsWithKeywords(n.Args), int32(n.Pos)
 	return func(f *frame) Value {
 		args, keywords := arguments(f)
 		f.line = line
+		if written && !keywords && len(args) == 1 && IsA(args[0], ArrayClass) {
+			f.vm.Decline("yielding an array and empty keywords") // whether it spreads varies among versions
+		}
 		return f.vm.callProc(f.home.block, args, nil, keywords)
 	}
 }

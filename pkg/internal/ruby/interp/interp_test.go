@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"testing"
 
+	_ "troupe/pkg/internal/ruby/core"
 	"troupe/pkg/internal/ruby/rubytest"
 	"troupe/pkg/internal/testkit"
 )

@@ -136,7 +136,7 @@ func exceptionToRaise(c Call) *Exception {
 	case len(c.Args) == 0 && c.handling != nil:
 		return c.handling
 	case len(c.Args) == 0:
-		return NewException(RuntimeError, "unhandled exception")
+		return NewException(RuntimeError, "")
 	}
 	if message, ok := c.TryStr(c.Args[0]); ok && len(c.Args) == 1 {
 		return newException(RuntimeError, message)

@@ -84,6 +84,7 @@ func init() {
 	k.Def("define_singleton_method", 1, 2, func(c Call) Value { return defineMethod(c, c.SingletonClass(c.Self), public) })
 	defineIvarMethods(k)
 
+	mainClass.attached = NewSharedObject(mainClass, nil)
 	mainClass.Complete("using", "define_method", "ruby2_keywords")
 	mainClass.Def("to_s inspect", 0, 0, func(Call) Value { return NewString("main") })
 	mainClass.DefPrivate("include public private", 0, Many, func(c Call) Value { return c.Forward(ObjectClass, c.Name(), c.Args) })

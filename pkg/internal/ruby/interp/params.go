@@ -81,8 +81,8 @@ func (p *params) bind(f *frame, args []Value, block *Proc, hasKeywords bool) {
 		keywords, args = args[len(args)-1].(*Hash), args[:len(args)-1]
 	}
 	if f.endsOnReturn() {
-		p.checkCount(f, len(args), keywords)
-	} else if p.spreads && len(args) == 1 {
+		p.checkCount(len(args))
+	} else if p.spreads && len(args) == 1 && !hasKeywords {
 		if array, ok := f.vm.TryAry(args[0]); ok {
 			args = array.Elems()
 		}
@@ -100,12 +100,12 @@ func (p *params) bind(f *frame, args []Value, block *Proc, hasKeywords bool) {
 	}
 }
 
-func (p *params) checkCount(f *frame, given int, keywords *Hash) {
+func (p *params) checkCount(given int) {
 	if given >= p.required && uint(given) <= uint(p.most()) {
 		return
 	}
 	expected := arityText(p.required, p.most())
-	if names := p.requiredKeywords(); len(names) > 0 && keywords == nil {
+	if names := p.requiredKeywords(); len(names) > 0 {
 		expected += "; required " + keywordList(names)
 	}
 	Raise(ArgumentError, "wrong number of arguments (given %d, expected %s)", given, expected)
@@ -187,6 +187,8 @@ func (p *params) describe(strict bool) *Array {
 			entry := NewArray(kind)
 			if isIdentifier(param.name) {
 				entry.Push(Symbol(param.name))
+			} else if kind == "opt" {
+				entry.Push(nil)
 			}
 			list.Push(entry)
 		}

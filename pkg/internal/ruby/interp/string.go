@@ -76,6 +76,9 @@ func (s *String) SetEncoding(enc Encoding) {
 	s.enc = enc
 }
 
+// minGrowth is the least room that a growing string gains beyond what it needs.
+const minGrowth = 32
+
 // Append adds bytes, in amortised constant time for each.
 func (s *String) Append(text string) {
 	if s.CheckFrozen(); text == "" {
@@ -84,7 +87,7 @@ func (s *String) Append(text string) {
 	s.willChange(s, s.origin)
 	size := len(s.text)
 	if len(text) > int(s.spare) {
-		s.reserve(size + 2*len(text))
+		s.reserve(len(text) + min(max(size, minGrowth), budget.MaxString/2))
 	}
 	// As in strings.Builder, bytes that a Go string can see are never written again.
 	buffer := unsafe.Slice(unsafe.StringData(s.text), size+len(text))

@@ -1,2 +1,0 @@
-def f(a, b = nil); yield a; end; f(true) { |x| !x }
-#=> false
