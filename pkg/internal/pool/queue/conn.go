@@ -46,12 +46,15 @@ type Conn struct {
 	role    Role
 	notify  func(string)
 
-	// refused ends when the server denies something. Otherwise a denial would look like a timeout.
-	mu      sync.Mutex
-	refused context.Context
-	refuse  context.CancelCauseFunc
 	// closed ends when the connection is closed for good.
 	closed context.Context
+
+	mu sync.Mutex
+	// refused ends when the server denies something. Otherwise a denial would look like a timeout.
+	refused context.Context
+	refuse  context.CancelCauseFunc
+	// failingSince and lastFailure span an unbroken series of failures of JetStream.
+	failingSince, lastFailure time.Time
 }
 
 // requestTimeout bounds one request. An election in a cluster can take longer, so callers retry.

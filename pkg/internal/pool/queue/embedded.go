@@ -72,6 +72,8 @@ func (s *Server) Close() {
 		s.Conn.Close()
 	}
 	if s.nats != nil {
+		// With pulls still waiting, Shutdown would sleep for 50 ms to let their clients know.
+		_ = s.nats.GlobalAccount().DisableJetStream()
 		s.nats.Shutdown()
 	}
 	// The folder holds no job and no code.

@@ -117,6 +117,7 @@ func (c *Conn) Ensure(ctx context.Context, patience time.Duration) (ackWait time
 	defer cancel(nil)
 	err = Retry(ctx, patience, func(ctx context.Context) (err error) {
 		ackWait, err = c.ensure(ctx)
+		c.leaveIfCutOff(err)
 		return err
 	})
 	switch {
@@ -126,6 +127,28 @@ func (c *Conn) Ensure(ctx context.Context, patience time.Duration) (ackWait time
 		err = fmt.Errorf("JetStream at %s is not ready: %w", c.address, err)
 	}
 	return ackWait, err
+}
+
+// cutOffAfter outlasts an election.
+const cutOffAfter = 12 * time.Second
+
+// leaveIfCutOff moves to another server of the cluster if JetStream keeps failing on this one,
+// which may be on the wrong side of a partition.
+func (c *Conn) leaveIfCutOff(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := time.Now()
+	switch {
+	case err == nil || Lasting(err) || c.nc.ConnectedClusterName() == "":
+		c.failingSince = time.Time{}
+	case c.failingSince.IsZero() || now.Sub(c.lastFailure) > cutOffAfter:
+		c.failingSince = now
+	case now.Sub(c.failingSince) > cutOffAfter:
+		c.failingSince = time.Time{}
+		// It fails only if the connection is closed.
+		_ = c.nc.ForceReconnect()
+	}
+	c.lastFailure = now
 }
 
 func (c *Conn) ensure(ctx context.Context) (time.Duration, error) {

@@ -1,0 +1,2 @@
+// Package faults tests the pool against faults, with workers and NATS servers as real processes.
+package faults
