@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"slices"
+
 	"troupe/pkg/internal/ruby/syntax"
 )
 
@@ -114,7 +116,14 @@ func (c *compiler) call(n *syntax.Call) expr {
 	if isPlainCall(n) {
 		return c.plainCall(site, recv, n)
 	}
-	rest, safe := c.withBlock(n.Args, n.Block, n.BlockArg, site.call), n.Safe
+	invoke := site.call
+	if endsWithKeywords(n.Args) && slices.Contains([]string{"call", "yield", "instance_exec", "class_exec"}, n.Name) {
+		invoke = func(f *frame, recv Value, args []Value, block *Proc, keywords bool) Value {
+			f.vm.checkEmptyKeywords(args)
+			return site.call(f, recv, args, block, keywords)
+		}
+	}
+	rest, safe := c.withBlock(n.Args, n.Block, n.BlockArg, invoke), n.Safe
 	return func(f *frame) Value {
 		if self := recv(f); self != nil || !safe {
 			return rest(f, self)
@@ -188,10 +197,18 @@ func (c *compiler) yield(n *syntax.Yield) expr {
 	return func(f *frame) Value {
 		args, keywords := arguments(f)
 		f.line = line
-		if written && !keywords && len(args) == 1 && IsA(args[0], ArrayClass) {
-			f.vm.Decline("yielding an array and empty keywords") // whether it spreads varies among versions
+		if written {
+			f.vm.checkEmptyKeywords(args)
 		}
 		return f.vm.callProc(f.home.block, args, nil, keywords)
+	}
+}
+
+// checkEmptyKeywords declines calling a block with (array, **{}), where Ruby does not
+// spread the array. No call carries the fact that it was written with keywords.
+func (vm *VM) checkEmptyKeywords(args []Value) {
+	if len(args) == 1 && IsA(args[0], ArrayClass) {
+		vm.Decline("calling a block with an array and empty keywords")
 	}
 }
 

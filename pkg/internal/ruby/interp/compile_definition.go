@@ -82,10 +82,21 @@ func (vm *VM) checkSuperclass(v Value) *Class {
 		Raise(TypeError, "superclass must be an instance of Class (given an instance of %s)", ClassOf(v).name)
 	case super.attached != nil:
 		Raise(TypeError, "can't make subclass of singleton class")
-	case super.allocate == nil && super != NumericClass:
-		vm.Decline("a subclass of %s", super.name)
 	}
 	return super
+}
+
+// subclass makes a class for Ruby code. A string, array or hash cannot carry a class
+// of its own, so a subclass of those may be defined, but making an instance declines.
+func (vm *VM) subclass(super *Class) *Class {
+	class := vm.NewClass(super)
+	if super.native && super.allocate == nil {
+		decline := func(c Call) Value { panic(c.Declined("a subclass of %s", super.name)) }
+		for name := range super.meta.methods {
+			vm.DefineMethod(class.meta, name, 0, Many, decline)
+		}
+	}
+	return class
 }
 
 func (c *compiler) class(n *syntax.Class) expr {
@@ -100,7 +111,7 @@ func (c *compiler) class(n *syntax.Class) expr {
 			if hasSuper {
 				super = vm.checkSuperclass(given)
 			}
-			class = vm.NewClass(super)
+			class = vm.subclass(super)
 			vm.SetConst(outer, name, class)
 			vm.Send(super, "inherited", class)
 		} else if hasSuper && given != Value(class.super) {

@@ -34,6 +34,12 @@ func init() {
 	DefGlobal("$LOAD_PATH", func(vm *VM) Value { return vm.LoadPath() })
 	DefGlobal("$:", nativeGlobals["$LOAD_PATH"])
 	DefGlobal("$/", func(*VM) Value { return NewFrozenString("\n") })
+	DefGlobal("$VERBOSE", func(vm *VM) Value {
+		if value, ok := vm.globals.get("$VERBOSE"); ok {
+			return value
+		}
+		return False
+	})
 	DefGlobal("$DEBUG", func(*VM) Value { return False })
 	for _, name := range []string{"$,", "$;", "$\\", "$_"} {
 		DefGlobal(name, func(*VM) Value { return nil })
@@ -54,12 +60,19 @@ type lastingVariable struct {
 	name  string
 }
 
-func (vm *VM) noteRead(v lastingVariable) {
+func (vm *VM) readLasting(v lastingVariable, table variables) (Value, bool) {
 	if vm.observed == nil {
 		vm.observed = map[lastingVariable]bool{}
 	}
 	vm.observed[v] = true
+	value, ok := table.get(v.name)
+	if held, isMutable := value.(interface{ makeLasting() }); isMutable && !Frozen(value) {
+		held.makeLasting()
+	}
+	return value, ok
 }
+
+func (m *mutable) makeLasting() { m.lasting = true }
 
 func (vm *VM) checkWrite(v lastingVariable) {
 	if vm.observed[v] {
@@ -74,13 +87,16 @@ func (vm *VM) global(name string) (Value, bool) {
 	if real, _ := isRealName("$", name); real {
 		vm.Decline("%s", name)
 	}
-	vm.noteRead(lastingVariable{name: name})
-	return vm.globals.get(name)
+	return vm.readLasting(lastingVariable{name: name}, vm.globals)
 }
 
 func (vm *VM) setGlobal(name string, value Value) {
 	if name == "$~" && (value == nil || IsA(value, MatchDataClass)) {
 		vm.SetLastMatch(value)
+		return
+	}
+	if name == "$VERBOSE" { // it only silences warnings
+		vm.globals.set(name, value)
 		return
 	}
 	if real, _ := isRealName("$", name); real || nativeGlobals[name] != nil {
@@ -102,8 +118,7 @@ func (vm *VM) classVarOwner(class *Class, name string) *Class {
 
 func (vm *VM) classVar(class *Class, name string) (Value, bool) {
 	owner := vm.classVarOwner(class, name)
-	vm.noteRead(lastingVariable{owner, name})
-	return vm.additions(owner).classVars.get(name)
+	return vm.readLasting(lastingVariable{owner, name}, vm.additions(owner).classVars)
 }
 
 func (vm *VM) mustClassVar(class *Class, name string) Value {

@@ -40,7 +40,7 @@ func init() {
 		if len(c.Args) > 0 {
 			super = c.checkSuperclass(c.Args[0])
 		}
-		class := c.NewClass(super)
+		class := c.subclass(super)
 		c.Send(super, "inherited", class)
 		return withBody(c, class)
 	})

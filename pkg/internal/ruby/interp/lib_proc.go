@@ -47,6 +47,11 @@ func init() {
 			return curry(c.VM, target, count, nil)
 		})
 	}
+	p.Def("== eql?", 1, 1, func(c Call) Value {
+		self := selfProc(c)
+		other, ok := c.Args[0].(*Proc)
+		return Bool(ok && (self == other || self.code != nil && self.code == other.code && self.parent == other.parent && self.lambda == other.lambda))
+	})
 	defineMethodClasses()
 }
 

@@ -45,15 +45,15 @@ var grammar = map[string][]string{
 	"error":   {"TypeError", "KeyError", "IndexError", "RuntimeError", ""},
 	"body":    {"‹any›", "", "‹stmt›", "‹stmt›; ‹any›", "‹stmt›; ‹jump› if ‹cond›; ‹any›", "log << [a, b].inspect; ‹any›", "log << [‹any›, (‹jump› if ‹cond›)].inspect"},
 	"jump":    {"next", "", "next ‹any›", "(break ‹ary›)", "return ‹any›", "throw :out, ‹any›", "raise ‹error›"},
-	"stmt": {"log << i", "i += 1", "a = b", "",
-		"log << ‹any›.inspect", "a = ‹any›", "b ||= ‹any›", "b &&= ‹any›", "‹targets› = ‹any›", "‹targets› = ‹any›, *‹any›", "h[‹any›] ||= ‹any›", "l << ‹any›", "‹stmt›; ‹stmt›",
+	"stmt": {"log.push(i).size", "i += 1", "a = b", "",
+		"log.push(‹any›.inspect).size", "a = ‹any›", "b ||= ‹any›", "b &&= ‹any›", "‹targets› = ‹any›", "‹targets› = ‹any›, *‹any›", "h[‹any›] ||= ‹any›", "l.push(‹any›).size", "‹stmt›; ‹stmt›",
 		"if ‹cond› then ‹stmt› else ‹stmt› end", "case ‹any› when ‹class›, ‹any› then ‹stmt› when *‹ary› then ‹stmt› else ‹any› end",
 		"‹each›.each { |‹params›| ‹body› }", "‹each›.each { |‹params›| ‹body› }", "for ‹targets› in ‹each› do ‹body› end", "while (fuel -= 1) > 0 && ‹cond› do ‹body› end",
 		"begin; ‹stmt›; rescue ‹error› => e; log << e.class; ‹stmt›; else; ‹stmt›; end", "begin; ‹stmt›; ensure; log << $!.class; ‹stmt›; end",
 		"begin; ‹stmt›; rescue; retry if (fuel -= 3) > 0; ‹any›; end", "raise ‹error› if ‹cond›", "return ‹any› if ‹cond›", "catch(:out) { ‹stmt› }",
 		"lambda { |a| ‹body› }.call(‹any›)", "proc { |‹params›| ‹body› }.call(‹arguments›)",
-		"case ‹any›; in [a, *] then 1; in { a: x } then 2; in ‹class› => b unless ‹cond› then 3 else 4 end"},
-	"arguments": {"", "1", "1, 2", "[1, 2]", "*[1, 2, 3]", "1, k: 2", "k: 1", "{ k: 1 }", "1, 2, 3, 4", "**{}", "[1, { k: 2 }]", "1, z: 2", "'s' => 1, k: 2", "*nil", "[[1, 2], 3]", "[1], **{}", "[1, 2], k: 3", ""},
+		"case ‹any›; in [a, *] then 1; in { a: x } then 2; in ‹class› => b unless i.odd? then 3 else 4 end"},
+	"arguments": {"", "1", "1, 2", "[1, 2]", "*[1, 2, 3]", "1, k: 2", "k: 1", "{ k: 1 }", "1, 2, 3, 4", "**{}", "[1, { k: 2 }]", "1, z: 2", "'s' => 1, k: 2", "*nil", "[[1, 2], 3]", "[1, 2], k: 3", ""},
 }
 
 var symbol = regexp.MustCompile(`‹\w+›`)

@@ -9,7 +9,11 @@
 // decline, a limit or a refusal) unwinds through Ruby code unseen.
 package interp
 
-import "math/big"
+import (
+	"math/big"
+
+	"troupe/pkg/internal/diag"
+)
 
 // Value is a Ruby object. Go's nil is Ruby's nil, and == is Ruby's equal?. The
 // other kinds are Bool, Int, *Bignum, Float, Symbol, *String, *Array, *Hash,
@@ -137,7 +141,10 @@ type Origin interface {
 }
 
 // mutable is the state that strings, arrays and hashes have in common.
-type mutable struct{ frozen, changed bool }
+type mutable struct {
+	frozen, changed bool
+	lasting         bool // it was read from a lastingVariable
+}
 
 // Changed reports whether the value has changed since it was made or Synced.
 // A change inside one of its elements does not count.
@@ -149,6 +156,9 @@ func (m *mutable) Synced() { m.changed = false }
 func (m *mutable) willChange(v Value, origin Origin) {
 	if m.frozen {
 		RaiseFrozen(v)
+	}
+	if m.lasting {
+		panic(diag.Decline("Ruby: state that outlives a compile (a change to what a global or class variable holds)"))
 	}
 	if origin != nil && !m.changed {
 		origin.WillChange(v)

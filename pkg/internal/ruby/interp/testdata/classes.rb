@@ -109,5 +109,13 @@ class String; def shout; upcase + '!'; end; end; module Enumerable; def second; 
 'a'.shout
 #=> raises NoMethodError
 class String; def upcase; end; end # declines
-class Mine < Hash; end # declines
+class Mine < Hash; end; Mine.superclass
+#=> Hash
+class Mine < Hash; end; Mine.new # declines
+class A; def b; end; def a; end; private def c; end; X = 1; def self.s; end; end; [A.instance_methods(false).sort, A.private_instance_methods(false), A.constants, A.singleton_methods, 1.singleton_methods]
+#=> [[:a, :b], [:c], [:X], [:s], []]
+String.instance_methods(false) # declines
+class A; @@seen = []; def f; @@seen << 1; end; end; A.new.f # declines
+old, $VERBOSE = $VERBOSE, nil; $VERBOSE = old; 1
+#=> 1
 module Facter; end # declines
