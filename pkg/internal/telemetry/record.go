@@ -3,6 +3,7 @@ package telemetry
 
 import (
 	"context"
+	"strings"
 	"sync"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -106,7 +107,12 @@ func toOTLP(spans []sdktrace.ReadOnlySpan) []*tracepb.ResourceSpans {
 	// Only the client could fail.
 	_ = otlptrace.NewUnstarted(&converted).ExportSpans(context.Background(), spans)
 	for _, group := range converted {
-		mendText(group)
+		for _, scope := range group.ScopeSpans {
+			for _, span := range scope.Spans {
+				// A title may hold any bytes, and protobuf would refuse the whole message for one.
+				span.Name = strings.ToValidUTF8(span.Name, "\uFFFD")
+			}
+		}
 	}
 	return converted
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // A job that workers have handed back maxSetbacks times, for other reasons than being unfit, fails.
-const maxSetbacks = 12
+const maxSetbacks = 8
 
 // A flight is a job on its way to a result.
 type flight struct {

@@ -81,7 +81,7 @@ func (r *roster) unsettled() time.Duration { return max(time.Until(r.first.Add(a
 func (r *roster) all() []*proto.WorkerStatus {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var all []*proto.WorkerStatus
+	all := []*proto.WorkerStatus{}
 	for _, seen := range r.workers {
 		all = append(all, seen.status)
 	}

@@ -11,16 +11,20 @@ import (
 // Status is a pool at one moment.
 type Status struct {
 	// Workers are sorted by name.
-	Workers []*proto.WorkerStatus
-	Lanes   []LaneStatus
+	Workers []*proto.WorkerStatus `json:"workers"`
+	Lanes   []LaneStatus          `json:"lanes"`
 	// Packs and PackBytes measure the stored code.
-	Packs, PackBytes uint64
+	Packs     uint64 `json:"packs"`
+	PackBytes uint64 `json:"pack_bytes"`
 }
 
 // LaneStatus is the state of one lane's queue.
 type LaneStatus struct {
-	Lane                             proto.Lane
-	Slots, Waiting, Running, Batches int
+	Lane    proto.Lane `json:"lane"`
+	Slots   int        `json:"slots"`
+	Waiting int        `json:"waiting"`
+	Running int        `json:"running"`
+	Batches int        `json:"batches"`
 }
 
 // Inspect reports on the pool of a NATS server, and changes nothing there.

@@ -18,10 +18,14 @@ var errNoJetStream = errors.New("the NATS server has no JetStream for this accou
 const (
 	codeAccountResources jetstream.ErrorCode = 10002
 	codeNoPeers          jetstream.ErrorCode = 10005
+	codeInvalidConsumer  jetstream.ErrorCode = 10012
 	codeServerResources  jetstream.ErrorCode = 10023
 	codeMemoryResources  jetstream.ErrorCode = 10028
 	codeStorageResources jetstream.ErrorCode = 10047
+	codeInvalidStream    jetstream.ErrorCode = 10052
+	codeNoReplicas       jetstream.ErrorCode = 10074
 	codeStoreFailed      jetstream.ErrorCode = 10077
+	codeBeingStored      jetstream.ErrorCode = 10158
 )
 
 // explain marks the errors that mean a lack of room.
@@ -46,8 +50,11 @@ func explain(err error) error {
 // Lasting reports whether trying again would be of no use.
 func Lasting(err error) bool {
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
-		passing := refusal.Code == 503 || refusal.Code == 404 || refusal.Code == 429 || refusal.ErrorCode == codeNoPeers
-		return !passing
+		switch refusal.ErrorCode {
+		case codeInvalidStream, codeInvalidConsumer, codeNoReplicas:
+			return true
+		}
+		return refusal.Code == 400 && refusal.ErrorCode != codeNoPeers
 	}
 	return errors.Is(err, ErrFull) || errors.Is(err, errNoJetStream) || errors.Is(err, nats.ErrMaxPayload) ||
 		errors.Is(err, nats.ErrPermissionViolation) || errors.Is(err, nats.ErrConnectionClosed)

@@ -25,6 +25,10 @@ func (c *Conn) Publish(ctx context.Context, job *proto.Job, frame []byte) error 
 		return c.nc.PublishMsg(message)
 	}
 	_, err := c.js.PublishMsg(ctx, message, jetstream.WithRetryAttempts(0))
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == codeBeingStored {
+		// An earlier try is on its way. If it never arrives, it is a lost job like any other.
+		return nil
+	}
 	return explain(err)
 }
 
