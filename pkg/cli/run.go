@@ -14,7 +14,6 @@ import (
 	"troupe/pkg/internal/localhost"
 	"troupe/pkg/internal/pool/dispatch"
 	"troupe/pkg/internal/pool/fallback"
-	"troupe/pkg/internal/pool/queue"
 	"troupe/pkg/internal/pool/task"
 	"troupe/pkg/internal/pool/worker"
 	"troupe/pkg/internal/telemetry"
@@ -28,7 +27,7 @@ type runFlags struct {
 	engine  task.Engine
 	sandbox bool
 	timeout time.Duration
-	server  queue.Options
+	server  serverFlags
 	worker  workerFlags
 
 	report, trace string
@@ -45,9 +44,8 @@ func (r *runFlags) define(f *flagSet) {
 	r.worker.define(f, fmt.Sprintf("run `N` processes of real Puppet at most (default --jobs, up to %d)", defaultPuppetJobs))
 	f.configurable()
 
-	f.group("Pool")
-	f.StringVar(&r.server.URL, "nats", "", "use the workers at this NATS `URL`, not one of its own")
-	f.mark(privileged, "nats")
+	r.server.define(f, "use the workers at this NATS `URL`, not one of its own")
+	r.server.defineWait(f, dispatch.DefaultWait, "a server, or a worker that fits,")
 
 	f.group("Output")
 	r.report = "text"
@@ -93,7 +91,11 @@ func (r *run) connect(ctx context.Context) (err error) {
 	if r.tracer, err = telemetry.Open(ctx, telemetry.Config{File: r.flags.trace, Product: productVersion()}); err != nil {
 		return err
 	}
-	config := dispatch.Config{Server: r.flags.server, Product: productVersion(), Notify: r.log, Tracer: r.tracer, Secret: r.isKey}
+	config, err := r.flags.server.dispatcher(r.log)
+	if err != nil {
+		return err
+	}
+	config.Tracer, config.Secret = r.tracer, r.isKey
 	if config.Server.URL != "" {
 		r.pool, err = dispatch.Connect(ctx, config)
 		return err

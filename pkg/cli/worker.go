@@ -3,12 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"os"
 
 	"troupe/pkg/internal/localhost"
 	"troupe/pkg/internal/pool/fallback"
-	"troupe/pkg/internal/pool/queue"
 	"troupe/pkg/internal/pool/worker"
 )
 
@@ -19,18 +17,21 @@ func init() { workerCommand.define = defineWorker }
 
 func defineWorker(f *flagSet) body {
 	var (
-		server  queue.Options
+		server  serverFlags
+		service serviceFlags
 		name    string
 		size    workerFlags
 		grants  localhost.Grants
 		version bool
 	)
-	f.StringVar(&server.URL, "nats", "", "the `URL` of the pool's NATS server")
+	f.group("Worker")
 	f.StringVar(&name, "name", "", "the worker's `NAME` in reports (default the host's name and the process's number)")
 	size.define(f, "keep `N` processes of real Puppet for declined nodes; they have no sandbox")
 	f.configurable()
 	f.BoolVar(&version, "version", false, "print the versions and exit")
 	f.mark(commandLineOnly, "version")
+	service.define(f)
+	server.define(f, "the `URL` of the pool's NATS server")
 	defineGrants(f, &grants)
 
 	return func(ctx context.Context, s *session) error {
@@ -38,7 +39,7 @@ func defineWorker(f *flagSet) body {
 			return printVersions(s, "text")
 		}
 		if server.URL == "" {
-			return errors.New("--nats is missing: name the pool's server, such as nats://localhost:4222")
+			return errNoServer
 		}
 		if err := size.check(); err != nil {
 			return err
@@ -55,12 +56,15 @@ func defineWorker(f *flagSet) body {
 		fetched := size.cacheSize / 4
 		size.cacheSize -= fetched
 		config := size.config(localhost.New(grants), puppets)
-		config.Name, config.CacheBytes, config.Log = name, int64(fetched), slog.New(slog.NewTextHandler(s.stderr, nil))
+		config.Name, config.CacheBytes = name, int64(fetched)
+		if err := service.apply(&config, s.stderr); err != nil {
+			return err
+		}
 		if program, err := os.Executable(); err == nil {
 			config.Isolate = append([]string{program}, s.args...)
 		}
 		paceCollector()
-		return worker.Serve(ctx, server, config)
+		return worker.Serve(ctx, server.options(), config)
 	}
 }
 
