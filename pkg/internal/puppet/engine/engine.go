@@ -64,6 +64,7 @@ type Run struct {
 	Observer    observe.Observer // or nil
 	PhasesOnly  bool             // the observer gets no finer steps
 	RecordReads bool             // fill Result.Reads and Result.AbsentFacts
+	Explain     string           // a Hiera key whose lookup Result.Explanation is to show
 	Buffer      []byte           // if set, Result.Catalog is appended to Buffer[:0]
 }
 
@@ -76,6 +77,7 @@ type Result struct {
 	Err       *diag.Error
 	Warnings  []diag.Warning
 
+	Explanation string
 	Reads       *source.Reads
 	AbsentFacts []string // facts that were read and are not there
 	Used        HostUse

@@ -1,25 +1,135 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"path"
+	"sync/atomic"
 
+	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/puppet/eval"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/hiera"
+	"troupe/pkg/internal/puppet/settings"
+	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
 	"troupe/pkg/snapshot"
 )
 
 // Environment is code that is ready to compile nodes. It is safe for concurrent use.
-type Environment struct{}
-
-// Open checks the options and reads environment.conf. Environments may share a cache.
-func Open(code *snapshot.Snapshot, options Options, extensions Extensions, cache *source.Cache) (*Environment, error) {
-	return &Environment{}, nil
+type Environment struct {
+	code       *snapshot.Snapshot
+	options    Options
+	extensions Extensions
+	cache      *source.Cache
+	settings   *settings.Settings
+	configured *source.Fact[*settings.Settings] // the settings, with the reads behind them
+	tables     atomic.Pointer[tables]
+	version    versionCommand
 }
 
+// tables is all that has been worked out from the code. It is dropped whole when it outgrows the cache.
+type tables struct {
+	tree    *source.Tree
+	program *eval.Program
+}
+
+// Open checks the options and reads environment.conf. Environments may share a
+// cache. The error is of kind Input if the options are wrong, and of another if the code is.
+func Open(code *snapshot.Snapshot, options Options, extensions Extensions, cache *source.Cache) (*Environment, error) {
+	e := &Environment{code: code, options: options, extensions: extensions, cache: cache}
+	if !path.IsAbs(options.Code) {
+		return nil, diag.Errorf(diag.Input, "the path of the code, '%s', is not absolute", options.Code)
+	}
+	failure := diag.Catch(func() {
+		reader := source.NewReader(source.NewTree(code, cache), host.None{}, nil, nil)
+		if !reader.Covers(options.Code) || reader.Kind(options.Code) != source.Folder {
+			panic(diag.Errorf(diag.Input, "there is no folder of code at %s", options.Code))
+		}
+		e.configured = source.Learn(reader, func() *settings.Settings { return loadSettings(reader, options) })
+		e.settings = e.configured.Use(reader)
+		e.addStubs()
+	})
+	if failure != nil {
+		return nil, failure
+	}
+	e.tables.Store(e.newTables())
+	return e, nil
+}
+
+func loadSettings(reader *source.Reader, options Options) *settings.Settings {
+	set := maps.Clone(options.Settings)
+	if options.HieraConfig != "" {
+		set = withEntry(set, "hiera_config", options.HieraConfig)
+	}
+	s := settings.Load(reader, settings.Given{
+		Code: path.Clean(options.Code), Environment: cmp.Or(options.Environment, "production"), Puppet: cmp.Or(options.Puppet, "8"),
+		BaseModulePath: options.BaseModulePath, ServerName: options.ServerFacts["servername"], Set: set,
+	})
+	s.EyamlPlaceholder, s.EyamlPrivateKey, s.EyamlPublicKey = options.EyamlPlaceholder, options.EyamlPrivateKey, options.EyamlPublicKey
+	return s
+}
+
+func withEntry[V any](table map[string]V, key string, v V) map[string]V {
+	if table == nil {
+		table = map[string]V{}
+	}
+	table[key] = v
+	return table
+}
+
+func (e *Environment) newTables() *tables {
+	return &tables{source.NewTree(e.code, e.cache), eval.NewProgram(e.settings, e.services())}
+}
+
+// Settings returns the environment's settings.
+func (e *Environment) Settings() *settings.Settings { return e.settings }
+
 // Size estimates the bytes that the environment keeps alive.
-func (e *Environment) Size() int64 { return 0 }
+func (e *Environment) Size() int64 { return e.tables.Load().tree.Size() }
 
 // Compile compiles one node, until ctx ends. It never panics.
 func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result {
-	return &Result{Err: diag.Decline("evaluation")}
+	shared, result := e.tables.Load(), &Result{}
+	steps := run.Observer
+	if run.PhasesOnly {
+		steps = nil
+	}
+	if run.Host == nil {
+		run.Host = host.None{}
+	}
+	if run.RecordReads {
+		result.Reads = source.NewReads()
+	}
+	watched := &watchedHost{run.Host, &result.Used, steps}
+	files := source.NewReader(shared.tree, watched, steps, result.Reads)
+	e.configured.Use(files)
+
+	outcome := shared.program.Compile(e.prepare(node, files), eval.Run{
+		Budget: budget.New(ctx), Host: watched, Files: files, Phases: run.Observer, Steps: steps,
+		NoteAbsent: run.RecordReads, Buffer: run.Buffer,
+		Header: func(c function.Compile, scope function.Scope) eval.Header {
+			if run.Explain != "" {
+				result.Explanation = hiera.Explain(c, scope, run.Explain).String()
+			}
+			return e.header(ctx, run.Host, hiera.UsedStandIns(c.DataSession()))
+		},
+	})
+	result.Catalog, result.Exports, result.Resources, result.Classes = outcome.Catalog, outcome.Exports, outcome.Resources, outcome.Classes
+	result.Err, result.Warnings, result.AbsentFacts, result.Collected = outcome.Err, files.Warnings(), outcome.AbsentFacts, outcome.Collected
+	result.Used.PuppetDB = result.Used.PuppetDB || outcome.WantedPuppetDB
+	result.FilesParsed, result.FilesReused = files.Parsed, files.Reused
+	if shared.tree.Size() > e.cache.Limit() {
+		e.tables.CompareAndSwap(shared, e.newTables())
+	}
+	return result
+}
+
+// frozen returns hash, which neither it nor anything in it Ruby may now change.
+func frozen(hash *value.Hash) *value.Hash {
+	value.Freeze(hash)
+	return hash
 }

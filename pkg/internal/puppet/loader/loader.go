@@ -107,6 +107,8 @@ func (l *Loader) MainFiles(r *source.Reader) []string {
 		return nil
 	case r.Kind(main) == source.File:
 		return []string{main}
+	case r.Kind(main) == source.Absent:
+		return []string{strings.TrimSuffix(main, ".pp") + ".pp"}
 	default:
 		files := manifestsBelow(r, main, 0)
 		slices.Sort(files)

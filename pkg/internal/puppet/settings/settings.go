@@ -28,6 +28,7 @@ type Settings struct {
 	Strict          Strictness
 	StrictVariables bool
 	RichData        bool
+	StoreConfigs    bool
 	BundledTypes    bool // the core types of Puppet's agent packages are there
 
 	// HieraConfig is the global layer's file, or "" for none.

@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/eval"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
+)
+
+// prepare works out the top scope's variables, as a Puppet server does before a compile.
+func (e *Environment) prepare(node *Node, files *source.Reader) *eval.Node {
+	facts := node.Facts.Copy(3)
+	sentTrusted, _ := facts.Field("trusted").(*value.Hash)
+	facts.Delete(value.String("trusted"))
+	for _, fact := range []value.Entry{
+		{Key: value.String("clientcert"), Value: value.String(node.Name)},
+		{Key: value.String("clientversion"), Value: value.String(e.settings.Version)},
+		{Key: value.String("clientnoop"), Value: value.Bool(false)},
+	} {
+		if facts.Get(fact.Key) == nil {
+			facts.Put(fact.Key, fact.Value)
+		}
+	}
+	server := e.serverFacts()
+
+	const setByCompile = 8
+	variables := facts.Copy(server.Len() + node.Parameters.Len() + setByCompile)
+	for _, fact := range server.Entries() {
+		if variables.Get(fact.Key) == nil {
+			variables.Put(fact.Key, fact.Value)
+		}
+	}
+	for _, parameter := range node.Parameters.Entries() {
+		name := value.Text(parameter.Key)
+		if variables.Field(name) != nil && name != "environment" {
+			files.Warn(diag.Warning{Level: diag.Warn, Message: "the classifier's parameter '" + name + "' hides the fact of that name"})
+		}
+		if name != "trusted" {
+			variables.PutField(name, parameter.Value)
+		}
+	}
+	variables.PutField("environment", value.String(e.settings.Environment))
+	return &eval.Node{
+		Name: node.Name, Facts: frozen(facts), ServerFacts: frozen(server), Variables: variables, Classes: node.Classes,
+		Trusted: frozen(trusted(node.Name, sentTrusted.Field("extensions")).Merge(node.Trusted)),
+	}
+}
+
+func (e *Environment) serverFacts() *value.Hash {
+	facts := value.NewHash(len(e.options.ServerFacts) + 2)
+	given := e.options.ServerFacts
+	// Puppet's own order, for code that prints the hash.
+	for _, name := range slices.Concat([]string{"servername", "serverip"}, slices.Sorted(maps.Keys(given))) {
+		if text, found := given[name]; found {
+			facts.PutField(name, value.String(text))
+		}
+	}
+	if facts.Field("serverversion") == nil {
+		facts.PutField("serverversion", value.String(e.settings.Version))
+	}
+	facts.PutField("environment", value.String(e.settings.Environment))
+	return facts
+}
+
+func trusted(certname string, extensions value.Value) *value.Hash {
+	if !value.Truthy(extensions) {
+		extensions = value.NewHash(0)
+	}
+	hostname, domain, qualified := strings.Cut(certname, ".")
+	data := value.NewHash(6)
+	data.PutField("authenticated", value.String("remote"))
+	data.PutField("certname", value.String(certname))
+	data.PutField("extensions", extensions)
+	data.PutField("hostname", value.String(hostname))
+	data.PutField("domain", value.Undef)
+	if qualified {
+		data.PutField("domain", value.String(domain))
+	}
+	data.PutField("external", value.NewHash(0))
+	return data
+}

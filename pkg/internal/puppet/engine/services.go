@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/builtin"
+	"troupe/pkg/internal/puppet/decode"
+	"troupe/pkg/internal/puppet/eval"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/hiera"
+	"troupe/pkg/internal/puppet/plugin"
+	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/value"
+)
+
+func (e *Environment) services() eval.Services {
+	plugins := plugin.New(e.settings)
+	if e.extensions.NoPlugins {
+		plugins = withoutPlugins{plugins}
+	}
+	return eval.Services{
+		Data: hiera.New(e.settings), Plugins: plugins, ResourceTypes: e.extensions.Types, Renderer: e.extensions.Renderer,
+		Function: func(name string) function.Function {
+			if added := e.extensions.Functions[name]; added != nil {
+				return added
+			}
+			return builtin.Find(name, e.settings.Major)
+		},
+		FunctionNames: func() []string {
+			return slices.AppendSeq(slices.Clone(builtin.Names(e.settings.Major)), maps.Keys(e.extensions.Functions))
+		},
+	}
+}
+
+// stub is a function that gives one value, whatever it is called with.
+type stub struct{ result value.Value }
+
+func (s stub) Call(*function.Call) value.Value { return value.Clone(s.result) }
+
+func (e *Environment) addStubs() {
+	e.extensions.Functions = maps.Clone(e.extensions.Functions)
+	for name, text := range e.options.Stubs {
+		result, err := decode.JSON(text)
+		if err != nil {
+			panic(diag.Errorf(diag.Input, "the stub of %s is not JSON: %s", name, err))
+		}
+		e.extensions.Functions = withEntry[function.Function](e.extensions.Functions, name, stub{result})
+	}
+}
+
+// withoutPlugins renders templates, and declines all of a module's Ruby library.
+type withoutPlugins struct{ function.Plugins }
+
+func switchedOff(path string) *diag.Error {
+	err := diag.Decline("Ruby plugins while they are switched off")
+	return err.WithNote(diag.Pos{File: path}, "this plugin is needed")
+}
+
+func (withoutPlugins) LoadFunction(_ function.Compile, _, path string, _ bool) function.Function {
+	panic(switchedOff(path))
+}
+
+func (withoutPlugins) LoadType(_ function.Compile, _, path string) *restype.Type {
+	panic(switchedOff(path))
+}
+
+func (withoutPlugins) LoadDataType(_ function.Compile, _, path string) value.Type {
+	panic(switchedOff(path))
+}

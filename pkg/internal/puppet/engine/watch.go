@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"time"
+
+	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/observe"
+)
+
+// watchedHost notes what one compile asks of its host, and shows each call as a step.
+type watchedHost struct {
+	host     host.Host
+	used     *HostUse
+	observer observe.Observer
+}
+
+// step returns the function that ends the step. Its name must hold no value of the code's.
+func (w *watchedHost) step(name string) func() {
+	w.used.Outside = true
+	if w.observer == nil {
+		return func() {}
+	}
+	depth := w.observer.Enter(observe.Step{Kind: observe.Host, Name: name})
+	return func() { w.observer.Leave(depth) }
+}
+
+func (w *watchedHost) Stat(path string) (fs.FileInfo, error) {
+	defer w.step("stat")()
+	return w.host.Stat(path)
+}
+
+func (w *watchedHost) ReadFile(path string) ([]byte, error) {
+	defer w.step("read")()
+	return w.host.ReadFile(path)
+}
+
+func (w *watchedHost) ReadDir(path string) ([]fs.DirEntry, error) {
+	defer w.step("list")()
+	return w.host.ReadDir(path)
+}
+
+func (w *watchedHost) Change(change host.Change) error {
+	defer w.step(string(change.Op))()
+	return w.host.Change(change)
+}
+
+func (w *watchedHost) ReadKey(path string) ([]byte, error) {
+	defer w.step("read key")()
+	return w.host.ReadKey(path)
+}
+
+func (w *watchedHost) Run(ctx context.Context, command host.Command) (host.Output, error) {
+	defer w.step("run " + path.Base(command.Args[0]))()
+	return w.host.Run(ctx, command)
+}
+
+func (w *watchedHost) Getenv(name string) (string, bool, error) {
+	defer w.step("variable")()
+	return w.host.Getenv(name)
+}
+
+func (w *watchedHost) Resolve(ctx context.Context, record host.Record, name string) ([]string, error) {
+	defer w.step("resolve")()
+	return w.host.Resolve(ctx, record, name)
+}
+
+func (w *watchedHost) Now() time.Time {
+	w.used.Clock = true
+	return w.host.Now()
+}
+
+func (w *watchedHost) Random(buffer []byte) {
+	w.used.Random = true
+	w.host.Random(buffer)
+}
+
+func (w *watchedHost) Query(ctx context.Context, query string) ([]byte, error) {
+	defer w.step("query")()
+	answer, err := w.host.Query(ctx, query)
+	w.used.PuppetDB = w.used.PuppetDB || errors.Is(err, host.ErrNoPuppetDB)
+	return answer, err
+}
+
+func (w *watchedHost) Exports(ctx context.Context, typeName, exceptNode string) ([]host.Export, error) {
+	defer w.step("exports of " + typeName)()
+	return w.host.Exports(ctx, typeName, exceptNode)
+}

@@ -1,0 +1,218 @@
+package eval
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/observe"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+)
+
+type functionKey struct{ name, caller string }
+
+// callSite is a call in the code.
+type callSite struct {
+	site   *site
+	name   string
+	args   list
+	lambda *closure // or nil
+	target cached[function.Function]
+}
+
+// activation is a call in progress. The compile reuses them, one for each depth.
+type activation struct {
+	call  function.Call
+	block block
+	site  *site
+}
+
+func (t *translator) call(node *syntax.Call) expr {
+	name, args := "new", slices.Concat([]syntax.Node{node.Func}, node.Args)
+	if called, ok := node.Func.(*syntax.Name); ok {
+		name, args = className(called.Value), node.Args
+	}
+	call := &callSite{site: t.site(node), name: name, args: t.list(args), lambda: t.lambda(node.Lambda)}
+	return func(f *frame) value.Value { return call.run(f, call.args.push(f)) }
+}
+
+func (t *translator) methodCall(node *syntax.MethodCall) expr {
+	args := t.list(slices.Concat([]syntax.Node{node.Receiver}, node.Args))
+	call := &callSite{site: t.site(node), name: className(node.Name), args: args, lambda: t.lambda(node.Lambda)}
+	return func(f *frame) value.Value {
+		start := args.push(f)
+		if start < len(f.c.stack) && f.c.stack[start].Kind() >= value.KindDeferred {
+			if member := call.member(f, f.c.stack[start], f.c.stack[start+1:]); member != nil {
+				f.c.stack = f.c.stack[:start]
+				return member
+			}
+		}
+		return call.run(f, start)
+	}
+}
+
+// member answers receiver.name where the receiver has members of its own, or gives nil.
+func (cs *callSite) member(f *frame, receiver value.Value, args []value.Value) value.Value {
+	f.c.at = cs.site
+	member, ok := types.Member(receiver, cs.name, args)
+	if opaque, isOpaque := receiver.(*value.Opaque); isOpaque {
+		if context, isContext := opaque.Payload.(function.LookupContext); isContext {
+			var given function.Block
+			if cs.lambda != nil {
+				given = &block{cs.lambda, f}
+			}
+			member, ok = context.Call(cs.name, args, given)
+		}
+	}
+	if !ok {
+		return nil
+	}
+	return member
+}
+
+// run calls the function with the arguments on the stack from start.
+func (cs *callSite) run(f *frame, start int) value.Value {
+	c := f.c
+	c.at = cs.site
+	target := cs.target.get(c, func() function.Function { return c.mustFindFunction(cs.name, cs.site.file.Module) })
+	a := c.activate(cs.site, f.scope, cs.name, c.stack[start:len(c.stack):len(c.stack)])
+	if cs.lambda != nil {
+		a.block = block{cs.lambda, f}
+		a.call.Block = &a.block
+	}
+	result := c.invoke(target, a)
+	c.stack = c.stack[:start]
+	return result
+}
+
+func (c *compile) activate(at *site, s *scope, name string, args []value.Value) *activation {
+	if c.callDepth == len(c.calls) {
+		c.calls = append(c.calls, &activation{})
+	}
+	a := c.calls[c.callDepth]
+	a.site = at
+	a.call = function.Call{Compile: c, Scope: s, Name: name, Args: args}
+	return a
+}
+
+// invoke makes a call. A function may end early what it called, by break() or
+// by Ruby's rescue, so all that lies above the call is dropped afterwards.
+func (c *compile) invoke(target function.Function, a *activation) value.Value {
+	before := c.mark()
+	c.callDepth++
+	c.budget.Enter()
+	if c.observer != nil && !isDeclaration(a.call.Name) {
+		defer c.observer.Leave(c.observer.Enter(functionStep(target, a)))
+	}
+	result := target.Call(&a.call)
+	c.restore(before)
+	c.at = a.site
+	return result
+}
+
+// isDeclaration reports whether a function only leads to classes, which are steps of their own.
+func isDeclaration(name string) bool {
+	return name == "include" || name == "contain" || name == "require"
+}
+
+func functionStep(target function.Function, a *activation) observe.Step {
+	step := observe.Step{Kind: observe.Function, Name: a.call.Name, Pos: a.site.pos()}
+	switch target := target.(type) {
+	case *closure:
+		step.Pos = target.site.pos()
+	case *rubyFunction:
+		step.Pos = diag.Pos{File: target.path, Line: 1}
+	}
+	return step
+}
+
+// rubyFunction remembers where a plugin came from, for traces.
+type rubyFunction struct {
+	function.Function
+	path string
+}
+
+// CallFunction implements function.Compile.
+func (c *compile) CallFunction(from function.Scope, name string, args []value.Value, given function.Block) value.Value {
+	a := c.activate(c.callSite(), from.(*scope), className(name), args)
+	a.call.Block = given
+	// Loading a function may itself make calls, which must not take this activation.
+	c.callDepth++
+	target := c.mustFindFunction(a.call.Name, "")
+	c.callDepth--
+	return c.invoke(target, a)
+}
+
+// callSite is the place of the innermost call, or else of the current expression.
+func (c *compile) callSite() *site {
+	if c.callDepth == 0 {
+		return c.at
+	}
+	return c.calls[c.callDepth-1].site
+}
+
+// Function implements function.Compile.
+func (c *compile) Function(name string) function.Function {
+	found := c.findFunction(className(name), "")
+	if plugin, ok := found.(*rubyFunction); ok {
+		return plugin.Function
+	}
+	return found
+}
+
+func (c *compile) mustFindFunction(name, caller string) function.Function {
+	found := c.findFunction(name, caller)
+	if found == nil {
+		candidates := slices.Concat(c.program.services.FunctionNames(), FunctionNames(), c.program.loader.PluginNames(c.files))
+		err := diag.Errorf(diag.Compile, "unknown function '%s'", name)
+		if module, _, qualified := strings.Cut(name, "::"); qualified && c.Module(module) == nil {
+			err = err.WithNote(diag.Pos{}, "there is no module '%s' on the module path", module)
+		}
+		panic(suggest(err, name, candidates))
+	}
+	return found
+}
+
+func (c *compile) findFunction(name, caller string) function.Function {
+	return c.program.functions.Get(c.files, functionKey{name, caller}, func() function.Function {
+		if found := c.program.services.Function(name); found != nil {
+			return found
+		}
+		if found := intrinsics[name]; found != nil {
+			return found
+		}
+		if declared, found := c.mainManifest().functions[name]; found {
+			return newFunction(declared)
+		}
+		if origin, found := c.program.loader.FindFunction(c.files, name, caller); found {
+			return c.program.loaded.Get(c.files, origin.Path, func() function.Function { return c.loadFunction(name, origin) })
+		}
+		for node, manifest := range c.declaredInManifests(name) {
+			if declared, ok := node.(*syntax.Function); ok && className(declared.Name) == name {
+				return newFunction(declaration[*syntax.Function]{declared, manifest})
+			}
+		}
+		return nil
+	})
+}
+
+func (c *compile) loadFunction(name string, origin loader.Origin) function.Function {
+	if origin.Language != loader.Puppet {
+		loaded := c.program.services.Plugins.LoadFunction(c, name, origin.Path, origin.Language == loader.LegacyRuby)
+		if loaded == nil {
+			diag.Failf("%s does not define the function '%s'", path.Base(origin.Path), name)
+		}
+		return &rubyFunction{loaded, origin.Path}
+	}
+	manifest := c.program.loader.Manifest(c.files, origin.Place)
+	declared, ok := onlyDefinition(manifest).(*syntax.Function)
+	if !ok || declared.Name != name {
+		diag.Failf("%s must define the function '%s', and nothing else", origin.Path, name)
+	}
+	return newFunction(declaration[*syntax.Function]{declared, manifest})
+}

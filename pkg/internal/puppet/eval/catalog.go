@@ -1,0 +1,263 @@
+package eval
+
+import (
+	"hash/maphash"
+	"slices"
+	"strconv"
+	"strings"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// table holds the catalog's resources of one type.
+type table struct {
+	kind      *resourceType
+	resources []*resource
+	byName    map[string]*resource // by title, alias and identity
+}
+
+func (c *compile) table(kind *resourceType) *table {
+	t := c.tables[kind.name]
+	if t == nil {
+		t = &table{kind: kind, byName: map[string]*resource{}}
+		c.tables[kind.name] = t
+	}
+	return t
+}
+
+// newResource returns a resource that is in no catalog yet. It takes over params.
+func (c *compile) newResource(s *scope, kind *resourceType, title string, params []param) *resource {
+	const slabSize = 64
+	if len(c.slab) == 0 {
+		c.slab = make([]resource, slabSize)
+	}
+	r := &c.slab[0]
+	c.slab = c.slab[1:]
+	*r = resource{c: c, kind: kind, title: title, params: params, definition: kind.defined, scope: s, cause: c.at}
+	r.tags = make(tagSet, 0, 4)
+	if p := findParam(params, "tag"); p != nil {
+		r.addTags(p.value)
+	}
+	r.tags = c.tags.add(r.tags, kind.lower)
+	if validTag(title) && !isMain(r) {
+		r.tags = c.tags.add(r.tags, strings.ToLower(title))
+	}
+	if s != nil {
+		r.source = s.source
+		given := len(r.params)
+		r.params = s.appendDefaults(r.params, kind)
+		if p := findParam(r.params[given:], "tag"); p != nil {
+			r.addTags(p.value)
+		}
+	}
+	return r
+}
+
+// isMain reports whether r is Class[main] or Stage[main], whose titles are no strings in Puppet.
+func isMain(r *resource) bool { return r.scope == nil && r.title == "main" }
+
+// add puts r into the catalog, inside the resource of its scope.
+func (c *compile) add(r *resource) {
+	t := c.table(r.kind)
+	if earlier := t.byName[r.title]; earlier != nil {
+		panic(r.site.errorf("%s is declared twice", r).WithNote(earlier.cause.pos(), "it is first declared here"))
+	}
+	if len(c.resources) >= budget.MaxResources {
+		panic(diag.Errorf(diag.Limit, "the catalog has more than %d resources", budget.MaxResources))
+	}
+	c.budget.Tick()
+	t.byName[r.title], t.resources, c.resources = r, append(t.resources, r), append(c.resources, r)
+	r.fromTitle = r.kind.parseTitle(r.title)
+	t.addAliases(r)
+	if native := r.kind.native; native == nil || !native.NotIsomorphic {
+		if key, distinct := r.kind.identity(r.title, r.title, r.fromTitle, r.params); distinct {
+			t.alias(r, key)
+		}
+	}
+	if r.kind.native == nil {
+		c.unevaluated = append(c.unevaluated, r)
+	}
+	if r.kind == classType {
+		return
+	}
+	if value.Truthy(r.Param("stage")) {
+		diag.Failf("%s cannot have a stage; only classes can", r)
+	}
+	if r.kind.name != "Stage" {
+		r.scope.resource.contents = append(r.scope.resource.contents, r)
+	}
+}
+
+// addEdge makes container contain a class.
+func (c *compile) addEdge(container, class *resource) {
+	container.contents = append(container.contents, class)
+	class.containers = append(class.containers, container)
+}
+
+func (t *table) addAliases(r *resource) {
+	aliases := r.Param("alias")
+	if aliases == nil {
+		return
+	}
+	for _, alias := range value.AppendFlat(nil, aliases) {
+		if !value.IsUndef(alias) {
+			t.alias(r, identityKey([]value.Value{alias}))
+		}
+	}
+}
+
+func (t *table) alias(r *resource, key string) {
+	if other := t.byName[key]; other != nil && other != r {
+		panic(r.site.errorf("%s and %s both go by %s", r, other, strings.TrimPrefix(key, "\x00")).
+			WithNote(other.cause.pos(), "%s is declared here", other))
+	}
+	t.byName[key] = r
+}
+
+// identityKey files the values of a resource's namevars. Only a single string can equal a title.
+func identityKey(values []value.Value) string {
+	values = value.Flatten(values)
+	if len(values) == 1 && values[0].Kind() == value.KindString {
+		return string(values[0].(value.String))
+	}
+	key := append(make([]byte, 0, 64), 0)
+	for _, v := range values {
+		if text, ok := v.(value.String); ok {
+			key = append(append(append(key, '\''), text...), "' "...)
+		} else if secret, ok := v.(*value.Sensitive); ok {
+			key = append(key, secretKey(secret)...)
+		} else {
+			key = append(append(key, value.Inspect(v)...), ' ')
+		}
+	}
+	return string(key)
+}
+
+// identity returns the key that a resource's namevars give it, and whether that is more than its title.
+func (t *resourceType) identity(title, name string, fromTitle []value.Entry, params []param) (key string, distinct bool) {
+	get := func(attribute string) value.Value {
+		if p := findParam(params, attribute); p != nil && !value.IsUndef(p.value) {
+			return p.value
+		}
+		for _, entry := range fromTitle {
+			if entry.Key == value.String(attribute) {
+				return entry.Value
+			}
+		}
+		return value.Undef
+	}
+	if t.native == nil || len(t.native.Namevars) == 1 {
+		given := get(t.namevar)
+		if !value.Truthy(given) && fromTitle != nil {
+			given = get("name")
+		}
+		if !value.Truthy(given) {
+			return "", false
+		}
+		key = identityKey([]value.Value{given})
+		return key, key != title
+	}
+	values := make([]value.Value, len(t.native.Namevars))
+	for i, attribute := range t.native.Namevars {
+		if values[i] = get(attribute); attribute == "name" && !value.Truthy(values[i]) {
+			values[i] = value.String(name)
+		}
+	}
+	return identityKey(values), slices.ContainsFunc(values, value.Truthy)
+}
+
+// parseTitle returns the attributes that a title stands for, or nil if it is just the namevar.
+func (t *resourceType) parseTitle(title string) []value.Entry {
+	if t.native == nil {
+		return nil
+	}
+	if t.native.Unsupported != "" {
+		panic(diag.Decline("%s", t.native.Unsupported))
+	}
+	if t.native.TitlePatterns == nil {
+		if len(t.native.Namevars) > 1 {
+			diag.Failf("the type %s has several namevars, so it needs title patterns", t.lower)
+		}
+		return nil
+	}
+	// Files are the most common resources, and their pattern only drops trailing slashes.
+	if t.name == "File" && title != "" && !strings.HasSuffix(title, "/") && !strings.Contains(title, "\n") {
+		return nil
+	}
+	for _, pattern := range t.native.TitlePatterns {
+		if found := (&match{title, pattern.Regexp, pattern.Regexp.Find(title, 0)}); found.groups != nil {
+			entries := make([]value.Entry, len(pattern.Attributes))
+			for i, attribute := range pattern.Attributes {
+				entries[i] = value.Entry{Key: value.String(attribute), Value: found.group(i + 1)}
+			}
+			return entries
+		}
+	}
+	panic(diag.Errorf(diag.Compile, "%s fits none of the title patterns of the type %s", describe(value.String(title)), t.lower))
+}
+
+// find returns the resource that a title names, directly or through its namevars, or nil.
+func (c *compile) find(kind *resourceType, title string) *resource {
+	return c.table(kind).find(title)
+}
+
+func (t *table) find(title string) *resource {
+	if r := t.byName[title]; r != nil || t.kind.native == nil {
+		return r
+	}
+	if key, distinct := t.kind.identity(title, t.kind.name+"/"+title, t.kind.parseTitle(title), nil); distinct {
+		return t.byName[key]
+	}
+	return nil
+}
+
+func (c *compile) resolve(ref *value.Ref) *resource {
+	title := ref.Title
+	if ref.IsClass() && !ref.Plain {
+		title = value.ClassTitle(title)
+	}
+	return c.findByName(ref.Type, title)
+}
+
+func (c *compile) findByName(typeName, title string) *resource {
+	if t := c.tables[typeName]; t != nil {
+		return t.find(title)
+	}
+	return nil
+}
+
+// resolveText finds the resource that a string such as "File[/etc/motd]" names.
+func (c *compile) resolveText(text string) (r *resource, wellFormed bool) {
+	open := strings.IndexAny(text, "[]")
+	end := strings.LastIndexByte(text, ']')
+	if open < 1 || text[open] != '[' || end < open+2 || end+1 < len(text) && text[end+1] != '\n' {
+		return nil, false
+	}
+	return c.findAsWritten(text[:open], text[open+1:end]), true
+}
+
+func (c *compile) findAsWritten(typeName, title string) *resource {
+	if typeName = capitalizeUnlessCapital(typeName); typeName == "Class" {
+		if title = capitalizeUnlessCapital(title); title == "" || title == "Main" {
+			title = "main"
+		}
+	}
+	return c.findByName(typeName, title)
+}
+
+// capitalizeUnlessCapital is Puppet's rule for names in strings: "Foo::bar" stays, and names nothing.
+func capitalizeUnlessCapital(name string) string {
+	if name != "" && 'A' <= name[0] && name[0] <= 'Z' {
+		return name
+	}
+	return value.Capitalize(name)
+}
+
+// secretKey tells secrets apart without holding them, since keys show in messages.
+func secretKey(secret *value.Sensitive) string {
+	return "Sensitive#" + strconv.FormatUint(maphash.String(secretSeed, value.Inspect(secret.Value)), 36) + " "
+}
+
+var secretSeed = maphash.MakeSeed()

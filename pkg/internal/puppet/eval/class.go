@@ -1,0 +1,261 @@
+package eval
+
+import (
+	"slices"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/observe"
+	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// includeClasses adds the classes that are not in the catalog, evaluates them, and returns all their resources.
+func (c *compile) includeClasses(s *scope, classes []*definition) []*resource {
+	resources := make([]*resource, len(classes))
+	for i, class := range classes {
+		resources[i] = c.ensureClass(s, class)
+	}
+	for _, r := range resources {
+		c.evaluate(r)
+	}
+	return resources
+}
+
+func (c *compile) ensureClass(s *scope, class *definition) *resource {
+	if r := c.find(classType, class.title); r != nil {
+		return r
+	}
+	return c.addClass(s, class, nil, nil)
+}
+
+// addClass puts a class into the catalog, after the class that it inherits from.
+func (c *compile) addClass(s *scope, class *definition, params []param, at *site) *resource {
+	r := c.newResource(s, classType, class.title, params)
+	r.definition, r.site = class, at
+	if class.parent != "" {
+		c.budget.Enter()
+		c.ensureClass(s, c.parentOf(class))
+		c.budget.Leave()
+	}
+	c.catalogTags = c.tags.merge(c.catalogTags, r.tags)
+	c.add(r)
+	return r
+}
+
+func (c *compile) parentOf(class *definition) *definition {
+	parent := c.findClass(class.parent)
+	if parent == nil {
+		panic(c.unknown("class", class.parent).WithNote(class.site.pos(), "%s inherits from it", class.name))
+	}
+	for ancestor, steps := parent, 0; ancestor != nil && ancestor.parent != "" && steps < 100; steps++ {
+		if ancestor = c.findClass(ancestor.parent); ancestor == class {
+			class.site.failf("class %s inherits from itself", class.name)
+		}
+	}
+	return parent
+}
+
+// evaluate runs the body of a class, a defined resource or a node block, once.
+func (c *compile) evaluate(r *resource) { c.evaluateMatched(r, nil) }
+
+func (c *compile) evaluateMatched(r *resource, nodeMatch *match) {
+	if r.evaluated {
+		return
+	}
+	r.evaluated = true
+	d, at, outer := r.definition, c.at, c.evaluating
+	c.budget.Enter()
+	c.evaluating = r
+	if c.observer != nil {
+		defer c.observer.Leave(c.observer.Enter(r.step()))
+	}
+	r.inheritTags(r.scope.resource)
+	s := c.openScope(r)
+	c.bindParameters(r, s, at)
+	if d.kind == classKind {
+		c.addToStage(r)
+	}
+	s.match = nodeMatch
+	d.code().run(&s.base)
+	if nodeMatch != nil {
+		s.match = nil
+	}
+	c.at, c.evaluating = at, outer
+	c.budget.Leave()
+}
+
+func (r *resource) step() observe.Step {
+	d := r.definition
+	switch d.kind {
+	case defineKind:
+		return observe.Step{Kind: observe.Define, Name: d.name, Title: r.title, Pos: d.site.pos()}
+	case nodeKind:
+		return observe.Step{Kind: observe.Class, Name: "node " + d.name, Pos: d.site.pos()}
+	}
+	return observe.Step{Kind: observe.Class, Name: d.name, Pos: d.site.pos()}
+}
+
+func (c *compile) openScope(r *resource) *scope {
+	d := r.definition
+	if d.parent == "" {
+		return c.newScope(d, r, r.scope)
+	}
+	parent := c.parentOf(d)
+	c.evaluate(c.find(classType, parent.title))
+	inherited := c.classScopes[parent.name]
+	if inherited == nil {
+		diag.Failf("class %s is needed before its parent %s has its parameters", d.name, parent.name)
+	}
+	s := c.newScope(d, r, inherited)
+	s.inherited = inherited
+	return s
+}
+
+// bindParameters gives each parameter its value: the declaration's, Hiera's, or its default.
+func (c *compile) bindParameters(r *resource, s *scope, at *site) {
+	d, u, f := r.definition, r.definition.code(), &s.base
+	if len(u.layout.names) < len(u.params)+len(implicitVariables) || u.layout.names[len(u.params)] != implicitVariables[0] ||
+		u.layout.names[len(u.params)+1] != implicitVariables[1] {
+		at.failf("%s has a parameter with the name of a variable that Puppet sets", r)
+	}
+	implicit := f.vars[len(u.params):]
+	implicit[0], implicit[1] = d.moduleValue(), s.caller.source.moduleValue()
+	if d.kind != defineKind {
+		c.addClassName(d.name)
+	}
+
+	// Until all are known, the values wait on the stack where no code can see them.
+	start := len(c.stack)
+	c.stack = append(c.stack, make([]value.Value, len(u.params))...)
+	stray := c.takeGiven(r, f, start)
+	if d.kind == classKind {
+		c.lookUpMissing(r, s, start)
+	}
+	copy(f.vars, c.stack[start:])
+	implicit[2], implicit[3] = r.titleAndName()
+	if d.kind != defineKind {
+		c.classScopes[d.name] = s
+	}
+
+	f.binding = true
+	for slot := range u.params {
+		if p := &u.params[slot]; p.initial != nil && value.IsUndef(f.vars[slot]) {
+			v := p.initial(f)
+			c.at = p.site
+			f.vars[slot] = forParameter.convert(v, 0)
+			r.setParameter(p.name, f.vars[slot], c.stack[start+slot] != nil)
+		}
+	}
+	f.binding, c.at, c.stack = false, at, c.stack[:start]
+	if stray != nil {
+		panic(at.locate(r.noSuchParameter(stray)))
+	}
+	c.checkParameters(r, f.vars, at)
+}
+
+// takeGiven sorts the declaration's attributes, and returns the first that the definition does not take.
+func (c *compile) takeGiven(r *resource, f *frame, start int) (stray *param) {
+	for i := range r.params {
+		p := &r.params[i]
+		if slot := f.layout.paramSlot(p.name); slot >= 0 {
+			c.stack[start+slot] = p.value
+		} else if restype.IsMetaparameter(p.name) {
+			f.bind(p.name, p.value)
+		} else if stray == nil && p.name != "name" {
+			stray = p
+		}
+	}
+	return stray
+}
+
+func (c *compile) lookUpMissing(r *resource, s *scope, start int) {
+	d := r.definition
+	for slot := range d.unit.params {
+		p, given := &d.unit.params[slot], c.stack[start+slot]
+		if !value.IsUndef(given) {
+			continue
+		}
+		if found := c.DataSession().Parameter(s, d.lookupKeys[slot]); found != nil && (p.initial == nil || !value.IsUndef(found)) {
+			c.stack[start+slot] = found
+			r.setParameter(p.name, found, given != nil)
+		}
+	}
+}
+
+// setParameter records a value from Hiera or a default. An undef is left out,
+// as there are hundreds of them and none shows in a catalog.
+func (r *resource) setParameter(name string, v value.Value, present bool) {
+	p := param{name: name, value: v, source: r.source}
+	if present || name == "tag" {
+		r.set(p)
+	} else if !value.IsUndef(v) {
+		r.params = append(r.params, p)
+	}
+}
+
+func (r *resource) titleAndName() (title, name value.Value) {
+	title = r.definition.nameValue
+	if r.definition.kind == defineKind {
+		title = value.String(r.title)
+	}
+	name = r.Param("name")
+	if !value.Truthy(name) {
+		return title, title
+	}
+	if r.definition.kind == classKind {
+		name = value.String(className(value.RubyText(name)))
+	}
+	return title, name
+}
+
+func (r *resource) noSuchParameter(p *param) *diag.Error {
+	err := diag.Errorf(diag.Compile, "%s has no parameter '%s'", r, p.name)
+	if r.definition == nil {
+		return suggest(err, p.name, r.kind.native.Attributes)
+	}
+	layout := r.definition.code().layout
+	return suggest(err, p.name, layout.names[:layout.params])
+}
+
+func (c *compile) checkParameters(r *resource, values []value.Value, at *site) {
+	params := r.definition.code().params
+	for slot := range params {
+		p, v := &params[slot], values[slot]
+		var err *diag.Error
+		if v == nil && p.initial == nil {
+			err = at.errorf("%s needs a value for parameter '%s'", r, p.name)
+		} else if v != nil && p.kind != nil {
+			if t := p.kind.resolve(&c.top.base); !t.Instance(v) {
+				err = at.errorf("%s: parameter '%s' %s", r, p.name, types.Mismatch(t, v))
+			}
+		}
+		if err != nil {
+			panic(err.WithNote(p.site.pos(), "'%s' is declared here", p.name))
+		}
+	}
+}
+
+func (c *compile) addClassName(name string) {
+	c.classes = append(c.classes, name)
+	c.catalogTags = c.tags.addValue(c.catalogTags, value.String(name))
+}
+
+func (c *compile) addToStage(class *resource) {
+	name := class.Param("stage")
+	if !value.Truthy(name) {
+		name = class.scope.resource.Param("stage")
+	}
+	stage := c.resources[0]
+	if value.Truthy(name) {
+		if stage = c.findByName("Stage", value.RubyText(name)); stage == nil {
+			diag.Failf("%s is to run in the stage %s, which is not declared", class, describe(name))
+		}
+	}
+	if !isMain(stage) && !value.Truthy(class.Param("stage")) {
+		class.set(param{name: "stage", value: value.String(stage.title), source: class.source})
+	}
+	if !slices.Contains(class.containers, stage) {
+		c.addEdge(stage, class)
+	}
+}

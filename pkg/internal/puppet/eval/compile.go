@@ -1,0 +1,185 @@
+package eval
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/observe"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/settings"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
+)
+
+// compile is the state of one node's compile. It implements function.Compile.
+type compile struct {
+	program  *Program
+	settings *settings.Settings
+	main     *mainManifest
+	node     *Node
+	budget   *budget.Budget
+	host     host.Host
+	files    *source.Reader
+	observer observe.Observer
+	data     function.DataSession
+	plugins  function.PluginSession
+
+	// What is running.
+	at         *site // the place of an error that comes without one
+	evaluating *resource
+	stack      []value.Value // arguments, and elements on their way into arrays
+	text       []byte        // strings being interpolated
+	rendering  rendering
+	calls      []*activation
+	callDepth  int
+	frames     []*localFrame
+	frameDepth int
+	jump       *jump
+	defining   map[string]value.Type // the aliases being resolved
+
+	// Variables.
+	top         *scope
+	nodeScope   *scope // the top scope, if there is no node block
+	classScopes map[string]*scope
+	facts       value.Value
+	shadowed    bool // Ruby has set a variable, which may hide one that has a slot
+
+	// The catalog.
+	resources   []*resource
+	slab        []resource
+	tables      map[string]*table
+	tags        tagTable
+	catalogTags tagSet
+	classes     []string
+
+	// What waits for the end.
+	unevaluated    []*resource
+	collectors     []*collector
+	collecting     []*definition // whose collectors have overridden something
+	overrides      []*override
+	relationships  []relationship
+	exporters      map[*resource]string // of collected resources
+	aliasesChanged bool
+
+	logged         map[string]struct{}
+	absentFacts    map[string]struct{} // nil unless they are recorded
+	collectedTypes []string
+	wantedPuppetDB bool
+}
+
+func (c *compile) Settings() *settings.Settings { return c.settings }
+func (c *compile) Budget() *budget.Budget       { return c.budget }
+func (c *compile) Host() host.Host              { return c.host }
+func (c *compile) Files() *source.Reader        { return c.files }
+func (c *compile) Observer() observe.Observer   { return c.observer }
+func (c *compile) NodeName() string             { return c.node.Name }
+func (c *compile) TopScope() function.Scope     { return c.top }
+func (c *compile) Classes() []string            { return slices.Clone(c.classes) }
+func (c *compile) Tags() []string               { return c.tags.texts(c.catalogTags) }
+func (c *compile) Position() diag.Pos           { return c.callSite().pos() }
+func (c *compile) Modules() []*function.Module  { return c.program.loader.Modules(c.files) }
+
+func (c *compile) Module(name string) *function.Module { return c.program.loader.Module(c.files, name) }
+
+func (c *compile) FindFile(name string) string {
+	return c.program.loader.FindInModule(c.files, "files", name)
+}
+
+func (c *compile) FindTemplate(name string) string {
+	return c.program.templatePaths.Get(c.files, name, func() string {
+		return c.program.loader.FindInModule(c.files, "templates", name)
+	})
+}
+
+func (c *compile) PluginSession() function.PluginSession {
+	if c.plugins == nil {
+		c.plugins = c.program.services.Plugins.Start(c)
+	}
+	return c.plugins
+}
+
+func (c *compile) DataSession() function.DataSession {
+	if c.data == nil {
+		c.data = c.program.services.Data.Start(c)
+	}
+	return c.data
+}
+
+func (c *compile) Lookup(from function.Scope, key string) value.Value {
+	return c.DataSession().Lookup(from, key)
+}
+
+func (c *compile) Resource(typeName, title string) function.Resource {
+	if r := c.findAsWritten(typeName, title); r != nil {
+		return r
+	}
+	return nil
+}
+
+func (c *compile) Resources() iter.Seq[function.Resource] {
+	return func(yield func(function.Resource) bool) {
+		for _, r := range c.resources {
+			if !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+func (c *compile) Stack() []diag.Pos {
+	var stack []diag.Pos
+	var previous *site
+	for _, a := range slices.Backward(c.calls[:c.callDepth]) {
+		if a.site != previous && a.site != nil {
+			stack = append(stack, a.site.pos())
+		}
+		previous = a.site
+	}
+	return stack
+}
+
+func (c *compile) Log(level diag.Level, message string) {
+	c.files.Warn(diag.Warning{Level: level, Pos: c.Position(), Message: message})
+}
+
+func (c *compile) LogOnce(key string, level diag.Level, message string) {
+	if _, seen := c.logged[key]; !seen {
+		c.logged[key] = struct{}{}
+		c.Log(level, message)
+	}
+}
+
+func (c *compile) Try(body func()) *diag.Error {
+	before, at, evaluating := c.mark(), c.at, c.evaluating
+	err := diag.Catch(body)
+	if err == nil {
+		return nil
+	}
+	if err.Kind != diag.Compile {
+		panic(err)
+	}
+	err = c.at.locate(err)
+	c.restore(before)
+	c.at, c.evaluating = at, evaluating
+	return err
+}
+
+// strictly fails, warns or says nothing, as the setting strict has it.
+func (c *compile) strictly(at *site, format string, args ...any) {
+	switch c.settings.Strict {
+	case settings.StrictError:
+		panic(at.errorf(format, args...).WithNote(diag.Pos{}, "with the setting strict=warning this is only a warning"))
+	case settings.StrictWarning:
+		c.files.WarnOnce(diag.Warning{Level: diag.Warn, Pos: at.pos(), Message: fmt.Sprintf(format, args...)})
+	}
+}
+
+func (c *compile) noteAbsentFact(name string) {
+	if c.absentFacts != nil {
+		c.absentFacts[name] = struct{}{}
+	}
+}

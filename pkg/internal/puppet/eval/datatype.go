@@ -1,0 +1,109 @@
+package eval
+
+import (
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// Type returns the data type, alias or resource type of that name, or nil.
+func (c *compile) Type(name string) value.Type {
+	name = className(name)
+	if builtin := types.Named(name); builtin != nil {
+		return builtin
+	}
+	// Aliases may refer to each other, and none may be shared before all are
+	// whole. So those that one alias needs stay private to it.
+	if c.defining != nil {
+		if declared, found := c.defining[name]; found {
+			return declared
+		}
+		return c.loadType(name)
+	}
+	return c.program.dataTypes.Get(c.files, name, func() value.Type {
+		c.defining = map[string]value.Type{}
+		defer func() { c.defining = nil }()
+		return c.loadType(name)
+	})
+}
+
+func (c *compile) loadType(name string) value.Type {
+	if alias, found := c.mainManifest().aliases[name]; found {
+		return c.defineAlias(name, alias)
+	}
+	origin, found := c.program.loader.FindDataType(c.files, name)
+	// Resource types rank above the modules' data types, but loading one costs more than looking.
+	if c.isResourceType(name) {
+		return &value.Ref{Type: value.Capitalize(name)}
+	}
+	switch {
+	case !found:
+		return c.typeDeclaredElsewhere(name)
+	case origin.Language != loader.Puppet:
+		return c.program.services.Plugins.LoadDataType(c, name, origin.Path)
+	}
+	manifest := c.program.loader.Manifest(c.files, origin.Place)
+	alias, ok := onlyDefinition(manifest).(*syntax.TypeAlias)
+	if !ok || className(alias.Name) != name {
+		diag.Failf("%s must define the type %s, and nothing else", origin.Path, value.Capitalize(name))
+	}
+	return c.defineAlias(name, declaration[*syntax.TypeAlias]{alias, manifest})
+}
+
+// typeDeclaredElsewhere finds a type in its module's manifests, or in a type set.
+func (c *compile) typeDeclaredElsewhere(name string) value.Type {
+	for node, manifest := range c.declaredInManifests(name) {
+		if alias, ok := node.(*syntax.TypeAlias); ok && className(alias.Name) == name {
+			return c.defineAlias(name, declaration[*syntax.TypeAlias]{alias, manifest})
+		}
+	}
+	for outer := name; strings.Contains(outer, "::"); {
+		outer = outer[:strings.LastIndex(outer, "::")]
+		_, inMain := c.mainManifest().aliases[outer]
+		if _, inFile := c.program.loader.FindDataType(c.files, outer); inMain || inFile {
+			if set := c.Type(outer); set != nil && types.Name(set) == "TypeSet" {
+				panic(diag.Decline("the members of a TypeSet"))
+			}
+		}
+	}
+	return nil
+}
+
+func (c *compile) defineAlias(name string, alias declaration[*syntax.TypeAlias]) value.Type {
+	declared := types.Declare(alias.node)
+	c.defining[name] = declared
+	if err := types.Define(declared, c.Type); err != nil {
+		panic(diag.From(diag.Compile, err).At(newSite(alias.file, alias.node).pos()))
+	}
+	return declared
+}
+
+// onlyDefinition returns the one thing in a file, if that is a definition.
+func onlyDefinition(manifest *loader.Manifest) syntax.Node {
+	if len(manifest.Definitions) != 1 || len(manifest.Body) != 1 {
+		return nil
+	}
+	return manifest.Definitions[0]
+}
+
+// declaredInManifests yields the definitions of the manifests whose namespace holds name.
+func (c *compile) declaredInManifests(name string) func(yield func(syntax.Node, *loader.Manifest) bool) {
+	return func(yield func(syntax.Node, *loader.Manifest) bool) {
+		if !strings.Contains(name, "::") {
+			return
+		}
+		for _, place := range c.program.loader.ManifestPlaces(c.files, name) {
+			if manifest := c.program.loader.Manifest(c.files, place); manifest != nil {
+				for _, node := range manifest.Definitions {
+					if !yield(node, manifest) {
+						return
+					}
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,307 @@
+package eval
+
+import (
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// attributes is a translated list of name => value.
+type attributes struct {
+	items []attribute
+	// mayRepeat is set if a name stands twice, or a splat could give it again.
+	mayRepeat bool
+}
+
+type attribute struct {
+	name  string // "" for a splat
+	add   bool
+	site  *site
+	value expr
+}
+
+func (t *translator) attributes(nodes []*syntax.Attribute) attributes {
+	var list attributes
+	for _, node := range nodes {
+		item := attribute{node.Name, node.Append, t.site(node), t.expr(node.Value)}
+		if item.name == "*" {
+			item.name = ""
+		}
+		list.mayRepeat = list.mayRepeat || item.name == "" ||
+			slices.ContainsFunc(list.items, func(earlier attribute) bool { return earlier.name == item.name })
+		list.items = append(list.items, item)
+	}
+	return list
+}
+
+func (list *attributes) evaluate(f *frame) []param {
+	params := make([]param, 0, len(list.items))
+	for i := range list.items {
+		item := &list.items[i]
+		v := item.value(f)
+		f.c.at = item.site
+		if item.name != "" {
+			params = append(params, param{item.name, forParameter.convert(v, 0), f.scope.source, item.site, item.add})
+			continue
+		}
+		hash, ok := v.(*value.Hash)
+		if !ok {
+			item.site.failf("* => needs a Hash, got %s", value.TypeName(v))
+		}
+		params = slices.Grow(params, hash.Len()+len(list.items)-i-1)
+		for _, entry := range hash.Entries() {
+			params = append(params, param{attributeName(entry.Key), forParameter.convert(entry.Value, 0), f.scope.source, item.site, false})
+		}
+	}
+	return params
+}
+
+// distinct evaluates the list, and fails at the given place if a name stands twice.
+func (list *attributes) distinct(f *frame, at *site) []param {
+	params := list.evaluate(f)
+	for i := 1; list.mayRepeat && len(list.items) > 1 && i < len(params); i++ {
+		if findParam(params[:i], params[i].name) != nil {
+			at.failf("the attribute '%s' is set twice", params[i].name)
+		}
+	}
+	return params
+}
+
+func attributeName(key value.Value) string {
+	name, ok := key.(value.String)
+	if !ok {
+		diag.Failf("the name of an attribute must be a String, got %s", describe(key))
+	}
+	return string(name)
+}
+
+// resourceExpr is type { title: attributes; … }.
+type resourceExpr struct {
+	site     *site
+	form     syntax.Form
+	name     string // of the type, if it is a plain word
+	kind     cached[*resourceType]
+	typeExpr expr // otherwise
+	typeSite *site
+	bodies   []resourceBody
+}
+
+type resourceBody struct {
+	site       *site
+	title      expr
+	attributes attributes
+}
+
+// declaration of one body: its titles with their parameters.
+type evaluatedBody struct {
+	titles []value.Value
+	params []param
+}
+
+func (t *translator) resource(node *syntax.Resource) expr {
+	e := &resourceExpr{site: t.site(node), form: node.Form, typeSite: t.site(node.Type)}
+	if name, ok := node.Type.(*syntax.Name); ok {
+		e.name = name.Value
+	} else if isTypeReference(node.Type) {
+		e.typeExpr = t.expr(node.Type)
+	} else {
+		e.typeExpr = failing(e.typeSite, diag.Errorf(diag.Compile, "the type of a resource must be a name or a Resource[…]"))
+	}
+	for _, body := range node.Bodies {
+		e.bodies = append(e.bodies, resourceBody{t.site(body.Title), t.expr(body.Title), t.attributes(body.Attributes)})
+	}
+	return e.evaluate
+}
+
+func isTypeReference(node syntax.Node) bool {
+	if access, ok := node.(*syntax.Access); ok {
+		node = access.X
+	}
+	_, ok := node.(*syntax.TypeName)
+	return ok
+}
+
+func (e *resourceExpr) evaluate(f *frame) value.Value {
+	c, name := f.c, e.name
+	if e.typeExpr != nil {
+		name = resourceTypeName(e.typeExpr(f), e.typeSite)
+	}
+	if e.form == syntax.Exported && !c.settings.StoreConfigs {
+		c.warnNoPuppetDB(e.site, "exported resources go nowhere")
+	}
+	var room [1]evaluatedBody
+	bodies, shared := e.evaluateBodies(f, room[:0])
+
+	c.at = e.site
+	var kind *resourceType
+	if e.typeExpr == nil {
+		kind = e.kind.get(c, func() *resourceType { return c.declarableType(name) })
+	} else {
+		kind = c.declarableType(name)
+	}
+	refs := make([]value.Value, 0, len(bodies[0].titles))
+	for _, body := range bodies {
+		params := overlay(shared, body.params)
+		for i, title := range body.titles {
+			own := params
+			if i < len(body.titles)-1 {
+				own = slices.Clone(params)
+			}
+			if text, ok := title.(value.String); ok {
+				refs = append(refs, c.declareOwning(f.scope, kind, string(text), e.form, own, e.site).ref())
+			}
+		}
+	}
+	return &value.Array{Items: slices.Clip(refs)}
+}
+
+func resourceTypeName(v value.Value, at *site) string {
+	ref, ok := v.(*value.Ref)
+	if !ok || ref.HasTitle || ref.Type == "" {
+		at.failf("expected a resource type, got %s", describe(v))
+	}
+	return ref.Type
+}
+
+// evaluateBodies also returns the parameters of the body called default.
+func (e *resourceExpr) evaluateBodies(f *frame, bodies []evaluatedBody) (all []evaluatedBody, shared []param) {
+	var seen *value.Hash
+	for i := range e.bodies {
+		body := &e.bodies[i]
+		titles := value.AppendFlat(nil, body.title(f))
+		if seen == nil && (len(e.bodies) > 1 || len(titles) > 1) {
+			seen = value.NewHash(len(titles))
+		}
+		for _, title := range titles {
+			if text, isString := title.(value.String); text == "" && (isString || !value.IsDefault(title)) {
+				body.site.failf("a title must be a String that is not empty, got %s", describe(title))
+			}
+			if seen.Find(title) >= 0 {
+				e.site.failf("the title %s stands twice in this expression", describe(title))
+			} else if seen != nil {
+				seen.Put(title, title)
+			}
+		}
+		params := body.attributes.distinct(f, e.site)
+		if slices.ContainsFunc(titles, value.IsDefault) {
+			shared = slices.Clone(params)
+		}
+		bodies = append(bodies, evaluatedBody{titles, params})
+	}
+	return bodies, shared
+}
+
+// overlay returns base with params laid over it. It may return params itself.
+func overlay(base, params []param) []param {
+	if len(base) == 0 {
+		return params
+	}
+	merged := append(make([]param, 0, len(base)+len(params)), base...)
+	for _, p := range params {
+		if earlier := findParam(merged[:len(base)], p.name); earlier != nil {
+			*earlier = p
+		} else {
+			merged = append(merged, p)
+		}
+	}
+	return merged
+}
+
+func (c *compile) declarableType(name string) *resourceType {
+	if strings.EqualFold(name, "class") {
+		return classType
+	}
+	kind := c.resourceType(name)
+	if kind == nil {
+		panic(c.unknown("resource type", name))
+	}
+	return kind
+}
+
+func (c *compile) declare(s *scope, kind *resourceType, title string, form syntax.Form, params []param, at *site) *resource {
+	return c.declareOwning(s, kind, title, form, slices.Clone(params), at)
+}
+
+func (c *compile) declareOwning(s *scope, kind *resourceType, title string, form syntax.Form, params []param, at *site) *resource {
+	c.at = at
+	if kind == classType {
+		class := c.findClass(title)
+		if class == nil {
+			panic(c.unknown("class", title))
+		}
+		r := c.addClass(s, class, params, at)
+		r.likeResource = true
+		c.evaluate(r)
+		return r
+	}
+	r := c.newResource(s, kind, title, params)
+	r.site, r.virtual, r.exported = at, form != syntax.Regular, form == syntax.Exported
+	c.add(r)
+	return r
+}
+
+// defaults are a scope's default attributes for one type.
+type defaults struct {
+	typeName string
+	params   []param
+}
+
+func (t *translator) resourceDefaults(node *syntax.ResourceDefaults) expr {
+	typeSite, typeExpr, list := t.site(node.Type), t.expr(node.Type), t.attributes(node.Attributes)
+	return func(f *frame) value.Value {
+		kind := typeExpr(f)
+		f.scope.addDefaults(typeSite, kind, list.evaluate(f))
+		return kind
+	}
+}
+
+func (s *scope) addDefaults(at *site, kind value.Value, params []param) {
+	name := resourceTypeName(kind, at)
+	if name == "Class" {
+		at.failf("classes cannot have resource defaults")
+	}
+	index := slices.IndexFunc(s.defaults, func(d defaults) bool { return d.typeName == name })
+	if index < 0 {
+		index, s.defaults = len(s.defaults), append(s.defaults, defaults{typeName: name})
+	}
+	table := &s.defaults[index]
+	for _, p := range params {
+		if earlier := findParam(table.params, p.name); earlier != nil {
+			panic(p.site.errorf("%s has a default for '%s' in this scope already", name, p.name).
+				WithNote(earlier.site.pos(), "it is first set here"))
+		}
+		table.params = append(table.params, p)
+	}
+}
+
+// eachDefault visits the defaults in force for a type, the nearest scope's first.
+func (s *scope) eachDefault(kind *resourceType, visit func(param)) {
+	for ; s != nil; s = s.caller {
+		for i := range s.defaults {
+			if s.defaults[i].typeName == kind.name {
+				for _, p := range s.defaults[i].params {
+					visit(p)
+				}
+			}
+		}
+	}
+}
+
+// appendDefaults adds the defaults for the attributes that params lacks.
+func (s *scope) appendDefaults(params []param, kind *resourceType) []param {
+	s.eachDefault(kind, func(p param) {
+		if findParam(params, p.name) == nil {
+			params = append(params, p)
+		}
+	})
+	return params
+}
+
+// isDefault reports whether any default in force gives the attribute this value.
+func (s *scope) isDefault(kind *resourceType, name string, v value.Value) (is bool) {
+	s.eachDefault(kind, func(p param) { is = is || p.name == name && value.RubyEqual(p.value, v) })
+	return is
+}

@@ -1,0 +1,251 @@
+package eval
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/regex"
+)
+
+type definitionKind uint8
+
+const (
+	classKind definitionKind = iota
+	defineKind
+	nodeKind
+)
+
+func (k definitionKind) String() string { return [...]string{"class", "defined type", "node"}[k] }
+
+// definition is a class, a defined type or a node block.
+type definition struct {
+	kind    definitionKind
+	name    string // in lower case; "" for the main manifest
+	title   string // of its resource in a catalog; for a defined type, the type's name
+	parent  string
+	pattern *regex.Regexp // of a node block
+	file    *file
+	site    *site
+	params  []*syntax.Param
+	body    []syntax.Node
+
+	translated sync.Once
+	unit       *unit
+	lookupKeys []string // "class::parameter", for each parameter
+	nameValue  value.Value
+	ref        *value.Ref // Class[name]
+}
+
+type definitionKey struct {
+	kind definitionKind
+	name string
+}
+
+// file is a manifest with its definitions.
+type file struct {
+	*loader.Manifest
+	module      value.Value
+	definitions []*definition
+	typesKnown  cached[struct{}]
+}
+
+// code returns the translated parameters and body.
+func (d *definition) code() *unit {
+	d.translated.Do(func() {
+		d.unit = translateDefinition(d)
+		for _, param := range d.params {
+			d.lookupKeys = append(d.lookupKeys, d.name+"::"+param.Name)
+		}
+	})
+	return d.unit
+}
+
+func (d *definition) moduleName() string {
+	if d.file == nil {
+		return ""
+	}
+	return d.file.Module
+}
+
+func (d *definition) moduleValue() value.Value {
+	if d.file == nil {
+		return value.String("")
+	}
+	return d.file.module
+}
+
+// accepts reports whether a resource of this definition may have the attribute.
+func (d *definition) accepts(name string) bool {
+	return name == "name" || restype.IsMetaparameter(name) || d.code().layout.paramSlot(name) >= 0
+}
+
+func newFile(manifest *loader.Manifest) *file {
+	f := &file{Manifest: manifest, module: value.String(manifest.Module)}
+	for _, node := range manifest.Definitions {
+		switch node := node.(type) {
+		case *syntax.Class:
+			f.define(classKind, node.Name, node, node.Params, node.Body).parent = className(node.Parent)
+		case *syntax.Define:
+			f.define(defineKind, node.Name, node, node.Params, node.Body)
+		case *syntax.NodeDef:
+			for _, host := range node.Hosts {
+				f.defineNode(node, host)
+			}
+		case *syntax.TypeMapping:
+			newSite(manifest, node).decline("type mappings")
+		}
+	}
+	return f
+}
+
+func (f *file) define(kind definitionKind, name string, node syntax.Node, params []*syntax.Param, body []syntax.Node) *definition {
+	d := newDefinition(kind, className(name))
+	d.file, d.site, d.params, d.body = f, newSite(f.Manifest, node), params, body
+	for _, param := range params {
+		if restype.IsMetaparameter(param.Name) && param.Default == nil {
+			d.site.failf("$%s is a metaparameter, so %s %s must give it a default or use another name", param.Name, kind, name)
+		}
+	}
+	f.definitions = append(f.definitions, d)
+	return d
+}
+
+func newDefinition(kind definitionKind, name string) *definition {
+	d := &definition{kind: kind, name: name, title: name, nameValue: value.String(name), ref: value.NewRef("Class", name)}
+	if kind != nodeKind {
+		d.title = value.ClassTitle(name)
+	}
+	return d
+}
+
+// className is how Puppet files a name: in lower case, without a leading "::".
+func className(name string) string { return strings.ToLower(strings.TrimPrefix(name, "::")) }
+
+// checkDuplicates fails if two definitions of a set of files share a name.
+func checkDuplicates(definitions []*definition) {
+	seen := map[string][]*definition{}
+	for _, d := range definitions {
+		for _, earlier := range seen[d.name] {
+			if earlier.kind == d.kind || earlier.kind == classKind || d.kind == classKind {
+				panic(d.site.errorf("%s '%s' has the name of an earlier %s", d.kind, d.name, earlier.kind).
+					WithNote(earlier.site.pos(), "it is first defined here"))
+			}
+		}
+		seen[d.name] = append(seen[d.name], d)
+	}
+}
+
+func (f *file) find(key definitionKey) *definition {
+	for _, d := range f.definitions {
+		if d.kind == key.kind && d.name == key.name {
+			return d
+		}
+	}
+	return nil
+}
+
+// checkTypes resolves the parameters' types of all that the file defines, as
+// Puppet does on loading it.
+func (f *file) checkTypes(c *compile) {
+	f.typesKnown.get(c, func() struct{} {
+		for _, d := range f.definitions {
+			for _, param := range d.params {
+				if param.Type != nil && isConstant(param.Type) {
+					(&translator{file: f.Manifest}).expr(param.Type)(&c.top.base)
+				}
+			}
+		}
+		return struct{}{}
+	})
+}
+
+func (c *compile) loadFile(place loader.Place) *file {
+	return c.program.files.Get(c.files, place.Path, func() *file {
+		manifest := c.program.loader.Manifest(c.files, place)
+		if manifest == nil {
+			return nil
+		}
+		f := newFile(manifest)
+		checkDuplicates(f.definitions)
+		return f
+	})
+}
+
+// findClass returns the class of that name, or nil.
+func (c *compile) findClass(name string) *definition {
+	switch name = className(name); name {
+	case "":
+		return c.main.class
+	case settingsClass.name:
+		return settingsClass
+	}
+	return c.findDefinition(definitionKey{classKind, name})
+}
+
+var settingsClass = newDefinition(classKind, "settings")
+
+func (c *compile) findDefinition(key definitionKey) *definition {
+	return c.program.definitions.Get(c.files, key, func() *definition {
+		d, loaded := c.search(key)
+		for _, f := range loaded {
+			f.checkTypes(c)
+		}
+		return d
+	})
+}
+
+// search looks for a definition, and also returns the files that Puppet would
+// have loaded for it. It resolves no types, so that types can use it.
+func (c *compile) search(key definitionKey) (found *definition, loaded []*file) {
+	if d := c.mainManifest().named[key]; d != nil {
+		return d, nil
+	}
+	for i, place := range c.program.loader.ManifestPlaces(c.files, key.name) {
+		if found != nil && i > 1 {
+			break
+		}
+		f := c.loadFile(place)
+		if f == nil {
+			continue
+		}
+		loaded = append(loaded, f)
+		if d := f.find(key); d != nil && found != nil {
+			// Puppet refuses this only if init.pp was not loaded before, which depends on other nodes.
+			d.site.decline("a %s that two files of its module define", key.kind)
+		} else if d != nil {
+			found = d
+		}
+	}
+	for _, f := range loaded {
+		checkDuplicates(slices.Concat(c.mainManifest().definitions, f.definitions))
+	}
+	return found, loaded
+}
+
+// unknown returns the error for a class or a type that is not there.
+func (c *compile) unknown(what, name string) *diag.Error {
+	name = className(name)
+	err := diag.Errorf(diag.Compile, "unknown %s '%s'", what, name)
+	candidates := c.program.loader.ManifestNames(c.files, name)
+	for key := range c.main.named {
+		candidates = append(candidates, key.name)
+	}
+	slices.Sort(candidates)
+	if module, _, _ := strings.Cut(name, "::"); c.Module(module) == nil && (what == "class" || module != name) {
+		err = err.WithNote(diag.Pos{}, "there is no module '%s' on the module path", module)
+	}
+	return suggest(err, name, candidates)
+}
+
+func suggest(err *diag.Error, name string, candidates []string) *diag.Error {
+	if near := diag.Nearest(name, slices.Values(candidates)); near != "" && near != name {
+		return err.WithNote(diag.Pos{}, "did you mean '%s'?", near)
+	}
+	return err
+}

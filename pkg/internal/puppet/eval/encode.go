@@ -1,0 +1,325 @@
+package eval
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/settings"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// Header is the part of a catalog that does not follow from the code.
+type Header struct {
+	Version value.Value
+	UUID    string
+}
+
+// encoder writes the document of Puppet's catalog API straight from the compile's own values.
+type encoder struct {
+	c      *compile
+	out    packer
+	params []param
+	tags   tagSet
+}
+
+func (c *compile) encode(header Header, buffer []byte) Outcome {
+	e := &encoder{c: c, out: buffer[:0]}
+	var shown, exported []*resource
+	shown = make([]*resource, 0, len(c.resources))
+	for _, r := range c.resources {
+		if !r.virtual {
+			shown = append(shown, r)
+		}
+		if r.exported {
+			exported = append(exported, r)
+		}
+	}
+	e.out.hash(10)
+	e.out.text("tags")
+	e.tagList(c.catalogTags)
+	e.field("name", c.node.Name)
+	e.out.text("version")
+	e.data(header.Version, 0)
+	e.out.text("code_id")
+	e.out.null()
+	e.field("catalog_uuid", header.UUID)
+	e.out.text("catalog_format")
+	e.out.integer(2)
+	e.field("environment", c.settings.Environment)
+	e.out.text("resources")
+	e.resources(shown)
+	e.out.text("edges")
+	e.edges(shown)
+	e.out.text("classes")
+	e.out.array(len(c.classes))
+	for _, class := range c.classes {
+		e.out.text(class)
+	}
+	outcome := Outcome{Catalog: e.out, Resources: len(shown)}
+	if len(exported) > 0 {
+		e.out = nil
+		e.resources(exported)
+		outcome.Exports = e.out
+	}
+	return outcome
+}
+
+func (e *encoder) field(key, text string) {
+	e.out.text(key)
+	e.out.text(text)
+}
+
+func (e *encoder) tagList(tags tagSet) {
+	e.out.array(len(tags))
+	for _, id := range tags {
+		e.out.text(e.c.tags.names[id])
+	}
+}
+
+func (e *encoder) resources(resources []*resource) {
+	e.out.array(len(resources))
+	for _, r := range resources {
+		e.c.at = r.cause
+		e.resource(r)
+		e.checkSize()
+	}
+}
+
+func (e *encoder) checkSize() {
+	if len(e.out) > budget.MaxCatalog {
+		panic(diag.Errorf(diag.Limit, "the catalog is larger than %d MiB", budget.MaxCatalog>>20))
+	}
+	e.c.budget.Tick()
+}
+
+func (e *encoder) resource(r *resource) {
+	if !utf8.ValidString(r.title) {
+		panic(diag.Decline("a title that is not UTF-8"))
+	}
+	sensitive := e.gatherParams(r)
+	fields := 5
+	if r.site != nil {
+		fields += 2
+	}
+	fields += min(len(e.params), 1) + min(len(sensitive), 1)
+	e.out.hash(fields)
+	e.field("type", r.kind.name)
+	e.field("title", r.title)
+	e.out.text("tags")
+	e.tags = e.c.tags.merge(append(e.tags[:0], r.tags...), r.containerTags)
+	e.tagList(e.tags)
+	if r.site != nil {
+		e.field("file", r.site.file.Path)
+		e.out.text("line")
+		e.out.integer(int64(r.site.line))
+	}
+	e.out.text("exported")
+	e.out.boolean(r.exported)
+	e.field("kind", r.kindName())
+	if len(e.params) > 0 {
+		e.out.text("parameters")
+		e.out.hash(len(e.params))
+		for i := range e.params {
+			e.param(r, &e.params[i])
+		}
+	}
+	if len(sensitive) > 0 {
+		e.out.text("sensitive_parameters")
+		e.data(value.Strings(sensitive), 0)
+	}
+}
+
+func (r *resource) kindName() string {
+	switch {
+	case r.kind.native != nil:
+		return "compilable_type"
+	case r.kind.defined != nil:
+		return "defined_type"
+	case r.likeResource:
+		return "class"
+	}
+	return "unknown"
+}
+
+// gatherParams fills e.params with what the catalog shows, and returns the names of the Sensitive ones.
+func (e *encoder) gatherParams(r *resource) (sensitive []string) {
+	e.params = e.params[:0]
+	for _, entry := range r.fromTitle {
+		e.put(string(entry.Key.(value.String)), entry.Value)
+	}
+	renamed := len(e.params) > 0
+	var name value.Value
+	for i := range r.params {
+		p := &r.params[i]
+		v := p.value
+		if secret, ok := v.(*value.Sensitive); ok {
+			v, sensitive = secret.Value, append(sensitive, p.name)
+		}
+		if array, ok := v.(*value.Array); ok {
+			v = flattenReferences(array, isRelationship(p.name))
+		}
+		lower := p.name
+		if r.kind.native == nil {
+			lower = strings.ToLower(p.name)
+		}
+		switch renamed = renamed || lower != p.name; {
+		case value.IsUndef(v):
+		case lower == "name" && r.kind.namevar != "name":
+			name = v
+		case renamed:
+			e.put(lower, v)
+		default:
+			e.params = append(e.params, param{name: lower, value: v})
+		}
+	}
+	if name != nil {
+		e.put(r.kind.namevar, name)
+	}
+	if isMain(r) {
+		e.put("name", value.String("main"))
+		return sensitive
+	}
+	e.params = slices.DeleteFunc(e.params, func(p param) bool {
+		text, ok := p.value.(value.String)
+		return ok && p.name == r.kind.namevar && string(text) == r.title
+	})
+	return sensitive
+}
+
+func (e *encoder) put(name string, v value.Value) {
+	if earlier := findParam(e.params, name); earlier != nil {
+		earlier.value = v
+	} else {
+		e.params = append(e.params, param{name: name, value: v})
+	}
+}
+
+// flattenReferences flattens a list of relationships, and any other array that holds a reference.
+func flattenReferences(array *value.Array, relationship bool) *value.Array {
+	flat := value.Flatten(array.Items)
+	if relationship && slices.ContainsFunc(flat, value.IsUndef) {
+		return value.NewArray(slices.DeleteFunc(slices.Clone(flat), value.IsUndef)...)
+	}
+	if nested := slices.ContainsFunc(array.Items, isArray); nested && (relationship || slices.ContainsFunc(flat, isPlainRef)) {
+		return value.NewArray(flat...)
+	}
+	return array
+}
+
+func isArray(v value.Value) bool {
+	_, is := v.(*value.Array)
+	return is
+}
+
+func (e *encoder) param(r *resource, p *param) {
+	e.out.text(p.name)
+	start := len(e.out)
+	if e.data(p.value, 0) {
+		return
+	}
+	e.out = e.out[:start]
+	data := types.ToData(referencesAsText(p.value, 0), e.c.settings.RichData, func(message string) {
+		if e.c.settings.Strict == settings.StrictError {
+			r.site.failf("%s: parameter '%s': %s", r, p.name, message)
+		}
+		e.c.files.Warn(diag.Warning{Level: diag.Warn, Pos: r.site.pos(), Message: r.String() + ": parameter '" + p.name + "': " + message})
+	})
+	if !e.data(data, 0) {
+		panic(diag.Decline("a parameter that JSON cannot hold"))
+	}
+}
+
+// data writes plain data. It reports false, part of the way, for any other value.
+func (e *encoder) data(v value.Value, depth int) bool {
+	switch v := v.(type) {
+	case value.String:
+		e.out.text(string(v))
+		return utf8.ValidString(string(v))
+	case value.Bool:
+		e.out.boolean(bool(v))
+	case value.Int:
+		e.out.integer(int64(v))
+	case value.Float:
+		e.out.float(float64(v))
+		return !math.IsNaN(float64(v)) && !math.IsInf(float64(v), 0)
+	case value.UndefValue:
+		e.out.null()
+	case *value.Ref:
+		e.out.reference(v.Type, v.Title)
+		return v.Plain
+	case *value.Array:
+		budget.CheckNesting(depth)
+		e.checkSize()
+		e.out.array(len(v.Items))
+		return !slices.ContainsFunc(v.Items, func(item value.Value) bool { return !e.data(item, depth+1) })
+	case *value.Hash:
+		budget.CheckNesting(depth)
+		e.checkSize()
+		e.out.hash(v.Len())
+		for _, entry := range v.Entries() {
+			if entry.Key.Kind() != value.KindString || !e.data(entry.Key, depth) || !e.data(entry.Value, depth+1) {
+				return false
+			}
+		}
+	case *value.Opaque:
+		e.out.bigInteger(v.Text)
+		return v.Class == "Integer"
+	default:
+		return false
+	}
+	return true
+}
+
+func referencesAsText(v value.Value, depth int) value.Value {
+	budget.CheckNesting(depth)
+	switch v := v.(type) {
+	case *value.Ref:
+		if v.Plain {
+			return value.String(v.String())
+		}
+	case *value.Array:
+		items := make([]value.Value, len(v.Items))
+		for i, item := range v.Items {
+			items[i] = referencesAsText(item, depth+1)
+		}
+		return &value.Array{Items: items}
+	case *value.Hash:
+		hash := value.NewHash(v.Len())
+		for _, entry := range v.Entries() {
+			hash.Put(referencesAsText(entry.Key, depth+1), referencesAsText(entry.Value, depth+1))
+		}
+		return hash
+	}
+	return v
+}
+
+// edges lists who contains whom, grouped by the contained as Puppet does.
+func (e *encoder) edges(shown []*resource) {
+	each := func(visit func(container, r *resource)) {
+		for _, r := range shown {
+			if r.kind != classType && r.kind.name != "Stage" {
+				visit(r.scope.resource, r)
+			}
+			for _, container := range r.containers {
+				if !container.virtual {
+					visit(container, r)
+				}
+			}
+		}
+	}
+	count := 0
+	each(func(_, _ *resource) { count++ })
+	e.out.array(count)
+	each(func(container, r *resource) {
+		e.out.hash(2)
+		e.out.text("source")
+		e.out.reference(container.kind.name, container.title)
+		e.out.text("target")
+		e.out.reference(r.kind.name, r.title)
+	})
+}

@@ -1,0 +1,123 @@
+package eval
+
+import (
+	"errors"
+	"math/big"
+	"slices"
+	"strings"
+
+	"troupe/pkg/catalog"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+)
+
+func (c *compile) warnNoPuppetDB(at *site, consequence string) {
+	c.wantedPuppetDB = true
+	c.files.WarnOnce(diag.Warning{Level: diag.Warn, Pos: at.pos(), Message: "without storeconfigs, " + consequence})
+}
+
+// importExports adds the resources that other nodes export and the collector asks for.
+func (c *compile) importExports(k *collector) {
+	kind := k.table.kind
+	if !slices.Contains(c.collectedTypes, kind.name) {
+		c.collectedTypes = append(c.collectedTypes, kind.name)
+	}
+	exports, err := c.host.Exports(c.budget.Context(), kind.name, c.node.Name)
+	if errors.Is(err, host.ErrNoPuppetDB) {
+		c.wantedPuppetDB = true
+		return
+	} else if err != nil {
+		panic(diag.From(diag.Input, err))
+	}
+	for i := range exports {
+		export := &exports[i]
+		if !c.exportMatches(k.query, &export.Resource) {
+			continue
+		}
+		if existing := k.table.find(export.Resource.Title); existing != nil {
+			if c.exporters[existing] != export.Node {
+				panic(k.site.errorf("%s, which %s exports, is in the catalog already", existing, export.Node).
+					WithNote(existing.cause.pos(), "it first comes from here"))
+			}
+			continue
+		}
+		r := c.newResource(k.scope, kind, export.Resource.Title, c.importParams(&export.Resource))
+		c.add(r)
+		if c.exporters == nil {
+			c.exporters = map[*resource]string{}
+		}
+		c.exporters[r] = export.Node
+		k.taken, k.collected = append(k.taken, true), append(k.collected, r)
+	}
+}
+
+func (c *compile) importParams(stored *catalog.Resource) []param {
+	params := make([]param, len(stored.Parameters))
+	for i, entry := range stored.Parameters {
+		v := types.FromData(types.Env{Resolve: c.Type, Budget: c.budget}, FromDocument(entry.Value))
+		if slices.Contains(stored.SensitiveParameters, entry.Key) {
+			v = &value.Sensitive{Value: v}
+		}
+		params[i] = param{name: entry.Key, value: v}
+	}
+	return params
+}
+
+// exportMatches is a query as PuppetDB answers it: exactly, but for the case of tags.
+func (c *compile) exportMatches(q *query, stored *catalog.Resource) bool {
+	switch {
+	case q == nil:
+		return true
+	case q.op == syntax.And:
+		return c.exportMatches(q.left, stored) && c.exportMatches(q.right, stored)
+	case q.op == syntax.Or:
+		return c.exportMatches(q.left, stored) || c.exportMatches(q.right, stored)
+	}
+	var equal bool
+	switch q.attribute {
+	case "tag":
+		equal = slices.Contains(stored.Tags, strings.ToLower(value.RubyText(q.value)))
+	case "title":
+		equal = value.Same(q.value, value.String(stored.Title))
+	default:
+		actual, present := stored.Parameters.Get(q.attribute)
+		equal = present && value.Same(FromDocument(actual), referencesAsText(q.value, 0))
+	}
+	return equal == (q.op == syntax.Equal)
+}
+
+// FromDocument turns a value of package catalog into Puppet's.
+func FromDocument(data any) value.Value {
+	switch data := data.(type) {
+	case nil:
+		return value.Undef
+	case bool:
+		return value.Bool(data)
+	case int:
+		return value.Int(data)
+	case int64:
+		return value.Int(data)
+	case *big.Int:
+		return types.Integer(data)
+	case float64:
+		return value.Float(data)
+	case string:
+		return value.String(data)
+	case []any:
+		items := make([]value.Value, len(data))
+		for i, item := range data {
+			items[i] = FromDocument(item)
+		}
+		return &value.Array{Items: items}
+	case catalog.Hash:
+		hash := value.NewHash(len(data))
+		for _, entry := range data {
+			hash.PutField(entry.Key, FromDocument(entry.Value))
+		}
+		return hash
+	}
+	panic(diag.Errorf(diag.Input, "a Go %T is not a value that a catalog can hold", data))
+}

@@ -1,0 +1,239 @@
+package eval
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// intrinsic is a built-in function that works on the evaluator's insides.
+type intrinsic struct {
+	signature function.Signature
+	run       func(c *compile, s *scope, call *function.Call) value.Value
+}
+
+func (i *intrinsic) Call(call *function.Call) value.Value {
+	if !i.signature.Accepts(call.Args, call.Block) {
+		panic(function.Mismatch(call, &i.signature))
+	}
+	return i.run(call.Compile.(*compile), call.Scope.(*scope), call)
+}
+
+var intrinsics map[string]*intrinsic
+
+// The table refers to the evaluator, which refers to the table.
+func init() {
+	some := function.Signature{Params: []function.Param{{Name: "values"}}, Required: 1, Repeated: true}
+	result := function.Signature{Params: []function.Param{{Name: "value"}}}
+	template := function.Signature{Required: 1, Params: []function.Param{
+		{Name: "template", Type: types.MustParse("String")},
+		{Name: "parameters", Type: types.MustParse(`Hash[Pattern[/^\w+$/], Any]`)},
+	}}
+	instances := function.Signature{Required: 2, Params: []function.Param{
+		{Name: "type", Type: types.MustParse("String")},
+		{Name: "resources", Type: types.MustParse("Hash")},
+		{Name: "defaults", Type: types.MustParse("Hash")},
+	}}
+	intrinsics = map[string]*intrinsic{
+		"include": {some, include}, "contain": {some, contain}, "require": {some, require},
+		"realize": {some, realize}, "create_resources": {instances, createResources},
+		"defined": {some, defined}, "tag": {some, tag}, "tagged": {some, tagged},
+		"epp": {template, epp}, "inline_epp": {template, inlineEPP},
+		"template": {some, erb}, "inline_template": {some, inlineERB},
+		"next": {result, func(c *compile, _ *scope, call *function.Call) value.Value {
+			return c.startJump(false, call.Arg(0))
+		}},
+		"return": {result, func(c *compile, _ *scope, call *function.Call) value.Value {
+			return c.startJump(true, call.Arg(0))
+		}},
+		"break": {function.Signature{}, func(*compile, *scope, *function.Call) value.Value { panic(function.Break{}) }},
+	}
+}
+
+// FunctionNames lists the built-in functions that the evaluator itself provides.
+func FunctionNames() []string { return slices.Sorted(maps.Keys(intrinsics)) }
+
+// legacyArgument is what a function of Puppet's older kind sees of an argument.
+func legacyArgument(v value.Value) value.Value {
+	if value.IsUndef(v) {
+		return value.String("")
+	}
+	return forLegacy.convert(v, 0)
+}
+
+// classesNamed finds the classes that the arguments of include and its kin name.
+func (c *compile) classesNamed(args []value.Value) []*definition {
+	args = value.Flatten(args)
+	classes := make([]*definition, len(args))
+	for i, arg := range args {
+		var name string
+		switch arg := arg.(type) {
+		case value.String:
+			name = string(arg)
+		case *value.Ref:
+			if arg.IsClass() {
+				name = arg.Title
+			}
+		}
+		if name == "" {
+			diag.Failf("expected the name of a class, got %s", describe(arg))
+		}
+		if classes[i] = c.findClass(name); classes[i] == nil {
+			panic(c.unknown("class", name))
+		}
+	}
+	return classes
+}
+
+func classRefs(classes []*definition) value.Value {
+	refs := make([]value.Value, len(classes))
+	for i, class := range classes {
+		refs[i] = class.ref
+	}
+	return &value.Array{Items: refs}
+}
+
+func include(c *compile, s *scope, call *function.Call) value.Value {
+	classes := c.classesNamed(call.Args)
+	c.includeClasses(s, classes)
+	return classRefs(classes)
+}
+
+func contain(c *compile, s *scope, call *function.Call) value.Value {
+	classes := c.classesNamed(call.Args)
+	for _, class := range c.includeClasses(s, classes) {
+		if !slices.Contains(class.containers, s.resource) {
+			c.addEdge(s.resource, class)
+		}
+	}
+	return classRefs(classes)
+}
+
+func require(c *compile, s *scope, call *function.Call) value.Value {
+	classes := c.classesNamed(call.Args)
+	c.includeClasses(s, classes)
+	for _, class := range classes {
+		required := value.AppendFlat(nil, value.OrUndef(s.resource.Param("require")))
+		required = append(slices.DeleteFunc(required, value.IsUndef), class.ref.AsPlain())
+		s.resource.set(param{name: "require", value: &value.Array{Items: required}, source: s.resource.source})
+	}
+	return classRefs(classes)
+}
+
+func createResources(c *compile, s *scope, call *function.Call) value.Value {
+	name, form := call.String(0), syntax.Regular
+	if rest, found := strings.CutPrefix(name, "@@"); found {
+		name, form = rest, syntax.Exported
+	} else if rest, found := strings.CutPrefix(name, "@"); found {
+		name, form = rest, syntax.Virtual
+	}
+	if strings.EqualFold(name, "class") && form != syntax.Regular {
+		diag.Failf("a class cannot be virtual or exported")
+	}
+	defaults, _ := legacyArgument(call.Arg(2)).(*value.Hash)
+	at := c.callSite()
+	var refs []value.Value
+	for _, instance := range legacyArgument(call.Args[1]).(*value.Hash).Entries() {
+		attributes, ok := instance.Value.(*value.Hash)
+		if !ok {
+			diag.Failf("the attributes of %s must be a Hash, got %s", describe(instance.Key), value.TypeName(instance.Value))
+		}
+		var params []param
+		for _, entry := range defaults.Merge(attributes).Entries() {
+			params = append(params, param{name: attributeName(entry.Key), value: entry.Value, source: s.source})
+		}
+		c.at = at
+		kind := c.declarableType(name)
+		for _, title := range operands(instance.Key) {
+			text, ok := title.(value.String)
+			if !ok {
+				panic(diag.Decline("a resource title that is %s", withArticle(value.TypeName(title))))
+			}
+			refs = append(refs, c.declare(s, kind, string(text), form, params, at).ref())
+		}
+	}
+	return &value.Array{Items: slices.Clip(refs)}
+}
+
+func defined(c *compile, s *scope, call *function.Call) value.Value {
+	for _, arg := range call.Args {
+		if arg.Kind() != value.KindString && arg.Kind() != value.KindType {
+			diag.Failf("defined() takes Strings and references, got %s", value.TypeName(arg))
+		}
+	}
+	return value.Bool(slices.ContainsFunc(call.Args, func(arg value.Value) bool { return c.isDefined(s, arg) }))
+}
+
+func (c *compile) isDefined(s *scope, subject value.Value) bool {
+	switch subject := subject.(type) {
+	case value.String:
+		name := string(subject)
+		if variable, ok := strings.CutPrefix(name, "$"); ok && variable != "" {
+			return c.variableExists(s, variable)
+		}
+		return name != "" && (name == "main" || c.resourceType(name) != nil || c.findClass(name) != nil)
+	case *value.Ref:
+		if subject.HasTitle {
+			return c.resolve(subject) != nil
+		}
+		if subject.Type == "" || subject.IsClass() {
+			diag.Failf("defined() needs a particular class or resource type, got %s", subject)
+		}
+		return c.resourceType(subject.Type) != nil
+	}
+	// Type[Class[x]] asks whether the class could be declared.
+	ref, ok := types.Described(subject.(value.Type)).(*value.Ref)
+	if !ok {
+		diag.Failf("defined() takes Strings and references, got %s", subject)
+	}
+	if ref.IsClass() && ref.HasTitle {
+		return c.findClass(ref.Title) != nil
+	}
+	return c.isDefined(s, ref)
+}
+
+func (c *compile) variableExists(s *scope, name string) bool {
+	class, leaf, qualified := splitQualified(name)
+	switch {
+	case class == settingsClass.name && c.setting(leaf) != nil:
+		return true
+	case class != "":
+		s = c.classScopes[class]
+	case qualified:
+		s = c.top
+	}
+	if s == nil {
+		return false
+	}
+	for from := s; from != nil; from = from.next() {
+		for f := from.locals; f != nil; f = f.up {
+			if f.binding && f.layout.paramSlot(leaf) >= 0 {
+				return true
+			}
+		}
+	}
+	return leaf == "module_name" || leaf == "caller_module_name" || s.Lookup(leaf) != nil
+}
+
+func tag(_ *compile, s *scope, call *function.Call) value.Value {
+	for _, arg := range call.Args {
+		s.resource.addTags(legacyArgument(arg))
+	}
+	return value.Undef
+}
+
+func tagged(c *compile, s *scope, call *function.Call) value.Value {
+	for _, arg := range call.Args {
+		id := c.tags.intern(strings.ToLower(value.RubyText(legacyArgument(arg))))
+		if !slices.Contains(c.catalogTags, id) && !s.resource.hasTag(id) {
+			return value.Bool(false)
+		}
+	}
+	return value.Bool(true)
+}

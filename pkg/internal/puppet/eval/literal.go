@@ -1,0 +1,192 @@
+package eval
+
+import (
+	"slices"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/regex"
+)
+
+func (t *translator) regexp(node *syntax.Regexp) expr {
+	compiled, err := regex.Compile(node.Source, 0)
+	if err != nil {
+		return failing(t.site(node), diag.From(diag.Compile, err))
+	}
+	return always(&value.Regexp{Regexp: compiled})
+}
+
+func (t *translator) typeName(node *syntax.TypeName) expr {
+	at := t.site(node)
+	var known cached[value.Value]
+	return func(f *frame) value.Value {
+		return known.get(f.c, func() value.Value {
+			f.c.at = at
+			found := f.c.Type(node.Value)
+			if found == nil {
+				panic(at.locate(f.c.unknown("type", node.Value)))
+			}
+			return found
+		})
+	}
+}
+
+func (t *translator) interpolation(node *syntax.Interpolation) expr {
+	type part struct {
+		text string
+		code expr
+	}
+	at, parts := t.site(node), make([]part, len(node.Parts))
+	for i, inner := range node.Parts {
+		if literal, ok := inner.(*syntax.String); ok {
+			parts[i].text = literal.Value
+		} else {
+			parts[i].code = t.expr(inner)
+		}
+	}
+	if len(parts) == 1 && parts[0].code != nil {
+		only := parts[0].code
+		return func(f *frame) value.Value {
+			v := only(f)
+			if _, isString := v.(value.String); isString {
+				return v
+			}
+			f.c.at = at
+			return value.String(value.Text(v))
+		}
+	}
+	return func(f *frame) value.Value {
+		c := f.c
+		start := len(c.text)
+		for _, part := range parts {
+			if part.code == nil {
+				c.text = append(c.text, part.text...)
+			} else {
+				v := part.code(f)
+				c.at = at
+				c.text = c.appendText(c.text, start, v)
+			}
+		}
+		result := value.String(c.text[start:])
+		c.text = c.text[:start]
+		return result
+	}
+}
+
+// appendText adds v to a string that begins at start, within the budget.
+func (c *compile) appendText(text []byte, start int, v value.Value) []byte {
+	if s, ok := v.(value.String); ok {
+		c.budget.GrowString(len(text)-start+len(s), len(s))
+		return append(text, s...)
+	}
+	before := len(text)
+	text = value.AppendText(text, v)
+	c.budget.GrowString(len(text)-start, len(text)-before)
+	return text
+}
+
+func (t *translator) heredoc(node *syntax.Heredoc) expr {
+	text := t.expr(node.Text)
+	if _, literal := node.Text.(*syntax.String); literal || node.Syntax == "" {
+		return text
+	}
+	at := t.site(node.Text)
+	return func(f *frame) value.Value {
+		result := text(f)
+		rules := syntax.Rules{Puppet7: f.c.settings.Major == 7, Strict: string(f.c.settings.Strict)}
+		if err := syntax.CheckText(node.Syntax, value.Text(result), rules); err != nil {
+			at.failf("the heredoc is not valid %s: %s", node.Syntax, err)
+		}
+		return result
+	}
+}
+
+// list is a row of expressions, some of which may be splats.
+type list struct {
+	items  []expr
+	splats []bool // nil if there is none
+}
+
+func (t *translator) list(nodes []syntax.Node) list {
+	l := list{items: t.exprs(nodes)}
+	if slices.ContainsFunc(nodes, isSplat) {
+		for _, node := range nodes {
+			l.splats = append(l.splats, isSplat(node))
+		}
+	}
+	return l
+}
+
+func isSplat(node syntax.Node) bool {
+	unary, ok := unwrap(node).(*syntax.Unary)
+	return ok && unary.Op == syntax.Splat
+}
+
+func unwrap(node syntax.Node) syntax.Node {
+	for {
+		paren, ok := node.(*syntax.Paren)
+		if !ok {
+			return node
+		}
+		node = paren.X
+	}
+}
+
+// push evaluates the row onto the compile's stack, and returns where it starts there.
+func (l *list) push(f *frame) (start int) {
+	c := f.c
+	start = len(c.stack)
+	for i, item := range l.items {
+		if v := item(f); l.splats != nil && l.splats[i] {
+			items := v.(*value.Array).Items
+			c.budget.GrowCollection(len(c.stack)-start+len(items), len(items))
+			c.stack = append(c.stack, items...)
+		} else {
+			c.stack = append(c.stack, v)
+		}
+	}
+	return start
+}
+
+func (t *translator) array(node *syntax.Array) expr {
+	elements := t.list(node.Elements)
+	build := func(f *frame) value.Value {
+		start := elements.push(f)
+		items := make([]value.Value, len(f.c.stack)-start)
+		copy(items, f.c.stack[start:])
+		f.c.stack = f.c.stack[:start]
+		return &value.Array{Items: items}
+	}
+	if isConstant(node) {
+		return shared(build)
+	}
+	return build
+}
+
+func (t *translator) hash(node *syntax.Hash) expr {
+	keys, values := make([]expr, len(node.Entries)), make([]expr, len(node.Entries))
+	literalKeys := value.NewHash(len(keys))
+	for i, entry := range node.Entries {
+		keys[i], values[i] = t.expr(entry.Key), t.expr(entry.Value)
+		if key := scalar(entry.Key); key != nil {
+			literalKeys.Put(key, value.Int(i))
+		}
+	}
+	build := func(f *frame) value.Value {
+		built := value.NewHash(len(keys))
+		for i, key := range keys {
+			built.Put(key(f), values[i](f))
+		}
+		return built
+	}
+	if literalKeys.Len() == len(keys) {
+		build = func(f *frame) value.Value {
+			return literalKeys.WithValues(func(entry value.Entry) value.Value { return values[entry.Value.(value.Int)](f) })
+		}
+	}
+	if isConstant(node) {
+		return shared(build)
+	}
+	return build
+}

@@ -1,0 +1,113 @@
+package eval
+
+import (
+	"regexp"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/regex"
+)
+
+// mainManifest is the code that every node runs, with all that it defines.
+type mainManifest struct {
+	class       *definition // the class without a name, whose body is the files' statements
+	files       []*file
+	definitions []*definition
+	named       map[definitionKey]*definition
+	patterns    []*definition // the node blocks with a regular expression
+	hasNodes    bool
+	functions   map[string]declaration[*syntax.Function]
+	aliases     map[string]declaration[*syntax.TypeAlias]
+}
+
+// declaration is a function or a type alias, in its file.
+type declaration[T syntax.Node] struct {
+	node T
+	file *loader.Manifest
+}
+
+func (c *compile) mainManifest() *mainManifest {
+	return c.program.main.get(c, func() *mainManifest {
+		m := &mainManifest{
+			class:     newDefinition(classKind, ""),
+			named:     map[definitionKey]*definition{},
+			functions: map[string]declaration[*syntax.Function]{},
+			aliases:   map[string]declaration[*syntax.TypeAlias]{},
+		}
+		for _, path := range c.program.loader.MainFiles(c.files) {
+			if f := c.loadFile(loader.Place{Path: path}); f != nil {
+				m.add(f)
+			}
+		}
+		checkDuplicates(m.definitions)
+		m.class.translated.Do(func() { m.class.unit = translateMain(m.files) })
+		return m
+	})
+}
+
+func (m *mainManifest) add(f *file) {
+	m.files = append(m.files, f)
+	m.definitions = append(m.definitions, f.definitions...)
+	for _, d := range f.definitions {
+		m.named[definitionKey{d.kind, d.name}] = d
+		m.hasNodes = m.hasNodes || d.kind == nodeKind
+		if d.pattern != nil {
+			m.patterns = append(m.patterns, d)
+		}
+	}
+	for _, node := range f.Definitions {
+		switch node := node.(type) {
+		case *syntax.Function:
+			declareOnce(m.functions, node.Name, node, f.Manifest)
+		case *syntax.TypeAlias:
+			declareOnce(m.aliases, node.Name, node, f.Manifest)
+		}
+	}
+}
+
+func declareOnce[T syntax.Node](table map[string]declaration[T], name string, node T, file *loader.Manifest) {
+	if earlier, found := table[className(name)]; found {
+		panic(newSite(file, node).errorf("'%s' is defined twice", name).
+			WithNote(newSite(earlier.file, earlier.node).pos(), "it is first defined here"))
+	}
+	table[className(name)] = declaration[T]{node, file}
+}
+
+func (f *file) defineNode(node *syntax.NodeDef, host syntax.Node) {
+	switch host := host.(type) {
+	case *syntax.String:
+		f.define(nodeKind, host.Value, node, nil, node.Body)
+	case *syntax.Regexp:
+		pattern, err := regex.Compile(host.Source, 0)
+		if err != nil {
+			panic(newSite(f.Manifest, host).locate(diag.From(diag.Compile, err)))
+		}
+		f.define(nodeKind, patternName(host.Source), node, nil, node.Body).pattern = pattern
+	default:
+		f.define(nodeKind, "default", node, nil, node.Body)
+	}
+}
+
+var notInNodeName = regexp.MustCompile(`[^-\w:.]`)
+
+// patternName is the name that Puppet makes up for a node block with a regular expression.
+func patternName(pattern string) string {
+	return "__node_regexp__" + strings.TrimLeft(notInNodeName.ReplaceAllString(strings.ToLower(pattern), ""), ".")
+}
+
+// nodeBlock returns the block for a node, with the match if a pattern chose it.
+func (m *mainManifest) nodeBlock(node string) (*definition, *match) {
+	for _, name := range []string{strings.ToLower(node), "default"} {
+		if d := m.named[definitionKey{nodeKind, name}]; d != nil {
+			return d, nil
+		}
+		for _, d := range m.patterns {
+			if groups := d.pattern.Find(name, 0); groups != nil {
+				return d, &match{subject: name, pattern: d.pattern, groups: groups}
+			}
+		}
+	}
+	panic(diag.Errorf(diag.Compile, "no node block matches '%s', and there is no default one", node))
+}

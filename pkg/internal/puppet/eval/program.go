@@ -1,0 +1,118 @@
+// Package eval evaluates Puppet code into a catalog.
+//
+// A Program is an environment's code. It translates each class, function and
+// template on first use into closures whose variables are slots and whose calls
+// and types are resolved, and all compiles share the result. Whatever a compile
+// changes lives in its own struct.
+package eval
+
+import (
+	"sync/atomic"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/settings"
+	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
+)
+
+// Services are the parts of the compiler that the evaluator calls on.
+type Services struct {
+	Data    function.Data
+	Plugins function.Plugins
+	// Function returns a function that ranks above the environment's own, or nil.
+	Function      func(name string) function.Function
+	FunctionNames func() []string
+	// ResourceTypes rank above all others.
+	ResourceTypes []*restype.Type
+	// Renderer, if set, renders ERB in place of Plugins. Path is "" for an inline template.
+	Renderer func(scope function.Scope, path, text string) string
+}
+
+// Program is the code of one environment. It is safe for concurrent use.
+type Program struct {
+	settings *settings.Settings
+	loader   *loader.Loader
+	services Services
+
+	main          cached[*mainManifest]
+	files         source.Memo[string, *file]
+	definitions   source.Memo[definitionKey, *definition]
+	resourceTypes source.Memo[string, *resourceType]
+	nativeTypes   source.Memo[string, *restype.Type]
+	dataTypes     source.Memo[string, value.Type]
+	functions     source.Memo[functionKey, function.Function]
+	loaded        source.Memo[string, function.Function] // by path
+	templatePaths source.Memo[string, string]
+	templates     source.Memo[string, *closure]
+	inline        source.Memo[string, *closure]
+}
+
+// NewProgram returns the program of an environment. It reads nothing yet.
+func NewProgram(s *settings.Settings, services Services) *Program {
+	return &Program{settings: s, loader: loader.New(s), services: services}
+}
+
+// cached holds one answer that follows from the files alone, such as the
+// function that a call site names.
+type cached[T any] struct {
+	fact atomic.Pointer[source.Fact[T]]
+}
+
+func (k *cached[T]) get(c *compile, work func() T) T {
+	fact := k.fact.Load()
+	if fact == nil {
+		fact = source.Learn(c.files, work)
+		if fact.Lasting() && !k.fact.CompareAndSwap(nil, fact) {
+			fact = k.fact.Load()
+		}
+	}
+	return fact.Use(c.files)
+}
+
+// site is a place in the code.
+type site struct {
+	file   *loader.Manifest
+	offset syntax.Pos
+	line   int32
+}
+
+func newSite(file *loader.Manifest, node syntax.Node) *site {
+	return &site{file, node.Offset(), int32(file.Line(node.Offset()))}
+}
+
+// pos returns the place, which is unknown for a nil site.
+func (s *site) pos() diag.Pos {
+	if s == nil {
+		return diag.Pos{}
+	}
+	if s.file.File == nil {
+		return diag.Pos{File: s.file.Path, Line: int(s.line)}
+	}
+	pos := s.file.Position(s.offset)
+	pos.File = s.file.Path
+	return pos
+}
+
+// locate gives err this place, unless it has one.
+func (s *site) locate(err *diag.Error) *diag.Error {
+	if s == nil || err.Pos.Known() {
+		return err
+	}
+	err = err.At(s.pos())
+	if s.file.File != nil {
+		err.Source = s.file.LineText(int(s.line))
+	}
+	return err
+}
+
+func (s *site) errorf(format string, args ...any) *diag.Error {
+	return s.locate(diag.Errorf(diag.Compile, format, args...))
+}
+
+func (s *site) failf(format string, args ...any) { panic(s.errorf(format, args...)) }
+
+func (s *site) decline(format string, args ...any) { panic(s.locate(diag.Decline(format, args...))) }

@@ -1,0 +1,138 @@
+package eval
+
+import (
+	"slices"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// resource is an entry of the catalog being built.
+type resource struct {
+	c          *compile
+	kind       *resourceType
+	title      string
+	params     []param
+	fromTitle  []value.Entry // what the title patterns give; nil if that is just the namevar
+	definition *definition   // of a class, a node or a defined resource
+
+	scope  *scope      // in which it was declared
+	source *definition // whose code declared it
+	site   *site       // its file and line in the catalog, or nil
+	cause  *site       // what brought it in, for messages
+
+	tags tagSet
+	// containerTags are further tags of a resource that contains nothing. They
+	// are its container's own slice, which spares most resources a merge.
+	containerTags tagSet
+	contents      []*resource
+	containers    []*resource // of a class, which may have several
+
+	virtual, exported bool
+	evaluated         bool
+	revised           bool // a parameter changed after it was evaluated
+	likeResource      bool // a class that was declared as a resource is
+}
+
+// param is an attribute with its value.
+type param struct {
+	name   string
+	value  value.Value
+	source *definition // whose code set it
+	site   *site
+	add    bool // +>
+}
+
+func findParam(params []param, name string) *param {
+	for i := range params {
+		if params[i].name == name {
+			return &params[i]
+		}
+	}
+	return nil
+}
+
+func (r *resource) String() string { return r.kind.name + "[" + r.title + "]" }
+
+// ref returns the reference that a declaration evaluates to.
+func (r *resource) ref() *value.Ref {
+	if r.kind == classType {
+		return r.definition.ref
+	}
+	return value.NewRef(r.kind.name, r.title)
+}
+
+func (r *resource) accepts(attribute string) bool {
+	if r.definition != nil {
+		return r.definition.accepts(attribute)
+	}
+	return r.kind.accepts(attribute)
+}
+
+func (r *resource) set(p param) {
+	if p.name == "tag" {
+		r.addTags(p.value)
+	}
+	if current := findParam(r.params, p.name); current != nil {
+		*current = p
+	} else {
+		r.params = append(r.params, p)
+	}
+}
+
+func (r *resource) addTags(tags value.Value) { r.tags = r.c.tags.addValue(r.tags, tags) }
+
+// hasTag also counts the tags that r will get from what declared it.
+func (r *resource) hasTag(id tagID) bool {
+	for !slices.Contains(r.tags, id) {
+		if r.scope == nil || r.scope.resource == r {
+			return false
+		}
+		r = r.scope.resource
+	}
+	return true
+}
+
+// inheritTags gives r the tags that from has now.
+func (r *resource) inheritTags(from *resource) {
+	if r.evaluated {
+		r.tags = r.c.tags.merge(r.tags, from.tags)
+	} else {
+		r.containerTags = from.tags
+	}
+}
+
+// The methods of function.Resource.
+
+func (r *resource) TypeName() string  { return r.kind.name }
+func (r *resource) Title() string     { return r.title }
+func (r *resource) Pos() diag.Pos     { return r.site.pos() }
+func (r *resource) Virtual() bool     { return r.virtual }
+func (r *resource) Exported() bool    { return r.exported }
+func (r *resource) Tags() []string    { return r.c.tags.texts(r.tags) }
+func (r *resource) AddTag(tag string) { r.addTags(value.String(tag)) }
+
+func (r *resource) Param(name string) value.Value {
+	if name == "title" {
+		return value.String(r.title)
+	}
+	if p := findParam(r.params, name); p != nil {
+		return p.value
+	}
+	return nil
+}
+
+func (r *resource) SetParam(name string, v value.Value) {
+	r.set(param{name: name, value: forParameter.convert(v, 0), source: r.source})
+	r.revised = true
+}
+
+func (r *resource) Params() *value.Hash {
+	params := value.NewHash(len(r.params))
+	for _, p := range r.params {
+		if !value.IsUndef(p.value) {
+			params.PutField(p.name, p.value)
+		}
+	}
+	return params
+}

@@ -1,0 +1,182 @@
+package eval
+
+import (
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/regex"
+)
+
+// resourceType is what resources are declared of: a type of the agent's, a
+// defined type, or one of Class and Node.
+type resourceType struct {
+	name       string // capitalized
+	lower      string
+	native     *restype.Type
+	attributes map[string]struct{} // of a native type, metaparameters included
+	namevar    string              // what "name" stands for
+	defined    *definition
+}
+
+var (
+	classType = &resourceType{name: "Class", lower: "class", namevar: "name"}
+	nodeType  = &resourceType{name: "Node", lower: "node", namevar: "name"}
+)
+
+// resourceType returns the native or defined type of that name, or nil.
+func (c *compile) resourceType(name string) *resourceType {
+	return c.program.resourceTypes.Get(c.files, name, func() *resourceType {
+		lower := className(name)
+		if lower != name {
+			return c.resourceType(lower)
+		}
+		if native := c.nativeType(name); native != nil {
+			return newNativeType(native)
+		}
+		if d := c.findDefinition(definitionKey{defineKind, name}); d != nil {
+			return &resourceType{name: d.title, lower: name, namevar: "name", defined: d}
+		}
+		return nil
+	})
+}
+
+// isResourceType is resourceType without the types of parameters, which may lead back here.
+func (c *compile) isResourceType(name string) bool {
+	if c.nativeType(name) != nil {
+		return true
+	}
+	d, _ := c.search(definitionKey{defineKind, name})
+	return d != nil
+}
+
+func (c *compile) nativeType(name string) *restype.Type {
+	for _, added := range c.program.services.ResourceTypes {
+		if added.Name == name {
+			return added
+		}
+	}
+	if strings.Contains(name, ":") {
+		return nil
+	}
+	if builtin := restype.Builtin(name, c.settings.Major); builtin != nil {
+		return builtin
+	}
+	return c.program.nativeTypes.Get(c.files, name, func() *restype.Type {
+		if manifest := c.program.loader.FindGeneratedType(c.files, name); manifest != nil {
+			return generatedType(manifest, name)
+		}
+		if path := c.program.loader.FindResourceType(c.files, name); path != "" {
+			return c.program.services.Plugins.LoadType(c, name, path)
+		}
+		if c.settings.BundledTypes {
+			return restype.Bundled(name, c.settings.Major)
+		}
+		return nil
+	})
+}
+
+func newNativeType(native *restype.Type) *resourceType {
+	t := &resourceType{
+		name: value.Capitalize(native.Name), lower: native.Name, native: native,
+		namevar: "name", attributes: map[string]struct{}{},
+	}
+	for _, attribute := range native.Attributes {
+		t.attributes[attribute] = struct{}{}
+	}
+	if !native.Generated {
+		t.attributes["name"] = struct{}{}
+	}
+	if len(native.Namevars) == 1 {
+		t.namevar = native.Namevars[0]
+	}
+	return t
+}
+
+func (t *resourceType) accepts(attribute string) bool {
+	_, own := t.attributes[attribute]
+	return own || restype.IsMetaparameter(attribute)
+}
+
+// generatedType reads a file of `puppet generate types`: one call of
+// Puppet::Resource::ResourceType3.new(name, properties, parameters, title patterns, isomorphic).
+func generatedType(manifest *loader.Manifest, name string) *restype.Type {
+	unreadable := func() {
+		panic(diag.Decline("this form of a generated resource type").At(diag.Pos{File: manifest.Path, Line: 1}))
+	}
+	if len(manifest.Body) != 1 {
+		unreadable()
+	}
+	call, ok := manifest.Body[0].(*syntax.MethodCall)
+	if !ok || call.Name != "new" || len(call.Args) == 0 {
+		unreadable()
+	}
+	if declared, ok := call.Args[0].(*syntax.String); !ok || declared.Value != name {
+		diag.Failf("%s does not define the resource type '%s'", manifest.Path, name)
+	}
+	t := &restype.Type{Name: name, Generated: true}
+	for i, arg := range call.Args[1:] {
+		switch arg := arg.(type) {
+		case *syntax.Array:
+			ok = i < 2 && addGeneratedAttributes(t, arg)
+		case *syntax.Hash:
+			ok = i == 2 && addGeneratedPatterns(t, arg)
+		case *syntax.Bool:
+			t.NotIsomorphic = t.NotIsomorphic || i == 3 && !arg.Value
+		default:
+			_, ok = arg.(*syntax.Undef)
+		}
+		if !ok {
+			unreadable()
+		}
+	}
+	if len(t.Namevars) == 0 {
+		t.TitlePatterns = nil
+	}
+	return t
+}
+
+// addGeneratedAttributes reads a list of Puppet::Resource::Param(type, name, is namevar).
+func addGeneratedAttributes(t *restype.Type, list *syntax.Array) bool {
+	for _, element := range list.Elements {
+		param, ok := element.(*syntax.Call)
+		if !ok || len(param.Args) < 2 {
+			return false
+		}
+		name, ok := param.Args[1].(*syntax.String)
+		if !ok {
+			return false
+		}
+		t.Attributes = append(t.Attributes, name.Value)
+		if flag, ok := param.Args[len(param.Args)-1].(*syntax.Bool); ok && flag.Value {
+			t.Namevars = append(t.Namevars, name.Value)
+		}
+	}
+	return true
+}
+
+func addGeneratedPatterns(t *restype.Type, patterns *syntax.Hash) bool {
+	t.TitlePatterns = []restype.TitlePattern{}
+	for _, entry := range patterns.Entries {
+		key, isRegexp := entry.Key.(*syntax.Regexp)
+		names, isArray := entry.Value.(*syntax.Array)
+		if !isRegexp || !isArray {
+			return false
+		}
+		compiled, err := regex.Compile(key.Source, 0)
+		diag.Check(err)
+		pattern := restype.TitlePattern{Regexp: compiled}
+		for _, element := range names.Elements {
+			name, ok := element.(*syntax.String)
+			if !ok {
+				return false
+			}
+			pattern.Attributes = append(pattern.Attributes, name.Value)
+		}
+		t.TitlePatterns = append(t.TitlePatterns, pattern)
+	}
+	return true
+}

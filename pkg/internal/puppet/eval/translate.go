@@ -1,0 +1,328 @@
+package eval
+
+import (
+	"slices"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// expr is translated code. Its result is never nil.
+type expr func(f *frame) value.Value
+
+// unit is a translated body with its parameters.
+type unit struct {
+	layout  *layout
+	params  []parameter
+	body    expr
+	returns *typeExpr
+	// Catching a jump costs a deferred call, so only bodies that make one pay.
+	catchesNext, catchesReturn bool
+}
+
+// parameter is a translated parameter. Its slot is its position.
+type parameter struct {
+	name    string
+	site    *site
+	kind    *typeExpr // nil takes anything
+	initial expr      // nil if there is no default
+	rest    bool
+}
+
+// translator turns the syntax of one file into closures.
+type translator struct {
+	file    *loader.Manifest
+	layouts []*layout // of the bodies around the code, innermost last
+}
+
+// The variables that Puppet gives every class, defined type and node, in the
+// slots that follow the parameters.
+var implicitVariables = []string{"module_name", "caller_module_name", "title", "name"}
+
+func isImplicit(name string) bool { return slices.Contains(implicitVariables, name) }
+
+func translateDefinition(d *definition) *unit {
+	t := &translator{}
+	if d.file != nil {
+		t.file = d.file.Manifest
+	}
+	u := t.unit(d.params, implicitVariables, nil, d.body)
+	if d.kind == nodeKind {
+		u.catchesNext, u.catchesReturn = false, false
+	}
+	return u
+}
+
+func translateMain(files []*file) *unit {
+	u := &unit{layout: newLayout(nil, implicitVariables)}
+	var bodies []expr
+	for _, f := range files {
+		addAssigned(u.layout, f.Body)
+	}
+	for _, f := range files {
+		bodies = append(bodies, (&translator{file: f.Manifest, layouts: []*layout{u.layout}}).block(f.Body))
+	}
+	u.body = sequence(bodies)
+	return u
+}
+
+func newLayout(params []*syntax.Param, others []string) *layout {
+	l := &layout{params: len(params)}
+	for _, param := range params {
+		l.add(param.Name)
+	}
+	for _, name := range others {
+		l.add(name)
+	}
+	return l
+}
+
+func (t *translator) unit(params []*syntax.Param, others []string, returns syntax.Node, body []syntax.Node) *unit {
+	u := &unit{layout: newLayout(params, others), returns: t.typeExpr(returns)}
+	addAssigned(u.layout, body)
+	for _, param := range params {
+		u.params = append(u.params, parameter{name: param.Name, site: t.site(param), kind: t.typeExpr(param.Type), rest: param.Rest})
+	}
+	t.layouts = append(t.layouts, u.layout)
+	for i, param := range params {
+		if param.Default != nil {
+			u.params[i].initial = t.guarded(t.expr(param.Default), param.Default)
+		}
+	}
+	u.body = t.block(body)
+	t.layouts = t.layouts[:len(t.layouts)-1]
+	u.catchesNext, u.catchesReturn = calls(body, "next"), calls(body, "return")
+	return u
+}
+
+// walkBody visits the nodes of a body, but not those of the definitions in it.
+func walkBody(body []syntax.Node, visit func(syntax.Node) bool) {
+	for _, statement := range body {
+		syntax.Walk(statement, func(node syntax.Node) bool { return !isDefinition(node) && visit(node) })
+	}
+}
+
+func isDefinition(node syntax.Node) bool {
+	switch node.(type) {
+	case *syntax.Class, *syntax.Define, *syntax.NodeDef, *syntax.Function, *syntax.TypeAlias, *syntax.TypeMapping:
+		return true
+	}
+	return false
+}
+
+func addAssigned(l *layout, body []syntax.Node) {
+	walkBody(body, func(node syntax.Node) bool {
+		if assign, ok := node.(*syntax.Assign); ok {
+			syntax.Walk(assign.Target, func(target syntax.Node) bool {
+				if variable, ok := target.(*syntax.Variable); ok {
+					l.add(variable.Name)
+				}
+				return true
+			})
+		}
+		_, nested := node.(*syntax.Lambda)
+		return !nested
+	})
+}
+
+// calls reports whether a body, or a lambda in it, calls the function name.
+func calls(body []syntax.Node, name string) (found bool) {
+	walkBody(body, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Call:
+			called, ok := node.Func.(*syntax.Name)
+			found = found || ok && className(called.Value) == name
+		case *syntax.MethodCall:
+			found = found || node.Name == name
+		}
+		return !found
+	})
+	return found
+}
+
+func (t *translator) site(node syntax.Node) *site { return newSite(t.file, node) }
+
+func (t *translator) block(statements []syntax.Node) expr {
+	return sequence(t.exprs(statements))
+}
+
+func (t *translator) exprs(nodes []syntax.Node) []expr {
+	translated := make([]expr, len(nodes))
+	for i, node := range nodes {
+		translated[i] = t.expr(node)
+	}
+	return translated
+}
+
+func sequence(steps []expr) expr {
+	switch len(steps) {
+	case 0:
+		return always(value.Undef)
+	case 1:
+		return steps[0]
+	}
+	return func(f *frame) (result value.Value) {
+		for _, step := range steps {
+			result = step(f)
+		}
+		return result
+	}
+}
+
+func always(v value.Value) expr { return func(*frame) value.Value { return v } }
+
+// failing is code that Puppet refuses only when it runs.
+func failing(at *site, err *diag.Error) expr {
+	return func(*frame) value.Value { panic(at.locate(err)) }
+}
+
+func (t *translator) expr(node syntax.Node) expr {
+	if v := scalar(node); v != nil {
+		return always(v)
+	}
+	switch node := node.(type) {
+	case *syntax.Regexp:
+		return t.regexp(node)
+	case *syntax.TypeName:
+		return t.typeName(node)
+	case *syntax.Variable:
+		return t.variable(node)
+	case *syntax.Interpolation:
+		return t.interpolation(node)
+	case *syntax.Heredoc:
+		return t.heredoc(node)
+	case *syntax.Array:
+		return t.array(node)
+	case *syntax.Hash:
+		return t.hash(node)
+	case *syntax.Paren:
+		return t.expr(node.X)
+	case *syntax.Unary:
+		return t.unary(node)
+	case *syntax.Binary:
+		return t.binary(node)
+	case *syntax.Assign:
+		return t.assignment(node)
+	case *syntax.Access:
+		return t.access(node)
+	case *syntax.Call:
+		return t.call(node)
+	case *syntax.MethodCall:
+		return t.methodCall(node)
+	case *syntax.Block:
+		return t.block(node.Body)
+	case *syntax.If:
+		return t.guarded(t.conditional(node), node)
+	case *syntax.Case:
+		return t.guarded(t.caseOf(node), node)
+	case *syntax.Selector:
+		return t.guarded(t.selector(node), node)
+	case *syntax.Resource:
+		return t.resource(node)
+	case *syntax.ResourceDefaults:
+		return t.resourceDefaults(node)
+	case *syntax.ResourceOverride:
+		return t.resourceOverride(node)
+	case *syntax.Collect:
+		return t.collect(node)
+	case *syntax.Relationship:
+		return t.relationship(node)
+	case *syntax.RenderText:
+		return renderText(node.Text)
+	case *syntax.RenderExpr:
+		return t.renderExpr(node)
+	}
+	if isDefinition(node) {
+		return always(value.Undef)
+	}
+	return failing(t.site(node), diag.Decline("the expression %T", node))
+}
+
+// scalar returns the value of a simple literal, or nil.
+func scalar(node syntax.Node) value.Value {
+	switch node := node.(type) {
+	case *syntax.Undef:
+		return value.Undef
+	case *syntax.Default:
+		return value.Default
+	case *syntax.Bool:
+		return value.Bool(node.Value)
+	case *syntax.Int:
+		return value.Int(node.Value)
+	case *syntax.Float:
+		return value.Float(node.Value)
+	case *syntax.String:
+		return value.String(node.Value)
+	case *syntax.Name:
+		return value.String(node.Value)
+	}
+	return nil
+}
+
+// isConstant reports whether an expression has the same value in every compile.
+func isConstant(node syntax.Node) bool {
+	switch node := node.(type) {
+	case *syntax.Regexp, *syntax.TypeName:
+		return true
+	case *syntax.Paren:
+		return isConstant(node.X)
+	case *syntax.Unary:
+		_, isInt := node.X.(*syntax.Int)
+		_, isFloat := node.X.(*syntax.Float)
+		return node.Op == syntax.Negate && (isInt || isFloat)
+	case *syntax.Array:
+		return allConstant(node.Elements)
+	case *syntax.Hash:
+		return !slices.ContainsFunc(node.Entries, func(e *syntax.Entry) bool { return !isConstant(e.Key) || !isConstant(e.Value) })
+	case *syntax.Access:
+		_, ofType := node.X.(*syntax.TypeName)
+		return ofType && allConstant(node.Keys)
+	}
+	return scalar(node) != nil
+}
+
+func allConstant(nodes []syntax.Node) bool {
+	return !slices.ContainsFunc(nodes, func(node syntax.Node) bool { return !isConstant(node) })
+}
+
+// shared evaluates a constant expression once for all compiles.
+func shared(constant expr) expr {
+	var known cached[value.Value]
+	return func(f *frame) value.Value {
+		return value.Clone(known.get(f.c, func() value.Value { return constant(f) }))
+	}
+}
+
+// typeExpr is the declared type of a parameter or a result.
+type typeExpr struct {
+	site     *site
+	code     expr
+	constant bool
+	known    cached[value.Type]
+}
+
+func (t *translator) typeExpr(node syntax.Node) *typeExpr {
+	if node == nil {
+		return nil
+	}
+	// It runs in whatever scope the body is called in, so its variables have no slots.
+	return &typeExpr{site: t.site(node), code: (&translator{file: t.file}).expr(node), constant: isConstant(node)}
+}
+
+func (e *typeExpr) resolve(f *frame) value.Type {
+	if e.constant {
+		return e.known.get(f.c, func() value.Type { return e.evaluate(f) })
+	}
+	return e.evaluate(f)
+}
+
+func (e *typeExpr) evaluate(f *frame) value.Type {
+	result := e.code(f)
+	t, ok := result.(value.Type)
+	if !ok {
+		e.site.failf("expected a type, got %s", value.TypeName(result))
+	}
+	return t
+}

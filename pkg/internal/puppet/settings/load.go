@@ -1,0 +1,170 @@
+package settings
+
+import (
+	_ "embed"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/decode"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
+)
+
+//go:embed defaults.txt
+var defaults string
+
+// The releases whose behaviour each dialect follows.
+const (
+	Latest7 = "7.23.0"
+	Latest8 = "8.11.0"
+)
+
+// Given is what the user says about an environment.
+type Given struct {
+	Code           string
+	Environment    string
+	Puppet         string
+	BaseModulePath []string
+	ServerName     string
+	Set            map[string]string
+}
+
+// unsupported are the settings that would change a catalog in ways that troupe does not follow.
+var unsupported = []string{"code", "data_binding_terminus", "freeze_main", "settings_catalog", "tasks", "trusted_external_command"}
+
+var (
+	versionForm     = regexp.MustCompile(`^([78])(\.\d+\.\d+)?$`)
+	environmentName = regexp.MustCompile(`^\w+$`)
+	reference       = regexp.MustCompile(`\$(\w+)|\$\{(\w+)\}`)
+)
+
+// Load works out the settings from their defaults, what is given, and
+// environment.conf. It unwinds with an Input error if what is given is wrong.
+func Load(r *source.Reader, given Given) *Settings {
+	s := &Settings{Environment: given.Environment, EnvironmentDir: given.Code}
+	s.chooseVersion(given.Puppet)
+	if !environmentName.MatchString(s.Environment) {
+		refuse("'%s' is not a name for an environment: use letters, digits and _", s.Environment)
+	}
+	s.all = defaultsOf(s.Major)
+	s.all.PutField("environment", value.String(s.Environment))
+	s.all.PutField("environmentpath", value.String(path.Dir(given.Code)))
+	s.all.PutField("basemodulepath", value.String(strings.Join(given.BaseModulePath, ":")))
+	if given.ServerName != "" {
+		s.all.PutField("certname", value.String(given.ServerName))
+	}
+	for _, name := range slices.Sorted(maps.Keys(given.Set)) {
+		s.set(name, given.Set[name])
+	}
+	s.all = s.all.WithValues(func(entry value.Entry) value.Value {
+		if text, ok := entry.Value.(value.String); ok && entry.Key != value.String("config_version") {
+			return value.String(s.interpolate(string(text), 0))
+		}
+		return entry.Value
+	})
+	s.applyEnvironmentConf(r, given.Set)
+
+	s.Strict = Strictness(s.text("strict"))
+	if s.Strict != StrictOff && s.Strict != StrictWarning && s.Strict != StrictError {
+		refuse("the setting strict must be off, warning or error, not '%s'", s.Strict)
+	}
+	s.StrictVariables, s.RichData, s.StoreConfigs = s.flag("strict_variables"), s.flag("rich_data"), s.flag("storeconfigs")
+	s.BundledTypes = s.text("vendormoduledir") != ""
+	if given.Set["hiera_config"] != "" {
+		s.HieraConfig = s.text("hiera_config")
+	}
+	return s
+}
+
+func refuse(format string, args ...any) { panic(diag.Errorf(diag.Input, format, args...)) }
+
+func (s *Settings) chooseVersion(version string) {
+	parts := versionForm.FindStringSubmatch(version)
+	if parts == nil {
+		refuse("the Puppet version must be 7, 8, or one of their releases such as %s, not '%s'", Latest8, version)
+	}
+	s.Version, s.Major = version, int(parts[1][0]-'0')
+	if parts[2] == "" {
+		s.Version = map[int]string{7: Latest7, 8: Latest8}[s.Major]
+	}
+}
+
+func defaultsOf(major int) *value.Hash {
+	all := value.NewHash(strings.Count(defaults, "\n"))
+	for line := range strings.Lines(defaults) {
+		name, literals, _ := strings.Cut(strings.TrimSpace(line), " ")
+		literal, older, differs := strings.Cut(literals, "\t")
+		if differs && major == 7 {
+			literal = older
+		}
+		if name != "#" && literal != "-" {
+			v, err := decode.JSON(literal)
+			diag.Check(err)
+			all.PutField(name, v)
+		}
+	}
+	return all
+}
+
+func (s *Settings) set(name, text string) {
+	current := s.Get(name)
+	var v value.Value = value.String(text)
+	switch current.(type) {
+	case nil:
+		err := diag.Errorf(diag.Input, "Puppet %d has no setting '%s'", s.Major, name)
+		if near := diag.Nearest(name, s.names); near != "" {
+			err.Message += "; did you mean '" + near + "'?"
+		}
+		panic(err)
+	case value.Bool:
+		if text != "true" && text != "false" {
+			refuse("the setting %s must be true or false, not '%s'", name, text)
+		}
+		v = value.Bool(text == "true")
+	case value.Int:
+		if number, err := strconv.ParseInt(text, 10, 64); err == nil {
+			v = value.Int(number)
+		}
+	case *value.Array:
+		v = value.Strings(strings.FieldsFunc(text, func(c rune) bool { return c == ',' || c == ' ' }))
+	}
+	if slices.Contains(unsupported, name) && value.Text(v) != value.Text(current) {
+		panic(diag.Decline("the setting %s", name))
+	}
+	s.all.PutField(name, v)
+}
+
+func (s *Settings) names(yield func(string) bool) {
+	for _, entry := range s.all.Entries() {
+		if !yield(value.Text(entry.Key)) {
+			return
+		}
+	}
+}
+
+func (s *Settings) text(name string) string { return value.Text(value.OrUndef(s.Get(name))) }
+func (s *Settings) flag(name string) bool   { return value.Truthy(s.Get(name)) }
+
+// interpolate replaces each $setting in text.
+func (s *Settings) interpolate(text string, depth int) string {
+	if !strings.Contains(text, "$") {
+		return text
+	}
+	if depth > 20 {
+		refuse("the settings refer to each other in a circle, at '%s'", text)
+	}
+	// The code's folder may have any name, where Puppet's has the environment's.
+	text = strings.ReplaceAll(text, "$environmentpath/$environment", s.EnvironmentDir)
+	return reference.ReplaceAllStringFunc(text, func(found string) string {
+		name := strings.Trim(found, "${}")
+		if s.Get(name) == nil {
+			diag.Failf("'%s' refers to $%s, which is not a setting", text, name)
+		}
+		return s.interpolate(s.text(name), depth+1)
+	})
+}
