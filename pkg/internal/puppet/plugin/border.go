@@ -7,7 +7,7 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
-	"troupe/pkg/internal/regex"
+	"troupe/pkg/internal/ruby/core"
 	"troupe/pkg/internal/ruby/interp"
 )
 
@@ -144,7 +144,7 @@ func (s *session) toRuby(v value.Value) interp.Value {
 	case value.DefaultValue:
 		return interp.Symbol("default")
 	case *value.Regexp:
-		return s.vm.NewInstance(interp.RegexpClass, interp.NewString(v.Source()), interp.Int(v.Flags()))
+		return core.NewRegexp(s.vm, v.Regexp)
 	case *value.Opaque:
 		return s.fromOpaque(v)
 	}
@@ -276,11 +276,8 @@ func (s *session) exportObject(v interp.Value) value.Value {
 	if resource, ok := resourceOf(v); ok {
 		return value.NewRef(resource.TypeName(), resource.Title()).AsPlain()
 	}
-	if interp.IsA(v, interp.RegexpClass) {
-		source, options := s.vm.ToS(s.vm.Send(v, "source")), s.vm.ToInt(s.vm.Send(v, "options"))
-		compiled, err := regex.Compile(source, regex.Flags(options))
-		diag.Check(err)
-		return &value.Regexp{Regexp: compiled}
+	if re, ok := core.RegexpOf(v); ok {
+		return &value.Regexp{Regexp: re}
 	}
 	opaque := &value.Opaque{Class: interp.ClassOf(v).Name(), Payload: v}
 	if interp.ClassOf(v) != scopeClass { // stdlib passes the scope through many calls

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
 )
@@ -75,7 +77,16 @@ func init() {
 			return interp.NewString(strings.ToLower(r.TypeName()))
 		}
 	})
-	definitionClass.Def("module_name", 0, 0, func(c interp.Call) interp.Value { return stringOrNil(self[function.Scope](c).ModuleName()) })
+	definitionClass.Def("type", 0, 0, func(c interp.Call) interp.Value {
+		switch self[function.Scope](c).Resource().TypeName() {
+		case "Class":
+			return interp.Symbol("hostclass")
+		case "Node":
+			return interp.Symbol("node")
+		}
+		return interp.Symbol("definition")
+	})
+	definitionClass.Def("module_name", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(self[function.Scope](c).ModuleName()) })
 
 	support := interp.DefineModule(interp.DefineModule(popsModule, "Evaluator"), "Runtime3ResourceSupport")
 	support.DefSingleton("find_resource_type find_resource_type_or_class", 2, 2, findTypeByName)
@@ -116,7 +127,7 @@ func defineReferences() {
 	referenceClass.Def("title", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(ref(c).Title) })
 	referenceClass.Def("name", 0, 0, func(c interp.Call) interp.Value {
 		if r, ok := resourceOf(c.Self); ok {
-			if name := r.Param("name"); name != nil {
+			if name := attributeOf(r, "name"); !value.IsUndef(name) {
 				return sessionOf(c).toRuby(name)
 			}
 			return interp.NewString(r.Title())
@@ -137,9 +148,9 @@ func defineResources() {
 	define := func(names string, least, most int, body func(c interp.Call, s *session, r function.Resource) interp.Value) {
 		resourceClass.Def(names, least, most, func(c interp.Call) interp.Value { return body(c, sessionOf(c), self[function.Resource](c)) })
 	}
-	parameter := func(c interp.Call) string { return strings.ToLower(c.ToS(c.Args[0])) }
+	parameter := func(c interp.Call) string { return c.ToName(c.Args[0]) }
 	define("[]", 1, 1, func(c interp.Call, s *session, r function.Resource) interp.Value {
-		return s.toRuby(r.Param(parameter(c)))
+		return s.toRuby(attributeOf(r, parameter(c)))
 	})
 	define("[]= set_parameter", 2, 2, func(c interp.Call, s *session, r function.Resource) interp.Value {
 		name, v := parameter(c), s.toPuppet(c.Args[1])
@@ -151,6 +162,7 @@ func defineResources() {
 	})
 	define("to_hash", 0, 0, func(_ interp.Call, s *session, r function.Resource) interp.Value {
 		hash := interp.NewHash(0)
+		hash.Set(interp.Symbol(s.titleAttribute(r)), interp.NewString(r.Title()))
 		for _, entry := range r.Params().Entries() {
 			if !value.IsUndef(entry.Value) {
 				hash.Set(interp.Symbol(stringOf(entry.Key)), s.toRuby(entry.Value))
@@ -175,6 +187,42 @@ func defineResources() {
 		}
 		return nil
 	})
+}
+
+// attributeOf reads an attribute as Ruby does, where name does not stand for the namevar.
+func attributeOf(r function.Resource, name string) value.Value {
+	switch name {
+	case "title":
+		return value.String(r.Title())
+	case "name":
+		return r.Params().Field(name)
+	}
+	return r.Param(name)
+}
+
+// titleAttribute returns the one attribute that takes a resource's title.
+func (s *session) titleAttribute(r function.Resource) string {
+	name := strings.ToLower(r.TypeName())
+	t := restype.Builtin(name, s.settings.Major)
+	if path := s.autoloadPath("puppet/type/" + name + ".rb"); t == nil && path != "" {
+		t = s.LoadType(s.compile, name, path)
+	} else if t == nil && s.settings.BundledTypes {
+		t = restype.Bundled(name, s.settings.Major)
+	}
+	switch {
+	case t == nil || name == "package":
+		return "name"
+	case name == "file" && !strings.HasSuffix(r.Title(), "/"), t.TitlePatterns == nil && len(t.Namevars) == 1:
+		return t.Namevars[0]
+	}
+	panic(s.vm.Declined("to_hash on a resource with title patterns"))
+}
+
+// resourceList is the compiler's own list, which we cannot let Ruby change.
+type resourceList struct{ *interp.Array }
+
+func (resourceList) WillChange(interp.Value) {
+	panic(diag.Decline("Ruby: changing the compiler's list of resources"))
 }
 
 func tagged(c interp.Call, tags []string) interp.Value {
@@ -210,7 +258,12 @@ func defineCompile() {
 	compiler.Def("catalog", 0, 0, constant(catalogObject))
 	compiler.Def("node", 0, 0, constant(nodeObject))
 	compiler.Def("environment", 0, 0, constant(environmentObject))
-	reader(compilerObject, "resources", resources)
+	reader(compilerObject, "resources", func(s *session) interp.Value {
+		return interp.NewForeignArray(resourceList{resources(s).(*interp.Array)})
+	})
+	loaders := singleton(popsModule, "Loaders")
+	compiler.Def("loaders", 0, 0, constant(loaders))
+	interp.ClassOf(loaders).Def("private_environment_loader public_environment_loader", 0, 0, constant(loaderObject))
 	reader(compilerObject, "topscope", func(s *session) interp.Value { return s.scopeObject(s.compile.TopScope()) })
 
 	node.Def("environment", 0, 0, constant(environmentObject))

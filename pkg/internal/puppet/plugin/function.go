@@ -239,13 +239,26 @@ func init() {
 		}
 		return (*caches)[c.Args[0]]
 	})
-	interp.ClassOf(loaderObject).Def("load", 2, 2, func(c interp.Call) interp.Value {
-		s := sessionOf(c)
-		if c.Args[0] != interp.Symbol("type") {
-			return c.Unsupported()
-		}
-		var found value.Type
-		s.inPuppet(func() { found = s.compile.Type(c.ToName(c.Args[1])) })
-		return s.toRuby(found)
+	interp.ClassOf(loaderObject).Def("load", 2, 2, loadByName)
+	functionHandleClass.Def("call", 1, interp.Many, func(c interp.Call) interp.Value {
+		return sessionOf(c).callFunction(argument[function.Scope](c, 0), self[string](c), c.Args[1:], c.Block)
 	})
+}
+
+// functionHandleClass is a function as the loader gives it. Its Data is the name.
+var functionHandleClass = interp.DefineClass(popsFunctionsModule, "Loaded", interp.ObjectClass)
+
+func loadByName(c interp.Call) (found interp.Value) {
+	s, kind, name := sessionOf(c), c.ToName(c.Args[0]), c.ToName(c.Args[1])
+	s.inPuppet(func() {
+		switch {
+		case kind == "type":
+			found = s.toRuby(s.compile.Type(name))
+		case kind != "function":
+			c.Unsupported()
+		case s.compile.Function(name) != nil:
+			found = c.NewObject(functionHandleClass, name)
+		}
+	})
+	return found
 }

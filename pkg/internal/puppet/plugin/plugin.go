@@ -146,5 +146,6 @@ func (s *session) autoloadPath(relative string) string {
 }
 
 func init() {
-	interp.Provide("puppet", "puppet/", "facter", "facter/", "semantic_puppet", "semantic_puppet/")
+	interp.DefineModule(interp.ObjectClass, "PuppetX").Complete()
+	interp.Provide("puppet", "puppet/", "puppet_x", "net/ftp", "facter", "facter/", "semantic_puppet", "semantic_puppet/")
 }

@@ -9,6 +9,7 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/mtrand"
+	"troupe/pkg/internal/puppet/builtin"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
@@ -188,14 +189,9 @@ func defineUtilities() {
 	})
 	interp.DefineModule(utilModule, "Package").DefFunction("versioncmp", 2, 3, func(c interp.Call) interp.Value {
 		s := sessionOf(c)
-		return s.callFunction(s.compile.TopScope(), "versioncmp", c.Args, nil)
+		args := []value.Value{value.String(c.Str(0)), value.String(c.Str(1)), value.Bool(interp.Truthy(c.Arg(2)))}
+		return s.toRuby(builtin.Find("versioncmp", s.settings.Major).Call(&function.Call{Compile: s.compile, Name: "versioncmp", Args: args}))
 	})
-	json := interp.DefineModule(utilModule, "Json")
-	json.DefSingleton("load", 1, 1, func(c interp.Call) interp.Value {
-		return c.Send(c.Const(interp.ObjectClass, "JSON"), "parse", c.Args[0])
-	})
-	json.DefSingleton("dump", 1, 1, func(c interp.Call) interp.Value { return c.Send(c.Args[0], "to_json") })
-	json.DefLazyConst("ParseError", func(vm *interp.VM) interp.Value { return vm.Const(interp.ObjectClass, "JSON::ParserError") })
 }
 
 func bigOf(v interp.Value) *big.Int {

@@ -27,15 +27,36 @@ type attributeDraft struct {
 	property, namevar bool
 }
 
-func (p *plugins) LoadType(c function.Compile, name, path string) (loaded *restype.Type) {
+// LoadType allows for types that ask Facter about the server while they load.
+// That is normally to choose how values are checked, which a compile never does.
+func (p *plugins) LoadType(c function.Compile, name, path string) *restype.Type {
+	server := debianServer()
+	loaded := p.loadTypeOn(server, c, name, path)
+	if loaded != nil && server.asked {
+		var other *restype.Type
+		if diag.Catch(func() { other = p.loadTypeOn(redHatServer(), c, name, path) }) != nil || !sameType(loaded, other) {
+			loaded.Unsupported = "a resource type that depends on the server's facts"
+		}
+	}
+	return loaded
+}
+
+func (p *plugins) loadTypeOn(server *serverFacts, c function.Compile, name, path string) (loaded *restype.Type) {
 	p.learn(c, path, func(s *session, parsed *script) {
-		s.types = map[string]*interp.Class{name: nil}
+		s.server, s.types = server, map[string]*interp.Class{name: nil}
 		s.vm.Run(parsed.program, path)
 		if class := s.types[name]; class != nil {
 			loaded = s.describeType(class)
 		}
 	})
 	return loaded
+}
+
+func sameType(a, b *restype.Type) bool {
+	return b != nil && slices.Equal(a.Attributes, b.Attributes) && slices.Equal(a.Namevars, b.Namevars) &&
+		a.NotIsomorphic == b.NotIsomorphic && slices.EqualFunc(a.TitlePatterns, b.TitlePatterns, func(x, y restype.TitlePattern) bool {
+		return x.Regexp.String() == y.Regexp.String() && slices.Equal(x.Attributes, y.Attributes)
+	})
 }
 
 func (d *typeDraft) attribute(name string) *attributeDraft {

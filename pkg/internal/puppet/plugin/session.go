@@ -22,6 +22,7 @@ type session struct {
 	legacy    map[string]*legacyBody
 	types     map[string]*interp.Class // resource types; nil for an unknown name
 	learning  bool                     // the session only finds out what a file declares
+	server    *serverFacts             // what Facter answers; nil unless a type is being learnt
 
 	assigned   []string          // the variables that Ruby has set, in order
 	oddNames   map[string]string // top-scope variables such as a-b, by their name in templates
