@@ -62,7 +62,7 @@ func run(ctx context.Context, args []string) error {
 		if err != nil {
 			return err
 		}
-		return maker.WriteFacts(args[2], count)
+		return maker.WriteFacts(args[2], 0, count)
 	case is("make-sweep", 1):
 		count, err := maker.WriteSweep(*modules, args[1], *every)
 		fmt.Println(count, "nodes")

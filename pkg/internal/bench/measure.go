@@ -81,10 +81,12 @@ func (b *bench) fleetOf(code, facts string) conformance.Fleet {
 }
 
 // sized makes the fleet's first so many nodes.
-func (b *bench) sized(count int) conformance.Fleet {
-	facts := b.path(fmt.Sprint("facts-", count))
+func (b *bench) sized(count int) conformance.Fleet { return b.slice(0, count) }
+
+func (b *bench) slice(first, end int) conformance.Fleet {
+	facts := b.path(fmt.Sprintf("facts-%d-%d", first, end))
 	if b.err == nil {
-		b.err = b.maker.WriteFacts(facts, count)
+		b.err = b.maker.WriteFacts(facts, first, end)
 	}
 	return b.fleetOf(filepath.Join(*fleetDir, "code"), facts)
 }
@@ -139,14 +141,9 @@ func (b *bench) peer(one conformance.Fleet) (cold, warm cost) {
 		return b.step(doing, func() (cost, error) { return askPuppetIn(b.ctx, b.puppets, environment, fleet, b.path("want")) })
 	}
 	cold = ask("Puppet, from a cold start", one)
-	first, next := b.sized(min(*peerNodes, *nodes/2)), b.sized(min(2**peerNodes, *nodes-*nodes%2))
-	ask("warming Puppet up", first)
-	seen, _ := os.ReadDir(first.Facts) // without it nothing was asked
-	for _, file := range seen {
-		b.err = cmp.Or(b.err, os.Remove(filepath.Join(next.Facts, file.Name())))
-	}
-	defer func() { b.err = cmp.Or(b.err, b.maker.WriteFacts(next.Facts, 2*len(seen))) }()
-	return cold, ask("Puppet, warm", next)
+	count := min(*peerNodes, *nodes/2)
+	ask("warming Puppet up", b.sized(count))
+	return cold, ask("Puppet, warm", b.slice(count, 2*count))
 }
 
 // shaped compiles the same synthetic node a few times, so that one of them finds its code parsed.

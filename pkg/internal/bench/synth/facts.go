@@ -71,12 +71,12 @@ func NewFleet(folder string) (*Fleet, error) {
 	return fleet, nil
 }
 
-// WriteFacts writes NODE.json for the first count nodes.
-func (f *Fleet) WriteFacts(folder string, count int) error {
-	if most := len(roles) * hostsPerSubnet * subnetsPerRole; count > most {
+// WriteFacts writes NODE.json for the nodes from first up to, but not including, end.
+func (f *Fleet) WriteFacts(folder string, first, end int) error {
+	if most := len(roles) * hostsPerSubnet * subnetsPerRole; end > most {
 		return fmt.Errorf("the fleet has at most %d nodes", most)
 	}
-	for index := range count {
+	for index := first; index < end; index++ {
 		n, err := f.node(index)
 		if err == nil {
 			err = writeFacts(folder, n.name, n.facts)
