@@ -58,6 +58,9 @@ type Exception struct {
 	details  variables // what readers such as KeyError#key give
 	cause    *Exception
 	raised   bool
+	// unlessHandled takes the place of a doubtful exception that Ruby code does not
+	// rescue, or that it answers with another.
+	unlessHandled *diag.Error
 }
 
 func newException(class *Class, message Value) *Exception {
@@ -114,6 +117,14 @@ func (vm *VM) Message(e *Exception) string { return vm.ToS(vm.Send(e.Object, "me
 // Panic with the result to raise it again. Every call into a VM from outside must be
 // under Rescue or Protect, which mend the VM's state and give errors their place.
 func (vm *VM) Rescue(body func()) *Exception {
+	e := vm.rescue(body)
+	if e != nil && e.unlessHandled != nil {
+		panic(e.unlessHandled)
+	}
+	return e
+}
+
+func (vm *VM) rescue(body func()) *Exception {
 	cause := vm.attempt(body)
 	e, ok := cause.(*Exception)
 	if !ok && cause != nil {
@@ -178,6 +189,9 @@ func (vm *VM) locate(cause any) any {
 			}
 			if cause.cause == nil && vm.handling != cause {
 				cause.cause = vm.handling
+			}
+			if cause.cause != nil && cause.unlessHandled == nil {
+				cause.unlessHandled = cause.cause.unlessHandled
 			}
 		}
 	case *diag.Error:

@@ -9,7 +9,7 @@ import (
 // realNames lists what real Ruby has, so that we can tell what is missing here from
 // what does not exist. Each line is a subject and its names: "String#" for instance
 // methods, "String." for singleton methods, "String::" for constants, "$" for
-// global variables and "require" for libraries.
+// global variables, "require" for the standard library and "gem" for other libraries.
 //
 //go:embed realnames.txt
 var realNames string

@@ -2,6 +2,7 @@ package interp
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -36,7 +37,8 @@ func (vm *VM) LoadPath() *Array {
 	return vm.loadPath
 }
 
-// Require is Ruby's require. A feature that is not found declines, because it may be a gem.
+// Require is Ruby's require. A feature that is not found may be a gem, and so declines.
+// But if it is no gem that we know of, code that can do without it may rescue LoadError.
 func (vm *VM) Require(feature string) bool {
 	feature = strings.TrimSuffix(feature, ".rb")
 	if path.IsAbs(feature) {
@@ -60,8 +62,20 @@ func (vm *VM) Require(feature string) bool {
 			return false
 		}
 	}
-	panic(vm.Declined("the library '%s'", feature))
+	decline := vm.Declined("the library '%s'", feature)
+	gem, _, _ := strings.Cut(feature, "/")
+	if known, _ := isRealName("gem", gem); known || slices.Contains(commonGems, gem) {
+		panic(decline)
+	}
+	e := NewException(LoadError, "cannot load such file -- %s", feature)
+	e.unlessHandled = decline
+	panic(e)
 }
+
+// commonGems are libraries that sites often install for their own code.
+var commonGems = strings.Fields(`active_support addressable augeas aws-sdk bcrypt diplomat faraday hiera hocon
+	httpclient inifile ipaddress java jwt ldap mysql2 netaddr nokogiri oj pg puppetdb redis rest-client rest_client
+	retries rgen sequel sqlite3 toml toml-rb tomlrb vault xmlsimple`)
 
 func (vm *VM) findProgram(file string) *Program {
 	if vm.Loader == nil || !path.IsAbs(file) {
@@ -82,7 +96,7 @@ func (vm *VM) requireFile(file string) (loaded, found bool) {
 		vm.required = map[string]bool{}
 	}
 	vm.required[file] = true // before it runs, to end a circle of requires
-	if e := vm.Rescue(func() { vm.Run(program, file) }); e != nil {
+	if e := vm.rescue(func() { vm.Run(program, file) }); e != nil {
 		delete(vm.required, file)
 		panic(e)
 	}

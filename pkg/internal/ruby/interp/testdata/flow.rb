@@ -188,5 +188,9 @@ begin; eval('1'); ensure; return 1; end # declines
 binding # declines
 Thread.new { } # declines
 require 'some_gem' # declines
+begin; require 'some_gem'; rescue LoadError => e; e.message; end
+#=> "cannot load such file -- some_gem"
+begin; require 'some_gem'; rescue LoadError; raise 'install it'; end # declines
+begin; require 'hocon'; rescue LoadError; end # declines
 [require('socket'), :ok].last
 #=> :ok

@@ -35,3 +35,5 @@ line = ->(subject, names) { puts([subject, *names.map(&:to_s).uniq.sort].join(' 
 end
 line.('$', global_variables)
 line.('require', features)
+folders = ($LOAD_PATH - roots) + Gem::Specification.flat_map(&:full_require_paths)
+line.('gem', folders.flat_map { |folder| Dir.glob('*', base: folder) }.map { |file| File.basename(file, '.*') })
