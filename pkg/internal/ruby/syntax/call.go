@@ -177,6 +177,13 @@ type arguments struct {
 	block    Node
 }
 
+func (a *arguments) finish() (list []Node, block Node) {
+	if a.keywords != nil {
+		dropRepeatedKeys(a.keywords)
+	}
+	return a.list, a.block
+}
+
 func (p *parser) commandArguments() (list []Node, block Node) {
 	outer := p.context
 	p.noDo = true
@@ -192,7 +199,7 @@ func (p *parser) openArguments() (list []Node, block Node) {
 	for more := true; more; more = args.block == nil && p.acceptLines(",") {
 		p.addArgument(&args)
 	}
-	return args.list, args.block
+	return args.finish()
 }
 
 func (p *parser) bracketedArguments(closer string) (list []Node, block Node) {
@@ -213,7 +220,7 @@ func (p *parser) argumentsUpTo(closer string) (list []Node, block Node) {
 	p.skipNewlines()
 	p.context = outer
 	p.expect(closer)
-	return args.list, args.block
+	return args.finish()
 }
 
 func (p *parser) addArgument(args *arguments) {

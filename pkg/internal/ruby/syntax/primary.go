@@ -1,6 +1,10 @@
 package syntax
 
-import "strconv"
+import (
+	"math"
+	"slices"
+	"strconv"
+)
 
 func (p *parser) primary(takesCommand bool) (node Node, assignable bool) {
 	c := p.peek()
@@ -159,7 +163,52 @@ func (p *parser) hash() Node {
 	p.skipNewlines()
 	p.context = outer
 	p.expect("}")
+	dropRepeatedKeys(hash)
 	return hash
+}
+
+// dropRepeatedKeys gives a literal key that is written twice the later place, as Ruby's parser does.
+func dropRepeatedKeys(hash *Hash) {
+	if len(hash.Pairs) < 2 {
+		return
+	}
+	type literal struct {
+		kind byte
+		text string
+		bits uint64
+	}
+	places, repeated := map[literal]int{}, false
+	for i, pair := range hash.Pairs {
+		var key literal
+		switch n := pair.Key.(type) {
+		case *Str:
+			key = literal{kind: '"', text: n.Value}
+		case *Sym:
+			key = literal{kind: ':', text: n.Name}
+		case *Float:
+			key = literal{kind: '.', bits: math.Float64bits(n.Value)}
+		case *Int:
+			if n.Big != nil {
+				continue
+			}
+			key = literal{kind: '0', bits: uint64(n.Value)}
+		default:
+			continue
+		}
+		if earlier, seen := places[key]; seen {
+			// The earlier value is still evaluated.
+			both, isSeq := hash.Pairs[earlier].Value.(*Seq)
+			if !isSeq {
+				both = &Seq{Pos: Pos(pair.Key.Line()), List: []Node{hash.Pairs[earlier].Value}}
+			}
+			both.List = append(both.List, pair.Value)
+			hash.Pairs[i].Value, hash.Pairs[earlier], repeated = both, Pair{}, true
+		}
+		places[key] = i
+	}
+	if repeated {
+		hash.Pairs = slices.DeleteFunc(hash.Pairs, func(pair Pair) bool { return pair.Value == nil })
+	}
 }
 
 // variableEnd returns the end of the variable with a sigil at offset, or 0.

@@ -1,0 +1,141 @@
+package stdlib
+
+import (
+	"path"
+	"strings"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/ruby/interp"
+)
+
+// pathOf converts a string, or anything with to_path.
+func pathOf(vm *interp.VM, v value) string {
+	if vm.MethodOf(v, "to_path") != nil {
+		v = vm.Send(v, "to_path")
+	}
+	text := vm.ToStr(v).Text()
+	if strings.Contains(text, "\x00") {
+		interp.Raise(interp.ArgumentError, "path name contains null byte")
+	}
+	return text
+}
+
+// absolute declines a relative path, which would depend on where Puppet's server was started.
+func absolute(vm *interp.VM, name string) string {
+	if !path.IsAbs(name) {
+		vm.Decline("a path that is relative to the current folder")
+	}
+	return name
+}
+
+func baseName(name string) string {
+	if name == "" {
+		return ""
+	}
+	return path.Base(name)
+}
+
+func dirName(name string) string {
+	rest := strings.Trim(name, "/")
+	dir := strings.TrimRight(rest[:max(0, strings.LastIndexByte(rest, '/'))], "/")
+	switch {
+	case path.IsAbs(name):
+		return "/" + dir
+	case dir == "":
+		return "."
+	}
+	return dir
+}
+
+func extension(name string) string { return path.Ext(strings.TrimLeft(baseName(name), ".")) }
+
+func withoutSuffix(name, suffix string) string {
+	if len(suffix) == 2 && suffix[1] == '*' {
+		if start := strings.LastIndexByte(name, suffix[0]); start > 0 && strings.Trim(name[:start], ".") != "" {
+			return name[:start]
+		}
+		return name
+	}
+	if name == suffix {
+		return name
+	}
+	return strings.TrimSuffix(name, suffix)
+}
+
+func joinPaths(vm *interp.VM, parts []value, depth int) (joined string) {
+	budget.CheckNesting(depth)
+	for i, part := range parts {
+		var text string
+		if nested, ok := part.(*interp.Array); ok {
+			text = joinPaths(vm, nested.Elems(), depth+1)
+		} else {
+			text = pathOf(vm, part)
+		}
+		switch {
+		case i == 0:
+		case strings.HasPrefix(text, "/"):
+			joined = strings.TrimRight(joined, "/")
+		case !strings.HasSuffix(joined, "/"):
+			joined += "/"
+		}
+		vm.Budget.String(len(joined) + len(text))
+		joined += text
+	}
+	return joined
+}
+
+// expandPath is File.expand_path, or with no home, File.absolute_path.
+func expandPath(vm *interp.VM, name string, base value, home bool) string {
+	if home && strings.HasPrefix(name, "~") {
+		folder, found := getenv(vm, "HOME")
+		if !found || len(name) > 1 && name[1] != '/' {
+			vm.Decline("the home folder in %s", name)
+		}
+		name = folder + name[1:]
+	}
+	if !path.IsAbs(name) && base != nil {
+		name = strings.TrimSuffix(expandPath(vm, pathOf(vm, base), nil, home), "/") + "/" + name
+	}
+	// Ruby keeps all the slashes at the start.
+	rest := strings.TrimLeft(absolute(vm, name), "/")
+	return name[1:len(name)-len(rest)] + path.Clean("/"+rest)
+}
+
+func init() {
+	fileClass.DefConst("SEPARATOR", str("/"))
+	fileClass.DefConst("Separator", str("/"))
+	fileClass.DefConst("ALT_SEPARATOR", nil)
+	fileClass.DefConst("PATH_SEPARATOR", str(":"))
+	fileClass.DefConst("NULL", str("/dev/null"))
+	for name, convert := range map[string]func(string) value{
+		"path":           str,
+		"extname":        func(name string) value { return str(extension(name)) },
+		"split":          func(name string) value { return interp.NewArray(str(dirName(name)), str(baseName(name))) },
+		"absolute_path?": func(name string) value { return interp.Bool(path.IsAbs(name)) },
+	} {
+		fileClass.DefSingleton(name, 1, 1, func(c call) value { return convert(pathOf(c.VM, c.Args[0])) })
+	}
+	fileClass.DefSingleton("basename", 1, 2, func(c call) value {
+		name := baseName(pathOf(c.VM, c.Args[0]))
+		if len(c.Args) > 1 {
+			name = withoutSuffix(name, c.Str(1))
+		}
+		return str(name)
+	})
+	fileClass.DefSingleton("dirname", 1, 2, func(c call) value {
+		name, levels := pathOf(c.VM, c.Args[0]), 1
+		if len(c.Args) > 1 {
+			if levels = c.Int(1); levels < 1 {
+				return c.Unsupported()
+			}
+		}
+		for range min(levels, len(name)+1) {
+			name = dirName(name)
+		}
+		return str(name)
+	})
+	fileClass.DefSingleton("join", 0, many, func(c call) value { return str(joinPaths(c.VM, c.Args, 0)) })
+	fileClass.DefSingleton("expand_path absolute_path", 1, 2, func(c call) value {
+		return str(expandPath(c.VM, pathOf(c.VM, c.Args[0]), c.Arg(1), c.Name() == "expand_path"))
+	})
+}
