@@ -69,8 +69,7 @@ func (m misfit) report(walked []value.Value, culprit value.Value, rescue functio
 	details := value.NewHash(2)
 	details.PutField("walked_path", path)
 	details.PutField(m.detail, actual)
-	args := []value.Value{value.String(message), value.String("SLICE_ERROR"), details, value.String(m.issue)}
-	return rescued{rescue.Call1(types.New(types.Env{}, types.Named("Error"), args))}
+	return rescued{rescue.Call1(types.NewError(message, "SLICE_ERROR", details, m.issue))}
 }
 
 // rescued marks the result of get's block, which the default does not replace even if it is undef.

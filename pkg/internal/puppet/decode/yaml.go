@@ -36,6 +36,8 @@ func FromYAML(node *yaml.Value) value.Value {
 		return bigInteger(node.Big)
 	case yaml.Float:
 		return value.Float(node.Float)
+	case yaml.Binary:
+		return value.Bytes(node.Text)
 	case yaml.Symbol:
 		return &value.Opaque{Class: "Symbol", Text: node.Text}
 	case yaml.Date:

@@ -1,0 +1,46 @@
+package value
+
+import (
+	"runtime"
+	"sync"
+	"unsafe"
+	"weak"
+)
+
+// Ruby can tag a string as bytes (ASCII-8BIT), as YAML's !!binary and Base64 do.
+// To a manifest that is a String like any other, but a catalog holds it as a
+// Binary. A second Go type would burden every use of String for this rare case,
+// so the tag is kept beside the string, by its address.
+var byteStrings sync.Map // address → weak.Pointer[byte]
+
+// Tagged strings start at the last byte of a block of this size, where almost no
+// other string does. So the table is seldom consulted.
+const tagAlignment = 64
+
+// Bytes returns text as a String for which IsBytes is true, unless it is empty.
+func Bytes(text string) String {
+	if text == "" {
+		return ""
+	}
+	buffer := make([]byte, len(text)+tagAlignment)
+	buffer = buffer[tagAlignment-1-addressOf(&buffer[0])%tagAlignment:]
+	copy(buffer, text)
+	start := &buffer[0]
+	address, tag := addressOf(start), weak.Make(start)
+	byteStrings.Store(address, tag)
+	runtime.AddCleanup(start, func(address uintptr) { byteStrings.CompareAndDelete(address, tag) }, address)
+	return String(unsafe.String(start, len(text)))
+}
+
+// IsBytes reports whether s came from Bytes.
+func (s String) IsBytes() bool {
+	start := unsafe.StringData(string(s))
+	return addressOf(start)%tagAlignment == tagAlignment-1 && isTagged(start)
+}
+
+func isTagged(start *byte) bool {
+	tag, found := byteStrings.Load(addressOf(start))
+	return found && tag.(weak.Pointer[byte]).Value() == start
+}
+
+func addressOf(b *byte) uintptr { return uintptr(unsafe.Pointer(b)) }
