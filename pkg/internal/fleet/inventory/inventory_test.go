@@ -41,7 +41,7 @@ func summary(t *testing.T, source Source, err error) string {
 			if failure = parseFailure; failure == nil {
 				text = value.Inspect(parsed.Facts)
 				if parsed.Classes != nil {
-					text += " " + value.Inspect(parsed.Classes) + " " + environment
+					text += " " + value.Inspect(value.HashOf(parsed.Classes)) + " " + environment
 				}
 			}
 		}

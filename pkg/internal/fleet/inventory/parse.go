@@ -210,7 +210,7 @@ func classify(node *engine.Node, text []byte) (environment string, failure *diag
 	return environment, nil
 }
 
-func classesOf(given value.Value) (*value.Hash, *diag.Error) {
+func classesOf(given value.Value) ([]value.Entry, *diag.Error) {
 	var entries []value.Entry
 	switch given := given.(type) {
 	case *value.Hash:
@@ -222,7 +222,7 @@ func classesOf(given value.Value) (*value.Hash, *diag.Error) {
 	default:
 		return nil, diag.Errorf(diag.Input, "'classes' must be an array or a hash, not %s", value.TypeName(given))
 	}
-	classes := value.NewHash(len(entries))
+	classes := make([]value.Entry, 0, len(entries))
 	for _, class := range entries {
 		name, ok := class.Key.(value.String)
 		if !ok {
@@ -234,7 +234,7 @@ func classesOf(given value.Value) (*value.Hash, *diag.Error) {
 			}
 			class.Value = value.Undef
 		}
-		classes.Put(name, class.Value)
+		classes = append(classes, class)
 	}
 	return classes, nil
 }

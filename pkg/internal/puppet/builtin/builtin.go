@@ -75,6 +75,11 @@ func (b *builtin) Call(c *function.Call) value.Value {
 	panic(function.Mismatch(c, b.signatures...))
 }
 
+// ResultType implements function.Typed.
+func (b *builtin) ResultType(_ function.Compile, args []value.Value) (value.Type, bool) {
+	return nil, slices.ContainsFunc(b.signatures, func(s *function.Signature) bool { return s.Accepts(args, nil) })
+}
+
 var paramForm = regexp.MustCompile(`(?s)\s*(.+?) (\*?)\$(\w+)(\??)(?:,|$)`)
 
 func (b *builtin) parse() {

@@ -53,7 +53,8 @@ type Node struct {
 	Trusted *value.Hash
 
 	// Classes is the classifier's: each name with a *value.Hash of parameters, or Undef.
-	Classes *value.Hash
+	// A name may stand twice, as in the classifier's list.
+	Classes []value.Entry
 	// Parameters are the classifier's top-scope variables.
 	Parameters *value.Hash
 }

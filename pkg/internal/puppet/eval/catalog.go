@@ -240,7 +240,7 @@ func (c *compile) resolveText(text string) (r *resource, wellFormed bool) {
 
 func (c *compile) findAsWritten(typeName, title string) *resource {
 	if typeName = capitalizeUnlessCapital(typeName); typeName == "Class" {
-		if title = capitalizeUnlessCapital(title); title == "" || title == "Main" {
+		if title = capitalizeUnlessCapital(title); title == "" {
 			title = "main"
 		}
 	}

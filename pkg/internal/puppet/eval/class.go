@@ -6,7 +6,6 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/observe"
 	"troupe/pkg/internal/puppet/restype"
-	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -225,10 +224,8 @@ func (c *compile) checkParameters(r *resource, values []value.Value, at *site) {
 		var err *diag.Error
 		if v == nil && p.initial == nil {
 			err = at.errorf("%s needs a value for parameter '%s'", r, p.name)
-		} else if v != nil && p.kind != nil {
-			if t := p.kind.resolve(&c.top.base); !t.Instance(v) {
-				err = at.errorf("%s: parameter '%s' %s", r, p.name, types.Mismatch(t, v))
-			}
+		} else if complaint := p.complaint(&c.top.base, v); complaint != "" {
+			err = at.errorf("%s: parameter '%s' %s", r, p.name, complaint)
 		}
 		if err != nil {
 			panic(err.WithNote(p.site.pos(), "'%s' is declared here", p.name))

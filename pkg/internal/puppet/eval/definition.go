@@ -85,7 +85,7 @@ func (d *definition) accepts(name string) bool {
 	return name == "name" || restype.IsMetaparameter(name) || d.code().layout.paramSlot(name) >= 0
 }
 
-func newFile(manifest *loader.Manifest) *file {
+func newFile(manifest *loader.Manifest, major int) *file {
 	f := &file{Manifest: manifest, module: value.String(manifest.Module)}
 	for _, node := range manifest.Definitions {
 		switch node := node.(type) {
@@ -95,7 +95,7 @@ func newFile(manifest *loader.Manifest) *file {
 			f.define(defineKind, node.Name, node, node.Params, node.Body)
 		case *syntax.NodeDef:
 			for _, host := range node.Hosts {
-				f.defineNode(node, host)
+				f.defineNode(node, host, major)
 			}
 		case *syntax.TypeMapping:
 			newSite(manifest, node).decline("type mappings")
@@ -105,7 +105,10 @@ func newFile(manifest *loader.Manifest) *file {
 }
 
 func (f *file) define(kind definitionKind, name string, node syntax.Node, params []*syntax.Param, body []syntax.Node) *definition {
-	d := newDefinition(kind, className(name))
+	if kind != nodeKind {
+		name = className(name)
+	}
+	d := newDefinition(kind, name)
 	d.file, d.site, d.params, d.body = f, newSite(f.Manifest, node), params, body
 	for _, param := range params {
 		if restype.IsMetaparameter(param.Name) && param.Default == nil {
@@ -154,6 +157,7 @@ func (f *file) find(key definitionKey) *definition {
 // Puppet does on loading it.
 func (f *file) checkTypes(c *compile) {
 	f.typesKnown.get(c, func() struct{} {
+		at := c.at
 		for _, d := range f.definitions {
 			for _, param := range d.params {
 				if param.Type != nil && isConstant(param.Type) {
@@ -161,6 +165,7 @@ func (f *file) checkTypes(c *compile) {
 				}
 			}
 		}
+		c.at = at
 		return struct{}{}
 	})
 }
@@ -171,7 +176,7 @@ func (c *compile) loadFile(place loader.Place) *file {
 		if manifest == nil {
 			return nil
 		}
-		f := newFile(manifest)
+		f := newFile(manifest, c.settings.Major)
 		checkDuplicates(f.definitions)
 		return f
 	})

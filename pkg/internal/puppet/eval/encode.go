@@ -25,6 +25,7 @@ type encoder struct {
 	out    packer
 	params []param
 	tags   tagSet
+	tagged bool // rich values have become hashes, whose reserved keys are meant
 }
 
 func (c *compile) encode(header Header, buffer []byte) Outcome {
@@ -229,6 +230,8 @@ func (e *encoder) param(r *resource, p *param) {
 		}
 		e.c.files.Warn(diag.Warning{Level: diag.Warn, Pos: r.site.pos(), Message: r.String() + ": parameter '" + p.name + "': " + message})
 	})
+	e.tagged = true
+	defer func() { e.tagged = false }()
 	if !e.data(data, 0) {
 		panic(diag.Decline("a parameter that JSON cannot hold"))
 	}
@@ -262,7 +265,7 @@ func (e *encoder) data(v value.Value, depth int) bool {
 		e.checkSize()
 		e.out.hash(v.Len())
 		for _, entry := range v.Entries() {
-			if entry.Key.Kind() != value.KindString || !e.data(entry.Key, depth) || !e.data(entry.Value, depth+1) {
+			if key, ok := entry.Key.(value.String); !ok || !e.tagged && (key == "__ptype" || key == "__pvalue") || !e.data(entry.Key, depth) || !e.data(entry.Value, depth+1) {
 				return false
 			}
 		}

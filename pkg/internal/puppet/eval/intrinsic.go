@@ -16,6 +16,7 @@ import (
 type intrinsic struct {
 	signature function.Signature
 	run       func(c *compile, s *scope, call *function.Call) value.Value
+	result    value.Type // nil unless Puppet declares one
 }
 
 func (i *intrinsic) Call(call *function.Call) value.Value {
@@ -40,19 +41,20 @@ func init() {
 		{Name: "resources", Type: types.MustParse("Hash")},
 		{Name: "defaults", Type: types.MustParse("Hash")},
 	}}
+	rendered := types.MustParse("Variant[String, Sensitive[String]]")
 	intrinsics = map[string]*intrinsic{
-		"include": {some, include}, "contain": {some, contain}, "require": {some, require},
-		"realize": {some, realize}, "create_resources": {instances, createResources},
-		"defined": {some, defined}, "tag": {some, tag}, "tagged": {some, tagged},
-		"epp": {template, epp}, "inline_epp": {template, inlineEPP},
-		"template": {some, erb}, "inline_template": {some, inlineERB},
+		"include": {some, include, nil}, "contain": {some, contain, nil}, "require": {some, require, nil},
+		"realize": {some, realize, nil}, "create_resources": {instances, createResources, nil},
+		"defined": {some, defined, nil}, "tag": {some, tag, nil}, "tagged": {some, tagged, nil},
+		"epp": {template, epp, rendered}, "inline_epp": {template, inlineEPP, rendered},
+		"template": {some, erb, nil}, "inline_template": {some, inlineERB, nil},
 		"next": {result, func(c *compile, _ *scope, call *function.Call) value.Value {
 			return c.startJump(false, call.Arg(0))
-		}},
+		}, nil},
 		"return": {result, func(c *compile, _ *scope, call *function.Call) value.Value {
 			return c.startJump(true, call.Arg(0))
-		}},
-		"break": {function.Signature{}, func(*compile, *scope, *function.Call) value.Value { panic(function.Break{}) }},
+		}, nil},
+		"break": {function.Signature{}, func(*compile, *scope, *function.Call) value.Value { panic(function.Break{}) }, nil},
 	}
 }
 

@@ -75,26 +75,39 @@ func declareOnce[T syntax.Node](table map[string]declaration[T], name string, no
 	table[className(name)] = declaration[T]{node, file}
 }
 
-func (f *file) defineNode(node *syntax.NodeDef, host syntax.Node) {
+func (f *file) defineNode(node *syntax.NodeDef, host syntax.Node, major int) {
 	switch host := host.(type) {
 	case *syntax.String:
-		f.define(nodeKind, host.Value, node, nil, node.Body)
+		f.define(nodeKind, strings.ToLower(host.Value), node, nil, node.Body)
 	case *syntax.Regexp:
 		pattern, err := regex.Compile(host.Source, 0)
 		if err != nil {
 			panic(newSite(f.Manifest, host).locate(diag.From(diag.Compile, err)))
 		}
-		f.define(nodeKind, patternName(host.Source), node, nil, node.Body).pattern = pattern
+		f.define(nodeKind, patternName(pattern, major), node, nil, node.Body).pattern = pattern
 	default:
 		f.define(nodeKind, "default", node, nil, node.Body)
 	}
 }
 
-var notInNodeName = regexp.MustCompile(`[^-\w:.]`)
+var (
+	notInNodeName = regexp.MustCompile(`[^-\w:.]`)
+	specialGroup  = regexp.MustCompile(`\(\?[^)]*\)`)
+	spelledOut    = strings.NewReplacer("(", "LP", "?", "QU", "<", "LT", ">", "GT", "!", "EX", "=", "EQ", ")", "RP")
+)
 
 // patternName is the name that Puppet makes up for a node block with a regular expression.
-func patternName(pattern string) string {
-	return "__node_regexp__" + strings.TrimLeft(notInNodeName.ReplaceAllString(strings.ToLower(pattern), ""), ".")
+// Puppet 8 spells out the signs of (?…) groups, and then fails unless the
+// pattern happens to match that name. In place of the failure we use Puppet 7's name.
+func patternName(pattern *regex.Regexp, major int) string {
+	name := func(source string) string {
+		return "__node_regexp__" + strings.TrimLeft(notInNodeName.ReplaceAllString(source, ""), ".")
+	}
+	source := strings.ToLower(pattern.Source())
+	if spelled := name(specialGroup.ReplaceAllStringFunc(source, spelledOut.Replace)); major > 7 && pattern.Match(strings.ToLower(spelled)) {
+		return spelled
+	}
+	return name(source)
 }
 
 // nodeBlock returns the block for a node, with the match if a pattern chose it.

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cmp"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -144,9 +145,20 @@ func compare(a, b value.Value) (order int, ok bool) {
 	x, aNumeric := asFloat(a)
 	y, bNumeric := asFloat(b)
 	if aNumeric && bNumeric {
-		return cmp.Compare(x, y), true
+		if x != y || a.Kind() == b.Kind() {
+			return cmp.Compare(x, y), true
+		}
+		// An integer may have more digits than the float that it rounds to.
+		return exactly(a).Cmp(exactly(b)), true
 	}
 	return types.Order(a, b)
+}
+
+func exactly(number value.Value) *big.Float {
+	if whole, ok := number.(value.Int); ok {
+		return new(big.Float).SetInt64(int64(whole))
+	}
+	return big.NewFloat(float64(number.(value.Float)))
 }
 
 // declineOpaque refuses to guess what an operator does with an object of Ruby's.

@@ -48,7 +48,7 @@ func (c *compile) applyOverride(r *resource, o *override) {
 			WithNote(r.cause.pos(), "%s is declared here", r))
 	}
 	if r.evaluated {
-		c.strictly(o.site, "%s has been evaluated already, so this override comes too late", r)
+		c.strictly(o.site, "%s, declared at %s, has been evaluated already, so this override comes too late", r, r.cause.pos())
 		r.revised = true
 	}
 	for _, p := range o.params {

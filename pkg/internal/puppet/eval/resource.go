@@ -56,10 +56,7 @@ func (r *resource) String() string { return r.kind.name + "[" + r.title + "]" }
 
 // ref returns the reference that a declaration evaluates to.
 func (r *resource) ref() *value.Ref {
-	if r.kind == classType {
-		return r.definition.ref
-	}
-	return value.NewRef(r.kind.name, r.title)
+	return &value.Ref{Type: r.kind.name, Title: r.title, HasTitle: true, Declared: r.kind == classType}
 }
 
 func (r *resource) accepts(attribute string) bool {

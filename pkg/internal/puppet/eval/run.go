@@ -17,8 +17,8 @@ import (
 type Node struct {
 	Name                        string
 	Facts, Trusted, ServerFacts *value.Hash
-	Variables                   *value.Hash // of the top scope: the classifier's, the facts and the server's
-	Classes                     *value.Hash // the classifier's, each with its parameters or undef
+	Variables                   *value.Hash   // of the top scope: the classifier's, the facts and the server's
+	Classes                     []value.Entry // the classifier's, each with its parameters or undef
 }
 
 // Run is the surroundings of one compile.
@@ -82,7 +82,7 @@ func (p *Program) Compile(node *Node, run Run) (outcome Outcome) {
 func (c *compile) start() {
 	c.main = c.mainManifest()
 	stage := c.addImplicit(c.resourceType("stage"), "main", nil)
-	for _, class := range c.node.Classes.Entries() {
+	for _, class := range c.node.Classes {
 		c.addClassName(value.Text(class.Key))
 	}
 	settings := c.addImplicit(classType, settingsClass.title, settingsClass)
@@ -135,7 +135,7 @@ func (c *compile) evaluateNode() {
 		c.nodeScope = c.classScopes[block.name]
 	}
 	for _, withParameters := range []bool{true, false} {
-		for _, entry := range c.node.Classes.Entries() {
+		for _, entry := range c.node.Classes {
 			if given, _ := entry.Value.(*value.Hash); (given.Len() > 0) == withParameters {
 				c.declareClassified(c.nodeScope, value.Text(entry.Key), given)
 			}

@@ -141,8 +141,9 @@ func (cl *closure) bindByName(f *localFrame, given *value.Hash) {
 		if param := &cl.params[i]; f.vars[i] == nil {
 			panic(f.from.errorf("the template needs a value for parameter '%s'", param.name).
 				WithNote(param.site.pos(), "'%s' is declared here", param.name))
-		} else if param.kind != nil {
-			cl.checkArgument(f, param, f.vars[i])
+		} else if complaint := param.complaint(f.up, f.vars[i]); complaint != "" {
+			panic(f.from.errorf("the template's parameter '%s' %s", param.name, complaint).
+				WithNote(param.site.pos(), "'%s' is declared here", param.name))
 		}
 	}
 }

@@ -16,6 +16,13 @@ type Function interface {
 	Call(call *Call) value.Value
 }
 
+// Typed is a Function that can say, without being called, what a call would give.
+// Puppet asks that when a Deferred is given for a parameter.
+type Typed interface {
+	// ResultType reports whether the function takes args. The type is nil if it declares none.
+	ResultType(c Compile, args []value.Value) (result value.Type, accepted bool)
+}
+
 // Call is one call of a function. It and Args are reused after the function
 // returns: copy Args to keep them.
 type Call struct {

@@ -109,6 +109,16 @@ func (f *modernFunction) Call(call *function.Call) (result value.Value) {
 	return result
 }
 
+// ResultType implements function.Typed.
+func (f *modernFunction) ResultType(_ function.Compile, args []value.Value) (value.Type, bool) {
+	for _, d := range f.dispatches {
+		if d.Accepts(args, nil) {
+			return d.returns, true
+		}
+	}
+	return nil, false
+}
+
 // call is how Ruby calls the function.
 func (in *instance) call(scope function.Scope, args []interp.Value, block *interp.Proc) interp.Value {
 	if in.customCall == nil {

@@ -14,6 +14,8 @@ type Ref struct {
 	// legacy function. Puppet then holds a Puppet::Resource in place of the
 	// type: it prints as File[/etc/motd] or Class[Ntp], and equals no type.
 	Plain bool
+	// Declared marks the result of class { … }, which Puppet prints as Class['Ntp'].
+	Declared bool
 }
 
 func (*Ref) Kind() Kind { return KindType }
@@ -49,7 +51,7 @@ func (r *Ref) EqualType(other Type) bool {
 
 func (r *Ref) String() string {
 	switch {
-	case r.Plain, r.IsClass() && r.HasTitle:
+	case r.Plain, r.IsClass() && r.HasTitle && !r.Declared:
 		return r.Type + "[" + r.Title + "]"
 	case r.Type == "":
 		return "Resource"
@@ -61,7 +63,7 @@ func (r *Ref) String() string {
 
 // ClassTitle returns the title that a class has in a catalog.
 func ClassTitle(name string) string {
-	if name == "" || name == "main" {
+	if name == "" {
 		return "main"
 	}
 	return Capitalize(name)
