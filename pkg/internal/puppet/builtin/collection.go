@@ -26,7 +26,16 @@ func init() {
 	}})
 	Define("flatten", Overload{Params: "Any *$values", Run: flatten})
 	Define("join", Overload{Params: "Array $array, String $delimiter?", Run: func(c *function.Call) value.Value {
-		return value.String(join(c.Compile.Budget(), c.Array(0), value.Text(c.Arg(1))))
+		joined := join(c.Compile.Budget(), c.Array(0), value.Text(c.Arg(1)))
+		if strings, raw := c.Compile.RawStrings(), false; strings.Any() {
+			for i, item := range value.Flatten(c.Array(0)) {
+				raw = strings.After(raw, i == 0, item)
+			}
+			if raw {
+				return strings.New(joined)
+			}
+		}
+		return value.String(joined)
 	}})
 }
 

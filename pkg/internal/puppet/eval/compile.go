@@ -27,6 +27,7 @@ type compile struct {
 	observer observe.Observer
 	data     function.DataSession
 	plugins  function.PluginSession
+	raw      value.RawStrings
 
 	// What is running.
 	at         *site // the place of an error that comes without one

@@ -219,6 +219,9 @@ func isArray(v value.Value) bool {
 
 func (e *encoder) param(r *resource, p *param) {
 	e.out.text(p.name)
+	if e.c.raw.Any() && e.c.settings.RichData {
+		p.value = e.c.raw.AsBinary(p.value)
+	}
 	start := len(e.out)
 	if e.data(p.value, 0) {
 		return

@@ -58,17 +58,22 @@ func (t *translator) interpolation(node *syntax.Interpolation) expr {
 	}
 	return func(f *frame) value.Value {
 		c := f.c
-		start := len(c.text)
-		for _, part := range parts {
+		start, raw := len(c.text), false
+		for i, part := range parts {
 			if part.code == nil {
 				c.text = append(c.text, part.text...)
+				raw = raw && c.raw.After(raw, false, value.String(part.text))
 			} else {
 				v := part.code(f)
 				c.at = at
 				c.text = c.appendText(c.text, start, v)
+				raw = c.raw.Any() && c.raw.After(raw, i == 0, v)
 			}
 		}
 		result := value.String(c.text[start:])
+		if raw {
+			result = c.raw.New(string(result))
+		}
 		c.text = c.text[:start]
 		return result
 	}

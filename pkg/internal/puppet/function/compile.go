@@ -22,6 +22,8 @@ type Compile interface {
 	Files() *source.Reader
 	Observer() observe.Observer // or nil
 
+	RawStrings() *value.RawStrings
+
 	NodeName() string
 	TopScope() Scope
 
@@ -84,6 +86,12 @@ type Scope interface {
 	Visible(name string) value.Value
 	// Variables returns all of scope.to_hash.
 	Variables() *value.Hash
+	// Locals is Variables without those of other scopes.
+	Locals() *value.Hash
+	// Bound reports whether the innermost lambda or body has assigned name.
+	Bound(name string) bool
+	// Global returns the nearest scope that is the node's or the top one.
+	Global() Scope
 	// Set assigns a variable, and fails if it has a value.
 	Set(name string, v value.Value)
 

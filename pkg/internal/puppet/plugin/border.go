@@ -111,6 +111,29 @@ func (puppetString) WillChange(interp.Value) {
 	panic(diag.Decline("Ruby: changing one of Puppet's strings in place"))
 }
 
+func foreignBytes(text string) *interp.String {
+	origin := &struct{ interp.Origin }{unwatched{}}
+	bytes := interp.NewForeignString(text, origin)
+	bytes.SetEncoding(interp.Binary)
+	bytes.Synced()
+	origin.Origin = puppetString{}
+	return bytes
+}
+
+type unwatched struct{}
+
+func (unwatched) WillChange(interp.Value) {}
+
+func (s *session) exportString(text *interp.String) value.Value {
+	switch converted := value.String(text.Text()); {
+	case text.Encoding() != interp.Binary || s.raw.Has(converted):
+		return converted
+	case converted == "":
+		panic(s.vm.Declined("an empty string in binary encoding"))
+	}
+	return s.raw.New(text.Text())
+}
+
 func (s *session) member(v value.Value, frozen bool) interp.Value {
 	if text, ok := v.(value.String); ok && frozen {
 		return interp.NewFrozenString(string(text))
@@ -124,6 +147,9 @@ func (s *session) toRuby(v value.Value) interp.Value {
 	case nil, value.UndefValue:
 		return nil
 	case value.String:
+		if s.raw.Any() && s.raw.Has(v) {
+			return foreignBytes(string(v))
+		}
 		return interp.NewForeignString(string(v), puppetString{})
 	case value.Bool:
 		return interp.Bool(v)
@@ -195,7 +221,7 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 	case nil:
 		return value.Undef
 	case *interp.String:
-		return value.String(v.Text())
+		return s.exportString(v)
 	case interp.Bool:
 		return value.Bool(v)
 	case interp.Int:

@@ -31,6 +31,7 @@ type dispatch struct {
 	injections []injection
 	blockArity [2]int // the block must take all these numbers of arguments; -1 for no bound
 	blockTyped bool
+	blockType  value.Type // in place of blockArity, for a Variant of Callables
 	returns    value.Type
 	mismatch   bool // the method returns the message of an error
 }
@@ -158,10 +159,17 @@ func (in *instance) choose(args []value.Value, block function.Block) *dispatch {
 }
 
 func (d *dispatch) takesBlock(block function.Block) bool {
-	if block == nil || !d.blockTyped {
+	if block == nil || !d.blockTyped && d.blockType == nil {
 		return true
 	}
 	least, most := block.Arity()
+	if d.blockType != nil {
+		bounds := []value.Value{value.Int(least), value.Int(most)}
+		if most < 0 {
+			bounds[1] = value.Default
+		}
+		return types.Assignable(d.blockType, types.Access(types.Named("Callable"), bounds).(value.Type))
+	}
 	return least <= d.blockArity[0] && (most < 0 || d.blockArity[1] >= 0 && most >= d.blockArity[1])
 }
 

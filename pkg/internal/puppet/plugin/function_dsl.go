@@ -206,7 +206,7 @@ func declareBlock(c interp.Call) interp.Value {
 		least, most := types.Arity(t)
 		draft.blockTyped, draft.blockArity, draft.BlockArgs = true, [2]int{least, most}, least
 	default:
-		c.Decline("a block of type %s", types.Name(t))
+		draft.blockType = t
 	}
 	return nil
 }

@@ -33,12 +33,13 @@ type loading struct {
 	modules []*function.Module
 }
 
-func (l *loading) Files() *source.Reader       { return l.files }
-func (l *loading) Budget() *budget.Budget      { return l.budget }
-func (l *loading) Host() host.Host             { return host.None{} }
-func (l *loading) Modules() []*function.Module { return l.modules }
-func (l *loading) Type(string) value.Type      { return types.Any }
-func (l *loading) Try(body func()) *diag.Error { return diag.Catch(body) }
+func (l *loading) Files() *source.Reader         { return l.files }
+func (l *loading) Budget() *budget.Budget        { return l.budget }
+func (l *loading) RawStrings() *value.RawStrings { return new(value.RawStrings) }
+func (l *loading) Host() host.Host               { return host.None{} }
+func (l *loading) Modules() []*function.Module   { return l.modules }
+func (l *loading) Type(string) value.Type        { return types.Any }
+func (l *loading) Try(body func()) *diag.Error   { return diag.Catch(body) }
 
 func openModules(t *testing.T) (*loading, function.Plugins) {
 	folders, _ := filepath.Glob(*modulePath + "/*")

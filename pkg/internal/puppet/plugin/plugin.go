@@ -18,6 +18,7 @@ import (
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
+	_ "troupe/pkg/internal/ruby/stdlib" // Ruby's libraries
 	"troupe/pkg/internal/ruby/syntax"
 	"troupe/pkg/internal/source"
 )

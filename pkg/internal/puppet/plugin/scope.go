@@ -6,7 +6,6 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/observe"
 	"troupe/pkg/internal/puppet/function"
-	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
 )
@@ -44,7 +43,7 @@ func init() {
 	})
 	define("to_hash", 0, 1, func(c interp.Call, s *session, scope function.Scope) interp.Value {
 		if len(c.Args) > 0 && !interp.Truthy(c.Args[0]) {
-			return c.Unsupported()
+			return s.toRuby(scope.Locals())
 		}
 		return s.toRuby(scope.Variables())
 	})
@@ -52,18 +51,33 @@ func init() {
 		return s.callFunction(scope, c.ToName(c.Args[0]), c.Splat(c.Args[1]), c.Block)
 	})
 	define("method_missing", 1, interp.Many, func(c interp.Call, s *session, scope function.Scope) interp.Value {
-		method := c.ToName(c.Args[0])
-		name, isFunction := strings.CutPrefix(method, "function_")
+		name, isFunction := strings.CutPrefix(c.ToName(c.Args[0]), "function_")
 		if !isFunction {
-			c.Decline("Puppet::Parser::Scope#%s", method)
+			return c.Super()
 		}
 		return s.callLegacy(c.Self, scope, name, c.Arg(1))
 	})
 	define("respond_to_missing?", 1, 2, func(c interp.Call, _ *session, _ function.Scope) interp.Value {
-		panic(c.Declined("Puppet::Parser::Scope#respond_to?(:%s)", c.ToName(c.Args[0])))
+		if strings.HasPrefix(c.ToName(c.Args[0]), "function_") {
+			c.Decline("asking whether a legacy function is loaded")
+		}
+		return interp.False
 	})
-	define("find_global_scope", 0, 0, func(_ interp.Call, s *session, _ function.Scope) interp.Value {
-		return s.vm.NewObject(globalScopeClass, nil)
+	define("bound?", 1, 1, func(c interp.Call, _ *session, scope function.Scope) interp.Value {
+		return interp.Bool(scope.Bound(variableName(c)))
+	})
+	define("is_classscope? is_nodescope?", 0, 0, func(c interp.Call, _ *session, scope function.Scope) interp.Value {
+		return interp.Bool(strings.EqualFold("is_"+scope.Resource().TypeName()+"scope?", c.Name()))
+	})
+	define("fail", 0, interp.Many, func(c interp.Call, _ *session, _ function.Scope) interp.Value {
+		class, words := puppetError, c.Args
+		if given, ok := c.Arg(0).(*interp.Class); ok {
+			class, words = given, words[1:]
+		}
+		return c.Send(c.Self, "raise", class, c.Send(interp.NewArray(words...), "join", interp.NewString(" ")))
+	})
+	define("find_global_scope", 0, 0, func(_ interp.Call, s *session, scope function.Scope) interp.Value {
+		return s.scopeObject(scope.Global())
 	})
 	define("resource", 0, 0, func(_ interp.Call, s *session, scope function.Scope) interp.Value {
 		return s.resourceObject(scope.Resource())
@@ -77,27 +91,18 @@ func init() {
 	define("is_topscope?", 0, 0, func(_ interp.Call, s *session, scope function.Scope) interp.Value {
 		return interp.Bool(reference(scope.Resource()) == reference(s.compile.TopScope().Resource()))
 	})
-	define("tags", 0, 0, func(_ interp.Call, _ *session, scope function.Scope) interp.Value {
-		return interp.NewStrings(scope.Resource().Tags())
-	})
 	define("undef_as", 2, 2, func(c interp.Call, _ *session, _ function.Scope) interp.Value {
 		if c.Args[1] == nil || c.Args[1] == interp.Symbol("undef") {
 			return c.Args[0]
 		}
 		return c.Args[1]
 	})
-	for _, class := range []*interp.Class{scopeClass, globalScopeClass} {
-		class.Def("findresource", 1, 2, findResource)
-		class.Def("catalog", 0, 0, constant(catalogObject))
-		class.Def("compiler", 0, 0, constant(compilerObject))
-		class.Def("environment", 0, 0, constant(environmentObject))
-	}
+	scopeClass.Def("findresource", 1, 2, findResource)
+	scopeClass.Def("catalog", 0, 0, constant(catalogObject))
+	scopeClass.Def("compiler", 0, 0, constant(compilerObject))
+	scopeClass.Def("environment", 0, 0, constant(environmentObject))
 	defineLogMethods(scopeClass.Def)
 }
-
-// globalScopeClass is the scope of the node or else the top one, which modules
-// only hand back to Puppet.
-var globalScopeClass = interp.DefineClass(parserModule, "GlobalScope", interp.ObjectClass)
 
 func variableName(c interp.Call) string {
 	name, ok := c.Args[0].(*interp.String)
@@ -122,11 +127,8 @@ func lookupVariable(c interp.Call, s *session, scope function.Scope) interp.Valu
 		return nil
 	}
 	c.Rescue(func() { c.Send(c.Self, "throw", interp.Symbol("undefined_variable")) })
-	switch s.settings.Strict {
-	case settings.StrictError:
-		interp.Raise(interp.ArgumentError, "Undefined variable '%s'", name)
-	case settings.StrictWarning:
-		s.compile.LogOnce("Variable: "+name, diag.Warn, "unknown variable $"+name)
+	if s.compile.Try(func() { scope.Variable(name) }) != nil {
+		interp.Raise(interp.ArgumentError, "unknown variable $%s", name)
 	}
 	return nil
 }

@@ -146,8 +146,5 @@ func init() {
 		panic(interp.NewException(interp.NotImplementedError, "tags is gone: use all_tags"))
 	})
 	defineLogMethods(templateClass.Def)
-	templateClass.Complete(strings.Fields(`result file= script_line benchmark which withenv withumask chuser
-		path_to_uri uri_to_path uri_encode uri_query_encode uri_unescape rfc2396_escape safe_posix_fork symbolizehash
-		thinmark pretty_backtrace resolve_stackframe replace_file exit_on_fail create_erb default_env get_env
-		get_environment clear_environment set_env merge_environment skip_external_facts`)...)
+	templateClass.Complete("result", "file=", "script_line")
 }
