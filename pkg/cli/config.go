@@ -225,8 +225,8 @@ func valuesFor(flag *pflag.Flag, node *yaml.Node, traits trait) ([]string, error
 
 // vet applies the rule of trust to a value, and makes its paths relative to the file.
 func (c *config) vet(name, value string, traits trait, sandboxed bool) (string, error) {
-	setting, _, _ := strings.Cut(value, "=")
-	if traits&privileged != 0 || name == "set" && slices.Contains(commandSettings, setting) {
+	setting, setTo, _ := strings.Cut(value, "=")
+	if traits&privileged != 0 || name == "set" && setTo != "" && slices.Contains(commandSettings, setting) {
 		if err := c.requireTrust("grant host access, run a command or name a server"); err != nil {
 			return "", err
 		}

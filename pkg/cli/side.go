@@ -27,16 +27,19 @@ func (r *run) openSide(options engine.Options, mounts ...snapshot.Mount) (side, 
 	m := mounter{mounts: slices.Clone(mounts), sandbox: r.flags.sandbox}
 	m.add(options.Code)
 	m.add(options.BaseModulePath...)
-	if file := options.HieraConfig; file != "" {
-		m.add(file)
-		m.addDataFolders(file)
-	}
+	m.addGlobalLayer(options.HieraConfig)
 	if m.err != nil {
 		return side{}, m.err
 	}
-	_, err := engine.Open(m.code, options, engine.Extensions{}, source.NewCache(1<<20))
+	environment, err := engine.Open(m.code, options, engine.Extensions{}, source.NewCache(1<<20))
 	if failure, ok := errors.AsType[*diag.Error](err); err != nil && (!ok || failure.Kind == diag.Input) {
 		return side{}, err // any other fault is the code's, and fails each node
+	}
+	if err == nil && !m.sandbox {
+		settings := environment.Settings()
+		m.add(settings.ModulePath...)
+		m.add(settings.Manifest)
+		m.addGlobalLayer(settings.HieraConfig)
 	}
 	r.withholdKeys(m.code, options)
 	if options.EyamlPlaceholder {
@@ -71,10 +74,10 @@ func (m *mounter) build() {
 	}
 }
 
-// addDataFolders mounts the data of a global hiera.yaml, and not the whole of its
+// addGlobalLayer mounts a global hiera.yaml with its data, and not the whole of its
 // folder, which on a server holds the keys.
-func (m *mounter) addDataFolders(config string) {
-	if m.err != nil {
+func (m *mounter) addGlobalLayer(config string) {
+	if m.add(config); m.err != nil || config == "" {
 		return
 	}
 	home := path.Dir(config)

@@ -45,9 +45,9 @@ func (s *stage) fill(environment Environment) error {
 	}
 	environments := filepath.Join(s.scratch, "environments")
 	link := filepath.Join(environments, environment.Name)
-	s.renames = [][2]string{{link, environment.Dir}}
+	s.renames = [][2]string{{link, environment.Dir}, {environments, path.Dir(environment.Dir)}}
 	s.settings = map[string]string{"basemodulepath": "", "environment_timeout": "unlimited"}
-	for _, name := range []string{"confdir", "codedir", "vardir", "logdir", "rundir", "publicdir"} {
+	for _, name := range []string{"confdir", "codedir", "vardir", "logdir", "rundir", "publicdir", "hiera_config"} {
 		s.settings[name] = filepath.Join(s.scratch, name)
 	}
 	maps.Copy(s.settings, environment.Settings)
@@ -68,7 +68,7 @@ func (s *stage) fill(environment Environment) error {
 			}
 		}
 	}
-	// The machine's own puppet.conf must not change a catalog.
+	// The machine's own puppet.conf must not change a catalog, any more than its hiera.yaml.
 	s.settings["config"] = filepath.Join(s.scratch, "puppet.conf")
 	s.settings["environmentpath"], s.settings["environment"] = environments, environment.Name
 	if err := os.Mkdir(environments, 0o700); err != nil {

@@ -13,6 +13,7 @@ import (
 	"troupe/pkg/internal/fleet/inventory"
 	"troupe/pkg/internal/pool/fallback"
 	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/snapshot"
 	"troupe/proto"
 )
@@ -130,7 +131,7 @@ func (j *Job) compileWithPuppet(ctx context.Context, side Side) (*engine.Result,
 	if _, failure := parseNode(&side); failure != nil {
 		return &engine.Result{Err: failure}, nil
 	}
-	answer, err := puppets.Compile(ctx, forPuppet(side), &side.Node, j.Spec.Timeout)
+	answer, err := puppets.Compile(ctx, j.forPuppet(side), &side.Node, j.Spec.Timeout)
 	if _, missing := errors.AsType[*fallback.NotInstalledError](err); missing {
 		return nil, fmt.Errorf("to have real Puppet compile it, %w", err)
 	}
@@ -146,13 +147,23 @@ func (j *Job) compileWithPuppet(ctx context.Context, side Side) (*engine.Result,
 	return result, nil
 }
 
-func forPuppet(side Side) fallback.Environment {
+// serverSettings have defaults that Puppet would take from the worker's machine.
+var serverSettings = []string{"confdir", "codedir", "vardir", "logdir", "rundir", "publicdir", "ssldir", "certname"}
+
+func (j *Job) forPuppet(side Side) fallback.Environment {
 	options := &side.Options
 	settings := map[string]string{"basemodulepath": strings.Join(options.BaseModulePath, ":")}
+	if environment, err := j.executor.environments.get(side.Code, options); err == nil {
+		for _, name := range serverSettings {
+			if text, ok := environment.Settings().Get(name).(value.String); ok && text != "" {
+				settings[name] = string(text)
+			}
+		}
+	}
+	maps.Copy(settings, options.Settings)
 	if options.HieraConfig != "" {
 		settings["hiera_config"] = options.HieraConfig
 	}
-	maps.Copy(settings, options.Settings)
 	return fallback.Environment{
 		Code: side.Code, Dir: options.Code, Name: environmentName(options), Version: cmp.Or(options.Puppet, "8"),
 		Settings: settings, ServerFacts: options.ServerFacts,
