@@ -27,13 +27,12 @@ func init() {
 	Define("flatten", Overload{Params: "Any *$values", Run: flatten})
 	Define("join", Overload{Params: "Array $array, String $delimiter?", Run: func(c *function.Call) value.Value {
 		joined := join(c.Compile.Budget(), c.Array(0), value.Text(c.Arg(1)))
-		if strings, raw := c.Compile.RawStrings(), false; strings.Any() {
-			for i, item := range value.Flatten(c.Array(0)) {
-				raw = strings.After(raw, i == 0, item)
-			}
-			if raw {
-				return strings.New(joined)
-			}
+		bytes := false
+		for i, item := range value.Flatten(c.Array(0)) {
+			bytes = value.BytesAfter(bytes, i == 0, item)
+		}
+		if bytes {
+			return value.Bytes(joined)
 		}
 		return value.String(joined)
 	}})

@@ -27,7 +27,6 @@ type compile struct {
 	observer observe.Observer
 	data     function.DataSession
 	plugins  function.PluginSession
-	raw      value.RawStrings
 
 	// What is running.
 	at         *site // the place of an error that comes without one

@@ -219,15 +219,16 @@ func isArray(v value.Value) bool {
 
 func (e *encoder) param(r *resource, p *param) {
 	e.out.text(p.name)
-	if e.c.raw.Any() && e.c.settings.RichData {
-		p.value = e.c.raw.AsBinary(p.value)
-	}
 	start := len(e.out)
 	if e.data(p.value, 0) {
 		return
 	}
 	e.out = e.out[:start]
-	data := types.ToData(referencesAsText(p.value, 0), e.c.settings.RichData, func(message string) {
+	rich := referencesAsText(p.value, 0)
+	if e.c.settings.RichData {
+		rich = value.BytesAsBinary(rich)
+	}
+	data := types.ToData(rich, e.c.settings.RichData, func(message string) {
 		if e.c.settings.Strict == settings.StrictError {
 			r.site.failf("%s: parameter '%s': %s", r, p.name, message)
 		}
@@ -245,7 +246,7 @@ func (e *encoder) data(v value.Value, depth int) bool {
 	switch v := v.(type) {
 	case value.String:
 		e.out.text(string(v))
-		return utf8.ValidString(string(v))
+		return utf8.ValidString(string(v)) && (!v.IsBytes() || !e.c.settings.RichData)
 	case value.Bool:
 		e.out.boolean(bool(v))
 	case value.Int:

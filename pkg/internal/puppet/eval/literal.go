@@ -62,17 +62,17 @@ func (t *translator) interpolation(node *syntax.Interpolation) expr {
 		for i, part := range parts {
 			if part.code == nil {
 				c.text = append(c.text, part.text...)
-				raw = raw && c.raw.After(raw, false, value.String(part.text))
+				raw = raw && value.BytesAfter(raw, false, value.String(part.text))
 			} else {
 				v := part.code(f)
 				c.at = at
 				c.text = c.appendText(c.text, start, v)
-				raw = c.raw.Any() && c.raw.After(raw, i == 0, v)
+				raw = value.BytesAfter(raw, i == 0, v)
 			}
 		}
 		result := value.String(c.text[start:])
 		if raw {
-			result = c.raw.New(string(result))
+			result = value.Bytes(string(result))
 		}
 		c.text = c.text[:start]
 		return result

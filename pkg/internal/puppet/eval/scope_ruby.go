@@ -5,7 +5,7 @@ import (
 	"troupe/pkg/internal/puppet/value"
 )
 
-// What only Ruby asks of a scope or a compile.
+// What only Ruby asks of a scope.
 
 func (s *scope) Bound(name string) bool { return s.locals.own(name) != nil }
 func (s *scope) Global() function.Scope { return s.global() }
@@ -15,5 +15,3 @@ func (s *scope) Locals() *value.Hash {
 	s.locals.addVariables(locals)
 	return locals
 }
-
-func (c *compile) RawStrings() *value.RawStrings { return &c.raw }

@@ -22,8 +22,6 @@ type Compile interface {
 	Files() *source.Reader
 	Observer() observe.Observer // or nil
 
-	RawStrings() *value.RawStrings
-
 	NodeName() string
 	TopScope() Scope
 

@@ -126,12 +126,12 @@ func (unwatched) WillChange(interp.Value) {}
 
 func (s *session) exportString(text *interp.String) value.Value {
 	switch converted := value.String(text.Text()); {
-	case text.Encoding() != interp.Binary || s.raw.Has(converted):
+	case text.Encoding() != interp.Binary || converted.IsBytes():
 		return converted
 	case converted == "":
 		panic(s.vm.Declined("an empty string in binary encoding"))
 	}
-	return s.raw.New(text.Text())
+	return value.Bytes(text.Text())
 }
 
 func (s *session) member(v value.Value, frozen bool) interp.Value {
@@ -147,7 +147,7 @@ func (s *session) toRuby(v value.Value) interp.Value {
 	case nil, value.UndefValue:
 		return nil
 	case value.String:
-		if s.raw.Any() && s.raw.Has(v) {
+		if v.IsBytes() {
 			return foreignBytes(string(v))
 		}
 		return interp.NewForeignString(string(v), puppetString{})

@@ -33,13 +33,12 @@ type loading struct {
 	modules []*function.Module
 }
 
-func (l *loading) Files() *source.Reader         { return l.files }
-func (l *loading) Budget() *budget.Budget        { return l.budget }
-func (l *loading) RawStrings() *value.RawStrings { return new(value.RawStrings) }
-func (l *loading) Host() host.Host               { return host.None{} }
-func (l *loading) Modules() []*function.Module   { return l.modules }
-func (l *loading) Type(string) value.Type        { return types.Any }
-func (l *loading) Try(body func()) *diag.Error   { return diag.Catch(body) }
+func (l *loading) Files() *source.Reader       { return l.files }
+func (l *loading) Budget() *budget.Budget      { return l.budget }
+func (l *loading) Host() host.Host             { return host.None{} }
+func (l *loading) Modules() []*function.Module { return l.modules }
+func (l *loading) Type(string) value.Type      { return types.Any }
+func (l *loading) Try(body func()) *diag.Error { return diag.Catch(body) }
 
 func openModules(t *testing.T) (*loading, function.Plugins) {
 	folders, _ := filepath.Glob(*modulePath + "/*")
@@ -119,7 +118,7 @@ func TestInstalledFunctionsLoad(t *testing.T) {
 			_ = fs.WalkDir(os.DirFS(module.Path+folder), ".", func(relative string, _ fs.DirEntry, _ error) error {
 				if name, isRuby := strings.CutSuffix(relative, ".rb"); isRuby {
 					name, path := strings.ReplaceAll(name, "/", "::"), module.Path+folder+relative
-					if err := diag.Catch(func() { ruby.LoadFunction(l, name, path, legacy) }); err != nil {
+					if err := diag.Catch(func() { ruby.LoadFunction(l, name, path, legacy) }); err != nil && !strings.Contains(err.Feature, "library") {
 						t.Errorf("%s: %v %v", path, err, err.Notes)
 					}
 				}

@@ -6,7 +6,6 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/puppet/function"
-	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
 	"troupe/pkg/internal/source"
 )
@@ -16,7 +15,6 @@ type session struct {
 	*plugins
 	border
 	compile function.Compile
-	raw     *value.RawStrings
 	vm      *interp.VM
 	depth   int // of calls from Puppet into Ruby
 
@@ -38,7 +36,7 @@ type raised struct {
 }
 
 func (p *plugins) newSession(c function.Compile) *session {
-	s := &session{plugins: p, compile: c, raw: c.RawStrings()}
+	s := &session{plugins: p, compile: c}
 	s.vm = interp.New(interp.Config{Budget: c.Budget(), Embedder: s, Loader: s})
 	return s
 }

@@ -1,0 +1,40 @@
+package value
+
+import (
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/rubyfmt"
+)
+
+// BytesAfter reports whether a string that is being joined is bytes once it has
+// part. Ruby takes the encoding of a part that is not ASCII, or else of the first.
+func BytesAfter(bytes, first bool, part Value) bool {
+	text, ok := part.(String)
+	if !ok || text.IsBytes() == bytes {
+		return bytes
+	}
+	return bytes != (first || !rubyfmt.IsASCII(string(text)))
+}
+
+// BytesAsBinary returns v with a Binary in place of each string of bytes.
+func BytesAsBinary(v Value) Value { return bytesAsBinary(v, 0) }
+
+func bytesAsBinary(v Value, depth int) Value {
+	budget.CheckNesting(depth)
+	switch v := v.(type) {
+	case String:
+		if v.IsBytes() {
+			return Binary(v)
+		}
+	case *Sensitive:
+		return &Sensitive{bytesAsBinary(v.Value, depth+1)}
+	case *Array:
+		items := make([]Value, len(v.Items))
+		for i, item := range v.Items {
+			items[i] = bytesAsBinary(item, depth+1)
+		}
+		return &Array{Items: items}
+	case *Hash:
+		return v.WithValues(func(entry Entry) Value { return bytesAsBinary(entry.Value, depth+1) })
+	}
+	return v
+}
