@@ -6,6 +6,7 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/observe"
+	"troupe/pkg/internal/puppet/eval"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/value"
@@ -61,12 +62,14 @@ type Node struct {
 
 // Run is how one compile is made and watched.
 type Run struct {
-	Host        host.Host        // nil grants nothing
-	Observer    observe.Observer // or nil
-	PhasesOnly  bool             // the observer gets no finer steps
-	RecordReads bool             // fill Result.Reads and Result.AbsentFacts
-	Explain     string           // a Hiera key whose lookup Result.Explanation is to show
-	Buffer      []byte           // if set, Result.Catalog is appended to Buffer[:0]
+	Host          host.Host        // nil grants nothing
+	Observer      observe.Observer // or nil
+	PhasesOnly    bool             // the observer gets no finer steps
+	RecordReads   bool             // fill Result.Reads and Result.AbsentFacts
+	StoreConfigs  bool             // collect exports through Host, whatever the setting says
+	Relationships bool             // fill Result.Relationships
+	Explain       string           // a Hiera key whose lookup Result.Explanation is to show
+	Buffer        []byte           // if set, Result.Catalog is appended to Buffer[:0]
 }
 
 // Result is the outcome of a compile: a catalog or an error, and the warnings either way.
@@ -78,11 +81,12 @@ type Result struct {
 	Err       *diag.Error
 	Warnings  []diag.Warning
 
-	Explanation string
-	Reads       *source.Reads
-	AbsentFacts []string // facts that were read and are not there
-	Used        HostUse
-	Collected   []string // the types whose exported resources it asked for
+	Relationships []eval.Relationship
+	Explanation   string
+	Reads         *source.Reads
+	AbsentFacts   []string // facts that were read and are not there
+	Used          HostUse
+	Collected     []string // the types whose exported resources it asked for
 	// FilesParsed and FilesReused count the cache's misses and hits.
 	FilesParsed, FilesReused int
 }

@@ -110,7 +110,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 
 	outcome := shared.program.Compile(e.prepare(node, files), eval.Run{
 		Budget: budget.New(ctx), Host: watched, Files: files, Phases: run.Observer, Steps: steps,
-		NoteAbsent: run.RecordReads, Buffer: run.Buffer,
+		NoteAbsent: run.RecordReads, Buffer: run.Buffer, StoreConfigs: run.StoreConfigs, Relationships: run.Relationships,
 		Header: func(c function.Compile, scope function.Scope) eval.Header {
 			if run.Explain != "" {
 				result.Explanation = hiera.Explain(c, scope, run.Explain).String()
@@ -121,6 +121,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	result.Catalog, result.Exports, result.Resources, result.Classes = outcome.Catalog, outcome.Exports, outcome.Resources, outcome.Classes
 	result.Err, result.Warnings, result.AbsentFacts, result.Collected = outcome.Err, files.Warnings(), outcome.AbsentFacts, outcome.Collected
 	result.Used.PuppetDB = result.Used.PuppetDB || outcome.WantedPuppetDB
+	result.Relationships = outcome.Relationships
 	result.FilesParsed, result.FilesReused = files.Parsed, files.Reused
 	if shared.tree.Size() > e.cache.Limit() {
 		e.tables.CompareAndSwap(shared, e.newTables())

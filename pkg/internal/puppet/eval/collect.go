@@ -55,7 +55,7 @@ func (t *translator) collect(node *syntax.Collect) expr {
 		}
 		table := c.table(kind.get(c, func() *resourceType { return c.declarableType(name) }))
 		k := &collector{site: at, scope: f.scope, table: table, exported: node.Exported, params: list.distinct(f, at), query: makeQuery(f)}
-		if node.Exported && !c.settings.StoreConfigs {
+		if node.Exported && !c.storeConfigs {
 			c.warnNoPuppetDB(at, "no exported resources are collected")
 		} else {
 			c.collectors = append(c.collectors, k)

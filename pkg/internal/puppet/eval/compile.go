@@ -28,6 +28,8 @@ type compile struct {
 	data     function.DataSession
 	plugins  function.PluginSession
 
+	storeConfigs bool
+
 	// What is running.
 	at         *site // the place of an error that comes without one
 	evaluating *resource

@@ -129,7 +129,7 @@ func (e *resourceExpr) evaluate(f *frame) value.Value {
 	if e.typeExpr != nil {
 		name = resourceTypeName(e.typeExpr(f), e.typeSite)
 	}
-	if e.form == syntax.Exported && !c.settings.StoreConfigs {
+	if e.form == syntax.Exported && !c.storeConfigs {
 		c.warnNoPuppetDB(e.site, "exported resources go nowhere")
 	}
 	var room [1]evaluatedBody

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"errors"
+	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -112,6 +113,14 @@ func FromDocument(data any) value.Value {
 			items[i] = FromDocument(item)
 		}
 		return &value.Array{Items: items}
+	case []string:
+		return value.Strings(data)
+	case map[string]any:
+		hash := value.NewHash(len(data))
+		for _, key := range slices.Sorted(maps.Keys(data)) {
+			hash.PutField(key, FromDocument(data[key]))
+		}
+		return hash
 	case catalog.Hash:
 		hash := value.NewHash(len(data))
 		for _, entry := range data {

@@ -1,7 +1,10 @@
 package eval
 
 import (
+	"cmp"
 	"slices"
+
+	"troupe/pkg/internal/diag"
 
 	"troupe/pkg/internal/puppet/syntax"
 	"troupe/pkg/internal/puppet/types"
@@ -163,6 +166,33 @@ func (c *compile) relate(arrow *relationship, source end, targets []end) {
 
 func isRelationship(attribute string) bool {
 	return attribute == "before" || attribute == "require" || attribute == "notify" || attribute == "subscribe"
+}
+
+// Relationship says that one resource comes before another. Both are named by
+// their titles, whatever alias the code used.
+type Relationship struct {
+	First, Then string
+	Refresh     bool     // by notify or subscribe
+	Pos         diag.Pos // of the attribute that states it, or else of its resource
+}
+
+func (c *compile) listRelationships() (all []Relationship) {
+	for _, r := range c.resources {
+		for _, p := range r.params {
+			if r.virtual || !isRelationship(p.name) {
+				continue
+			}
+			pos := cmp.Or(p.site, r.cause).pos()
+			for _, reference := range slices.DeleteFunc(value.AppendFlat(nil, p.value), value.IsUndef) {
+				first, then := r.String(), c.resolveValue(reference).String()
+				if p.name == "require" || p.name == "subscribe" {
+					first, then = then, first
+				}
+				all = append(all, Relationship{first, then, p.name == "notify" || p.name == "subscribe", pos})
+			}
+		}
+	}
+	return all
 }
 
 func (c *compile) checkRelationships(r *resource) {

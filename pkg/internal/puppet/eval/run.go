@@ -29,6 +29,8 @@ type Run struct {
 	// Phases sees the phases, and Steps all that is finer. Either may be nil.
 	Phases, Steps observe.Observer
 	NoteAbsent    bool
+	StoreConfigs  bool // whatever the setting says
+	Relationships bool // fill Outcome.Relationships
 	// Header is called once the code has run, with the node's scope.
 	Header func(c function.Compile, node function.Scope) Header
 	Buffer []byte
@@ -39,6 +41,7 @@ type Outcome struct {
 	Catalog, Exports []byte // msgpack
 	Resources        int
 	Classes          []string
+	Relationships    []Relationship
 	Err              *diag.Error
 
 	AbsentFacts    []string
@@ -51,7 +54,8 @@ func (p *Program) Compile(node *Node, run Run) (outcome Outcome) {
 	c := &compile{
 		program: p, settings: p.settings, node: node, facts: node.Facts,
 		budget: run.Budget, host: run.Host, files: run.Files, observer: run.Steps,
-		classScopes: make(map[string]*scope, 128), tables: make(map[string]*table, 64),
+		storeConfigs: run.StoreConfigs || p.settings.StoreConfigs,
+		classScopes:  make(map[string]*scope, 128), tables: make(map[string]*table, 64),
 		tags: tagTable{ids: make(map[string]tagID, 512)}, logged: map[string]struct{}{},
 	}
 	if run.NoteAbsent {
@@ -75,6 +79,9 @@ func (p *Program) Compile(node *Node, run Run) (outcome Outcome) {
 	phase("generate", c.generate)
 	phase("finish", c.finish)
 	phase("encode", func() { outcome = c.encode(run.Header(c, c.nodeScope), run.Buffer) })
+	if run.Relationships {
+		outcome.Relationships = c.listRelationships()
+	}
 	return outcome
 }
 

@@ -198,8 +198,14 @@ func (c *compile) qualified(class, name string) value.Value {
 }
 
 func (c *compile) setting(name string) value.Value {
-	if name == "all_local" {
-		return value.Clone(c.settings.All())
+	switch name {
+	case "storeconfigs":
+		return value.Bool(c.storeConfigs)
+	case "all_local":
+		all := value.Clone(c.settings.All()).(*value.Hash).Copy(0)
+		all.Delete(value.String("name"))
+		all.PutField("storeconfigs", value.Bool(c.storeConfigs))
+		return all
 	}
 	if setting := c.settings.Get(name); setting != nil && name != "name" {
 		return value.Clone(setting)
@@ -341,6 +347,9 @@ func (s *scope) Set(name string, v value.Value) {
 	s.locals.assign(name, v)
 	s.base.c.shadowed = true
 }
+
+// Compile implements function.Scope.
+func (s *scope) Compile() function.Compile { return s.base.c }
 
 // Resource implements function.Scope.
 func (s *scope) Resource() function.Resource { return s.resource }

@@ -93,6 +93,8 @@ type Scope interface {
 	// Set assigns a variable, and fails if it has a value.
 	Set(name string, v value.Value)
 
+	// Compile is the compile that the scope belongs to.
+	Compile() Compile
 	// Resource is the class, node or defined resource being evaluated.
 	Resource() Resource
 	// ModuleName is the module of that class or defined type, or "".
