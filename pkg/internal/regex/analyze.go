@@ -28,6 +28,12 @@ func (p *parser) checkTree(parsed *tree) {
 		for _, sub := range n.subs {
 			visit(sub, open)
 		}
+		if n.op == opAbsent {
+			var body traits
+			if body.collect(n.subs[0]); body.backtracks || body.looksBack || body.lastLineEnd || n.subs[0].mayBeEmpty() {
+				decline("(?~) around an anchor, a lookaround, a reference or an empty match")
+			}
+		}
 		if n.op == opBehind && slices.ContainsFunc(n.subs[0].subs, func(branch *node) bool { return branch.width() == unbounded }) {
 			p.fail("invalid pattern in look-behind")
 		}
@@ -40,7 +46,7 @@ func (n *node) width() int {
 	switch n.op {
 	case opSet:
 		return 1
-	case opBackreference, opCondition, opAhead, opAtomic:
+	case opBackreference, opCondition, opAhead, opAtomic, opAbsent, opGrapheme:
 		return unbounded
 	case opBehind:
 		return 0
@@ -91,7 +97,7 @@ type traits struct {
 
 func (t *traits) collect(n *node) {
 	switch n.op {
-	case opAtomic, opAhead, opBehind, opSearchStart, opBackreference, opCall, opCondition:
+	case opAtomic, opAhead, opBehind, opSearchStart, opBackreference, opCall, opCondition, opAbsent, opGrapheme:
 		t.backtracks = true
 	case opKeep:
 		t.backtracks, t.keeps = true, true

@@ -35,7 +35,7 @@ func (p *parser) escape() *node {
 		crlf := &node{op: opSequence, subs: []*node{p.literal('\r'), p.literal('\n')}}
 		return &node{op: opAtomic, subs: []*node{{op: opChoice, subs: []*node{crlf, {op: opSet, set: lineBreaks}}}}}
 	case 'X':
-		decline(`\X`)
+		return &node{op: opGrapheme}
 	case 'k':
 		if name, found := p.quotedName(); found {
 			return p.reference(opBackreference, name)

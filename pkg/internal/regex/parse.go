@@ -22,6 +22,8 @@ const (
 	opAtomic
 	opAhead
 	opBehind
+	opAbsent   // (?~), any text that holds no match of its body
+	opGrapheme // \X
 	opLineStart
 	opLineEnd
 	opTextStart
@@ -310,7 +312,7 @@ func (p *parser) group() *node {
 		}
 		p.groups = append(p.groups, group)
 	case p.take("~"):
-		decline("the absence operator (?~)")
+		group.op = opAbsent
 	case p.take("("):
 		group = p.reference(opCondition, strings.Trim(p.until(")", unclosedGroup), "<>'"))
 	default:

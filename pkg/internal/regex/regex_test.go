@@ -20,7 +20,8 @@ var patterns = strings.Fields(`^$ ^ $ a\Z \Aa\z \bé \Bb a(?i)b|c (?i:É)+ (?m:.
 	a{,2} a{2}? a{1,2}+ a{,} a{2,1} a++a (a|ab)(c|bcd)? (a)|(b) (?<x>a)(b)\k<x> (?<x>a)|(?<x>b) (a)\1 (?i)(a)\1 (?<=a)b (?<!a|bb)c
 	(?<=a*)b a\Kb \Ga (a)?(?(1)b|c) (?<d>\d)\.\g<d> [a-c&&[^b]] []a] [^]a] [a-] [\w-] [\w-a] [a-\w] [b-a] [ ( ) * a** (?z) \x41 \101
 	\u00e9 \u{e9} \xc3\xa9 \xff \p{Upper} \P{L} \p{^Digit} \R (?x)a#b (?#c)a \8 \0 [\b] \cA (a*)* (a*)+b (|a)+ a{1001} / \/ (?i-m:a) (?i)a
-	(?i:a)(?i:b) [[:foo:]] (?i)[^a] (?a)\bé (?u)\w+ \y \- {a} a{1 ] } (?) (?i)\W [+-.] [--a] ()`)
+	(?i:a)(?i:b) [[:foo:]] (?i)[^a] (?a)\bé (?u)\w+ \y \- {a} a{1 ] } (?) (?i)\W [+-.] [--a] ()
+	(?~ab) a(?~ab)c \A(?~b+c|\n)\z (a)(?~a)(?~b)\K \X`)
 
 var texts = []string{"", "a", "a\n", "\n\n", "ab\nb", "aab c", "abcd", "aA é É", "1.2-$", "aba\r\n", "bbc{,}", " a  b ", "f:]\v"}
 
@@ -89,7 +90,7 @@ func TestAgreesWithRuby(t *testing.T) {
 }
 
 func TestDeclinesWhatItLacks(t *testing.T) {
-	for _, source := range []string{`(?~a)`, `\X`, `(?<a>\(\g<a>*\))`, `\p{Emoji}`, `(?i)ß`} {
+	for _, source := range []string{`(?~a(?=b))`, `(?<a>\(\g<a>*\))`, `\p{Emoji}`, `(?i)ß`} {
 		if _, err := Compile(source, 0); err == nil || diag.From(diag.Internal, err).Kind != diag.Declined {
 			t.Errorf("/%s/ gave %v, want a decline", source, err)
 		}

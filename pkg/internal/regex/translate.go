@@ -18,7 +18,8 @@ const (
 type translator struct {
 	strings.Builder
 	dialect   dialect
-	keepGroup int
+	keepGroup int // groups of our own follow Ruby's: this one for \K, and then one for each (?~)
+	absences  int
 }
 
 func (t *tree) translate(to dialect) string {
@@ -73,6 +74,10 @@ func (t *translator) write(n *node) {
 		t.enclose("(?"+sense, n)
 	case opBehind:
 		t.enclose("(?<"+sense, n)
+	case opAbsent:
+		t.writeAbsent(n)
+	case opGrapheme:
+		t.WriteString(`\X`)
 	case opLineStart:
 		t.either(`(?m:^)`, `(?:\A|(?<=\n)(?!\z))`)
 	case opLineEnd:
@@ -117,6 +122,19 @@ func (t *translator) writeRepeat(n *node) {
 	if n.lazy {
 		t.WriteByte('?')
 	}
+}
+
+// writeAbsent takes characters while no match of the body ends behind them. It first
+// captures all that precedes it, so as to ignore matches that begin earlier.
+func (t *translator) writeAbsent(n *node) {
+	t.absences++
+	before := t.keepGroup + t.absences
+	clean := func() { t.enclose(fmt.Sprintf(`(?<!(?<=\A\k<%d>(?s:.*?))`, before), n) }
+	fmt.Fprintf(t, `(?<=\A(?<%d>(?s:.*)))`, before)
+	clean()
+	t.WriteString(`(?:(?s:.)`)
+	clean()
+	t.WriteString(`)*`)
 }
 
 func (t *translator) writeBackreference(n *node) {

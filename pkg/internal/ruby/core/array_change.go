@@ -25,7 +25,9 @@ func init() {
 	def("shift", 0, 1, func(c Call) Value { return removeEdge(c, false) })
 	def("slice!", 1, 2, removeSlice)
 	def("delete_at", 1, 1, func(c Call) Value {
-		c.Args[0] = Int(c.Int(0))
+		if c.Args[0] = Int(c.Int(0)); c.Int(0) >= arr(c).Len() || c.Int(0) < -arr(c).Len() {
+			return nil
+		}
 		return removeSlice(c)
 	})
 	def("delete", 1, 1, deleteEqual)
@@ -59,7 +61,9 @@ func push(vm *VM, array *Array, values ...Value) {
 }
 
 func pushArguments(c Call) Value {
-	push(c.VM, arr(c), c.Args...)
+	if arr(c).CheckFrozen(); len(c.Args) > 0 {
+		push(c.VM, arr(c), c.Args...)
+	}
 	return c.Self
 }
 
@@ -156,8 +160,11 @@ func fill(c Call) Value {
 	}
 	array.CheckFrozen()
 	w := fillWindow(c, array.Len())
-	if w.count <= 0 {
+	if w.count < 0 || w.count == 0 && w.start <= array.Len() {
 		return array
+	}
+	if w.count == 0 {
+		return c.Unsupported() // Ruby pads the array for some forms of this
 	}
 	c.Budget.Collection(w.end())
 	for i := w.start; i < w.end(); i++ {

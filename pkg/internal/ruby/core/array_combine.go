@@ -20,7 +20,7 @@ func arranging(allowed func(chosen []int, next int) bool) interp.Func {
 	return Enumerating(func(c Call) Value {
 		list := collect(c)
 		size := len(list)
-		if c.Arg(0) != nil {
+		if c.Arg(0) != nil || c.Name() != "permutation" {
 			size = c.Int(0)
 		}
 		if size >= 0 {

@@ -179,6 +179,10 @@ func sortedBy(c Call) []Value {
 		c.Budget.Tick()
 		return Compare(c.VM, a.key, b.key)
 	})
+	return elementsOf(ranking)
+}
+
+func elementsOf(ranking []ranked) []Value {
 	list := make([]Value, len(ranking))
 	for i := range ranking {
 		list[i] = ranking[i].element
@@ -194,38 +198,115 @@ const (
 
 // extreme is min, max, min_by and max_by.
 func extreme(c Call, direction int, byKey bool) Value {
-	if c.Arg(0) != nil {
-		return extremes(c, direction, byKey)
-	}
-	compare := comparator(c)
+	rank, compare := func(element Value) ranked { return ranked{element, element} }, comparator(c)
 	if byKey {
+		rank = func(element Value) ranked { return ranked{element, c.Yield(element)} }
 		compare = func(a, b Value) int { return Compare(c.VM, a, b) }
+	}
+	if c.Arg(0) != nil {
+		return extremes(c, c.Int(0), direction, rank, compare)
+	}
+	if _, isArray := c.Self.(*Array); isArray && c.Block == nil {
+		compare = func(a, b Value) int { return -Compare(c.VM, b, a) } // shows in the message of a failure
 	}
 	var best ranked
 	seen := false
 	for element := range elements(c) {
-		next := ranked{element, element}
-		if byKey {
-			next.key = c.Yield(element)
-		}
-		if !seen || compare(next.key, best.key) == direction {
+		if next := rank(element); !seen || compare(next.key, best.key) == direction {
 			best, seen = next, true
 		}
 	}
 	return best.element
 }
 
-func extremes(c Call, direction int, byKey bool) Value {
-	count, sort := c.Int(0), sorted
+// extremes picks as Ruby does, by a quickselect whenever four times too many
+// have gathered, because that decides which of several equals are chosen.
+func extremes(c Call, count, direction int, rank func(Value) ranked, compare func(a, b Value) int) Value {
 	if count < 0 {
 		badArgument("negative size (%d)", count)
 	}
-	if byKey {
-		sort = sortedBy
+	if count == 0 {
+		return interp.NewArray()
 	}
-	list := sort(c)
+	before := func(a, b ranked) int { return -direction * compare(a.key, b.key) }
+	var kept []ranked
+	var limit *ranked
+	for element := range elements(c) {
+		if next := rank(element); limit == nil || before(next, *limit) < 0 {
+			c.Budget.GrowCollection(len(kept), 2)
+			if kept = append(kept, next); len(kept) == product(4, count) {
+				limit, kept = new(quickselect(kept, count, before)), kept[:count]
+			}
+		}
+	}
+	if len(kept) > count {
+		quickselect(kept, count, before)
+		kept = kept[:count]
+	}
+	mergeSort(kept, func(a, b ranked) int { return compare(a.key, b.key) })
 	if direction == greatest {
-		slices.Reverse(list)
+		slices.Reverse(kept)
 	}
-	return interp.NewArray(list[:min(count, len(list))]...)
+	return interp.NewArray(elementsOf(kept)...)
+}
+
+// quickselect moves the first count elements, by the given order, to the front. It returns its last pivot.
+func quickselect(list []ranked, count int, compare func(a, b ranked) int) ranked {
+	swap := func(i, j int) { list[i], list[j] = list[j], list[i] }
+	for left, right := 0, len(list)-1; ; {
+		swap(left+(right-left)/2, right)
+		smaller, equal := left, 1
+		for i := left; i <= right-equal; {
+			switch compare(list[i], list[right]) {
+			case 0:
+				swap(i, right-equal)
+				equal++
+				continue
+			case -1:
+				swap(i, smaller)
+				smaller++
+			}
+			i++
+		}
+		for i := 0; i < equal && right-i > smaller+i; i++ {
+			swap(smaller+i, right-i)
+		}
+		switch {
+		case count < smaller:
+			right = smaller - 1
+		case count > smaller+equal:
+			left = smaller + equal
+		default:
+			return list[smaller]
+		}
+	}
+}
+
+// minmax orders the elements in pairs first, as Ruby does.
+func minmax(c Call) Value {
+	if _, isArray := c.Self.(*Array); isArray && c.Block == nil {
+		return pair(extreme(c, least, false), extreme(c, greatest, false))
+	}
+	compare := comparator(c)
+	var low, high Value
+	seen := false
+	for couple := range slices.Chunk(collect(c), 2) {
+		small, large := couple[0], couple[0]
+		if len(couple) == 2 {
+			switch compare(couple[0], couple[1]) {
+			case least:
+				large = couple[1]
+			case greatest:
+				small = couple[1]
+			}
+		}
+		if !seen || compare(small, low) == least {
+			low = small
+		}
+		if !seen || compare(large, high) == greatest {
+			high = large
+		}
+		seen = true
+	}
+	return pair(low, high)
 }

@@ -53,7 +53,12 @@ func init() {
 	def("encode", 0, 3, func(c Call) Value { return encode(c) })
 	def("encode!", 0, 3, func(c Call) Value { return assign(c, encode(c)) })
 	def("scrub", 0, 1, func(c Call) Value { return scrub(c) })
-	def("scrub!", 0, 1, func(c Call) Value { return assign(c, scrub(c)) })
+	def("scrub!", 0, 1, func(c Call) Value {
+		if scrubbed := scrub(c); !isValid(str(c)) {
+			assign(c, scrubbed)
+		}
+		return c.Self
+	})
 }
 
 func encodingArg(c Call, i int) interp.Encoding {
@@ -76,6 +81,10 @@ func checkValid(s *String) {
 	if !isValid(s) {
 		badArgument("invalid byte sequence in %s", encodingNames[s.Encoding()][0])
 	}
+}
+
+func compatible(a, b *String) bool {
+	return a.Encoding() == b.Encoding() || rubyfmt.IsASCII(a.Text()) || rubyfmt.IsASCII(b.Text())
 }
 
 // joinedEncoding is the encoding of head followed by tail. It raises if they cannot be joined.
@@ -118,6 +127,12 @@ func firstCharacter(text string, encoding interp.Encoding) (size int, valid bool
 }
 
 func scrub(c Call) *String {
+	if c.Arg(0) != nil && c.Block != nil {
+		badArgument("both of block and replacement given")
+	}
+	if replacement, isString := c.Arg(0).(*String); isString {
+		joinedEncoding(text(c), str(c).Encoding(), replacement)
+	}
 	out := builder{vm: c.VM, encoding: str(c).Encoding()}
 	for rest := text(c); rest != ""; {
 		size, valid := firstCharacter(rest, str(c).Encoding())
@@ -125,6 +140,7 @@ func scrub(c Call) *String {
 		case valid:
 			out.write(rest[:size])
 		case c.Arg(0) != nil:
+			checkValid(c.ToStr(c.Args[0]))
 			out.write(c.Str(0))
 		case c.Block != nil:
 			out.write(c.ToStr(c.Yield(like(str(c), rest[:size]))).Text())

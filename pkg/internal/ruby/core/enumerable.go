@@ -55,10 +55,7 @@ func init() {
 	def("max", 0, 1, func(c Call) Value { return extreme(c, greatest, false) })
 	def("min_by", 0, 1, Enumerating(func(c Call) Value { return extreme(c, least, true) }))
 	def("max_by", 0, 1, Enumerating(func(c Call) Value { return extreme(c, greatest, true) }))
-	def("minmax", 0, 0, func(c Call) Value {
-		c.Self = interp.NewArray(collect(c)...)
-		return pair(extreme(c, least, false), extreme(c, greatest, false))
-	})
+	def("minmax", 0, 0, minmax)
 	def("minmax_by", 0, 0, Enumerating(minmaxBy))
 
 	def("each_with_index", 0, 0, Enumerating(eachWithIndex))
@@ -149,6 +146,9 @@ func compacted(c Call) []Value {
 }
 
 func distinct(c Call) []Value {
+	if array, isArray := c.Self.(*Array); isArray && array.Len() < 2 {
+		return collect(c)
+	}
 	list := roomFor(c)
 	seen := interp.NewHash(cap(list))
 	for element, key := range results(c) {

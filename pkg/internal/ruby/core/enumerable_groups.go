@@ -82,8 +82,13 @@ func zip(c Call) Value {
 		for _, column := range columns {
 			row = append(row, column.At(i))
 		}
-		if rows[i] = interp.NewArray(row...); c.Block != nil {
+		rows[i] = interp.NewArray(row...)
+		if _, isArray := c.Self.(*Array); c.Block != nil && isArray && c.Block.Arity() < 2 {
 			c.Yield(rows[i])
+		} else if c.Block != nil && isArray {
+			c.Yield(row...)
+		} else if c.Block != nil {
+			c.Yield(packed(row))
 		}
 	}
 	if c.Block != nil {
@@ -193,6 +198,9 @@ func sliceBetween(c Call, cutsOn bool) Value {
 func sliceAround(c Call, after bool) Value {
 	if (c.Block == nil) == (len(c.Args) == 0) {
 		badArgument("either a pattern or a block must be given")
+	}
+	if c.Block == nil && c.Args[0] == nil {
+		return c.Unsupported()
 	}
 	return runs(c, func(current *run, element Value) {
 		cuts := c.Block != nil && truthy(c.Yield(element)) || c.Block == nil && c.CaseEqual(c.Args[0], element)

@@ -184,6 +184,7 @@ func enumeratorSize(c Call) Value {
 	case e.method == "cycle" && len(e.args) == 0 && len(take(c.VM, c.Self, 1)) > 0, isRange && r.To == nil:
 		return Float(math.Inf(1))
 	}
+	c.Block = nil
 	return count(c)
 }
 

@@ -105,44 +105,41 @@ func roundFloat(f float64, places int, mode rounding) float64 {
 	switch {
 	case f == 0 || !isFinite(f) || places >= significantDigits-leastDigits:
 		return f
+	case places < -exponent/4 && (mode != upward || f < 0) && (mode != downward || f > 0):
+		return 0
 	case places <= mostScaledPlaces || mode < halfUp:
 		scale := math.Pow10(places)
 		return roundScaled(f, scale, mode) / scale
 	}
 	exact, scale := new(big.Rat).SetFloat64(f), powerOfTen(places)
 	scaled := roundToMultiple(new(big.Int).Mul(exact.Num(), scale), exact.Denom(), mode)
-	rounded, _ := new(big.Rat).SetFrac(scaled, scale.Mul(scale, exact.Denom())).Float64()
-	return rounded
+	exact.SetFrac(scaled, scale.Mul(scale, exact.Denom()))
+	return toFloat(interp.NewInteger(exact.Num())) / toFloat(interp.NewInteger(exact.Denom())) // rounds thrice, as Ruby does
 }
 
-// roundScaled rounds f*scale, and mends the cases where that product was itself rounded across a limit.
+// roundScaled rounds f*scale. Where Ruby does, it mends a product that was itself rounded across a limit.
 func roundScaled(f, scale float64, mode rounding) float64 {
-	if math.Signbit(f) {
-		switch mode {
-		case downward:
-			mode = upward
-		case upward:
-			mode = downward
-		}
+	scaled := float64(f * scale)
+	switch {
+	case scale == 1 && math.Abs(f) >= 1<<52:
+		return f
+	case mode == upward, mode == towardZero && f < 0:
+		return math.Ceil(scaled)
+	case mode >= halfUp && f < 0:
 		return -roundScaled(-f, scale, mode)
 	}
-	scaled := float64(f * scale)
-	below := math.Floor(scaled)
-	var up bool
-	switch middle := (below + 0.5) / scale; mode {
-	case towardZero, downward:
-		up = (below+1)/scale <= f
-	case upward:
-		up = below/scale < f
-	case halfUp:
-		up = scaled-below >= 0.5 || middle <= f
-	case halfDown:
-		up = scaled-below >= 0.5 && middle < f
-	case halfEven:
-		up = scaled-below > 0.5 || (scaled-below == 0.5 || middle <= f) && math.Mod(below, 2) == 1
-	}
-	if up && scaled < 1<<52 {
+	below, nearest := math.Floor(scaled), math.Round(scaled)
+	switch {
+	case mode < halfUp && (below+1)/scale <= f:
 		return below + 1
+	case mode < halfUp:
+		return below
+	case mode == halfUp && (nearest+0.5)/scale <= f:
+		return nearest + 1
+	case mode == halfDown && (nearest-0.5)/scale >= f:
+		return nearest - 1
+	case mode == halfEven && scaled-below <= 0.5 && (scaled-below == 0.5 || (below+0.5)/scale <= f):
+		return below + math.Mod(below, 2)
 	}
-	return below
+	return nearest
 }

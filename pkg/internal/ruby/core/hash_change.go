@@ -46,6 +46,9 @@ func init() {
 		return c.Args[0]
 	})
 	def("default_proc=", 1, 1, func(c Call) Value {
+		if _, isProc := c.Args[0].(*interp.Proc); !isProc && c.Args[0] != nil {
+			return c.Unsupported()
+		}
 		setDefault(c, nil, c.ToProc(c.Args[0]))
 		return c.Args[0]
 	})

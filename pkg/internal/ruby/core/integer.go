@@ -56,7 +56,7 @@ func init() {
 	for name, op := range map[string]*operator{"&": &and, "|": &or, "^": &xor} {
 		def(name, 1, 1, arithmetic(func(c Call) Value {
 			if isFloat(c.Args[0]) {
-				return c.Send(c.Args[0], name, c.Self) // which a Float lacks
+				badType("%s can't be coerced into Integer", c.Inspect(c.Args[0]))
 			}
 			return op.apply(c.VM, c.Self, c.Args[0])
 		}))
@@ -147,12 +147,12 @@ func shiftLeft(vm *VM, n Value, by int) Value {
 func digits(c Call) Value {
 	base := Int(intOr(c, 0, 10))
 	switch {
+	case toFloat(c.Self) < 0:
+		interp.Raise(domainError, "out of domain")
 	case base < 0:
 		badArgument("negative radix")
 	case base < 2:
 		badArgument("invalid radix %d", base)
-	case toFloat(c.Self) < 0:
-		interp.Raise(domainError, "out of domain")
 	}
 	var list []Value
 	for n := c.Self; n != Int(0) || list == nil; n = division.apply(c.VM, n, base) {

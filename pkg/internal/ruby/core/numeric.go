@@ -108,7 +108,7 @@ var (
 	remainder = operator{
 		small:   func(a, b Int) (Int, bool) { return a % b, true },
 		large:   (*big.Int).Rem,
-		float:   math.Mod,
+		float:   floatRemainder,
 		divides: true,
 	}
 )
@@ -121,9 +121,24 @@ func floorMod(result, a, b *big.Int) *big.Int {
 }
 
 func floatMod(a, b float64) float64 {
+	if b == 0 {
+		dividedByZero()
+	}
 	rest := math.Mod(a, b)
 	if rest*b < 0 {
 		rest += b
+	}
+	return rest
+}
+
+// floatRemainder goes by way of the modulus, and so rounds as Ruby does.
+func floatRemainder(a, b float64) float64 {
+	if math.IsInf(b, 0) && isFinite(a) {
+		return a
+	}
+	rest := floatMod(a, b)
+	if rest != 0 && a*b < 0 {
+		rest -= b
 	}
 	return rest
 }

@@ -34,7 +34,8 @@ func init() {
 		})
 	})
 	def("each", 0, 0, Enumerating(each))
-	def("step %", 0, 1, Enumerating(rangeStep))
+	def("step", 0, 1, Enumerating(rangeStep))
+	def("%", 1, 1, Enumerating(rangeStep))
 	def("to_a entries", 0, 0, func(c Call) Value {
 		needEnd(rng(c).To, "convert endless range to an array")
 		return interp.NewArray(collect(c)...)
@@ -49,12 +50,19 @@ func init() {
 		if needEnd(rng(c).To, "get the last element of endless range"); len(c.Args) == 0 {
 			return rng(c).To
 		}
-		c.Self = interp.NewArray(collect(c)...)
+		if c.Self = interp.NewArray(collect(c)...); arr(c).Len() == 0 {
+			return c.Self
+		}
 		return edge(c, true)
 	})
 	def("min", 0, 1, rangeMin)
 	def("max", 0, 1, rangeMax)
-	def("minmax", 0, 0, func(c Call) Value { return pair(rangeMin(c), rangeMax(c)) })
+	def("minmax", 0, 0, func(c Call) Value {
+		if c.Block != nil {
+			return minmax(c)
+		}
+		return pair(rangeMin(c), rangeMax(c))
+	})
 	def("size", 0, 0, rangeSize)
 	def("count", 0, 1, func(c Call) Value {
 		switch r := rng(c); {
@@ -194,7 +202,10 @@ func rangeStep(c Call) Value {
 		walkNumbers(c.VM, r, step, yielding(c))
 		return c.Self
 	}
-	every, index := max(c.ToInt(step), 1), 0
+	if isFloat(step) {
+		return c.Unsupported()
+	}
+	every, index := c.ToInt(step), 0
 	for element := range elements(c) {
 		if index%every == 0 {
 			c.Yield(element)

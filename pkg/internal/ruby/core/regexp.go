@@ -163,14 +163,11 @@ func matchPosition(vm *VM, re *regex.Regexp, subject Value) Value {
 
 // startOf resolves the subject and the optional position of match and match?.
 func startOf(c Call, subject Value) (s *String, from int, valid bool) {
+	index := intOr(c, 1, 0)
 	if subject == nil {
 		return nil, 0, false
 	}
-	if s = subjectOf(c.VM, subject); len(c.Args) == 1 {
-		return s, 0, true
-	}
-	index := c.Int(1)
-	if index < 0 {
+	if s = subjectOf(c.VM, subject); index < 0 {
 		index += length(s, s.Text())
 	}
 	return s, offsetOf(s, s.Text(), index), index >= 0
@@ -188,7 +185,7 @@ func matchMethod(c Call, re *regex.Regexp, subject Value) Value {
 
 func matches(c Call, re *regex.Regexp, subject Value) Bool {
 	s, from, valid := startOf(c, subject)
-	if !valid {
+	if !valid || len(c.Args) == 2 && c.Int(1) > length(s, s.Text()) {
 		return false
 	}
 	in := haystackFor(re, s)

@@ -117,7 +117,12 @@ func init() {
 
 	def("<<", 1, 1, func(c Call) Value { return appendTo(c, c.Args[0]) })
 	def("concat", 0, many, func(c Call) Value { return appendTo(c, concatenated(c)) })
-	def("prepend", 0, many, func(c Call) Value { return replaceBytes(c, window{}, concatenated(c)) })
+	def("prepend", 0, many, func(c Call) Value {
+		for i, arg := range c.Args {
+			c.Args[i] = c.ToStr(arg)
+		}
+		return replaceBytes(c, window{}, concatenated(c))
+	})
 	def("replace", 1, 1, func(c Call) Value { return assign(c, c.ToStr(c.Args[0])) })
 	def("clear", 0, 0, func(c Call) Value { return assign(c, like(str(c), "")) })
 
@@ -164,6 +169,9 @@ func quoted(c Call, quote func(string) string) Value {
 func comparingText(compare func(c Call, a, b *String) Value) interp.Func {
 	return func(c Call) Value {
 		if other, isString := c.TryStr(c.Args[0]); isString {
+			if c.Name() != "<=>" && !compatible(str(c), other) {
+				return nil
+			}
 			return compare(c, str(c), other)
 		}
 		if _, isObject := c.Args[0].(*interp.Object); isObject && !c.MethodOf(c.Args[0], "<=>").IsNative() {
@@ -248,13 +256,16 @@ func codes(vm *VM, s *String) *Array {
 func lines(c Call) *Array {
 	chomps := truthy(c.Options("chomp")["chomp"])
 	separator := "\n"
-	if len(c.Args) > 0 {
+	if len(c.Args) > 1 {
+		interp.RaiseArity(len(c.Args), 0, 1)
+	}
+	if len(c.Args) == 1 {
 		if c.Args[0] == nil {
 			return interp.NewArray(like(str(c), text(c)))
 		}
 		separator = textArg(c, 0)
 	}
-	if separator == "" || len(c.Args) > 1 {
+	if separator == "" {
 		c.Unsupported()
 	}
 	var list []string

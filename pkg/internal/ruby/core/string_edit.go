@@ -32,7 +32,7 @@ func init() {
 	defineEdit("delete_suffix", 1, 1, func(c Call) string { return strings.TrimSuffix(text(c), textArg(c, 0)) })
 	defineEdit("chomp", 0, 1, func(c Call) string {
 		switch {
-		case len(c.Args) == 0:
+		case len(c.Args) == 0 || text(c) == "" && c.Name() == "chomp!":
 			return chomp(text(c), "\n")
 		case c.Args[0] == nil:
 			return text(c)
@@ -45,19 +45,26 @@ func init() {
 		}
 		return text(c)[:offsetOf(str(c), text(c), max(length(str(c), text(c))-1, 0))]
 	})
-	defineEdit("tr", 2, 2, func(c Call) string { return translate(c, false) })
-	defineEdit("tr_s", 2, 2, func(c Call) string { return translate(c, true) })
 	defineEdit("delete", 1, many, func(c Call) string {
-		return strings.Join(slices.DeleteFunc(characters(c.VM, str(c)), selector(c.VM, c.Args)), "")
+		return strings.Join(slices.DeleteFunc(characters(c.VM, str(c)), selector(c, c.Args)), "")
 	})
 	defineEdit("squeeze", 0, many, func(c Call) string {
-		selects := selector(c.VM, c.Args)
+		selects := selector(c, c.Args)
 		return strings.Join(slices.CompactFunc(characters(c.VM, str(c)), func(a, b string) bool { return a == b && selects(a) }), "")
 	})
 
 	def := interp.StringClass.Def
+	def("tr tr_s", 2, 2, func(c Call) Value {
+		result, _ := translate(c)
+		return result
+	})
+	def("tr! tr_s!", 2, 2, func(c Call) Value {
+		result, matched := translate(c)
+		assign(c, result)
+		return selfIf(c, matched)
+	})
 	def("count", 1, many, func(c Call) Value {
-		return Int(length(str(c), text(c)) - len(slices.DeleteFunc(characters(c.VM, str(c)), selector(c.VM, c.Args))))
+		return Int(length(str(c), text(c)) - len(slices.DeleteFunc(characters(c.VM, str(c)), selector(c, c.Args))))
 	})
 	def("succ next", 0, 0, func(c Call) Value { return like(str(c), successor(c.VM, text(c))) })
 	def("succ! next!", 0, 0, func(c Call) Value { return assign(c, like(str(c), successor(c.VM, text(c)))) })
@@ -67,20 +74,12 @@ func init() {
 
 // defineEdit defines name, which gives a new string, and name!, which gives nil if it changes nothing.
 func defineEdit(name string, leastArgs, mostArgs int, edit func(c Call) string) {
-	interp.StringClass.Def(name, leastArgs, mostArgs, func(c Call) Value { return edited(c, edit(c)) })
+	interp.StringClass.Def(name, leastArgs, mostArgs, func(c Call) Value { return like(str(c), edit(c)) })
 	interp.StringClass.Def(name+"!", leastArgs, mostArgs, func(c Call) Value {
 		before := text(c)
-		assign(c, edited(c, edit(c)))
+		str(c).Set(edit(c))
 		return selfIf(c, text(c) != before)
 	})
-}
-
-// edited labels the result of an edit, into which an argument may have brought other characters.
-func edited(c Call, result string) *String {
-	if last, isString := c.Arg(1).(*String); isString {
-		return interp.NewEncoded(result, joinedEncoding(text(c), str(c).Encoding(), last))
-	}
-	return like(str(c), result)
 }
 
 func mapCase(s *String, convert func(string) string) string {
@@ -138,7 +137,7 @@ func reverseString(c Call) *String {
 func expandSet(vm *VM, set *String) (members []string) {
 	checkValid(set)
 	for rest := characters(vm, set); len(rest) > 0; rest = rest[1:] {
-		if rest[0] == `\` && len(rest) > 1 && strings.Contains(`\-^`, rest[1]) {
+		if rest[0] == `\` && len(rest) > 1 {
 			rest = rest[1:]
 		}
 		if len(rest) < 3 || rest[1] != "-" {
@@ -161,33 +160,41 @@ func expandSet(vm *VM, set *String) (members []string) {
 }
 
 // positionsIn maps each member of a set to its last position. A leading ^ negates the set.
-func positionsIn(vm *VM, v Value) (positions map[string]int, negated bool) {
-	set := vm.ToStr(v)
+func positionsIn(c Call, v Value) (positions map[string]int, negated bool) {
+	set := c.ToStr(v)
+	joinedEncoding(text(c), str(c).Encoding(), set)
 	if negated = len(set.Text()) > 1 && set.Text()[0] == '^'; negated {
 		set = like(set, set.Text()[1:])
 	}
 	positions = map[string]int{}
-	for i, member := range expandSet(vm, set) {
+	for i, member := range expandSet(c.VM, set) {
 		positions[member] = i
 	}
 	return positions, negated
 }
 
 // selector returns the test for being in all of the sets.
-func selector(vm *VM, sets []Value) func(character string) bool {
+func selector(c Call, sets []Value) func(character string) bool {
 	if len(sets) == 0 {
 		return func(string) bool { return true }
 	}
-	positions, negated := positionsIn(vm, sets[0])
-	inOthers := selector(vm, sets[1:])
+	positions, negated := positionsIn(c, sets[0])
+	inOthers := selector(c, sets[1:])
 	return func(character string) bool {
 		_, member := positions[character]
 		return member != negated && inOthers(character)
 	}
 }
 
-func translate(c Call, squeezes bool) string {
-	positions, negated := positionsIn(c.VM, c.Args[0])
+func translate(c Call) (result *String, matched bool) {
+	if text(c) == "" {
+		return like(str(c), ""), false
+	}
+	if from, to := c.Str(0), c.Str(1); c.Name() == "tr" && len(from) == 1 && len(to) == 1 && rubyfmt.IsASCII(from+to) {
+		return like(str(c), strings.ReplaceAll(text(c), from, to)), true // by far the commonest use
+	}
+	squeezes := strings.HasPrefix(c.Name(), "tr_s")
+	positions, negated := positionsIn(c, c.Args[0])
 	targets := expandSet(c.VM, c.ToStr(c.Args[1]))
 	out := builder{vm: c.VM}
 	previous := ""
@@ -198,7 +205,7 @@ func translate(c Call, squeezes bool) string {
 			previous = ""
 			continue
 		}
-		if negated || position >= len(targets) {
+		if matched = true; negated || position >= len(targets) {
 			position = len(targets) - 1
 		}
 		if position >= 0 && (!squeezes || targets[position] != previous) {
@@ -206,5 +213,5 @@ func translate(c Call, squeezes bool) string {
 			out.write(previous)
 		}
 	}
-	return out.String()
+	return interp.NewEncoded(out.String(), joinedEncoding(text(c), str(c).Encoding(), c.ToStr(c.Args[1]))), matched
 }

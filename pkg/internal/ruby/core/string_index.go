@@ -1,7 +1,6 @@
 package core
 
 import (
-	"slices"
 	"strings"
 
 	"troupe/pkg/internal/regex"
@@ -141,6 +140,10 @@ func stringIndex(c Call, from int, backward bool) Value {
 	w, found := clip(from, 0, length(str(c), text(c)))
 	if found {
 		w, found = findPart(c, inBytes(str(c), w).start, backward)
+	} else if _, isRegexp := RegexpOf(c.Args[0]); isRegexp {
+		c.SetLastMatch(nil)
+	} else if !backward && from > 0 {
+		textArg(c, 0)
 	}
 	if !found {
 		return nil
@@ -171,8 +174,8 @@ func replaceBytes(c Call, w window, with *String) Value {
 func assignSubstring(c Call) Value {
 	last := len(c.Args) - 1
 	with, selectors := c.ToStr(c.Args[last]), c.Args[:last]
-	if last == 1 && isInteger(selectors[0]) { // unlike reading, this may name the end
-		selectors = append(slices.Clone(selectors), Int(1))
+	if last == 1 && isNumber(selectors[0]) { // unlike reading, this may name the end
+		selectors = []Value{Int(c.Int(0)), Int(1)}
 	}
 	w, found := locate(c, selectors)
 	if found {

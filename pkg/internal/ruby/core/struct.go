@@ -46,18 +46,30 @@ func init() {
 	def("initialize", 0, many, initializeStruct)
 	def("members", 0, 0, func(c Call) Value { return interp.NewArray(slices.Clone(members(c))...) })
 	def("to_a values deconstruct", 0, 0, func(c Call) Value { return structValues(c.Self) })
-	def("to_h", 0, 0, func(c Call) Value { return c.Forward(structHash(c), "to_h", nil) })
+	def("to_h", 0, 0, structToHash)
 	def("size length", 0, 0, func(c Call) Value { return Int(len(members(c))) })
-	def("[]", 1, 1, func(c Call) Value { return dataOf[fields](c)[fieldIndex(c)] })
-	def("[]=", 2, 2, func(c Call) Value { return setField(c, fieldIndex(c), c.Args[1]) })
+	def("[]", 1, 1, func(c Call) Value { return dataOf[fields](c)[fieldIndex(c, c.Args[0])] })
+	def("[]=", 2, 2, func(c Call) Value { return setField(c, fieldIndex(c, c.Args[0]), c.Args[1]) })
 	def("dig", 1, many, func(c Call) Value {
 		if isName(c.Args[0]) {
 			return dig(c, c.Index(structHash(c), Symbol(c.ToName(c.Args[0]))))
 		}
 		return dig(c, at(structValues(c.Self), c.Int(0)))
 	})
-	def("values_at", 0, many, func(c Call) Value { return valuesAt(c.VM, structValues(c.Self), c.Args) })
-	def("deconstruct_keys", 1, 1, func(c Call) Value { return structHash(c) })
+	def("values_at", 0, many, func(c Call) Value {
+		for _, selector := range c.Args {
+			if isNumber(selector) {
+				fieldIndex(c, selector) // raises if there is no such field
+			}
+		}
+		return valuesAt(c.VM, structValues(c.Self), c.Args)
+	})
+	def("deconstruct_keys", 1, 1, func(c Call) Value {
+		if c.Args[0] == nil {
+			return structToHash(c)
+		}
+		return c.Send(structHash(c), "slice", c.ToAry(c.Args[0]).Elems()...)
+	})
 	def("each", 0, 0, Enumerating(func(c Call) Value { return listOrYield(c, structValues(c.Self)) }))
 	def("each_pair", 0, 0, Enumerating(func(c Call) Value {
 		c.Forward(structHash(c), "each_pair", nil)
@@ -138,16 +150,16 @@ func setField(c Call, i int, value Value) Value {
 	return value
 }
 
-func fieldIndex(c Call) int {
+func fieldIndex(c Call, selector Value) int {
 	names := members(c)
-	if isName(c.Args[0]) {
-		name := Symbol(c.ToName(c.Args[0]))
+	if isName(selector) {
+		name := Symbol(c.ToName(selector))
 		if i := slices.Index(names, Value(name)); i >= 0 {
 			return i
 		}
 		panic(interp.NewException(interp.NameError, "no member '%s' in struct", name).With("name", name))
 	}
-	i := c.Int(0)
+	i := c.ToInt(selector)
 	if i < -len(names) {
 		badIndex("offset %d too small for struct(size:%d)", i, len(names))
 	}
@@ -169,6 +181,8 @@ func structHash(c Call) *Hash {
 	}
 	return hash
 }
+
+func structToHash(c Call) Value { return c.Forward(structHash(c), "to_h", nil) }
 
 func inspectStruct(c Call) Value {
 	name, body := className(c.Self), ":..."
