@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,6 +26,8 @@ const (
 	Dispatcher Role = "dispatcher"
 	Worker     Role = "worker"
 )
+
+const inboxPrefix = "_INBOX_"
 
 // A Client says who connects.
 type Client struct {
@@ -47,7 +50,8 @@ type Conn struct {
 	notify  func(string)
 
 	// closed ends when the connection is closed for good.
-	closed context.Context
+	closed       context.Context
+	deniedAnswer sync.Once
 
 	mu sync.Mutex
 	// refused ends when the server denies something. Otherwise a denial would look like a timeout.
@@ -105,7 +109,7 @@ func dial(servers, address string, client Client, more ...nats.Option) (*Conn, e
 	c.closed = closed
 	options := append([]nats.Option{
 		nats.Name("troupe " + string(client.Role)),
-		nats.CustomInboxPrefix("_INBOX_" + string(client.Role)),
+		nats.CustomInboxPrefix(inboxPrefix + string(client.Role)),
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(250 * time.Millisecond),
 		nats.ReconnectJitter(100*time.Millisecond, 250*time.Millisecond),
@@ -145,6 +149,11 @@ func dial(servers, address string, client Client, more ...nats.Option) (*Conn, e
 func (c *Conn) onError(_ *nats.Conn, _ *nats.Subscription, err error) {
 	if !errors.Is(err, nats.ErrPermissionViolation) {
 		c.notify(err.Error())
+		return
+	}
+	if strings.Contains(err.Error(), `Publish to "`+inboxPrefix) {
+		// The right to answer a request is lost with the connection, and the request will come again.
+		c.deniedAnswer.Do(func() { c.notify("the server refused an answer; if that goes on, the user lacks allow_responses") })
 		return
 	}
 	if c.role == Worker {

@@ -1,0 +1,8 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: troupe
+resources:
+  - namespace.yaml
+  - nats
+  - init.yaml
+  - worker
