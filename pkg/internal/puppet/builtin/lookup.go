@@ -31,16 +31,13 @@ func init() {
 	defineLegacyLookup("hiera_hash", "hash", asFound)
 	defineLegacyLookup("hiera_include", "unique", includeFound)
 
-	for _, name := range []string{"yaml_data", "json_data"} {
+	for _, name := range []string{"yaml_data", "json_data", "hocon_data"} {
 		Define(name, Overload{Params: "Struct[{path => String[1]}] $options, " + contextParam, Run: func(c *function.Call) value.Value {
-			return hiera.ReadData(c, value.Text(c.Hash(0).Field("path")), name == "json_data")
+			return hiera.ReadData(c, name, value.Text(c.Hash(0).Field("path")))
 		}})
 	}
 	Define("eyaml_lookup_key", Overload{Params: "String[1] $key, Hash[String[1], Any] $options, " + contextParam, Run: func(c *function.Call) value.Value {
 		return hiera.ReadSecret(c.String(0), c.Hash(1), c.Args[2].(*value.Opaque))
-	}})
-	Define("hocon_data", Overload{Params: "Hash $options, " + contextParam, Run: func(c *function.Call) value.Value {
-		panic(diag.Decline("Hiera data in HOCON").At(diag.Pos{File: value.Text(value.OrUndef(c.Hash(0).Field("path")))}))
 	}})
 }
 

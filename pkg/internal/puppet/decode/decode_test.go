@@ -41,8 +41,8 @@ func describe(v value.Value) string {
 	return fmt.Sprint(v)
 }
 
-func recorded(t testing.TB) (cases [][2]string) {
-	text, err := os.ReadFile("testdata/json.jsonl")
+func recorded(t testing.TB, format string) (cases [][2]string) {
+	text, err := os.ReadFile("testdata/" + format + ".jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,10 +57,26 @@ func recorded(t testing.TB) (cases [][2]string) {
 }
 
 func TestJSONAgreesWithRuby(t *testing.T) {
-	for _, c := range recorded(t) {
+	for _, c := range recorded(t, "json") {
 		if v, err := JSON(c[0]); describe(v) != c[1] {
 			t.Errorf("%q: got %s (%v), Ruby gives %s", c[0], describe(v), err, c[1])
 		}
+	}
+}
+
+func TestHOCONAgreesWithRubyOrDeclines(t *testing.T) {
+	cases, read := recorded(t, "hocon"), 0
+	for _, c := range cases {
+		hash, err := HOCON(c[0])
+		if err != nil && diag.From(diag.Internal, err).Kind == diag.Declined {
+			continue
+		}
+		if read++; describe(hash) != c[1] {
+			t.Errorf("%q: got %s (%v), Ruby gives %s", c[0], describe(hash), err, c[1])
+		}
+	}
+	if read*3 < len(cases) {
+		t.Errorf("only %d of %d texts were read", read, len(cases))
 	}
 }
 
@@ -83,7 +99,7 @@ func TestYAMLKeepsSymbolsOnlyAsValues(t *testing.T) {
 }
 
 func FuzzJSON(f *testing.F) {
-	for _, c := range recorded(f) {
+	for _, c := range recorded(f, "json") {
 		f.Add(c[0])
 	}
 	f.Fuzz(func(t *testing.T, text string) {

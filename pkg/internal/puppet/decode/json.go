@@ -1,4 +1,4 @@
-// Package decode reads JSON and YAML into Puppet values, as Ruby reads them.
+// Package decode reads JSON, YAML and HOCON into Puppet values, as Ruby reads them.
 package decode
 
 import (

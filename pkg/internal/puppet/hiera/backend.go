@@ -10,13 +10,20 @@ import (
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
 )
 
 const (
 	yamlFunction  = "yaml_data"
 	jsonFunction  = "json_data"
+	hoconFunction = "hocon_data"
 	eyamlFunction = "eyaml_lookup_key"
 )
+
+// readers has the functions that read a file of data.
+var readers = map[string]func(*source.Reader, string) (*document, error){
+	yamlFunction: yamlParser.ParseData, eyamlFunction: yamlParser.ParseData, jsonFunction: jsonParser.ParseData, hoconFunction: hoconParser.Parse,
+}
 
 // backendState is what a compile keeps for one location of a backend.
 type backendState struct {
@@ -73,7 +80,7 @@ func (s *session) ask(q *query, l *resolvedLevel, place *location, k *key) *datu
 func (s *session) loadLocation(q *query, l *resolvedLevel, place *location) *document {
 	module := l.layer.config.module
 	switch {
-	case l.kind == lookupKey || l.kind == dataHash && (l.function == yamlFunction || l.function == jsonFunction):
+	case l.kind == lookupKey || l.kind == dataHash && l.function != eyamlFunction && readers[l.function] != nil:
 		if l.locator == "" || strings.HasPrefix(l.locator, "uri") || l.kind == dataHash && l.options.Len() > 0 {
 			diag.Failf("the level '%s' of %s uses %s, which needs a path, a glob or mapped_paths%s",
 				l.name, l.layer.config.path, l.function, map[string]string{dataHash: ", and takes no options"}[l.kind])
@@ -81,31 +88,25 @@ func (s *session) loadLocation(q *query, l *resolvedLevel, place *location) *doc
 		if l.kind == lookupKey {
 			module = ""
 		}
-		return s.document(documentKey{place.name, module, l.function == jsonFunction})
+		return s.document(documentKey{place.name, module, l.function})
 	case l.kind == v4DataHash:
 		return s.checkedDocument(s.callBackend(q, l, nil), l)
 	}
 	return s.checkedDocument(s.callBackend(q, l, s.backendArguments(q, l, place)), l)
 }
 
-type documentKey struct {
-	path, module string
-	json         bool
-}
+type documentKey struct{ path, module, function string }
 
 func (s *session) document(key documentKey) *document {
 	return s.data.documents.Get(s.files, key, func() *document {
-		parser, at := yamlParser, diag.Pos{File: key.path}
-		if key.json {
-			parser = jsonParser
-		}
-		d, err := parser.ParseData(s.files, key.path)
+		at := diag.Pos{File: key.path}
+		d, err := readers[key.function](s.files, key.path)
 		diag.Check(err)
 		if hash, isHash := d.root.(*value.Hash); isHash {
 			s.checkModuleKeys(hash, key.module, at)
 			return d
 		}
-		if key.json || s.settings.Strict == settings.StrictError && value.Truthy(d.root) {
+		if key.function == jsonFunction || s.settings.Strict == settings.StrictError && value.Truthy(d.root) {
 			failAt(at, "a Hiera data file must hold a hash, but this holds a value of type %s", value.TypeName(d.root))
 		}
 		s.files.WarnOnce(diag.Warning{Level: diag.Warn, Pos: at, Message: "this Hiera data file holds no hash"})

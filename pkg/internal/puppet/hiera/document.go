@@ -134,6 +134,15 @@ var yamlParser = source.NewParser(8, func(content string) (*document, error) {
 	return d, nil
 })
 
+// hoconParser is for files that are always read whole, since a diff compares keys only in YAML and JSON.
+var hoconParser = source.NewParser(6, func(content string) (*document, error) {
+	root, err := decode.HOCON(content)
+	if err != nil {
+		return nil, err
+	}
+	return newDocument(root, true), nil
+})
+
 var jsonParser = source.NewParser(6, func(content string) (*document, error) {
 	root, err := decode.JSON(content)
 	if err != nil {

@@ -74,7 +74,11 @@ func (r *Request) checked(what string, name, v value.Value) value.Value {
 
 // notFound lists the files that were tried, and suggests a key of theirs.
 func (s *session) notFound(q *query, names []string) *diag.Error {
-	failure := diag.Errorf(diag.Compile, "Hiera has no value for '%s'", strings.Join(names, "' or '"))
+	// The words are Puppet's, since Ruby can rescue the error and read them.
+	failure := diag.Errorf(diag.Compile, "Function lookup() did not find a value for any of the names ['%s']", strings.Join(names, "', '"))
+	if len(names) == 1 {
+		failure.Message = "Function lookup() did not find a value for the name '" + names[0] + "'"
+	}
 	note := func(message string) { failure.Notes = append(failure.Notes, diag.Note{Message: message}) }
 	keys, seen := map[string]*datum{}, map[string]bool{}
 	for _, name := range names {
@@ -110,9 +114,9 @@ func (l *resolvedLevel) describe(place *location) string {
 	return place.name
 }
 
-// ReadData is the functions yaml_data and json_data, when a backend calls them.
-func ReadData(c *function.Call, file string, json bool) value.Value {
-	root := sessionOf(c.Compile).readWhole(file, json).root
+// ReadData is the function that name gives, such as yaml_data, when a backend calls it.
+func ReadData(c *function.Call, name, file string) value.Value {
+	root := sessionOf(c.Compile).readWhole(name, file).root
 	if root.Kind() != value.KindHash {
 		return value.NewHash(0)
 	}
@@ -120,10 +124,10 @@ func ReadData(c *function.Call, file string, json bool) value.Value {
 }
 
 // readWhole loads a data file of which any key may matter.
-func (s *session) readWhole(file string, json bool) *document {
+func (s *session) readWhole(name, file string) *document {
 	_, err := s.files.Read(file)
 	diag.Check(err)
-	return s.document(documentKey{path: file, json: json})
+	return s.document(documentKey{path: file, function: name})
 }
 
 // ReadSecret is the function eyaml_lookup_key, when a backend calls it.
@@ -135,7 +139,7 @@ func ReadSecret(name string, options *value.Hash, context *value.Opaque) value.V
 	if file == "" {
 		diag.Failf("%s needs the option path", eyamlFunction)
 	}
-	found := c.readWhole(file, false).data[name]
+	found := c.readWhole(eyamlFunction, file).data[name]
 	if found == nil {
 		panic(function.NotFound{})
 	}

@@ -9,7 +9,7 @@ import (
 	"troupe/pkg/internal/puppet/value"
 )
 
-const maxAliased = 128 << 20
+const maxAliased = 64 << 20
 
 // interpolator fills in %{…}, in data or in a hiera.yaml.
 type interpolator struct {

@@ -1,4 +1,5 @@
-# Records what Ruby makes of each text in json.jsonl: ruby record.rb
+# Records what Ruby makes of each text in json.jsonl and hocon.jsonl: ruby record.rb
+require 'hocon'
 require 'json'
 
 def describe(value)
@@ -11,14 +12,16 @@ def describe(value)
   end
 end
 
-path = File.join(__dir__, 'json.jsonl')
-lines = File.readlines(path, encoding: 'UTF-8').map do |line|
-  source, = JSON.parse(line)
-  answer = begin
-    describe(JSON.parse(source))
-  rescue JSON::ParserError
-    'error'
+{ 'json.jsonl' => JSON, 'hocon.jsonl' => Hocon }.each do |name, format|
+  path = File.join(__dir__, name)
+  lines = File.readlines(path, encoding: 'UTF-8').map do |line|
+    source, = JSON.parse(line)
+    answer = begin
+      describe(format.parse(source))
+    rescue StandardError
+      'error'
+    end
+    JSON.generate([source, answer])
   end
-  JSON.generate([source, answer])
+  File.write(path, "#{lines.join("\n")}\n")
 end
-File.write(path, "#{lines.join("\n")}\n")
