@@ -97,10 +97,16 @@ type hashOrigin struct {
 
 func (o *hashOrigin) WillChange(v interp.Value) { o.changed = append(o.changed, v) }
 func (o *hashOrigin) Len() int                  { return o.hash.Len() }
-func (o *hashOrigin) Find(key string) int       { return o.hash.Find(value.String(key)) }
 func (o *hashOrigin) Key(i int) interp.Value    { return o.member(o.hash.Entries()[i].Key, true) }
 func (o *hashOrigin) Value(i int) interp.Value {
 	return o.member(o.hash.Entries()[i].Value, o.hash.Frozen)
+}
+
+func (o *hashOrigin) Lookup(key string) (interp.Value, bool) {
+	if at := o.hash.Find(value.String(key)); at >= 0 {
+		return o.Value(at), true
+	}
+	return nil, false
 }
 
 // puppetString is the origin of Puppet's strings. They have no identity, so a

@@ -45,7 +45,7 @@ func init() {
 		if len(c.Args) > 0 && !interp.Truthy(c.Args[0]) {
 			return s.toRuby(scope.Locals())
 		}
-		return s.toRuby(scope.Variables())
+		return s.scopeHash(scope)
 	})
 	define("call_function", 2, 2, func(c interp.Call, s *session, scope function.Scope) interp.Value {
 		return s.callFunction(scope, c.ToName(c.Args[0]), c.Splat(c.Args[1]), c.Block)

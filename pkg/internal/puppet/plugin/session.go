@@ -26,6 +26,7 @@ type session struct {
 
 	assigned   []string          // the variables that Ruby has set, in order
 	oddNames   map[string]string // top-scope variables such as a-b, by their name in templates
+	views      []*scopeView
 	lastRaised raised
 }
 
@@ -57,6 +58,7 @@ func (s *session) enter(body func()) {
 
 func (s *session) leave() {
 	s.writeThrough()
+	s.expireViews()
 	if s.depth--; s.depth == 0 {
 		s.forget()
 	}
@@ -83,6 +85,7 @@ func (s *session) failure(exception *interp.Exception) any {
 // inPuppet runs Puppet for Ruby. Its errors become exceptions that Ruby can rescue.
 func (s *session) inPuppet(body func()) {
 	s.writeThrough()
+	s.settleViews()
 	var err *diag.Error
 	if function.Iterate(func() { err = s.compile.Try(body) }) {
 		stop := interp.NewException(interp.StopIteration, "break() from a lambda")

@@ -42,9 +42,6 @@ func NewForeignArray(origin ArrayOrigin) *Array { return &Array{origin: origin, 
 // Origin returns what NewForeignArray was given, or nil.
 func (a *Array) Origin() ArrayOrigin { return a.origin }
 
-// Loaded reports whether any element has been taken from the origin.
-func (a *Array) Loaded() bool { return !a.lazy }
-
 // Len returns the number of elements.
 func (a *Array) Len() int {
 	if a.lazy {

@@ -208,7 +208,7 @@ func (c *compiler) statement(node syntax.Node) expr {
 	case *syntax.Undef:
 		return c.undef(n)
 	case *syntax.XStr:
-		return declining(n, "running a command")
+		return c.call(&syntax.Call{Pos: n.Pos, Name: "`", Args: []syntax.Node{&syntax.Interp{Pos: n.Pos, Parts: n.Parts}}})
 	case *syntax.Imaginary:
 		return declining(n, "complex numbers")
 	case *syntax.FlipFlop:

@@ -108,11 +108,12 @@ func (n *numbers) WillChange(interp.Value) { n.events = append(n.events, "change
 func (n *numbers) Len() int                { return n.size }
 func (n *numbers) Key(i int) interp.Value  { return interp.NewString(fmt.Sprint("k", i)) }
 
-func (n *numbers) Find(key string) (i int) {
+func (n *numbers) Lookup(key string) (interp.Value, bool) {
+	var i int
 	if _, err := fmt.Sscanf(key, "k%d", &i); err != nil || i >= n.size {
-		return -1
+		return nil, false
 	}
-	return i
+	return n.Value(i), true
 }
 
 func (n *numbers) Value(i int) interp.Value {
@@ -125,7 +126,7 @@ func TestForeignHash(t *testing.T) {
 		source, want string
 		events       []string
 	}{
-		{"[h['k1'], h['k1'].equal?(h['k1']), h['k9'], h.size, h.key?('k2')]", "[[1], true, nil, 3, true]", []string{"read 1"}},
+		{"[h['k1'], h['k1'].equal?(h['k1']), h['k9'], h.size, h.key?('k2')]", "[[1], true, nil, 3, true]", []string{"read 1", "read 2"}},
 		{"h['k1'] << 5; h.values", "[[0], [1, 5], [2]]", []string{"read 1", "read 0", "read 2"}},
 		{"h.delete('k0'); h['z'] = 1; h.keys", `["k1", "k2", "z"]`, []string{"read 0", "read 1", "read 2", "change"}},
 	} {

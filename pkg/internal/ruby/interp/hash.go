@@ -10,9 +10,9 @@ import (
 type HashOrigin interface {
 	Origin
 	Len() int
-	// Find returns the number of the entry with the given string key, or -1.
-	Find(key string) int
-	// Key and Value convert half an entry. Each is called at most once for each i.
+	// Lookup converts the value of a key that is a string. The hash keeps the result.
+	Lookup(key string) (Value, bool)
+	// Key and Value convert half an entry. No value is asked for twice, in either way.
 	Key(i int) Value
 	Value(i int) Value
 }
@@ -26,7 +26,7 @@ type Hash struct {
 	entries   []hashEntry
 	index     []int32 // open addressing over entries, from 1; nil while the hash is small
 	origin    HashOrigin
-	peeked    []peekedValue // the values taken from origin while lazy
+	peeked    variables // the values taken from origin while lazy
 	removed   int32
 	iterating int32
 	lazy      bool
@@ -34,11 +34,6 @@ type Hash struct {
 }
 
 type hashEntry struct{ key, value Value }
-
-type peekedValue struct {
-	at    int
-	value Value
-}
 
 const (
 	smallHash = 8  // up to here a scan beats hashing
@@ -58,9 +53,6 @@ func NewForeignHash(origin HashOrigin) *Hash { return &Hash{origin: origin, lazy
 
 // Origin returns what NewForeignHash was given, or nil.
 func (h *Hash) Origin() HashOrigin { return h.origin }
-
-// Loaded reports whether any value has been taken from the origin.
-func (h *Hash) Loaded() bool { return !h.lazy || len(h.peeked) > 0 }
 
 // Len returns the number of entries.
 func (h *Hash) Len() int {
@@ -88,10 +80,7 @@ func (h *Hash) GetString(key string) (Value, bool) {
 
 // Has reports whether key is present.
 func (h *Hash) Has(key Value) bool {
-	if s, ok := key.(*String); ok && h.lazy && s.enc == UTF8 {
-		return h.origin.Find(s.text) >= 0
-	}
-	return h.find(key) >= 0
+	return found(h.Get(key))
 }
 
 // All iterates over the entries. The loop may delete entries and change values,
@@ -204,25 +193,13 @@ func (h *Hash) valueAt(at int) (Value, bool) {
 }
 
 func (h *Hash) peek(key string) (Value, bool) {
-	at := h.origin.Find(key)
-	if at < 0 {
-		return nil, false
-	}
-	value, seen := h.peekedAt(at)
-	if !seen {
-		value = h.origin.Value(at)
-		h.peeked = append(h.peeked, peekedValue{at, value})
-	}
-	return value, true
-}
-
-func (h *Hash) peekedAt(at int) (Value, bool) {
-	for _, peeked := range h.peeked {
-		if peeked.at == at {
-			return peeked.value, true
+	value, ok := h.peeked.get(key)
+	if !ok {
+		if value, ok = h.origin.Lookup(key); ok {
+			h.peeked = append(h.peeked, variable{key, value})
 		}
 	}
-	return nil, false
+	return value, ok
 }
 
 func (h *Hash) load() {
@@ -234,11 +211,14 @@ func (h *Hash) load() {
 func (h *Hash) loadOrigin() {
 	entries := make([]hashEntry, h.origin.Len())
 	for i := range entries {
-		value, seen := h.peekedAt(i)
-		if !seen {
-			value = h.origin.Value(i)
+		entry, seen := &entries[i], false
+		entry.key = frozenKey(h.origin.Key(i))
+		if s, ok := entry.key.(*String); ok {
+			entry.value, seen = h.peeked.get(s.text)
 		}
-		entries[i] = hashEntry{frozenKey(h.origin.Key(i)), value}
+		if !seen {
+			entry.value = h.origin.Value(i)
+		}
 	}
 	h.entries, h.peeked, h.lazy = entries, nil, false
 	if len(entries) > smallHash {
