@@ -145,9 +145,12 @@ func (c *compiler) code(tag, code string) {
 		c.statement(Buffer, ".<<((", code, ").to_s)")
 	case "<%":
 		code, endsLine := strings.CutSuffix(code, "\n")
-		if c.statement(code); endsLine {
-			c.newline()
+		if !endsLine {
+			c.statement(code)
+			return
 		}
+		c.statement(strings.TrimSuffix(code, "\r"))
+		c.newline()
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/source"
 )
 
 var (
@@ -38,6 +39,9 @@ func readFile(vm *interp.VM, name string) string {
 	content, err := worldOf(vm).Files().Read(absolute(vm, name))
 	if err != nil && isFolder(vm, name) {
 		checkSystem(vm, syscall.EISDIR, "io_fread", name)
+	}
+	if files, dir := worldOf(vm).Files(), path.Dir(name); err != nil && files.Covers(dir) && files.Kind(dir) == source.File {
+		err = syscall.ENOTDIR
 	}
 	checkSystem(vm, err, "rb_sysopen", name)
 	return content

@@ -50,7 +50,7 @@ p = Pathname("DIR"); [(p + "a.txt").read, (p + "d").children.sort, p.directory?,
 
 const effects = `
 n = "DIR/new"; [File.write(n, "a"), File.write(n, 1, mode: "a"), File.open(n, "a") { |f| f.puts "b" }, File.read(n), File.chmod(0700, n), File.executable?(n), File.delete(n), File.exist?(n)]
-n = "DIR/m/n"; [FileUtils.mkdir_p(n), File.directory?(n), FileUtils.touch("#{n}/o"), Dir.children(n), FileUtils.rm_f(["#{n}/o", "#{n}/p"]), (Dir.mkdir(n) rescue $!.message)]
+n = "DIR/m/n"; [FileUtils.mkdir_p(n), File.directory?(n), FileUtils.touch("#{n}/o"), Dir.children(n), FileUtils.rm_f(["#{n}/o", "#{n}/p"]), (Dir.mkdir(n) rescue $!.message), system("rmdir", n, "DIR/m")]
 [(File.write("DIR/none/a", "") rescue $!.message), (File.delete("DIR/none") rescue $!.class), (Dir.mkdir("DIR/none/a") rescue $!.class)]
 [%x(echo a  b), $?.success?, %x(echo "a  b"; exit 3), $?.exitstatus, $? == 0, system("true"), system("false"), system("DIR/none")]
 %x(DIR/none) rescue [$!.class, $!.message, $?.exitstatus]
@@ -67,8 +67,10 @@ func TestFilesAndCommandsAgreeWithRuby(t *testing.T) {
 	root := makeTree(t)
 	snippets := append(snippetsIn(reads, root+"/code"), snippetsIn(reads+effects, root+"/host")...)
 	options := optionsFor(t, localhost.User(), snapshot.Dir(root+"/code"))
-	if declines := rubytest.Compare(t, snippets, options); declines > 0 {
-		t.Errorf("%d were declined", declines)
+	for i, want := range rubytest.Ask(t, snippets, options) {
+		if got := rubytest.Eval(snippets[i], options); got != want && !strings.HasPrefix(got, want+"\n") {
+			t.Errorf("%s\n got %s\nwant %s", snippets[i], got, want)
+		}
 	}
 }
 

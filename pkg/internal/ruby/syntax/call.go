@@ -327,6 +327,9 @@ func (p *parser) jumpValue(line Pos) Node {
 	if !p.atOperand() {
 		return nil
 	}
+	if p.label() != "" {
+		p.unexpected("braces around the hash")
+	}
 	list, block := p.openArguments()
 	if block != nil {
 		p.failAt(line, "a jump cannot be given a block")

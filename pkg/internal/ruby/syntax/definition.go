@@ -27,7 +27,7 @@ func (p *parser) def(line Pos) Node {
 		}
 	}
 	p.context = outer
-	if p.atEquals() {
+	if p.skipNewlines(); p.atEquals() {
 		if isNameStart(node.Name[0]) && strings.HasSuffix(node.Name, "=") || node.Name == "[]=" {
 			p.fail("a setter cannot be defined with =")
 		}

@@ -13,11 +13,13 @@ func (p *parser) atHeredoc() bool {
 	return p.at("<<") && (isNamePart(c) || isOneOf(c, "\"'`"))
 }
 
-// heredocLine is a line of a heredoc. Escapes and interpolation are never indentation.
+// heredocLine is a line of a heredoc.
 type heredocLine struct {
-	indent string
+	indent string // as written; parts holds it too
 	parts  []Node
 	blank  bool
+	// continued reports a backslash at the end. The next line loses its indentation all the same.
+	continued bool
 }
 
 // heredoc reads the tag and at once the body, and arranges for the end of the
@@ -37,7 +39,8 @@ func (p *parser) heredoc() Node {
 			p.failAt(line, "the heredoc has no line that ends it with %s", tag)
 		}
 		whole := p.src[p.pos:p.endOfLine(p.pos)]
-		if whole == tag || (style == '-' || style == '~') && strings.TrimLeft(whole, " \t\r\f\v") == tag {
+		isTag := whole == tag || (style == '-' || style == '~') && strings.TrimLeft(whole, " \t\r\f\v") == tag
+		if isTag && (lines == nil || !lines[len(lines)-1].continued) {
 			break
 		}
 		lines = append(lines, p.heredocLine(line, whole, mark == '\''))
@@ -48,7 +51,11 @@ func (p *parser) heredoc() Node {
 	p.afterHeredocs[newline] = p.nextLine(p.endOfLine(p.pos))
 	p.pos = back
 	p.advance(0)
-	parts := joinLines(line, lines, style == '~')
+	margin := 0
+	if style == '~' {
+		margin = marginOf(lines, mark == '\'')
+	}
+	parts := joinLines(line, lines, margin)
 	if mark == '`' {
 		return &XStr{Pos: line, Parts: parts}
 	}
@@ -72,46 +79,58 @@ func (p *parser) heredocTag() (mark byte, tag string) {
 func (p *parser) heredocLine(start Pos, whole string, raw bool) heredocLine {
 	rest := strings.TrimLeft(whole, " \t")
 	indent, out := whole[:len(whole)-len(rest)], text{line: start}
-	if p.pos += len(indent); raw {
-		p.copyText(&out, len(rest))
+	if raw {
+		p.copyText(&out, len(whole))
 	} else {
-		p.content(&quote{line: start, mode: escapedText, open: '\n', close: '\n'}, &out)
+		p.content(&quote{line: start, mode: escapedText, open: '\n', close: '\n', isHeredoc: true}, &out)
 	}
-	out.pending = append(out.pending, '\n')
-	return heredocLine{indent: indent, parts: out.finish(), blank: rest == ""}
+	continued := p.peek() == '\\'
+	if continued {
+		p.pos++
+	} else {
+		out.pending = append(out.pending, '\n')
+	}
+	return heredocLine{indent: indent, parts: out.finish(), blank: rest == "", continued: continued}
 }
 
-func joinLines(line Pos, lines []heredocLine, dedent bool) []Node {
-	margin := math.MaxInt
+// marginOf returns the least indentation. As in Ruby 3.1, that of a blank line is
+// added to the next line's, unless the heredoc is raw.
+func marginOf(lines []heredocLine, raw bool) int {
+	margin, width := math.MaxInt, 0
 	for _, each := range lines {
-		if _, width := cutIndent(each.indent, math.MaxInt); !each.blank {
+		if _, width = cutIndent(each.indent, width, math.MaxInt); !each.blank {
 			margin = min(margin, width)
 		}
+		if raw || !each.blank {
+			width = 0
+		}
 	}
-	if !dedent || margin == math.MaxInt {
-		margin = 0
-	}
+	return margin
+}
+
+func joinLines(line Pos, lines []heredocLine, margin int) []Node {
 	out := text{line: line}
 	for _, each := range lines {
-		indent, _ := cutIndent(each.indent, margin)
-		out.pending = append(out.pending, indent...)
+		if start, ok := each.parts[0].(*Str); ok {
+			start.Value, _ = cutIndent(start.Value, 0, margin)
+		}
 		out.addAll(each.parts)
 	}
 	return out.finish()
 }
 
-// cutIndent removes up to limit columns, and says how many it removed.
-func cutIndent(indent string, limit int) (rest string, width int) {
+// cutIndent removes spaces and tabs from text, which starts at column, up to the column limit.
+func cutIndent(text string, column, limit int) (rest string, reached int) {
 	const tabStop = 8
-	for ; indent != ""; indent = indent[1:] {
-		next := width + 1
-		if indent[0] == '\t' {
-			next = (width/tabStop + 1) * tabStop
+	for ; text != "" && isOneOf(text[0], " \t"); text = text[1:] {
+		next := column + 1
+		if text[0] == '\t' {
+			next = (column/tabStop + 1) * tabStop
 		}
 		if next > limit {
 			break
 		}
-		width = next
+		column = next
 	}
-	return indent, width
+	return text, column
 }

@@ -176,8 +176,8 @@ func (p *parser) basicPattern() Node {
 			return span.From
 		}
 	}
-	if span.Exclusive = p.accept("..."); !span.Exclusive {
-		p.advance(2)
+	if span.Exclusive = p.acceptLines("..."); !span.Exclusive {
+		p.advanceLines(2)
 	}
 	if span.From == nil || p.atOperand() {
 		span.To = p.patternLiteral()

@@ -54,6 +54,7 @@ type quote struct {
 	open, close byte // the same, unless they are brackets
 	nesting     int
 	isList      bool // a space ends each word
+	isHeredoc   bool // a backslash before the newline ends the line too
 }
 
 func (p *parser) openQuote(mode textMode) quote {
@@ -103,7 +104,7 @@ func (p *parser) content(q *quote, out *text) {
 			p.failAt(q.line, "the text that starts here is never closed")
 		}
 		switch c := p.peek(); {
-		case c == q.close && q.nesting == 0, q.isList && isSpace(c):
+		case c == q.close && q.nesting == 0, q.isList && isSpace(c), q.isHeredoc && p.at("\\\n"):
 			return
 		case c == q.close:
 			q.nesting--
