@@ -34,12 +34,22 @@ func (p *parser) checkTree(parsed *tree) {
 				decline("(?~) around an anchor, a lookaround, a reference or an empty match")
 			}
 		}
-		if n.op == opBehind && slices.ContainsFunc(n.subs[0].subs, func(branch *node) bool { return branch.width() == unbounded }) {
+		if n.op == opBehind && (!n.subs[0].hasFixedBranches() || n.negated && n.captures()) {
 			p.fail("invalid pattern in look-behind")
 		}
 	}
 	visit(parsed.root, nil)
 }
+
+// hasFixedBranches reports whether each outermost alternative has one width, as a look-behind needs.
+func (n *node) hasFixedBranches() bool {
+	if n.op == opChoice || len(n.subs) == 1 && (n.op == opSequence || n.op == opGroup && n.number == 0) {
+		return !slices.ContainsFunc(n.subs, func(sub *node) bool { return !sub.hasFixedBranches() })
+	}
+	return n.width() != unbounded
+}
+
+func (n *node) captures() bool { return n.number > 0 || slices.ContainsFunc(n.subs, (*node).captures) }
 
 // width is the number of characters in every match of n, or unbounded if that varies.
 func (n *node) width() int {

@@ -21,7 +21,7 @@ var patterns = strings.Fields(`^$ ^ $ a\Z \Aa\z \bé \Bb a(?i)b|c (?i:É)+ (?m:.
 	(?<=a*)b a\Kb \Ga (a)?(?(1)b|c) (?<d>\d)\.\g<d> [a-c&&[^b]] []a] [^]a] [a-] [\w-] [\w-a] [a-\w] [b-a] [ ( ) * a** (?z) \x41 \101
 	\u00e9 \u{e9} \xc3\xa9 \xff \p{Upper} \P{L} \p{^Digit} \R (?x)a#b (?#c)a \8 \0 [\b] \cA (a*)* (a*)+b (|a)+ a{1001} / \/ (?i-m:a) (?i)a
 	(?i:a)(?i:b) [[:foo:]] (?i)[^a] (?a)\bé (?u)\w+ \y \- {a} a{1 ] } (?) (?i)\W [+-.] [--a] ()
-	(?~ab) a(?~ab)c \A(?~b+c|\n)\z (a)(?~a)(?~b)\K \X`)
+	(?~ab) a(?~ab)c \A(?~b+c|\n)\z (a)(?~a)(?~b)\K \X (?<!(a))b (?<=(?:a|bc))d (?<=a(?:b|cd))e [\w-.]`)
 
 var texts = []string{"", "a", "a\n", "\n\n", "ab\nb", "aab c", "abcd", "aA é É", "1.2-$", "aba\r\n", "bbc{,}", " a  b ", "f:]\v"}
 

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -153,8 +154,9 @@ func scrub(c Call) *String {
 }
 
 func encode(c Call) *String {
-	options := c.Options("invalid", "undef", "replace")
+	options := c.Options("invalid", "undef", "replace", "xml", "universal_newline", "crlf_newline", "cr_newline")
 	from, to := str(c).Encoding(), str(c).Encoding()
+	c.Self = like(str(c), decorate(c, options))
 	if len(c.Args) > 0 {
 		to = encodingArg(c, 0)
 	}
@@ -174,6 +176,8 @@ func encode(c Call) *String {
 		switch piece := rest[:size]; {
 		case valid && (from == to || piece[0] < utf8.RuneSelf):
 			out.write(piece)
+		case valid && options["xml"] != nil && from == interp.UTF8:
+			out.write(fmt.Sprintf("&#x%X;", codeOf(piece)))
 		case valid && options["undef"] == Symbol("replace"), !valid && options["invalid"] == Symbol("replace"):
 			out.write(replacement)
 		case !valid:
@@ -186,6 +190,36 @@ func encode(c Call) *String {
 		rest = rest[size:]
 	}
 	return out.result()
+}
+
+// decorate applies the options of encode that rewrite line ends or escape for XML.
+func decorate(c Call, options map[string]Value) string {
+	var changes []string
+	switch {
+	case truthy(options["universal_newline"]):
+		changes = []string{"\r\n", "\n", "\r", "\n"}
+	case truthy(options["crlf_newline"]):
+		changes = []string{"\n", "\r\n"}
+	case truthy(options["cr_newline"]):
+		changes = []string{"\n", "\r"}
+	}
+	quote := ""
+	switch options["xml"] {
+	case nil:
+	case Symbol("attr"):
+		quote, changes = `"`, append(changes, `"`, "&quot;", "'", "&apos;")
+		fallthrough
+	case Symbol("text"):
+		changes = append(changes, "&", "&amp;", "<", "&lt;", ">", "&gt;")
+	default:
+		badArgument("unexpected value for xml option: %s", c.ToS(options["xml"]))
+	}
+	if changes == nil {
+		return text(c)
+	}
+	decorated := quote + strings.NewReplacer(changes...).Replace(text(c)) + quote
+	c.Budget.String(len(decorated))
+	return decorated
 }
 
 // codeOf returns the code of one character. A lone byte stands for itself.
