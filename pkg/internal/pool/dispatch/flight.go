@@ -57,7 +57,7 @@ func (f *flight) fly() {
 	defer f.forget()
 	result := f.inLane(r.lane, nil)
 	occupied := r.windows[r.lane]
-	if result != nil && result.Reroute && r.lane == proto.Native && r.fallbackIsServed() && r.rerouted.enter() {
+	if result != nil && result.Reroute && r.lane == proto.Native && r.fallbackIsServed(result.Worker) && r.rerouted.enter() {
 		// Puppet is a thousand times slower, and must not keep the other nodes waiting.
 		occupied.leave()
 		occupied = r.rerouted
@@ -84,15 +84,19 @@ func (f *flight) forget() {
 	delete(f.run.flights, f.wire.ID)
 }
 
-func (r *run) fallbackIsServed() bool {
-	slots, _ := r.roster.capacity(proto.Fallback, r.batch.Features)
-	if wait := r.roster.unsettled(); slots == 0 && wait > 0 && queue.Sleep(r.ctx, wait) == nil {
-		slots, _ = r.roster.capacity(proto.Fallback, r.batch.Features)
+// fallbackIsServed is asked when the named worker has declined a job.
+func (r *run) fallbackIsServed(worker string) bool {
+	served := func() bool { return r.served(proto.Fallback) }
+	// Workers may have joined since the last roll call, and one that we do not know certainly has.
+	r.firstDecline.Do(func() { r.roster.await(r.ctx, answerWithin, served) })
+	r.roster.await(r.ctx, absentAfter*rollCallEvery, func() bool { return served() || r.roster.knows(worker) })
+	if served() {
+		return true
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// Workers that served the lane a moment ago are probably being replaced.
-	return slots > 0 || time.Since(r.progress[proto.Fallback]) < r.config.Wait
+	return time.Since(r.progress[proto.Fallback]) < r.config.Wait
 }
 
 // reroute returns the fallback lane's result, or the first one if that lane's workers have left.
@@ -102,7 +106,7 @@ func (f *flight) reroute(first *proto.Result) *proto.Result {
 		return nil
 	}
 	defer window.leave()
-	if !f.run.fallbackIsServed() {
+	if !f.run.fallbackIsServed(first.Worker) {
 		return first
 	}
 	f.traceHandover()

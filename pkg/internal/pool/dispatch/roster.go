@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,9 +27,9 @@ type roster struct {
 
 	mu      sync.Mutex
 	workers map[workerKey]sighting
-	// calls counts the roll calls, the first and last of which were made at these times.
-	calls       int
-	first, last time.Time
+	// calls counts the roll calls, and last is the time of the latest.
+	calls int
+	last  time.Time
 }
 
 type workerKey struct {
@@ -42,7 +43,7 @@ type sighting struct {
 }
 
 func newRoster(conn *queue.Conn) (r *roster, err error) {
-	r = &roster{workers: map[workerKey]sighting{}, first: time.Now()}
+	r = &roster{workers: map[workerKey]sighting{}}
 	if r.call, err = conn.RollCaller(r.heard); err == nil {
 		r.refresh()
 	}
@@ -75,8 +76,29 @@ func (r *roster) refresh() {
 	r.call()
 }
 
-// unsettled is the time until the workers have had their chance to answer the first call.
-func (r *roster) unsettled() time.Duration { return max(time.Until(r.first.Add(answerWithin)), 0) }
+// await calls the roll out of turn, and waits a while for answers that make a condition true.
+func (r *roster) await(ctx context.Context, patience time.Duration, holds func() bool) {
+	if r.call == nil || holds() {
+		return
+	}
+	r.call()
+	for until := time.Now().Add(patience); time.Now().Before(until); {
+		if queue.Sleep(ctx, 10*time.Millisecond) != nil || holds() {
+			return
+		}
+	}
+}
+
+func (r *roster) knows(name string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, seen := range r.workers {
+		if seen.status.Name == name {
+			return true
+		}
+	}
+	return false
+}
 
 func (r *roster) all() []*proto.WorkerStatus {
 	r.mu.Lock()

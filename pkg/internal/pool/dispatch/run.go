@@ -34,6 +34,7 @@ type run struct {
 
 	windows            map[proto.Lane]*window
 	rerouted, handlers *window
+	firstDecline       sync.Once
 
 	mu      sync.Mutex
 	flights map[uint64]*flight

@@ -157,3 +157,22 @@ func wantError(t *testing.T, err error, want string) {
 		t.Errorf("got the error %v, want one with %q", err, want)
 	}
 }
+
+func TestPuppetMayJoinAfterTheRollCall(t *testing.T) {
+	t.Parallel()
+	config := dispatch.Config{Server: newServer(t)}
+	pool := connect(t, config)
+	pooltest.Worker(t, config.Server, worker.Config{Slots: bothLanes})
+	wantOutcomes(t, run(t, pool, dispatch.Batch{Jobs: scripts(nil, "decline")}), "fallback after declined")
+}
+
+func TestDeclineStandsIfPuppetLeaves(t *testing.T) {
+	t.Parallel()
+	config := dispatch.Config{Server: newServer(t), Wait: time.Second}
+	startWorker(t, config.Server, worker.Config{})
+	stop := startWorker(t, config.Server, worker.Config{Name: "puppet", Slots: map[proto.Lane]int{proto.Fallback: 1}})
+	pool := connect(t, config)
+	wantOutcomes(t, run(t, pool, dispatch.Batch{Jobs: scripts(nil, "decline")}), "fallback after declined")
+	stop()
+	wantOutcomes(t, run(t, pool, dispatch.Batch{Jobs: scripts(nil, slices.Repeat([]string{"decline"}, 20)...)}), slices.Repeat([]string{"declined"}, 20)...)
+}

@@ -39,7 +39,7 @@ func Inspect(ctx context.Context, config Config) (*Status, error) {
 	defer cancel(nil)
 	roster, err := newRoster(conn)
 	if err == nil {
-		err = queue.Sleep(ctx, roster.unsettled())
+		err = queue.Sleep(ctx, answerWithin)
 	}
 	if err != nil {
 		return nil, err
