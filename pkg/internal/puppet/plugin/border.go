@@ -130,12 +130,12 @@ type unwatched struct{}
 
 func (unwatched) WillChange(interp.Value) {}
 
-func (s *session) exportString(text *interp.String) value.Value {
+func exportString(text *interp.String) value.Value {
 	switch converted := value.String(text.Text()); {
-	case text.Encoding() != interp.Binary || converted.IsBytes():
+	case text.Encoding() != interp.Binary:
 		return converted
 	case converted == "":
-		panic(s.vm.Declined("an empty string in binary encoding"))
+		return value.EmptyBytes
 	}
 	return value.Bytes(text.Text())
 }
@@ -227,7 +227,7 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 	case nil:
 		return value.Undef
 	case *interp.String:
-		return s.exportString(v)
+		return exportString(v)
 	case interp.Bool:
 		return value.Bool(v)
 	case interp.Int:

@@ -1,6 +1,9 @@
 package value
 
 import (
+	"reflect"
+	"unsafe"
+
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/rubyfmt"
 )
@@ -38,3 +41,10 @@ func bytesAsBinary(v Value, depth int) Value {
 	}
 	return v
 }
+
+// EmptyBytes is the empty string for which IsBytes is true. It must travel as
+// this Value: Go drops the address of an empty string that it boxes anew.
+var EmptyBytes = func() Value {
+	empty := String(unsafe.String(unsafe.StringData(string(Bytes(" "))), 0))
+	return reflect.ValueOf(&empty).Elem().Interface().(Value)
+}()
