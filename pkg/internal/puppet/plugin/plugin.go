@@ -132,6 +132,9 @@ func (s *session) LoadPath() []string {
 	})
 }
 
+// Find is part of interp.Loader.
+func (s *session) Find(relative string) string { return s.autoloadPath(relative) }
+
 // autoloadPath returns the file that Puppet's autoloader would take for a path
 // under lib/, or "".
 func (s *session) autoloadPath(relative string) string {

@@ -144,10 +144,16 @@ func isPlainCall(n *syntax.Call) bool {
 func (c *compiler) plainCall(site *callSite, recv expr, n *syntax.Call) expr {
 	switch len(n.Args) {
 	case 0:
+		if literal, ok := n.Recv.(*syntax.Str); ok && n.Name == "freeze" {
+			return constant(NewFrozenString(literal.Value))
+		}
 		return func(f *frame) Value { return site.call(f, recv(f), nil, nil, false) }
 	case 1:
 		if shortcut := c.shortcut(site, recv, n.Args[0]); shortcut != nil {
 			return shortcut
+		}
+		if site.name == "is_a?" || site.name == "kind_of?" {
+			return typeTest(site, recv, c.value(n.Args[0]))
 		}
 		arg := c.value(n.Args[0])
 		return func(f *frame) Value { return site.binary(f, recv(f), arg(f)) }
@@ -190,6 +196,19 @@ func (c *compiler) shortcut(site *callSite, recv expr, arg syntax.Node) expr {
 		}
 	}
 	return nil
+}
+
+func typeTest(site *callSite, recv, arg expr) expr {
+	return func(f *frame) Value {
+		self, tested := recv(f), arg(f)
+		if class, ok := tested.(*Class); ok {
+			switch self.(type) {
+			case nil, Bool, Int, *String, *Array, *Hash: // these cannot override it
+				return Bool(IsA(self, class))
+			}
+		}
+		return site.binary(f, self, tested)
+	}
 }
 
 func (c *compiler) yield(n *syntax.Yield) expr {

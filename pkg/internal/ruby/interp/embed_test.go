@@ -144,6 +144,13 @@ type files map[string]*interp.Program
 func (files) LoadPath() []string                 { return []string{"/lib"} }
 func (f files) Load(path string) *interp.Program { return f[path] }
 
+func (f files) Find(relative string) string {
+	if path := "/lib/" + relative; f[path] != nil {
+		return path
+	}
+	return ""
+}
+
 func TestRequire(t *testing.T) {
 	loader := files{
 		"/lib/a.rb":     compile(t, "require 'b/c'; A = [__FILE__, C]"),
@@ -151,10 +158,11 @@ func TestRequire(t *testing.T) {
 		"/more/late.rb": compile(t, "Late = 1"),
 	}
 	program := compile(t, `
+		first = require('a')
 		$LOAD_PATH.unshift '/more'
 		autoload :Late, 'late'
 		missing = begin; require_relative 'none'; rescue LoadError; :missing; end
-		[require('a'), require('a.rb'), require('/lib/b/c'), A, Late, missing]`)
+		[first, require('a.rb'), require('/lib/b/c'), A, Late, missing]`)
 	got, failure := run(interp.New(interp.Config{Loader: loader}), program)
 	if want := `[true, false, false, ["/lib/a.rb", "/lib/b"], 1, :missing]`; got != want {
 		t.Errorf("got %s, %v; want %s", got, failure, want)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // Coverage is what one native class or module offers. Names are sorted, and
@@ -41,7 +40,7 @@ func (c *Coverage) add(mark string, holder *Class) {
 			c.Implemented = append(c.Implemented, mark+name)
 		}
 	}
-	for _, name := range slices.Sorted(strings.FieldsSeq(realNamesBySubject()[c.Class+mark])) {
+	for _, name := range slices.Sorted(maps.Keys(realNamesOf(c.Class + mark))) {
 		if holder.nativeMethod(newSelector(name)) == nil {
 			c.Missing = append(c.Missing, mark+name)
 		}

@@ -14,18 +14,33 @@ import (
 //go:embed realnames.txt
 var realNames string
 
-var realNamesBySubject = sync.OnceValue(func() map[string]string {
-	subjects := map[string]string{}
+// realNamesBySubject splits a line only when it is first needed, to keep starting cheap.
+var realNamesBySubject = sync.OnceValue(func() map[string]func() map[string]bool {
+	subjects := map[string]func() map[string]bool{}
 	for line := range strings.Lines(realNames) {
 		subject, names, _ := strings.Cut(strings.TrimSpace(line), " ")
-		subjects[subject] = " " + names + " "
+		subjects[subject] = sync.OnceValue(func() map[string]bool {
+			set := map[string]bool{}
+			for name := range strings.FieldsSeq(names) {
+				set[name] = true
+			}
+			return set
+		})
 	}
 	return subjects
 })
 
+// realNamesOf returns nil for a subject that is not recorded.
+func realNamesOf(subject string) map[string]bool {
+	if names := realNamesBySubject()[subject]; names != nil {
+		return names()
+	}
+	return nil
+}
+
 func isRealName(subject, name string) (real, recorded bool) {
-	names, recorded := realNamesBySubject()[subject]
-	return strings.Contains(names, " "+name+" "), recorded
+	names := realNamesOf(subject)
+	return names[name], names != nil
 }
 
 // mayHave reports whether the real class that native c stands for may have a method

@@ -10,6 +10,8 @@ import (
 type Loader interface {
 	// LoadPath returns the folders that $LOAD_PATH starts with.
 	LoadPath() []string
+	// Find returns the first file at a path relative to those folders, or "".
+	Find(relative string) string
 	// Load returns the program in the file at an absolute path, or nil if there is
 	// no such file. It may unwind.
 	Load(path string) *Program
@@ -51,14 +53,12 @@ func (vm *VM) Require(feature string) bool {
 	if standard, _ := isRealName("require", feature); standard || provided[feature] || vm.required[feature] {
 		return false
 	}
-	for _, folder := range vm.LoadPath().Elems() {
-		if loaded, found := vm.requireFile(path.Join(vm.toPath(folder), feature+".rb")); found {
-			vm.required[feature] = true
-			return loaded
-		}
+	if loaded, found := vm.requireFile(vm.searchLoadPath(feature + ".rb")); found {
+		vm.required[feature] = true
+		return loaded
 	}
-	for folder := path.Dir(feature); folder != "."; folder = path.Dir(folder) {
-		if provided[folder+"/"] {
+	for i := range feature {
+		if feature[i] == '/' && provided[feature[:i+1]] {
 			return false
 		}
 	}
@@ -76,6 +76,18 @@ func (vm *VM) Require(feature string) bool {
 var commonGems = strings.Fields(`active_support addressable augeas aws-sdk bcrypt diplomat faraday hiera hocon
 	httpclient inifile ipaddress java jwt ldap mysql2 netaddr nokogiri oj pg puppetdb redis rest-client rest_client
 	retries rgen sequel sqlite3 toml toml-rb tomlrb vault xmlsimple`)
+
+func (vm *VM) searchLoadPath(relative string) string {
+	if vm.Loader != nil && (vm.loadPath == nil || !vm.loadPath.changed) {
+		return vm.Loader.Find(path.Clean(relative))
+	}
+	for _, folder := range vm.LoadPath().Elems() {
+		if file := path.Join(vm.toPath(folder), relative); vm.findProgram(file) != nil {
+			return file
+		}
+	}
+	return ""
+}
 
 func (vm *VM) findProgram(file string) *Program {
 	if vm.Loader == nil || !path.IsAbs(file) {

@@ -183,7 +183,7 @@ case 5; in 1 then 1; in 2 then 2 end
 { a: 1 } => { a: }; a
 #=> 1
 # What is declined cannot be rescued
-begin; `ls`; rescue Exception; 1; end # declines
+begin; fork; rescue Exception; 1; end # declines
 begin; eval('1'); ensure; return 1; end # declines
 binding # declines
 Thread.new { } # declines
