@@ -17,12 +17,11 @@ func (p *parser) checkTree(parsed *tree) {
 			if len(n.targets) > 1 {
 				p.fail("multiplex definition name <" + n.name + "> call")
 			}
-			n.subs = []*node{parsed.groups[n.targets[0]-1]}
+			if n.subs = []*node{parsed.group(n.targets[0])}; slices.Contains(open, n.targets[0]) {
+				n.op, n.subs = opRecursion, nil
+			}
 		}
 		if n.number > 0 {
-			if slices.Contains(open, n.number) {
-				decline("recursion")
-			}
 			open = append(open, n.number)
 		}
 		for _, sub := range n.subs {
@@ -39,6 +38,33 @@ func (p *parser) checkTree(parsed *tree) {
 		}
 	}
 	visit(parsed.root, nil)
+	if parsed.root.holds(opRecursion) && parsed.root.judgesRecursion() {
+		decline("this kind of recursion")
+	}
+}
+
+func (t *tree) group(number int) *node {
+	if number == 0 {
+		return t.root
+	}
+	return t.groups[number-1]
+}
+
+func (n *node) holds(kind op) bool {
+	return n.op == kind || slices.ContainsFunc(n.subs, func(sub *node) bool { return sub.holds(kind) })
+}
+
+// judgesRecursion reports whether a recursion that matches too much could make n match less.
+func (n *node) judgesRecursion() bool {
+	switch n.op {
+	case opBackreference, opCondition:
+		return true
+	case opAtomic, opAhead, opBehind, opAbsent:
+		if n.holds(opRecursion) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(n.subs, (*node).judgesRecursion)
 }
 
 // hasFixedBranches reports whether each outermost alternative has one width, as a look-behind needs.
@@ -56,7 +82,7 @@ func (n *node) width() int {
 	switch n.op {
 	case opSet:
 		return 1
-	case opBackreference, opCondition, opAhead, opAtomic, opAbsent, opGrapheme:
+	case opBackreference, opCondition, opAhead, opAtomic, opAbsent, opGrapheme, opRecursion:
 		return unbounded
 	case opBehind:
 		return 0
@@ -102,15 +128,12 @@ type traits struct {
 	lastLineEnd bool // \Z is Go's \z unless the text ends in a newline
 	boundary    bool // Go's \b knows only ASCII
 	looksBack   bool // a search cannot start from a slice of the text
-	keeps       bool
 }
 
 func (t *traits) collect(n *node) {
 	switch n.op {
-	case opAtomic, opAhead, opBehind, opSearchStart, opBackreference, opCall, opCondition, opAbsent, opGrapheme:
+	case opAtomic, opAhead, opBehind, opSearchStart, opKeep, opBackreference, opCall, opCondition, opAbsent, opGrapheme, opRecursion:
 		t.backtracks = true
-	case opKeep:
-		t.backtracks, t.keeps = true, true
 	case opRepeat:
 		t.emptyLoop = t.emptyLoop || n.max != 1 && n.subs[0].mayBeEmpty()
 	case opLineStart:

@@ -32,8 +32,9 @@ func (in *subject) decode() {
 }
 
 type backtracker struct {
-	re     *Regexp
-	engine *regexp2.Regexp // nil if regexp2 refuses the translation
+	re      *Regexp
+	engine  *regexp2.Regexp // nil if regexp2 refuses the translation
+	numbers []int           // of its groups
 }
 
 func newBacktracker(re *Regexp) *backtracker {
@@ -42,7 +43,7 @@ func newBacktracker(re *Regexp) *backtracker {
 		return &backtracker{re: re}
 	}
 	engine.MatchTimeout = searchTime
-	return &backtracker{re, engine}
+	return &backtracker{re, engine, engine.GetGroupNumbers()}
 }
 
 func (b *backtracker) search(in *subject, from int) []int {
@@ -59,8 +60,11 @@ func (b *backtracker) search(in *subject, from int) []int {
 		return nil
 	}
 	bounds := func(number int) (int, int) {
+		if !slices.Contains(b.numbers, number) { // regexp2 may answer for another group
+			return -1, -1
+		}
 		group := found.GroupByNumber(number)
-		if group == nil || len(group.Captures) == 0 {
+		if len(group.Captures) == 0 {
 			return -1, -1
 		}
 		return in.offsets[group.RuneIndex], in.offsets[group.RuneIndex+group.RuneLength]
@@ -70,10 +74,11 @@ func (b *backtracker) search(in *subject, from int) []int {
 	for number := range groups {
 		match[2*number], match[2*number+1] = bounds(number)
 	}
-	if b.re.keeps {
-		if kept, _ := bounds(groups); kept >= 0 {
-			match[0] = min(kept, match[1])
-		}
+	if kept, _ := bounds(b.re.Groups() + keepGroup); kept >= 0 {
+		match[0] = min(kept, match[1])
+	}
+	if overflow, _ := bounds(b.re.Groups() + overflowGroup); overflow >= 0 {
+		decline("recursion this deep")
 	}
 	return match
 }

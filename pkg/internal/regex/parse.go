@@ -34,6 +34,7 @@ const (
 	opKeep // \K
 	opBackreference
 	opCall      // \g<name>
+	opRecursion // a call from within the group that it calls
 	opCondition // (?(name)yes|no)
 )
 
@@ -374,8 +375,8 @@ func (p *parser) reference(kind op, name string) *node {
 		decline("a backreference with a nesting level")
 	case err != nil:
 		reference.name = name
-	case number == 0 && kind == opCall:
-		decline("recursion")
+	case name == "0" && kind == opCall:
+		return &node{op: opRecursion, targets: []int{0}}
 	case number < 0:
 		reference.targets = []int{len(p.groups) + 1 + number}
 	case name[0] == '+':

@@ -21,9 +21,10 @@ var patterns = strings.Fields(`^$ ^ $ a\Z \Aa\z \bé \Bb a(?i)b|c (?i:É)+ (?m:.
 	(?<=a*)b a\Kb \Ga (a)?(?(1)b|c) (?<d>\d)\.\g<d> [a-c&&[^b]] []a] [^]a] [a-] [\w-] [\w-a] [a-\w] [b-a] [ ( ) * a** (?z) \x41 \101
 	\u00e9 \u{e9} \xc3\xa9 \xff \p{Upper} \P{L} \p{^Digit} \R (?x)a#b (?#c)a \8 \0 [\b] \cA (a*)* (a*)+b (|a)+ a{1001} / \/ (?i-m:a) (?i)a
 	(?i:a)(?i:b) [[:foo:]] (?i)[^a] (?a)\bé (?u)\w+ \y \- {a} a{1 ] } (?) (?i)\W [+-.] [--a] ()
-	(?~ab) a(?~ab)c \A(?~b+c|\n)\z (a)(?~a)(?~b)\K \X (?<!(a))b (?<=(?:a|bc))d (?<=a(?:b|cd))e [\w-.]`)
+	(?~ab) a(?~ab)c \A(?~b+c|\n)\z (a)(?~a)(?~b)\K \X (?<!(a))b (?<=(?:a|bc))d (?<=a(?:b|cd))e [\w-.]
+	\((?:[^()]++|\g<0>)*\) \A(?<p>\((?<in>[^()]|\g<p>)*\))\z (a\g<1>?b) (?<x>a\g<y>?)(?<y>b\g<x>?) (\(\g<1>*\)|\w\g<1>?)`)
 
-var texts = []string{"", "a", "a\n", "\n\n", "ab\nb", "aab c", "abcd", "aA é É", "1.2-$", "aba\r\n", "bbc{,}", " a  b ", "f:]\v"}
+var texts = []string{"", "a", "a\n", "\n\n", "ab\nb", "aab c", "abcd", "aA é É", "1.2-$", "aba\r\n", "bbc{,}", " a  b ", "f:]\v", "(a(b)(aabb))", "((a)"}
 
 const template = `<\1\0\\\&\z>`
 
@@ -90,10 +91,18 @@ func TestAgreesWithRuby(t *testing.T) {
 }
 
 func TestDeclinesWhatItLacks(t *testing.T) {
-	for _, source := range []string{`(?~a(?=b))`, `(?<a>\(\g<a>*\))`, `\p{Emoji}`, `(?i)ß`} {
+	for _, source := range []string{`(?~a(?=b))`, `(?<a>\((?>\g<a>)*\))`, `\p{Emoji}`, `(?i)ß`} {
 		if _, err := Compile(source, 0); err == nil || diag.From(diag.Internal, err).Kind != diag.Declined {
 			t.Errorf("/%s/ gave %v, want a decline", source, err)
 		}
+	}
+}
+
+func TestDeepRecursionDeclines(t *testing.T) {
+	nested := strings.Repeat("(", 100) + strings.Repeat(")", 100)
+	failure := diag.Catch(func() { MustCompile(`\(\g<0>?\)`, 0).Match(nested) })
+	if failure == nil || failure.Kind != diag.Declined {
+		t.Errorf("got %v, want a decline", failure)
 	}
 }
 

@@ -17,15 +17,47 @@ const (
 // A translator spells a tree so that no option or default of the engine matters.
 type translator struct {
 	strings.Builder
-	dialect   dialect
-	keepGroup int // groups of our own follow Ruby's: this one for \K, and then one for each (?~)
-	absences  int
+	dialect  dialect
+	tree     *tree
+	absences int
+	levels   int // of recursion that may still be written out
+	cutShort bool
 }
 
+// Groups of our own follow Ruby's, at these distances from its last.
+const (
+	keepGroup     = 1 // where \K stood
+	overflowGroup = 2 // set if recursion went deeper than was written out
+	absenceGroups = 3 // and onward, one for each (?~)
+)
+
+const (
+	mostLevels      = 32
+	longestUnrolled = 128 << 10
+)
+
 func (t *tree) translate(to dialect) string {
-	out := translator{dialect: to, keepGroup: len(t.groups) + 1}
-	out.write(t.root)
-	return out.String()
+	for levels := mostLevels; ; levels = levels * 2 / 3 {
+		out := translator{dialect: to, tree: t, levels: levels}
+		if out.write(t.root); !out.cutShort {
+			return out.String()
+		}
+	}
+}
+
+// writeRecursion unrolls a call, since neither engine has any. The deepest level matches
+// any text. So no match means none in Ruby, and a match that avoids that level is Ruby's.
+func (t *translator) writeRecursion(n *node) {
+	switch {
+	case t.levels == 0:
+		fmt.Fprintf(t, `(?<%d>(?s:.*))`, len(t.tree.groups)+overflowGroup)
+	case t.Len() > longestUnrolled:
+		t.cutShort = true
+	default:
+		t.levels--
+		t.write(t.tree.group(n.targets[0]))
+		t.levels++
+	}
 }
 
 func (t *translator) either(forGo, forRegexp2 string) {
@@ -74,6 +106,8 @@ func (t *translator) write(n *node) {
 		t.enclose("(?"+sense, n)
 	case opBehind:
 		t.enclose("(?<"+sense, n)
+	case opRecursion:
+		t.writeRecursion(n)
 	case opAbsent:
 		t.writeAbsent(n)
 	case opGrapheme:
@@ -93,7 +127,7 @@ func (t *translator) write(n *node) {
 	case opBoundary:
 		t.writeBoundary(n)
 	case opKeep:
-		fmt.Fprintf(t, "(?<%d>)", t.keepGroup)
+		fmt.Fprintf(t, "(?<%d>)", len(t.tree.groups)+keepGroup)
 	case opBackreference:
 		t.writeBackreference(n)
 	case opCondition:
@@ -127,8 +161,8 @@ func (t *translator) writeRepeat(n *node) {
 // writeAbsent takes characters while no match of the body ends behind them. It first
 // captures all that precedes it, so as to ignore matches that begin earlier.
 func (t *translator) writeAbsent(n *node) {
+	before := len(t.tree.groups) + absenceGroups + t.absences
 	t.absences++
-	before := t.keepGroup + t.absences
 	clean := func() { t.enclose(fmt.Sprintf(`(?<!(?<=\A\k<%d>(?s:.*?))`, before), n) }
 	fmt.Fprintf(t, `(?<=\A(?<%d>(?s:.*)))`, before)
 	clean()
