@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bytes"
 	"flag"
 	"math/rand/v2"
 	"os"
@@ -98,6 +99,9 @@ func (e *randomEnvironment) report(t *testing.T, dialect Dialect, want, got Answ
 	for _, node := range want.Nodes() {
 		if want[node].Error == "" {
 			catalogs++
+		}
+		if bytes.Contains(want[node].Catalog, []byte(":0x0000")) {
+			continue // Ruby has printed an object's address, which no two runs agree on
 		}
 		if differences := agree.Compare(want[node], got[node]); len(differences) > 0 {
 			t.Errorf("Puppet %s, %s: %s\n%s", dialect.Major, node, differences[0], e.files["modules/"+node+"/manifests/init.pp"])
