@@ -166,7 +166,9 @@ func fill(c Call) Value {
 	if w.count == 0 {
 		return c.Unsupported() // Ruby pads the array for some forms of this
 	}
-	c.Budget.Collection(w.end())
+	if c.Budget.Collection(w.end()); w.end() > array.Len() {
+		array.Set(w.end()-1, nil)
+	}
 	for i := w.start; i < w.end(); i++ {
 		if c.Block != nil {
 			filler = c.Yield(Int(i))

@@ -131,8 +131,8 @@ func scrub(c Call) *String {
 	if c.Arg(0) != nil && c.Block != nil {
 		badArgument("both of block and replacement given")
 	}
-	if replacement, isString := c.Arg(0).(*String); isString {
-		joinedEncoding(text(c), str(c).Encoding(), replacement)
+	if c.Arg(0) != nil && str(c).Encoding() != interp.UTF8 && !rubyfmt.IsASCII(text(c)) {
+		textArg(c, 0)
 	}
 	out := builder{vm: c.VM, encoding: str(c).Encoding()}
 	for rest := text(c); rest != ""; {

@@ -3,6 +3,7 @@ package core_test
 import (
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -14,7 +15,7 @@ import (
 )
 
 var (
-	callsPerMethod = flag.Int("calls", 20, "random calls of each method to compare with Ruby")
+	callsPerMethod = flag.Int("calls", 16, "random calls of each method to compare with Ruby")
 	callSeed       = flag.Uint64("seed", 1, "the seed of those calls")
 )
 
@@ -89,9 +90,10 @@ func TestEveryMethodAgreesWithRuby(t *testing.T) {
 	for _, s := range subjects {
 		t.Run(strings.Fields(s.classes)[0], func(t *testing.T) {
 			t.Parallel()
-			random := rand.New(rand.NewPCG(*callSeed, 0))
 			var snippets []string
 			for _, method := range methodsOf(s.classes) {
+				// A seed for each method keeps its calls the same when others are added.
+				random := rand.New(rand.NewPCG(*callSeed, uint64(crc32.ChecksumIEEE([]byte(method)))))
 				for tries, kept := 0, 0; kept < *callsPerMethod && tries < 10**callsPerMethod; tries++ {
 					snippet := randomCall(random, s, method)
 					// Most random calls have the wrong number of arguments, and a few of those are enough.

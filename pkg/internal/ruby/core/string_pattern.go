@@ -67,6 +67,9 @@ func scan(c Call) Value {
 
 func split(c Call) []string {
 	limit, separator := intOr(c, 1, 0), " "
+	if limit == 1 && text(c) != "" {
+		return []string{text(c)}
+	}
 	re, isRegexp := RegexpOf(c.Arg(0))
 	if !isRegexp && c.Arg(0) != nil {
 		checkPattern(c)
