@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/crypto/blowfish"
+	"golang.org/x/crypto/blowfish" //nolint:staticcheck // bcrypt is made of it
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/ruby/interp"

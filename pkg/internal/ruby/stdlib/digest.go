@@ -11,7 +11,6 @@ import (
 	"hash"
 	"hash/adler32"
 	"hash/crc32"
-	"io"
 	"strings"
 
 	"golang.org/x/crypto/pbkdf2"
@@ -49,7 +48,7 @@ func (d digestState) Copy() any {
 
 func (d digestState) sum(text string) []byte {
 	h := d.start()
-	io.WriteString(h, text)
+	h.Write([]byte(text))
 	return h.Sum(nil)
 }
 

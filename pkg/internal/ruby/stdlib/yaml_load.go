@@ -11,11 +11,9 @@ import (
 )
 
 var (
-	psychModule     = module("Psych")
-	psychException  = interp.DefineClass(psychModule, "Exception", interp.RuntimeError)
-	psychBadAlias   = interp.DefineClass(psychModule, "BadAlias", psychException)
-	psychDisallowed = interp.DefineClass(psychModule, "DisallowedClass", psychException)
-	psychSyntax     = interp.DefineClass(psychModule, "SyntaxError", psychException)
+	psychModule    = module("Psych")
+	psychException = interp.DefineClass(psychModule, "Exception", interp.RuntimeError)
+	psychSyntax    = interp.DefineClass(psychModule, "SyntaxError", psychException)
 )
 
 // yamlLoader turns documents into Ruby values.
@@ -146,6 +144,8 @@ func yamlLimits(c call, options map[string]value, symbolsByDefault bool) yaml.Op
 }
 
 func init() {
+	interp.DefineClass(psychModule, "BadAlias", psychException)
+	interp.DefineClass(psychModule, "DisallowedClass", psychException)
 	interp.ObjectClass.DefConst("YAML", psychModule)
 	psychModule.DefConst("VERSION", str("4.0.3"))
 	psychModule.DefSingleton("load safe_load unsafe_load load_file safe_load_file unsafe_load_file", 1, many, loadYAML)

@@ -105,7 +105,7 @@ func (p *parser) target(node Node) Node {
 			return p.declare(n.Pos, n.Name)
 		}
 	case *Const:
-		if p.scope.home().kind == methodScope && p.assignmentOperator() == "" {
+		if p.scope.home().kind == methodScope && (p.assignmentOperator() == "" || n.Scope == nil && !n.Top) {
 			p.failAt(n.Pos, "a method cannot assign the constant %s", n.Name)
 		}
 	case *GlobalVar:

@@ -65,10 +65,10 @@ func (p *parser) binaryOperator() (op string, strength int) {
 	case c == '<' && p.at("<=>"):
 		size, strength = 3, bindsEquality
 	case c == '<' || c == '>':
-		strength = bindsOrder
-		if next == c {
+		switch strength = bindsOrder; next {
+		case c:
 			size, strength = 2, bindsShift
-		} else if next == '=' {
+		case '=':
 			size = 2
 		}
 	case c == '|' && next == '|':

@@ -87,9 +87,10 @@ func (p *parser) openScope(kind scopeKind) {
 func (p *parser) closeScope() *Scope {
 	s := p.scope
 	p.scope = s.outer
-	if s.kind == methodScope {
+	switch s.kind {
+	case methodScope:
 		p.rejectStrayJumps(s.jumpsBefore)
-	} else if s.kind == blockScope {
+	case blockScope:
 		p.strayJumps = p.strayJumps[:s.jumpsBefore]
 	}
 	for place, index := range s.params {

@@ -141,7 +141,7 @@ func (p *parser) expression() Node {
 		line, word := p.line(), p.word()
 		p.advanceLines(len(word))
 		p.deeper()
-		if word == "and" {
+		if p.used(node); word == "and" {
 			node = &And{Pos: line, Left: node, Right: p.negation()}
 		} else {
 			node = &Or{Pos: line, Left: node, Right: p.negation()}
