@@ -196,7 +196,7 @@ func (r *resource) setParameter(name string, v value.Value, present bool) {
 func (r *resource) titleAndName() (title, name value.Value) {
 	title = r.definition.nameValue
 	if r.definition.kind == defineKind {
-		title = value.String(r.title)
+		title = r.titleValue()
 	}
 	name = r.Param("name")
 	if !value.Truthy(name) {

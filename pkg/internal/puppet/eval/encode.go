@@ -153,6 +153,9 @@ func (e *encoder) gatherParams(r *resource) (sensitive []string) {
 	for _, entry := range r.fromTitle {
 		e.put(string(entry.Key.(value.String)), entry.Value)
 	}
+	if r.numbered && r.fromTitle == nil {
+		e.put(r.kind.namevar, value.String(r.title))
+	}
 	renamed := len(e.params) > 0
 	var name value.Value
 	for i := range r.params {
@@ -186,6 +189,9 @@ func (e *encoder) gatherParams(r *resource) (sensitive []string) {
 		return sensitive
 	}
 	e.params = slices.DeleteFunc(e.params, func(p param) bool {
+		if r.numbered {
+			return p.name == r.kind.namevar && value.RubyEqual(p.value, r.titleValue())
+		}
 		text, ok := p.value.(value.String)
 		return ok && p.name == r.kind.namevar && string(text) == r.title
 	})

@@ -153,6 +153,10 @@ func createResources(c *compile, s *scope, call *function.Call) value.Value {
 		c.at = at
 		kind := c.declarableType(name)
 		for _, title := range operands(instance.Key) {
+			if number, ok := title.(value.Int); ok && kind != classType {
+				refs = append(refs, c.declareNumbered(s, kind, number, form, params, at).ref())
+				continue
+			}
 			text, ok := title.(value.String)
 			if !ok {
 				panic(diag.Decline("a resource title that is %s", withArticle(value.TypeName(title))))

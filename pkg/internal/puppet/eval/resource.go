@@ -29,6 +29,7 @@ type resource struct {
 	containers    []*resource // of a class, which may have several
 
 	virtual, exported bool
+	numbered          bool // its title is an Integer
 	evaluated         bool
 	revised           bool // a parameter changed after it was evaluated
 	likeResource      bool // a class that was declared as a resource is

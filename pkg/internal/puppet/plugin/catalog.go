@@ -204,7 +204,7 @@ func attributeOf(r function.Resource, name string) value.Value {
 func (s *session) titleAttribute(r function.Resource) string {
 	name := strings.ToLower(r.TypeName())
 	t := restype.Builtin(name, s.settings.Major)
-	if path := s.autoloadPath("puppet/type/" + name + ".rb"); t == nil && path != "" {
+	if path := s.Find("puppet/type/" + name + ".rb"); t == nil && path != "" {
 		t = s.LoadType(s.compile, name, path)
 	} else if t == nil && s.settings.BundledTypes {
 		t = restype.Bundled(name, s.settings.Major)

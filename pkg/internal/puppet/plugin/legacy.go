@@ -149,7 +149,7 @@ func legacyResult(v interp.Value, depth int) interp.Value {
 // autoloadLegacy returns a module's legacy function, even if a modern one hides it, or nil.
 func (s *session) autoloadLegacy(name string) *legacyBody {
 	if s.legacy[name] == nil && !slices.Contains(logLevels, name) {
-		if path := s.autoloadPath("puppet/parser/functions/" + name + ".rb"); path != "" {
+		if path := s.Find("puppet/parser/functions/" + name + ".rb"); path != "" {
 			s.vm.Run(s.Load(path), path)
 		}
 	}

@@ -132,12 +132,8 @@ func (s *session) LoadPath() []string {
 	})
 }
 
-// Find is part of interp.Loader.
-func (s *session) Find(relative string) string { return s.autoloadPath(relative) }
-
-// autoloadPath returns the file that Puppet's autoloader would take for a path
-// under lib/, or "".
-func (s *session) autoloadPath(relative string) string {
+// Find is part of interp.Loader, and also how Puppet's autoloader finds a file.
+func (s *session) Find(relative string) string {
 	files := s.compile.Files()
 	return s.found.Get(files, relative, func() string {
 		for _, folder := range s.LoadPath() {

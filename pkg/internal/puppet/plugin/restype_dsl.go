@@ -197,18 +197,20 @@ func registerType(c interp.Call) interp.Value {
 	}
 	draft := s.newTypeClass(c.ToS(option(definition, "name")))
 	class := s.types[draft.name]
+	syncs := false
 	for name, described := range attributes.All() {
 		behaviour := option(c.ToHash(described), "behaviour")
 		if behaviour == nil {
 			behaviour = option(c.ToHash(described), "behavior")
 		}
+		syncs = syncs || behaviour == nil || behaviour == interp.Symbol("init_only")
 		namevar := behaviour == interp.Symbol("namevar")
 		draft.attributes = append(draft.attributes, &attributeDraft{
 			name: c.ToS(name), namevar: namevar, property: !namevar && behaviour != interp.Symbol("parameter"),
 		})
 	}
 	for _, feature := range c.Splat(option(definition, "features")) {
-		if c.ToS(feature) == "custom_insync" {
+		if c.ToS(feature) == "custom_insync" && !syncs {
 			draft.attributes = append(draft.attributes, &attributeDraft{name: "rsapi_custom_insync_trigger", property: true})
 		}
 	}

@@ -51,9 +51,10 @@ func (s *session) RenderText(scope function.Scope, text string) string {
 func (s *session) render(scope function.Scope, program *interp.Program, path string) (output string) {
 	s.enter(func() {
 		self := s.vm.NewObject(templateClass, &template{session: s, scope: scope, path: path, started: len(s.assigned)})
-		output = s.vm.ToS(s.vm.RunIn(program, interp.Binding{
+		text := s.vm.RunIn(program, interp.Binding{
 			File: path, Self: self, Nesting: templateNesting, Locals: []interp.Value{nil, unavailable, unavailable},
-		}))
+		})
+		output = stringOf(exportString(s.vm.ToStr(text)))
 	})
 	return output
 }
