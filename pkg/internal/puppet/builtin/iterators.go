@@ -64,7 +64,8 @@ func reverseEach(c *function.Call) value.Value {
 
 func sliceElements(c *function.Call) value.Value {
 	collection, size, block := c.Args[0], int(c.Int(1)), c.Block
-	chunks := slices.Chunk(types.Elements(c.Compile.Budget(), collection), size)
+	items := types.Elements(c.Compile.Budget(), collection)
+	chunks := slices.Chunk(items, sliceLength(collection, len(items), size))
 	if block == nil {
 		var result []value.Value
 		for chunk := range chunks {
@@ -97,6 +98,22 @@ func sliceElements(c *function.Call) value.Value {
 		}
 	})
 	return collection
+}
+
+// sliceLength copies a slip: Puppet reports a range of integers as one shorter
+// than it is, and Ruby makes no slice longer than that.
+func sliceLength(collection value.Value, count, wanted int) int {
+	if wanted < count || count < 2 {
+		return wanted
+	}
+	t, isType := collection.(value.Type)
+	switch {
+	case collection.Kind() == value.KindIterator:
+		panic(diag.Decline("slice() of an Iterator that fits in one slice"))
+	case collection.Kind() == value.KindInt, isType && types.Name(types.Unalias(t)) == "Integer":
+		return count - 1
+	}
+	return wanted
 }
 
 // treeWalk is tree_each with its options.

@@ -106,7 +106,9 @@ func extremeOf(c *function.Call, direction int) value.Value {
 		order = blockOrder(c.Block)
 	case len(items) == 0:
 		diag.Failf("%s() needs at least one value", c.Name)
-	case slices.ContainsFunc(items, func(item value.Value) bool { return orderedAs(item) == "" || orderedAs(item) != orderedAs(items[0]) }):
+	case slices.ContainsFunc(items, func(item value.Value) bool {
+		return orderedAs(c, item) == "" || orderedAs(c, item) != orderedAs(c, items[0])
+	}):
 		order = func(a, b value.Value) int { return orderAsText(c, a, b) }
 	}
 	best := value.Undef
@@ -119,12 +121,14 @@ func extremeOf(c *function.Call, direction int) value.Value {
 }
 
 // orderedAs names the values among which v has an order of its own, if there are such.
-func orderedAs(v value.Value) string {
+func orderedAs(c *function.Call, v value.Value) string {
 	switch name := value.TypeName(v); name {
 	case "Integer", "Float":
 		return "Numeric"
 	case "SemVer", "Timespan", "Timestamp":
-		return name
+		if c.Compile.Settings().Major >= 8 {
+			return name
+		}
 	}
 	return ""
 }

@@ -63,6 +63,9 @@ type block struct {
 }
 
 func (b *block) Call(args []value.Value) value.Value {
+	if len(args) > len(b.params) && !b.rest {
+		args = args[:len(b.params)] // a lambda ignores the surplus
+	}
 	return b.apply(b.outer.c.enter(b.layout, b.outer), args)
 }
 func (b *block) Call1(a value.Value) value.Value    { return b.Call([]value.Value{a}) }

@@ -231,7 +231,7 @@ func (a arguments) tuple(list []value.Value) *dataType {
 	for count > 0 && count > len(list)-2 && (list[count-1].Kind() == value.KindInt || value.IsDefault(list[count-1])) {
 		count--
 	}
-	return a.limit(tupleOf(mapped(list[:count], a.dataType)...), list[count:])
+	return a.limit(tupleOf(mapped(list[:count], pick(a.base.kind == kCallable, typeFor, a.dataType))...), list[count:])
 }
 
 func (a arguments) structure() *dataType {

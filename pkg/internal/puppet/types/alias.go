@@ -61,7 +61,28 @@ func (t *dataType) defineAlias(meaning *dataType) {
 	if !concrete {
 		diag.Failf("it stands for nothing but itself")
 	}
-	t.elem, t.loops = meaning, meaning.leadsTo(t, map[*dataType]bool{})
+	if t.elem = meaning; meaning.contains(t) {
+		t.markRecursion()
+	}
+}
+
+// markRecursion flags the aliases that t reaches. Those that are shared already have their flags, and are not written to.
+func (t *dataType) markRecursion() {
+	var recursive []*dataType
+	t.walk(map[*dataType]bool{}, func(part *dataType) {
+		if part.kind == kAlias && part.elem.contains(part) {
+			recursive = append(recursive, part)
+		}
+	})
+	for _, alias := range recursive {
+		if !alias.recursive {
+			alias.recursive = true
+		}
+		reachesAnother := slices.ContainsFunc(recursive, func(other *dataType) bool { return other != alias && alias.contains(other) })
+		if !alias.tangled && (reachesAnother || alias.elem.leadsTo(alias, map[*dataType]bool{})) {
+			alias.tangled = true
+		}
+	}
 }
 
 // leadsTo reports whether checking a value against t checks that same value against alias.

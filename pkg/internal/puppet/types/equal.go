@@ -63,5 +63,5 @@ func (t *dataType) equal(o *dataType) bool {
 func sameLimit(a, b *span.Span) bool { return a == b || a != nil && b != nil && *a == *b }
 
 func hasRegexp(list []*value.Regexp, re *value.Regexp) bool {
-	return slices.ContainsFunc(list, func(other *value.Regexp) bool { return regexpSource(other) == regexpSource(re) })
+	return slices.ContainsFunc(list, func(other *value.Regexp) bool { return value.Same(other, re) })
 }

@@ -27,7 +27,10 @@ func (e Env) Format(v, formats value.Value) string {
 			rules = rules.overriddenBy(formatMap{{bare[kHash], f}})
 		case *value.Iterator:
 		default:
-			rules = formatMap{{anyType, f}}
+			// Puppet files the format under an Error's full type, and looks for it under the bare one.
+			if !errorType.Instance(v) {
+				rules = formatMap{{anyType, f}}
+			}
 		}
 	case *value.Hash:
 		rules = rules.overriddenBy(parseFormatMap(formats))
@@ -203,6 +206,12 @@ func (c converter) scalar(v value.Value, f format) string {
 		return c.text(string(v), f)
 	case value.Int, value.Float:
 		return c.number(v, f)
+	case Timespan, Timestamp:
+		if length, _ := lengthOf(v); strings.IndexByte("dxXobBc", f.letter) >= 0 {
+			return c.sprintf(f, f.letter, value.Int(length.Seconds))
+		} else if f.letter != 's' && f.letter != 'p' {
+			return c.sprintf(f, f.letter, value.Float(length.Float()))
+		}
 	case value.Bool:
 		return c.boolean(v, f)
 	case value.Binary:

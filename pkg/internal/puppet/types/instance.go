@@ -1,7 +1,6 @@
 package types
 
 import (
-	"slices"
 	"unicode/utf8"
 
 	"troupe/pkg/internal/budget"
@@ -52,8 +51,8 @@ func (t *dataType) has(v value.Value, depth int) bool {
 		return false
 	case kAlias:
 		budget.CheckNesting(depth)
-		if t.loops {
-			return t.hasOnce(v, nil, depth+1)
+		if t.tangled {
+			return new(guard).has(t, v, 0)
 		}
 		return t.elem.has(v, depth+1)
 	case kArray, kTuple:
@@ -249,19 +248,4 @@ func (t *dataType) hasType(v value.Value) bool {
 // names reports whether a Class or Resource type covers another of its own kind.
 func (t *dataType) names(typeName, title string, titled bool) bool {
 	return (t.name == "" || value.EqualFold(t.name, typeName)) && (!t.exact || titled && t.text == title)
-}
-
-// hasOnce is has for an alias that loops: it enters no alias twice for the same value.
-func (t *dataType) hasOnce(v value.Value, entered []*dataType, depth int) bool {
-	switch t.kind {
-	case kAlias:
-		return !slices.Contains(entered, t) && t.elem.hasOnce(v, append(entered, t), depth)
-	case kVariant:
-		return slices.ContainsFunc(t.parts, func(part *dataType) bool { return part.hasOnce(v, entered, depth) })
-	case kOptional, kNotUndef:
-		if t.elem != nil && !value.IsUndef(v) {
-			return t.elem.hasOnce(v, entered, depth)
-		}
-	}
-	return t.has(v, depth)
 }

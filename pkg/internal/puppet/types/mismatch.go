@@ -29,7 +29,7 @@ func (t *dataType) mismatch(v value.Value, path string, depth int) string {
 	if path != "" {
 		at = " at " + path
 	}
-	meant := t.alternativesFor(v, 0)
+	meant := t.alternativesFor(v)
 	if len(meant) == 1 && depth < maxAliasChain {
 		if text := meant[0].mismatchInside(v, path, at, depth+1); text != "" {
 			return text
@@ -49,13 +49,16 @@ func (t *dataType) mismatch(v value.Value, path string, depth int) string {
 }
 
 // alternativesFor returns the branches of t that are about values of v's sort.
-func (t *dataType) alternativesFor(v value.Value, depth int) (found []*dataType) {
+func (t *dataType) alternativesFor(v value.Value) (found []*dataType) {
 	sort := t.kind
 	switch t.kind {
 	case kAlias, kOptional, kNotUndef, kVariant:
+		if t.tangled {
+			return nil
+		}
 		for _, part := range append(slices.Clip(t.parts), t.elem) {
-			if part != nil && depth < maxAliasChain && !t.loops {
-				found = append(found, part.alternativesFor(v, depth+1)...)
+			if part != nil {
+				found = append(found, part.alternativesFor(v)...)
 			}
 		}
 		return found

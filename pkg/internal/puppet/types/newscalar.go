@@ -3,6 +3,7 @@ package types
 import (
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/diag"
@@ -34,7 +35,9 @@ func scalarConversions() []conversion {
 				return value.String(env.Format(args[0], optional(args, 1)))
 			}},
 		{kRegexp, `String, Boolean, 1, 2`, newRegexp},
-		{kType, `String[1]`, func(env Env, args []value.Value) value.Value { return must(Parse(optionalText(args, 0), env.Resolve)) }},
+		{kType, `String[1]`, func(_ Env, args []value.Value) value.Value {
+			return must(Parse(optionalText(args, 0), coreResourceType))
+		}},
 		{kSensitive, `Any`, newSensitive},
 		{kNotUndef, `Any`, func(_ Env, args []value.Value) value.Value { return args[0] }},
 	}
@@ -143,7 +146,7 @@ func toFloat(from value.Value) float64 {
 			return toFloat(Integer(rubyfmt.ToI(lower, 0)))
 		}
 		x, ok := rubyfmt.ParseFloat(closeSign(string(from)))
-		if !ok {
+		if !ok || from == "0" { // Puppet trips over a lone zero
 			diag.Failf("cannot make a Float from %s", show(from))
 		}
 		return x
@@ -195,4 +198,14 @@ func newSensitive(_ Env, args []value.Value) value.Value {
 		return args[0]
 	}
 	return &value.Sensitive{Value: args[0]}
+}
+
+var coreResourceTypes = strings.Fields("Component Exec File Filebucket Group Node Notify Package Resources Schedule Service Stage Tidy User Whit")
+
+// coreResourceType resolves all that Type('Name') can see: it knows no environment.
+func coreResourceType(name string) value.Type {
+	if name = value.Capitalize(name); slices.Contains(coreResourceTypes, name) {
+		return &value.Ref{Type: name}
+	}
+	return nil
 }

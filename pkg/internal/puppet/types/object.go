@@ -253,7 +253,7 @@ func (t *dataType) sameObject(o *dataType) bool {
 	// A declared name has one definition, which may have been loaded twice.
 	return !t.object.anonymous && !o.object.anonymous || t.object.parent.equal(o.object.parent) &&
 		slices.Equal(t.object.equality, o.object.equality) && slices.EqualFunc(t.object.own, o.object.own, func(a, b attribute) bool {
-		return a.name == b.name && a.kind == b.kind && a.of.equal(b.of) && (a.fallback == b.fallback || value.RubyEqual(a.fallback, b.fallback))
+		return a.name == b.name && a.kind == b.kind && a.of.equal(b.of) && (a.fallback == nil && b.fallback == nil || value.RubyEqual(a.fallback, b.fallback))
 	})
 }
 

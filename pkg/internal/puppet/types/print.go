@@ -294,8 +294,11 @@ func (p *printer) fitsOnLine(items []value.Value) bool {
 		switch text := value.Inspect(item); item := item.(type) {
 		case value.String:
 			room -= 2 + utf8.RuneCountInString(string(item))
-		case value.Bool, value.Int, value.Float, value.UndefValue, value.DefaultValue:
+		case value.Bool, value.Int, value.Float, value.UndefValue, value.DefaultValue, SemVer:
 			room -= len(text)
+		case Timespan, Timestamp: // Puppet measures what Ruby shows of the object
+			length, _ := lengthOf(item)
+			room -= len("#<Puppet::Pops::Time:::0x0000000000000000 @nsecs=>" + value.TypeName(item) + length.Total().String())
 		default:
 			if room -= len(text); text != "[]" && text != "{}" {
 				return false
@@ -307,7 +310,7 @@ func (p *printer) fitsOnLine(items []value.Value) bool {
 
 // regexpSource returns an expression that means the same as re without its flags.
 func regexpSource(re *value.Regexp) string {
-	if re.Flags() == 0 {
+	if !re.HasOptions() {
 		return re.Source()
 	}
 	inspected := re.Inspect()

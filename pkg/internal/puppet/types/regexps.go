@@ -15,7 +15,7 @@ func Regexps(t value.Type) (all []*value.Regexp, complete bool) {
 		return nil, false
 	}
 	for _, part := range d.parts {
-		if part.loops {
+		if part.tangled {
 			return all, false
 		}
 		more, complete := Regexps(part)

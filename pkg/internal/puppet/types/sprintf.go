@@ -1,8 +1,6 @@
 package types
 
 import (
-	"math/big"
-
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/value"
@@ -20,6 +18,10 @@ func (a formatArg) ToS() string { return value.RubyText(a.Value) }
 
 func (a formatArg) Inspect() string {
 	switch v := a.Value.(type) {
+	case SemVer:
+		return v.String()
+	case URI:
+		panic(diag.Decline("Ruby's inspection of a URI"))
 	case SemVerRange:
 		return v.Canonical()
 	case value.Rich, value.Binary, value.Type, *value.Deferred, *value.Iterator:
@@ -36,11 +38,6 @@ func (a formatArg) Scalar() rubyfmt.Scalar {
 		return rubyfmt.FloatArg(float64(v))
 	case *value.Hash:
 		return rubyfmt.Scalar{Kind: rubyfmt.KindHash, Text: "Hash"}
-	case Timespan, Timestamp:
-		if length, _ := lengthOf(v); length.Nanos == 0 {
-			return rubyfmt.Scalar{Kind: rubyfmt.KindInteger, Integer: big.NewInt(length.Seconds)}
-		}
-		return rubyfmt.FloatArg(toFloat(v))
 	}
 	if n := BigInteger(a.Value); n != nil {
 		return rubyfmt.Scalar{Kind: rubyfmt.KindInteger, Integer: n}

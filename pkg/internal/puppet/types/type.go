@@ -80,7 +80,9 @@ type dataType struct {
 	bounded bool // a size was given, even if it rules nothing out
 	exact   bool // String: only text. Boolean: only flag. Class, Resource: there is a title
 	flag    bool // Boolean: the value. Enum: case is ignored
-	loops   bool // alias: it leads back to itself without entering a collection
+
+	recursive bool // alias: it refers to itself
+	tangled   bool // alias: an instance check needs a guard
 
 	bounds  bounds          // Integer: the values. String and collections: the size
 	text    string          // String: the value. Class, Resource: the title. TypeReference, Runtime: what is named
@@ -176,7 +178,7 @@ var (
 
 // collectionAlias returns the alias for the leaves, and for hashes and arrays of them at any depth.
 func collectionAlias(name string, key *dataType, leaves ...*dataType) *dataType {
-	alias := &dataType{kind: kAlias, name: name}
+	alias := &dataType{kind: kAlias, name: name, recursive: true}
 	alias.elem = &dataType{kind: kVariant, parts: append(leaves, hashOf(key, alias), arrayOf(alias))}
 	return alias
 }

@@ -52,7 +52,7 @@ func equal(a, b Value, how equality, depth int) bool {
 		return ok && equal(a.Value, b.Value, keyEquality, depth+1)
 	case *Deferred:
 		b, ok := b.(*Deferred)
-		return ok && a.Name == b.Name && equalItems(a.Arguments(), b.Arguments(), rubyEquality, depth)
+		return ok && a.Name == b.Name && (a.Args == nil) == (b.Args == nil) && equalItems(a.Arguments(), b.Arguments(), keyEquality, depth)
 	case *Opaque:
 		b, ok := b.(*Opaque)
 		return ok && a.Class == b.Class && a.Text == b.Text

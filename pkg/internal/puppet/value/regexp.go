@@ -19,8 +19,14 @@ func NewRegexp(source string) *Regexp {
 
 // Literal returns the expression between slashes, as Puppet prints it.
 func (r *Regexp) Literal() string {
-	if r.Flags() == 0 {
+	if !r.HasOptions() {
 		return r.Inspect()
 	}
 	return "/" + r.String() + "/"
 }
+
+// beyondASCII finds what ties an expression to UTF-8.
+var beyondASCII = regex.MustCompile(`\A(?:[^\\]|\\.)*?(?:[^\x00-\x7f]|\\[pP]\{|\\u(?!00[0-7]\h|\{0*[0-7]?\h\}))`, 0)
+
+// HasOptions reports whether Ruby's options are not zero: r has flags, or a fixed encoding.
+func (r *Regexp) HasOptions() bool { return r.Flags() != 0 || beyondASCII.Match(r.Source()) }

@@ -124,14 +124,17 @@ func appendLiteral(text []byte, v Value, depth int) []byte {
 		return appendPairs(text, v, " => ", depth, appendLiteral)
 	case *Deferred:
 		text = append(append(text, "Deferred({'name' => "...), Quote(v.Name)...)
-		if len(v.Arguments()) > 0 {
+		if v.Args != nil {
 			text = appendLiteral(append(text, ", 'arguments' => "...), v.Args, depth+1)
 		}
 		return append(text, "})"...)
 	case Binary:
-		return append(appendScalar(append(text, `Binary("`...), v), `")`...)
+		return append(text, "Instance of Binary"...)
 	case *Sensitive:
-		return appendInspect(text, v, depth)
+		if v.Value.Kind() > KindString {
+			panic(diag.Decline("the text of a Deferred that holds a Sensitive %s", TypeName(v.Value)))
+		}
+		return append(text, "Instance of Sensitive["+TypeName(v.Value)+"]"...)
 	case Rich:
 		panic(diag.Decline("the text of a Deferred that holds a %s", v.TypeName()))
 	}

@@ -317,6 +317,8 @@ func Merge(ranges []Range) []Range {
 		if order := s.high.Compare(t.high); order > 0 || order == 0 && !s.skipHigh {
 			last = s
 		}
-		return Between(low, last.high, last.skipHigh), true
+		// When both ends are open, Puppet forgets that unless the first range reaches as far.
+		forgotten := !touch && s.skipHigh && s.high.Compare(t.high) < 0
+		return Between(low, last.high, last.skipHigh && !forgotten), true
 	})
 }

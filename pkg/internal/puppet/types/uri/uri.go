@@ -177,9 +177,9 @@ func (u URI) Resolve(ref URI) (URI, error) {
 	hasAuthority := ref.Userinfo.Present || ref.Host.Present || ref.Port != NoPort
 	switch {
 	case hasAuthority:
-		u.Path, u.Query = ref.Path, ref.Query
+		u.Path, u.Query, u.Fragment = ref.Path, ref.Query, Part{}
 	case ref.Path.Text != "" || ref.Query.Present:
-		if u.Query = ref.Query; u.Path.Present {
+		if u.Query, u.Fragment = ref.Query, (Part{}); u.Path.Present {
 			u.Path.Text = joinPaths(u.Path.Text, ref.Path.Text)
 		}
 	}
