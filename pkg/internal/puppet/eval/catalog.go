@@ -16,12 +16,18 @@ type table struct {
 	kind      *resourceType
 	resources []*resource
 	byName    map[string]*resource // by title, alias and identity
+	tags      tagSet               // that the type gives each resource
 }
 
 func (c *compile) table(kind *resourceType) *table {
 	t := c.tables[kind.name]
 	if t == nil {
-		t = &table{kind: kind, byName: map[string]*resource{}}
+		if last := len(c.spareTables) - 1; last >= 0 {
+			t, c.spareTables = c.spareTables[last], c.spareTables[:last]
+		} else {
+			t = &table{byName: map[string]*resource{}}
+		}
+		t.kind, t.tags = kind, c.tags.add(nil, kind.lower)
 		c.tables[kind.name] = t
 	}
 	return t
@@ -29,20 +35,15 @@ func (c *compile) table(kind *resourceType) *table {
 
 // newResource returns a resource that is in no catalog yet. It takes over params.
 func (c *compile) newResource(s *scope, kind *resourceType, title string, params []param) *resource {
-	const slabSize = 64
-	if len(c.slab) == 0 {
-		c.slab = make([]resource, slabSize)
-	}
-	r := &c.slab[0]
-	c.slab = c.slab[1:]
-	*r = resource{c: c, kind: kind, title: title, params: params, definition: kind.defined, scope: s, cause: c.at}
-	r.tags = make(tagSet, 0, 4)
+	r := c.resourceArena.new()
+	r.c, r.kind, r.table, r.title, r.params = c, kind, c.table(kind), title, params
+	r.definition, r.scope, r.cause = kind.defined, s, c.at
 	if p := findParam(params, "tag"); p != nil {
 		r.addTags(p.value)
 	}
-	r.tags = c.tags.add(r.tags, kind.lower)
+	r.tags = c.tags.merge(r.tags, r.table.tags)
 	if validTag(title) && !isMain(r) {
-		r.tags = c.tags.add(r.tags, strings.ToLower(title))
+		r.tags = c.tags.add(r.tags, c.tags.lower(title))
 	}
 	if s != nil {
 		r.source = s.source
@@ -60,7 +61,7 @@ func isMain(r *resource) bool { return r.scope == nil && r.title == "main" }
 
 // add puts r into the catalog, inside the resource of its scope.
 func (c *compile) add(r *resource) {
-	t := c.table(r.kind)
+	t := r.table
 	if earlier := t.byName[r.title]; earlier != nil {
 		panic(r.site.errorf("%s is declared twice", r).WithNote(earlier.cause.pos(), "it is first declared here"))
 	}
@@ -86,14 +87,14 @@ func (c *compile) add(r *resource) {
 		diag.Failf("%s cannot have a stage; only classes can", r)
 	}
 	if r.kind.name != "Stage" {
-		r.scope.resource.contents = append(r.scope.resource.contents, r)
+		r.scope.resource.contents = c.listArena.append(r.scope.resource.contents, r)
 	}
 }
 
 // addEdge makes container contain a class.
 func (c *compile) addEdge(container, class *resource) {
-	container.contents = append(container.contents, class)
-	class.containers = append(class.containers, container)
+	container.contents = c.listArena.append(container.contents, class)
+	class.containers = c.listArena.append(class.containers, container)
 }
 
 func (t *table) addAliases(r *resource) {
@@ -156,12 +157,15 @@ func (t *resourceType) identity(title, name string, fromTitle []value.Entry, par
 		if !value.Truthy(given) {
 			return "", false
 		}
+		if text, ok := given.(value.String); ok {
+			return string(text), string(text) != title
+		}
 		key = identityKey([]value.Value{given})
 		return key, key != title
 	}
-	values := make([]value.Value, len(t.native.Namevars))
+	values := make([]value.Value, 0, 4)
 	for i, attribute := range t.native.Namevars {
-		if values[i] = get(attribute); attribute == "name" && !value.Truthy(values[i]) {
+		if values = append(values, get(attribute)); attribute == "name" && !value.Truthy(values[i]) {
 			values[i] = value.String(name)
 		}
 	}
@@ -185,6 +189,9 @@ func (t *resourceType) parseTitle(title string) []value.Entry {
 	// Files are the most common resources, and their pattern only drops trailing slashes.
 	if t.name == "File" && title != "" && !strings.HasSuffix(title, "/") && !strings.Contains(title, "\n") {
 		return nil
+	}
+	if t.wholeTitle != nil {
+		return []value.Entry{{Key: t.wholeTitle, Value: value.String(title)}}
 	}
 	for _, pattern := range t.native.TitlePatterns {
 		if found := (&match{title, pattern.Regexp, pattern.Regexp.Find(title, 0)}); found.groups != nil {

@@ -11,7 +11,7 @@ import (
 
 // includeClasses adds the classes that are not in the catalog, evaluates them, and returns all their resources.
 func (c *compile) includeClasses(s *scope, classes []*definition) []*resource {
-	resources := make([]*resource, len(classes))
+	resources := c.listArena.make(len(classes))
 	for i, class := range classes {
 		resources[i] = c.ensureClass(s, class)
 	}
@@ -37,7 +37,7 @@ func (c *compile) addClass(s *scope, class *definition, params []param, at *site
 		c.ensureClass(s, c.parentOf(class))
 		c.budget.Leave()
 	}
-	c.catalogTags = c.tags.merge(c.catalogTags, r.tags)
+	c.tags.addToCatalog(r.tags)
 	c.add(r)
 	return r
 }
@@ -189,7 +189,7 @@ func (r *resource) setParameter(name string, v value.Value, present bool) {
 	if present || name == "tag" {
 		r.set(p)
 	} else if !value.IsUndef(v) {
-		r.params = append(r.params, p)
+		r.params = r.c.paramArena.append(r.params, p)
 	}
 }
 
@@ -235,7 +235,7 @@ func (c *compile) checkParameters(r *resource, values []value.Value, at *site) {
 
 func (c *compile) addClassName(name string) {
 	c.classes = append(c.classes, name)
-	c.catalogTags = c.tags.addValue(c.catalogTags, value.String(name))
+	c.tags.addToCatalog(c.tags.addText(nil, name))
 }
 
 func (c *compile) addToStage(class *resource) {

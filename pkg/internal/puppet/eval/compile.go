@@ -17,6 +17,7 @@ import (
 
 // compile is the state of one node's compile. It implements function.Compile.
 type compile struct {
+	*workspace
 	program  *Program
 	settings *settings.Settings
 	main     *mainManifest
@@ -33,30 +34,19 @@ type compile struct {
 	// What is running.
 	at         *site // the place of an error that comes without one
 	evaluating *resource
-	stack      []value.Value // arguments, and elements on their way into arrays
-	text       []byte        // strings being interpolated
-	rendering  rendering
-	calls      []*activation
 	callDepth  int
-	frames     []*localFrame
 	frameDepth int
 	jump       *jump
 	defining   map[string]value.Type // the aliases being resolved
 
 	// Variables.
-	top         *scope
-	nodeScope   *scope // the top scope, if there is no node block
-	classScopes map[string]*scope
-	facts       value.Value
-	shadowed    bool // Ruby has set a variable, which may hide one that has a slot
+	top       *scope
+	nodeScope *scope // the top scope, if there is no node block
+	facts     value.Value
+	shadowed  bool // Ruby has set a variable, which may hide one that has a slot
 
 	// The catalog.
-	resources   []*resource
-	slab        []resource
-	tables      map[string]*table
-	tags        tagTable
-	catalogTags tagSet
-	classes     []string
+	classes []string
 
 	// What waits for the end.
 	unevaluated    []*resource
@@ -81,7 +71,7 @@ func (c *compile) Observer() observe.Observer   { return c.observer }
 func (c *compile) NodeName() string             { return c.node.Name }
 func (c *compile) TopScope() function.Scope     { return c.top }
 func (c *compile) Classes() []string            { return slices.Clone(c.classes) }
-func (c *compile) Tags() []string               { return c.tags.texts(c.catalogTags) }
+func (c *compile) Tags() []string               { return c.tags.texts(c.tags.catalog) }
 func (c *compile) Position() diag.Pos           { return c.callSite().pos() }
 func (c *compile) Modules() []*function.Module  { return c.program.loader.Modules(c.files) }
 

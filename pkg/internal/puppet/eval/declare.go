@@ -17,18 +17,21 @@ type attributes struct {
 }
 
 type attribute struct {
-	name  string // "" for a splat
-	add   bool
-	site  *site
-	value expr
+	name      string // "" for a splat
+	add       bool
+	site      *site
+	value     expr
+	converted bool // the value needs no conversion
 }
 
 func (t *translator) attributes(nodes []*syntax.Attribute) attributes {
 	var list attributes
 	for _, node := range nodes {
-		item := attribute{node.Name, node.Append, t.site(node), t.expr(node.Value)}
+		item := attribute{name: node.Name, add: node.Append, site: t.site(node), value: t.expr(node.Value)}
 		if item.name == "*" {
 			item.name = ""
+		} else {
+			item.value, item.converted = convertedOnce(node.Value, item.value, item.site)
 		}
 		list.mayRepeat = list.mayRepeat || item.name == "" ||
 			slices.ContainsFunc(list.items, func(earlier attribute) bool { return earlier.name == item.name })
@@ -37,21 +40,37 @@ func (t *translator) attributes(nodes []*syntax.Attribute) attributes {
 	return list
 }
 
+// convertedOnce spares a constant its conversion to a parameter in every compile.
+func convertedOnce(node syntax.Node, code expr, at *site) (result expr, converted bool) {
+	if scalar(node) != nil || !isConstant(node) {
+		return code, scalar(node) != nil
+	}
+	return shared(func(f *frame) value.Value {
+		v := code(f)
+		f.c.at = at
+		return forParameter.convert(v, 0)
+	}), true
+}
+
 func (list *attributes) evaluate(f *frame) []param {
-	params := make([]param, 0, len(list.items))
+	const roomForDefaults = 2
+	params := f.c.paramArena.make(len(list.items) + roomForDefaults)[:0]
 	for i := range list.items {
 		item := &list.items[i]
 		v := item.value(f)
 		f.c.at = item.site
 		if item.name != "" {
-			params = append(params, param{item.name, forParameter.convert(v, 0), f.scope.source, item.site, item.add})
+			if !item.converted {
+				v = forParameter.convert(v, 0)
+			}
+			params = append(params, param{item.name, v, f.scope.source, item.site, item.add})
 			continue
 		}
 		hash, ok := v.(*value.Hash)
 		if !ok {
 			item.site.failf("* => needs a Hash, got %s", value.TypeName(v))
 		}
-		params = slices.Grow(params, hash.Len()+len(list.items)-i-1)
+		params = f.c.paramArena.grow(params, hash.Len()+len(list.items)-i-1)
 		for _, entry := range hash.Entries() {
 			params = append(params, param{attributeName(entry.Key), forParameter.convert(entry.Value, 0), f.scope.source, item.site, false})
 		}
@@ -87,6 +106,7 @@ type resourceExpr struct {
 	typeExpr expr // otherwise
 	typeSite *site
 	bodies   []resourceBody
+	unused   bool // nothing reads the references that it gives
 }
 
 type resourceBody struct {
@@ -95,14 +115,14 @@ type resourceBody struct {
 	attributes attributes
 }
 
-// declaration of one body: its titles with their parameters.
+// evaluatedBody is the titles of one body, with their parameters.
 type evaluatedBody struct {
 	titles []value.Value
 	params []param
 }
 
 func (t *translator) resource(node *syntax.Resource) expr {
-	e := &resourceExpr{site: t.site(node), form: node.Form, typeSite: t.site(node.Type)}
+	e := &resourceExpr{site: t.site(node), form: node.Form, unused: t.unused[node], typeSite: t.site(node.Type)}
 	if name, ok := node.Type.(*syntax.Name); ok {
 		e.name = name.Value
 	} else if isTypeReference(node.Type) {
@@ -142,18 +162,23 @@ func (e *resourceExpr) evaluate(f *frame) value.Value {
 	} else {
 		kind = c.declarableType(name)
 	}
-	refs := make([]value.Value, 0, len(bodies[0].titles))
+	var refs []value.Value
 	for _, body := range bodies {
 		params := overlay(shared, body.params)
 		for i, title := range body.titles {
 			own := params
 			if i < len(body.titles)-1 {
-				own = slices.Clone(params)
+				own = c.paramArena.clone(params)
 			}
 			if text, ok := title.(value.String); ok {
-				refs = append(refs, c.declareOwning(f.scope, kind, string(text), e.form, own, e.site).ref())
+				if r := c.declare(f.scope, kind, string(text), e.form, own, e.site); !e.unused {
+					refs = append(refs, r.ref())
+				}
 			}
 		}
+	}
+	if e.unused {
+		return value.Undef
 	}
 	return &value.Array{Items: slices.Clip(refs)}
 }
@@ -171,7 +196,7 @@ func (e *resourceExpr) evaluateBodies(f *frame, bodies []evaluatedBody) (all []e
 	var seen *value.Hash
 	for i := range e.bodies {
 		body := &e.bodies[i]
-		titles := value.AppendFlat(nil, body.title(f))
+		titles := value.AppendFlat(f.c.slotArena.make(1)[:0], body.title(f))
 		if seen == nil && (len(e.bodies) > 1 || len(titles) > 1) {
 			seen = value.NewHash(len(titles))
 		}
@@ -221,11 +246,8 @@ func (c *compile) declarableType(name string) *resourceType {
 	return kind
 }
 
+// declare adds a resource to the catalog, and evaluates it if it is a class. It takes over params.
 func (c *compile) declare(s *scope, kind *resourceType, title string, form syntax.Form, params []param, at *site) *resource {
-	return c.declareOwning(s, kind, title, form, slices.Clone(params), at)
-}
-
-func (c *compile) declareOwning(s *scope, kind *resourceType, title string, form syntax.Form, params []param, at *site) *resource {
 	c.at = at
 	if kind == classType {
 		class := c.findClass(title)
@@ -294,7 +316,7 @@ func (s *scope) eachDefault(kind *resourceType, visit func(param)) {
 func (s *scope) appendDefaults(params []param, kind *resourceType) []param {
 	s.eachDefault(kind, func(p param) {
 		if findParam(params, p.name) == nil {
-			params = append(params, p)
+			params = s.base.c.paramArena.append(params, p)
 		}
 	})
 	return params

@@ -29,9 +29,10 @@ type encoder struct {
 }
 
 func (c *compile) encode(header Header, buffer []byte) Outcome {
-	e := &encoder{c: c, out: buffer[:0]}
-	var shown, exported []*resource
-	shown = make([]*resource, 0, len(c.resources))
+	const usualResource = 600 // bytes
+	e := &encoder{c: c, out: slices.Grow(buffer[:0], usualResource*len(c.resources))}
+	var exported []*resource
+	shown := make([]*resource, 0, len(c.resources))
 	for _, r := range c.resources {
 		if !r.virtual {
 			shown = append(shown, r)
@@ -42,7 +43,7 @@ func (c *compile) encode(header Header, buffer []byte) Outcome {
 	}
 	e.out.hash(10)
 	e.out.text("tags")
-	e.tagList(c.catalogTags)
+	e.tagList(c.tags.catalog)
 	e.field("name", c.node.Name)
 	e.out.text("version")
 	e.data(header.Version, 0)
@@ -78,7 +79,7 @@ func (e *encoder) field(key, text string) {
 func (e *encoder) tagList(tags tagSet) {
 	e.out.array(len(tags))
 	for _, id := range tags {
-		e.out.text(e.c.tags.names[id])
+		e.out.text(e.c.tags.known[id].name)
 	}
 }
 

@@ -147,8 +147,11 @@ func createResources(c *compile, s *scope, call *function.Call) value.Value {
 			diag.Failf("the attributes of %s must be a Hash, got %s", describe(instance.Key), value.TypeName(instance.Value))
 		}
 		var params []param
-		for _, entry := range defaults.Merge(attributes).Entries() {
-			params = append(params, param{name: attributeName(entry.Key), value: entry.Value, source: s.source})
+		if defaults.Len() > 0 {
+			attributes = defaults.Merge(attributes)
+		}
+		for _, entry := range attributes.Entries() {
+			params = c.paramArena.append(params, param{name: attributeName(entry.Key), value: entry.Value, source: s.source})
 		}
 		c.at = at
 		kind := c.declarableType(name)
@@ -161,7 +164,7 @@ func createResources(c *compile, s *scope, call *function.Call) value.Value {
 			if !ok {
 				panic(diag.Decline("a resource title that is %s", withArticle(value.TypeName(title))))
 			}
-			refs = append(refs, c.declare(s, kind, string(text), form, params, at).ref())
+			refs = append(refs, c.declare(s, kind, string(text), form, c.paramArena.clone(params), at).ref())
 		}
 	}
 	return &value.Array{Items: slices.Clip(refs)}
@@ -237,7 +240,7 @@ func tag(_ *compile, s *scope, call *function.Call) value.Value {
 func tagged(c *compile, s *scope, call *function.Call) value.Value {
 	for _, arg := range call.Args {
 		id := c.tags.intern(strings.ToLower(value.RubyText(legacyArgument(arg))))
-		if !slices.Contains(c.catalogTags, id) && !s.resource.hasTag(id) {
+		if !c.tags.known[id].inCatalog && !s.resource.hasTag(id) {
 			return value.Bool(false)
 		}
 	}

@@ -31,6 +31,7 @@ func (t *translator) relationship(node *syntax.Relationship) expr {
 	if node.Op == syntax.Notify || node.Op == syntax.Subscribe {
 		attribute = "notify"
 	}
+	unused := t.unused[node]
 	return func(f *frame) value.Value {
 		a := left(f)
 		b := right(f)
@@ -47,6 +48,9 @@ func (t *translator) relationship(node *syntax.Relationship) expr {
 		} else if len(rights) == 1 && rights[0].collector != nil {
 			rights[0].collector.whenEmpty = lefts
 		}
+		if unused {
+			return value.Undef
+		}
 		result := make([]value.Value, len(rights))
 		for i, end := range rights {
 			result[i] = end.value
@@ -58,7 +62,7 @@ func (t *translator) relationship(node *syntax.Relationship) expr {
 func (c *compile) operands(v value.Value) []operand {
 	var room [4]value.Value
 	flat := value.AppendFlat(room[:0], v)
-	ends := make([]operand, 0, len(flat))
+	ends := c.operandArena.make(len(flat))[:0]
 	var seen map[value.Ref]bool
 	if len(flat) > 1 {
 		seen = make(map[value.Ref]bool, len(flat))

@@ -11,6 +11,7 @@ import (
 type resource struct {
 	c          *compile
 	kind       *resourceType
+	table      *table
 	title      string
 	params     []param
 	fromTitle  []value.Entry // what the title patterns give; nil if that is just the namevar
@@ -74,7 +75,7 @@ func (r *resource) set(p param) {
 	if current := findParam(r.params, p.name); current != nil {
 		*current = p
 	} else {
-		r.params = append(r.params, p)
+		r.params = r.c.paramArena.append(r.params, p)
 	}
 }
 

@@ -19,6 +19,7 @@ type resourceType struct {
 	native     *restype.Type
 	attributes map[string]struct{} // of a native type, metaparameters included
 	namevar    string              // what "name" stands for
+	wholeTitle value.Value         // the attribute to which the first title pattern gives any title, if it does
 	defined    *definition
 }
 
@@ -89,6 +90,11 @@ func newNativeType(native *restype.Type) *resourceType {
 	}
 	if !native.Generated {
 		t.attributes["name"] = struct{}{}
+	}
+	if len(native.TitlePatterns) > 0 {
+		if first := native.TitlePatterns[0]; first.Regexp.Source() == "(.*)" && first.Regexp.Flags() == regex.Multiline && len(first.Attributes) == 1 {
+			t.wholeTitle = value.String(first.Attributes[0])
+		}
 	}
 	if len(native.Namevars) == 1 {
 		t.namevar = native.Namevars[0]

@@ -55,9 +55,9 @@ func (p *Program) Compile(node *Node, run Run) (outcome Outcome) {
 		program: p, settings: p.settings, node: node, facts: node.Facts,
 		budget: run.Budget, host: run.Host, files: run.Files, observer: run.Steps,
 		storeConfigs: run.StoreConfigs || p.settings.StoreConfigs,
-		classScopes:  make(map[string]*scope, 128), tables: make(map[string]*table, 64),
-		tags: tagTable{ids: make(map[string]tagID, 512)}, logged: map[string]struct{}{},
+		workspace:    workspaces.Get().(*workspace), logged: map[string]struct{}{},
 	}
+	defer c.release()
 	if run.NoteAbsent {
 		c.absentFacts = map[string]struct{}{}
 	}
@@ -136,7 +136,7 @@ func (c *compile) evaluateNode() {
 		block, matched := c.main.nodeBlock(c.node.Name)
 		r := c.newResource(c.top, nodeType, block.name, nil)
 		r.definition = block
-		c.catalogTags = c.tags.merge(c.catalogTags, r.tags)
+		c.tags.addToCatalog(r.tags)
 		c.add(r)
 		c.evaluateMatched(r, matched)
 		c.nodeScope = c.classScopes[block.name]

@@ -124,8 +124,9 @@ type scope struct {
 
 func (c *compile) newScope(d *definition, r *resource, caller *scope) *scope {
 	layout := d.code().layout
-	s := &scope{source: d, resource: r, caller: caller}
-	s.base = frame{c: c, scope: s, layout: layout, vars: make([]value.Value, len(layout.names))}
+	s := c.scopeArena.new()
+	s.source, s.resource, s.caller = d, r, caller
+	s.base = frame{c: c, scope: s, layout: layout, vars: c.slotArena.make(len(layout.names))}
 	s.locals = &s.base
 	if caller != nil {
 		s.enclosing = caller.global()

@@ -189,7 +189,7 @@ func inlineERB(c *compile, s *scope, call *function.Call) value.Value {
 }
 
 func (c *compile) joinRendered(call *function.Call, render func(string) string) value.Value {
-	joined := ""
+	var joined string
 	for _, arg := range call.Args {
 		text, ok := legacyArgument(arg).(value.String)
 		if !ok {

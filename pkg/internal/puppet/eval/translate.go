@@ -34,7 +34,8 @@ type parameter struct {
 // translator turns the syntax of one file into closures.
 type translator struct {
 	file    *loader.Manifest
-	layouts []*layout // of the bodies around the code, innermost last
+	layouts []*layout            // of the bodies around the code, innermost last
+	unused  map[syntax.Node]bool // the expressions whose value nothing reads
 }
 
 // The variables that Puppet gives every class, defined type and node, in the
@@ -48,6 +49,7 @@ func translateDefinition(d *definition) *unit {
 	if d.file != nil {
 		t.file = d.file.Manifest
 	}
+	t.discard(d.body)
 	u := t.unit(d.params, implicitVariables, nil, d.body)
 	if d.kind == nodeKind {
 		u.catchesNext, u.catchesReturn = false, false
@@ -145,7 +147,28 @@ func calls(body []syntax.Node, name string) (found bool) {
 func (t *translator) site(node syntax.Node) *site { return newSite(t.file, node) }
 
 func (t *translator) block(statements []syntax.Node) expr {
+	t.discard(statements[:max(len(statements)-1, 0)])
 	return sequence(t.exprs(statements))
+}
+
+// discard notes that nothing reads the values of some statements.
+func (t *translator) discard(statements []syntax.Node) {
+	for _, statement := range statements {
+		switch node := statement.(type) {
+		case *syntax.Resource, *syntax.Relationship:
+			if t.unused == nil {
+				t.unused = map[syntax.Node]bool{}
+			}
+			t.unused[node] = true
+		case *syntax.If:
+			t.discard(node.Then[max(len(node.Then)-1, 0):])
+			t.discard(node.Else[max(len(node.Else)-1, 0):])
+		case *syntax.Case:
+			for _, option := range node.Options {
+				t.discard(option.Body[max(len(option.Body)-1, 0):])
+			}
+		}
+	}
 }
 
 func (t *translator) exprs(nodes []syntax.Node) []expr {
