@@ -96,11 +96,11 @@ func (r *run) connect(ctx context.Context) (err error) {
 		return err
 	}
 	config.Tracer, config.Secret = r.tracer, r.isKey
+	paceCollector()
 	if config.Server.URL != "" {
 		r.pool, err = dispatch.Connect(ctx, config)
 		return err
 	}
-	paceCollector()
 	embedded := r.flags.worker.config(localhost.User(), r.puppets)
 	// A job may hold several compiles, and the start of a Puppet.
 	embedded.Name, embedded.JobTimeout = "embedded", worker.DefaultJobTimeout+min(r.flags.timeout, 24*time.Hour)*4

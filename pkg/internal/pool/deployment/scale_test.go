@@ -22,7 +22,7 @@ var (
 )
 
 // benchmarkSite gives a catalog of about 400 KB that is cheap to compile, as it is the pool's own
-// cost that is measured. Like a real one, it compresses to about a sixth.
+// cost that is measured.
 const benchmarkSite = `
 file { '/etc/a': content => file('site/a') }
 notify { $trusted['certname']: message => $facts['os']['family'] }
@@ -129,7 +129,7 @@ func BenchmarkBatch(b *testing.B) {
 		name           string
 		servers, nodes int
 		out            bool
-	}{{"large", 1, *largeBatch, false}, {"out", 1, 4000, true}, {"cluster", 3, 10_000, false}, {"cluster-out", 3, 4000, true}} {
+	}{{"large", 1, *largeBatch, false}, {"out", 1, *largeBatch / 10, true}, {"cluster-out", 3, *largeBatch / 10, true}} {
 		b.Run(c.name, func(b *testing.B) {
 			f, pool := newLargeFleet(b, c.nodes, benchmarkSite), newMeasuredPool(b, c.servers, 2)
 			var flags []string
@@ -161,7 +161,7 @@ func BenchmarkTwoWorkersAgainstOne(b *testing.B) {
 	b.ReportMetric(times[0].Seconds()/times[1].Seconds(), "times-faster-with-two")
 }
 
-// BenchmarkRevisions gives one worker revision after revision, each with a megabyte of its own.
+// BenchmarkRevisions gives one worker revision after revision, each with a megabyte that is new.
 func BenchmarkRevisions(b *testing.B) {
 	for _, revisions := range []int{100, 200, 400} {
 		b.Run(fmt.Sprint(revisions), func(b *testing.B) {

@@ -25,10 +25,10 @@ const NATSServer = "nats-server"
 // Main is a TestMain that lets the test binary stand in for programs, which Start then runs.
 func Main(m *testing.M, programs map[string]func(args []string) int) {
 	name := os.Getenv(programVariable)
-	switch {
-	case name == "":
+	switch name {
+	case "":
 		os.Exit(m.Run())
-	case name == NATSServer:
+	case NATSServer:
 		os.Exit(natsServer(os.Args[1:]))
 	}
 	os.Exit(programs[name](os.Args[1:]))
