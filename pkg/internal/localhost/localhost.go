@@ -44,12 +44,14 @@ func (h *Host) refuse(action, subject, flag string) error {
 	return diag.Errorf(diag.Refused, "the worker does not allow code to %s %s: start it with %s", action, subject, flag)
 }
 
-// Getenv reads a variable of the process's environment.
+// Getenv reads a variable of the process's environment. One that is not set needs
+// no grant: stdlib asks for such a one in most compiles. One that is set and not
+// granted is refused, since to call it unset could give another catalog than Puppet's.
 func (h *Host) Getenv(name string) (string, bool, error) {
-	if !h.grantsVariable(name) {
+	text, set := os.LookupEnv(name)
+	if set && !h.grantsVariable(name) {
 		return "", false, h.refuse("read the environment variable", name, "--allow-env")
 	}
-	text, set := os.LookupEnv(name)
 	return text, set, nil
 }
 

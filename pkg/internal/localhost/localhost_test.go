@@ -27,6 +27,7 @@ func wantKind(t *testing.T, err error, kind diag.Kind, text string) {
 func second[T any](_ T, err error) error { return err }
 
 func TestRefusalsNameTheirFlag(t *testing.T) {
+	t.Setenv("SITE_NAME", "")
 	file := filepath.Join(t.TempDir(), "file")
 	for flag, attempt := range map[string]func(*Host) error{
 		"--allow-read": func(h *Host) error { return second(h.ReadFile(file)) },
@@ -37,7 +38,7 @@ func TestRefusalsNameTheirFlag(t *testing.T) {
 		"--allow-write": func(h *Host) error { return h.Change(host.Change{Op: host.Write, Path: file}) },
 		"--allow-dns":   func(h *Host) error { return second(h.Resolve(t.Context(), host.A, "127.0.0.1")) },
 		"--allow-env": func(h *Host) error {
-			_, _, err := h.Getenv("HOME")
+			_, _, err := h.Getenv("SITE_NAME")
 			return err
 		},
 	} {
@@ -46,6 +47,12 @@ func TestRefusalsNameTheirFlag(t *testing.T) {
 		if _, refused := errors.AsType[*diag.Error](attempt(User())); refused {
 			t.Errorf("the user needs %s", flag)
 		}
+	}
+}
+
+func TestAVariableThatIsNotSetNeedsNoGrant(t *testing.T) {
+	if text, set, err := Sandbox().Getenv("NOBODY_SETS_THIS"); text != "" || set || err != nil {
+		t.Errorf("got %q, %v, %v", text, set, err)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/observe"
+	"troupe/pkg/snapshot"
 )
 
 // Reader is one compile's view of the files. Its methods take absolute paths.
@@ -148,6 +149,9 @@ func lasting(err error) bool {
 
 // guard keeps a file that could not be reached from passing for an absent one.
 func guard(err error) error {
+	if errors.Is(err, snapshot.ErrOutside) {
+		panic(diag.Errorf(diag.Refused, "%v, which --sandbox does not allow", err))
+	}
 	if !lasting(err) {
 		panic(diag.From(diag.Input, err))
 	}

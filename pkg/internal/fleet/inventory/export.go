@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"strings"
 )
 
 // export is a file of PuppetDB's rows, as one array or as JSON lines. A row of
@@ -91,7 +93,7 @@ func indexExport(file string) ([]entry, error) {
 		case err != nil && count == 1 && !isArray && !decoder.More():
 			return nil, errNoExport // one node's facts, among which is a "certname"
 		case err != nil:
-			return nil, fmt.Errorf("%s: row %d, from byte %d: %w", file, count, from, err)
+			return nil, fmt.Errorf("%s:%d: row %d: %w", file, source.lineOfRow(opened, from), count, err)
 		}
 		place := span{from, decoder.InputOffset()}
 		if index, known := ofFactRows[next.Certname]; known && !bool(next.Facts) {
@@ -109,10 +111,29 @@ func indexExport(file string) ([]entry, error) {
 		}
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%s: more data follows the last row, at byte %d", file, decoder.InputOffset())
+		return nil, fmt.Errorf("%s:%d: more data follows the last row", file, source.lineOfRow(opened, decoder.InputOffset()))
 	}
 	return entries, nil
 }
+
+// lineOfRow returns the line on which the first row after an offset begins.
+func (e *export) lineOfRow(source io.ReaderAt, offset int64) int {
+	if e.text != nil {
+		source = bytes.NewReader(e.text)
+	}
+	reader, line := bufio.NewReader(io.NewSectionReader(source, 0, math.MaxInt64)), 1
+	for at := int64(0); ; at++ {
+		next, err := reader.ReadByte()
+		if err != nil || at >= offset && strings.IndexByte(separators, next) < 0 {
+			return line
+		}
+		if next == '\n' {
+			line++
+		}
+	}
+}
+
+const separators = ", \t\r\n"
 
 // read returns the rows as a JSON array.
 func (e *export) read(rows []span) ([]byte, error) {
@@ -134,7 +155,7 @@ func (e *export) read(rows []span) ([]byte, error) {
 		if _, err := source.ReadAt(text, place.from); err != nil {
 			return nil, err
 		}
-		array = append(append(array, bytes.TrimLeft(text, ", \t\r\n")...), ',')
+		array = append(append(array, bytes.TrimLeft(text, separators)...), ',')
 	}
 	array[len(array)-1] = ']'
 	return array, nil

@@ -115,7 +115,7 @@ func TestListsAndFaults(t *testing.T) {
 		{[]string{"all.json", "[" + a + "," + a + "]"}, "holds the facts of a twice"},
 		{[]string{"all.json", `[{"certname": "../up", "facts": {}}]`}, "holds a slash"},
 		{[]string{"all.json", "[" + a + "," + b}, "cut short"},
-		{[]string{"all.jsonl", a + "\n" + b[:20]}, "row 2"},
+		{[]string{"all.jsonl", a + "\n" + b[:20]}, "all.jsonl:2: row 2"},
 		{[]string{"all.json", "[" + a + `, {"certname": "b"}]`}, "row 2"},
 		{[]string{"a.json", "{\n\"x\": }"}, "a input line 2: cannot read the facts"},
 		{[]string{"a.yaml", "x: [\n"}, "a input line"},

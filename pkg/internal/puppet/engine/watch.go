@@ -59,8 +59,12 @@ func (w *watchedHost) Run(ctx context.Context, command host.Command) (host.Outpu
 }
 
 func (w *watchedHost) Getenv(name string) (string, bool, error) {
+	before := w.used.Outside
 	defer w.step("variable")()
-	return w.host.Getenv(name)
+	text, set, err := w.host.Getenv(name)
+	// Nearly every compile with stdlib asks for a variable that nobody sets, and learns nothing of the host.
+	w.used.Outside = before || set || err != nil
+	return text, set, err
 }
 
 func (w *watchedHost) Resolve(ctx context.Context, record host.Record, name string) ([]string, error) {
