@@ -27,6 +27,9 @@ type Report struct {
 	// Notes say what a reader must know to trust the rest, such as that secrets were stand-ins.
 	Notes        []string      `json:"notes"`
 	Verification *Verification `json:"verification,omitempty"`
+	// Changes and Diff are set by a diff. Changes come with the most nodes first, and those of one file together.
+	Changes []Change `json:"changes,omitzero"`
+	Diff    *Diff    `json:"diff,omitempty"`
 }
 
 // Status is how a node ended.

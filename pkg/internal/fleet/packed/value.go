@@ -1,0 +1,200 @@
+package packed
+
+import (
+	"iter"
+
+	code "github.com/vmihailenco/msgpack/v5/msgpcode"
+
+	"troupe/pkg/catalog"
+)
+
+// Value is the msgpack of one value. The empty Value stands for one that is absent.
+type Value string
+
+type kind uint8
+
+const (
+	invalid kind = iota
+	scalar
+	text
+	array
+	hash
+)
+
+// header reads the token at the start of v. It gives the size of its header, and
+// the bytes of its payload or else the number of its elements or pairs.
+func (v Value) header() (k kind, size, count int) {
+	if v == "" {
+		return invalid, 0, 0
+	}
+	first, width := v[0], 0
+	switch {
+	case code.IsFixedString(first):
+		return text, 1, int(first & code.FixedStrMask)
+	case code.IsFixedMap(first):
+		return hash, 1, int(first & code.FixedMapMask)
+	case code.IsFixedArray(first):
+		return array, 1, int(first & code.FixedArrayMask)
+	case code.IsFixedNum(first), first == code.Nil, first == code.False, first == code.True:
+		return scalar, 1, 0
+	case first >= code.Uint8 && first <= code.Int64:
+		return scalar, 1, 1 << ((first - code.Uint8) % 4)
+	case first == code.Float, first == code.Double:
+		return scalar, 1, 4 << (first - code.Float)
+	case first >= code.Str8 && first <= code.Str32:
+		k, width = text, 1<<(first-code.Str8)
+	case first >= code.Bin8 && first <= code.Bin32:
+		k, width = text, 1<<(first-code.Bin8)
+	case first == code.Array16, first == code.Array32:
+		k, width = array, 2<<(first-code.Array16)
+	case first == code.Map16, first == code.Map32:
+		k, width = hash, 2<<(first-code.Map16)
+	case first >= code.Ext8 && first <= code.Ext32:
+		k, width = scalar, 1<<(first-code.Ext8)
+	}
+	if k == invalid || len(v) <= width {
+		return invalid, 0, 0
+	}
+	for i := range width {
+		count = count<<8 | int(v[1+i])
+	}
+	if k == scalar {
+		count++ // the extension's type
+	}
+	return k, 1 + width, count
+}
+
+// cut splits the first value off. Both results are empty if that is malformed.
+func (v Value) cut() (first, rest Value) {
+	end := 0
+	for pending := 1; pending > 0; pending-- {
+		if end >= len(v) {
+			return "", ""
+		}
+		// Most tokens of a catalog are short strings.
+		if b := v[end]; code.IsFixedString(b) {
+			end += 1 + int(b&code.FixedStrMask)
+			continue
+		}
+		k, size, count := v[end:].header()
+		end += size
+		switch k {
+		case invalid:
+			return "", ""
+		case array:
+			pending += count
+		case hash:
+			pending += 2 * count
+		default:
+			end += count
+		}
+	}
+	if end > len(v) {
+		return "", ""
+	}
+	return v[:end], v[end:]
+}
+
+// IsText reports whether v is a string.
+func (v Value) IsText() bool { k, _, _ := v.header(); return k == text }
+
+// IsArray reports whether v is an array.
+func (v Value) IsArray() bool { k, _, _ := v.header(); return k == array }
+
+// IsHash reports whether v is a hash, which a rich value is too.
+func (v Value) IsHash() bool { k, _, _ := v.header(); return k == hash }
+
+// Text returns a string's content, and "" for any other value.
+func (v Value) Text() string {
+	if k, size, _ := v.header(); k == text {
+		return string(v[size:])
+	}
+	return ""
+}
+
+// Bool returns the meaning of a value that Puppet's types take for a boolean.
+func (v Value) Bool() (truth, known bool) {
+	switch word := v.Text(); {
+	case v == "\xc3", word == "true", word == "yes":
+		return true, true
+	case v == "\xc2", word == "false", word == "no":
+		return false, true
+	}
+	return false, false
+}
+
+// count returns an integer that is not negative, and 0 for any other value.
+func (v Value) count() (number int) {
+	switch {
+	case len(v) == 1 && v[0] <= code.PosFixedNumHigh:
+		return int(v[0])
+	case v != "" && v[0] >= code.Uint8 && v[0] <= code.Int64:
+		for i := 1; i < len(v); i++ {
+			number = number<<8 | int(v[i])
+		}
+	}
+	return number
+}
+
+// Items yields the elements of an array, and nothing for any other value.
+func (v Value) Items() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		k, size, count := v.header()
+		for item, rest := Value(""), v[size:]; k == array && count > 0; count-- {
+			if item, rest = rest.cut(); item == "" || !yield(item) {
+				return
+			}
+		}
+	}
+}
+
+// Pairs yields the entries of a hash, and nothing for any other value.
+func (v Value) Pairs() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		k, size, count := v.header()
+		for key, item, rest := Value(""), Value(""), v[size:]; k == hash && count > 0; count-- {
+			key, rest = rest.cut()
+			if item, rest = rest.cut(); item == "" || !yield(key.Text(), item) {
+				return
+			}
+		}
+	}
+}
+
+// Get returns the value of a hash's key.
+func (v Value) Get(key string) Value {
+	for name, item := range v.Pairs() {
+		if name == key {
+			return item
+		}
+	}
+	return ""
+}
+
+// Texts yields a string, or the strings of an array at any depth, as a list of relationships has them.
+func (v Value) Texts() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := v; rest != ""; {
+			switch k, size, count := rest.header(); {
+			case k == array:
+				rest = rest[size:]
+			case k == text && size+count <= len(rest):
+				if !yield(string(rest[size : size+count])) {
+					return
+				}
+				rest = rest[size+count:]
+			default:
+				_, rest = rest.cut()
+			}
+		}
+	}
+}
+
+// Decode returns v as package catalog holds values, and nil if it is absent.
+func (v Value) Decode() any {
+	if v.IsText() {
+		return v.Text()
+	}
+	decoded, _ := catalog.DecodeValue([]byte(v), catalog.Msgpack) // Index has vetted it
+	return decoded
+}
