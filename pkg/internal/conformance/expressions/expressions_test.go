@@ -106,7 +106,9 @@ func evaluate(t *testing.T, version, prelude, expression string) (string, *diag.
 	}
 	var report reporter
 	extensions := engine.Extensions{Functions: map[string]function.Function{"report": &report}}
-	environment, err := engine.Open(code, engine.Options{Code: "/code", Puppet: version}, extensions, source.NewCache(1<<20))
+	// The interface that evaluate.rb uses is strict in every version.
+	options := engine.Options{Code: "/code", Puppet: version, Settings: map[string]string{"strict": "error"}}
+	environment, err := engine.Open(code, options, extensions, source.NewCache(1<<20))
 	if err != nil {
 		t.Fatal(err)
 	}

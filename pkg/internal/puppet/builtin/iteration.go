@@ -89,23 +89,40 @@ func walkElements(c *function.Call, visit func(element) bool) {
 		}
 	default:
 		iterator, index := types.Iterate(collection), 0
-		for item := range iterator.Each {
-			e := element{index: index, value: item}
-			if iterator.HashStyle {
-				pair := item.(*value.Array).Items
-				e.key, e.value = pair[0], pair[1]
+		loop := func() {
+			for item := range iterator.Each {
+				e := element{index: index, value: item}
+				if iterator.HashStyle {
+					pair := item.(*value.Array).Items
+					e.key, e.value = pair[0], pair[1]
+				}
+				if account.Tick(); !visit(e) {
+					return
+				}
+				index++
 			}
-			if account.Tick(); !visit(e) {
-				return
-			}
-			index++
+		}
+		if isIntegerRange(collection) {
+			function.Iterate(loop) // a range stops at break() by itself, whatever the function
+		} else {
+			loop()
 		}
 	}
 }
 
 // askBlock calls the block for each element, and hands on its answers until visit returns false.
 func askBlock(c *function.Call, visit func(e element, answer value.Value) bool) {
-	block, two := c.Block, blockTakesTwo(c.Block)
+	askBlockWith(c, blockTakesTwo(c.Block), visit)
+}
+
+// blockNeedsTwo is for group_by and partition, which alone prefer to pass one argument.
+func blockNeedsTwo(block function.Block) bool {
+	least, _ := block.Arity()
+	return least == 2
+}
+
+func askBlockWith(c *function.Call, two bool, visit func(e element, answer value.Value) bool) {
+	block := c.Block
 	walkElements(c, func(e element) bool {
 		if two {
 			return visit(e, block.Call2(e.keyOrIndex(), e.value))
@@ -179,7 +196,7 @@ func someAnswerIs(c *function.Call, wanted bool) (found bool) {
 
 func groupElements(c *function.Call) value.Value {
 	groups := value.NewHash(0)
-	askBlock(c, func(e element, answer value.Value) bool {
+	askBlockWith(c, blockNeedsTwo(c.Block), func(e element, answer value.Value) bool {
 		group, known := groups.Get(answer).(*value.Array)
 		if !known {
 			group = value.NewArray()
@@ -193,7 +210,7 @@ func groupElements(c *function.Call) value.Value {
 
 func partitionElements(c *function.Call) value.Value {
 	var chosen, others []value.Value
-	askBlock(c, func(e element, answer value.Value) bool {
+	askBlockWith(c, blockNeedsTwo(c.Block), func(e element, answer value.Value) bool {
 		if value.Truthy(answer) {
 			chosen = append(chosen, e.whole())
 		} else {

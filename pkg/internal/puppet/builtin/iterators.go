@@ -24,7 +24,7 @@ func init() {
 // drainInto gives the block all that the iterator yields. Without a block it returns the iterator.
 func drainInto(block function.Block, account *budget.Budget, iterator *value.Iterator) value.Value {
 	if block == nil {
-		return iterator
+		return singleUse(iterator)
 	}
 	function.Iterate(func() {
 		for item := range iterator.Each {
@@ -33,6 +33,19 @@ func drainInto(block function.Block, account *budget.Budget, iterator *value.Ite
 		}
 	})
 	return value.Undef
+}
+
+// singleUse declines a second pass. In Puppet, some functions would start again and others find nothing left.
+func singleUse(iterator *value.Iterator) *value.Iterator {
+	guarded, used := *iterator, false
+	guarded.Each = func(yield func(value.Value) bool) {
+		if used {
+			panic(diag.Decline("going through an Iterator twice"))
+		}
+		used = true
+		iterator.Each(yield)
+	}
+	return &guarded
 }
 
 func stepThrough(c *function.Call) value.Value {
@@ -106,14 +119,18 @@ func sliceLength(collection value.Value, count, wanted int) int {
 	if wanted < count || count < 2 {
 		return wanted
 	}
-	t, isType := collection.(value.Type)
 	switch {
 	case collection.Kind() == value.KindIterator:
 		panic(diag.Decline("slice() of an Iterator that fits in one slice"))
-	case collection.Kind() == value.KindInt, isType && types.Name(types.Unalias(t)) == "Integer":
+	case isIntegerRange(collection):
 		return count - 1
 	}
 	return wanted
+}
+
+func isIntegerRange(collection value.Value) bool {
+	t, isType := collection.(value.Type)
+	return collection.Kind() == value.KindInt || isType && types.Name(types.Unalias(t)) == "Integer"
 }
 
 // treeWalk is tree_each with its options.
@@ -152,9 +169,9 @@ func treeEach(c *function.Call) value.Value {
 	case !walk.containers.Instance(root):
 		diag.Failf("tree_each() starts at a %s, which is not one of its containers", value.TypeName(root))
 	case block == nil:
-		return &value.Iterator{Element: types.Any, Each: func(yield func(value.Value) bool) {
+		return singleUse(&value.Iterator{Element: types.Any, Each: func(yield func(value.Value) bool) {
 			walk.from(root, func(node treeNode) bool { return yield(value.NewArray(value.NewArray(node.path...), node.value)) })
-		}}
+		}})
 	}
 	function.Iterate(func() {
 		walk.from(root, func(node treeNode) bool {

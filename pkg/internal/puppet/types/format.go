@@ -207,7 +207,7 @@ func (c converter) scalar(v value.Value, f format) string {
 	case value.Int, value.Float:
 		return c.number(v, f)
 	case Timespan, Timestamp:
-		if length, _ := lengthOf(v); strings.IndexByte("dxXobBc", f.letter) >= 0 {
+		if length, _ := lengthOf(v); strings.IndexByte("diuxXobBc", f.letter) >= 0 {
 			return c.sprintf(f, f.letter, value.Int(length.Seconds))
 		} else if f.letter != 's' && f.letter != 'p' {
 			return c.sprintf(f, f.letter, value.Float(length.Float()))

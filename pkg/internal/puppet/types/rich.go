@@ -279,5 +279,8 @@ func (u URI) join(relative value.Value) value.Value {
 	if v := relative.Kind(); v != value.KindString && !bare[kURI].Instance(relative) {
 		diag.Failf("only a URI or a String can be added to a URI, not %s", value.TypeName(relative))
 	}
+	if u.Scheme.Text == "ftp" { // Ruby mangles its path
+		panic(diag.Decline("adding to a URI of the scheme ftp"))
+	}
 	return URI{must(u.Resolve(must(uri.Parse(value.Text(relative)))))}
 }

@@ -158,7 +158,6 @@ var bare = func() (all [kindCount]*dataType) {
 var (
 	anyType     = bare[kAny]
 	undefType   = bare[kUndef]
-	emptyArray  = arrayOf(anyType).sized(exactly(0))
 	emptyHash   = hashOf(anyType, anyType).sized(exactly(0))
 	filledText  = bare[kString].sized(atLeast(1))
 	dataAlias   = collectionAlias("Data", bare[kString], bare[kScalarData], undefType)

@@ -29,11 +29,17 @@ func equal(a, b Value, how equality, depth int) bool {
 	case UndefValue, DefaultValue, Bool, Binary, *Iterator:
 		return a == b
 	case Int:
+		if b, ok := b.(Rich); ok {
+			return how != keyEquality && b.Equal(a)
+		}
 		if b, ok := b.(Float); ok {
 			return how != keyEquality && sameNumber(a, b)
 		}
 		return Value(a) == b
 	case Float:
+		if b, ok := b.(Rich); ok {
+			return how != keyEquality && b.Equal(a)
+		}
 		if b, ok := b.(Int); ok {
 			return how != keyEquality && sameNumber(b, a)
 		}
@@ -60,7 +66,7 @@ func equal(a, b Value, how equality, depth int) bool {
 		b, ok := b.(Type)
 		return ok && a.EqualType(b)
 	case Rich:
-		return a.Equal(b)
+		return a.Equal(b) && (how != keyEquality || b.Kind() == KindRich)
 	}
 	return false
 }

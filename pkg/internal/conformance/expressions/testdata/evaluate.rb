@@ -22,7 +22,7 @@ Dir.mktmpdir do |scratch|
       $stdin.each_line(chomp: true) do |line|
         value, text = Timeout.timeout(20) { compiler.evaluate_string(line) }
         puts "#{describe(value)} #{text.dup.force_encoding('UTF-8').inspect}"
-      rescue StandardError, ScriptError, SystemStackError => e
+      rescue StandardError, ScriptError, SystemStackError, NoMemoryError => e
         puts "error #{e.message.inspect}"
       end
     end

@@ -173,6 +173,8 @@ func (u URI) Resolve(ref URI) (URI, error) {
 		return ref, nil
 	case !u.Scheme.Present:
 		return URI{}, fmt.Errorf("the URIs %q and %q are both relative", u, ref)
+	case u.Opaque.Present && ref.Query.Present:
+		return URI{}, fmt.Errorf("the URI %q cannot have a query", u)
 	}
 	hasAuthority := ref.Userinfo.Present || ref.Host.Present || ref.Port != NoPort
 	switch {
