@@ -126,7 +126,7 @@ func (t text) notes() {
 }
 
 func (t text) total() {
-	failed := t.Report.Count(Failed)
+	failed := t.Count(Failed)
 	line := fmt.Sprintf("Compiled %d of %s in %.1f s", len(t.Nodes)-failed, Count(len(t.Nodes), "node"), t.Seconds)
 	var details []string
 	byPuppet := slices.DeleteFunc(slices.Clone(t.Nodes), func(n Node) bool { return n.Engine != "puppet" || n.Status == Failed })
