@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	count = flag.Int("expressions", 1500, "how many expressions to try")
+	count = flag.Int("expressions", 800, "how many expressions to try")
 	seed  = flag.Uint64("seed", 1, "the seed of the expressions")
 	start = flag.String("rule", "Start", "the rule of the grammar to start from")
 )

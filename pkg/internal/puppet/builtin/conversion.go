@@ -33,9 +33,12 @@ func init() {
 		return types.InferDetailed(c.Args[0])
 	}})
 	Define("assert_type", Overload{Params: "Variant[Type, String] $type, Any $value", Block: function.OptionalBlock, BlockArgs: 2, Run: assertType})
-	Define("annotate", Overload{Params: "Type $type, Any $value, Any $annotation?", Block: function.OptionalBlock, Run: func(*function.Call) value.Value {
-		panic(diag.Decline("annotations"))
-	}})
+	Define("annotate",
+		Overload{Params: "Type[Annotation] $type, Any $target", Block: function.OptionalBlock, Run: readAnnotation},
+		Overload{Params: "Type[Annotation] $type, Any $target, Variant[Enum[clear], Hash] $attributes", Run: func(c *function.Call) value.Value {
+			attributes, _ := c.Args[2].(*value.Hash)
+			return types.Annotate(c.Args[0].(value.Type), c.Args[1], attributes)
+		}})
 	Define("sprintf", Overload{Params: "String $format, Any *$values", Run: func(c *function.Call) value.Value {
 		values := make([]value.Value, len(c.Args)-1)
 		for i, v := range c.Args[1:] {
@@ -115,4 +118,18 @@ func assertType(c *function.Call) value.Value {
 	}
 	types.Assert("assert_type()", expected, c.Args[1])
 	return c.Args[1]
+}
+
+// readAnnotation lets the block supply an annotation that is missing.
+func readAnnotation(c *function.Call) value.Value {
+	t, target := c.Args[0].(value.Type), c.Args[1]
+	if found := types.Annotation(t, target); found != nil || c.Block == nil {
+		return value.OrUndef(found)
+	}
+	supplied := c.Block.Call(nil)
+	if value.IsUndef(supplied) {
+		return supplied
+	}
+	types.Assert("the block of annotate()", types.Named("Hash"), supplied)
+	return types.Annotate(t, target, supplied.(*value.Hash))
 }

@@ -53,7 +53,7 @@ func init() {
 		return MustParse(`Struct[{Optional[name] => Pattern[/\A[A-Z]\w*(?:::[A-Z]\w*)*\z/], Optional[parent] => Type,
 			Optional[attributes] => Hash[` + member + `, NotUndef], Optional[constants] => Hash[` + member + `, Any],
 			Optional[equality] => Variant[String, Array[String]], Optional[equality_include_type] => Boolean,
-			type_parameters => Any, functions => Any, checks => Any, annotations => Any}]`)
+			type_parameters => Any, functions => Any, checks => Any, Optional[annotations] => Hash[Type, Hash]}]`)
 	})
 	attributeDefinition = sync.OnceValue(func() value.Type {
 		return MustParse(`Struct[{'type' => Type, Optional[final] => Boolean, Optional[override] => Boolean, value => Any,

@@ -10,11 +10,12 @@ import (
 
 // objectType is the definition of an Object type.
 type objectType struct {
-	parent     *dataType   // as it was written, so perhaps an alias
-	own        []attribute // those that this type declares
-	attributes []attribute // inherited ones first
-	equality   []string    // nil for all of own
-	anonymous  bool
+	parent      *dataType   // as it was written, so perhaps an alias
+	own         []attribute // those that this type declares
+	attributes  []attribute // inherited ones first
+	equality    []string    // nil for all of own
+	annotations *value.Hash // the attributes of each, by its type
+	anonymous   bool
 }
 
 type attribute struct {
@@ -98,11 +99,12 @@ func errorMatching(list []value.Value) *dataType {
 func (t *dataType) defineObject(definition value.Value) {
 	Assert("Object[]", objectDefinition(), definition)
 	spec, o := definition.(*value.Hash), t.object
-	for _, key := range []string{"type_parameters", "functions", "annotations", "checks", "equality_include_type"} {
+	for _, key := range []string{"type_parameters", "functions", "checks", "equality_include_type"} {
 		if v := spec.Field(key); v != nil && v != value.Bool(true) {
 			panic(diag.Decline("%s in an Object type", key))
 		}
 	}
+	o.annotations, _ = spec.Field("annotations").(*value.Hash)
 	if name := spec.Field("name"); name != nil && t.name == "" {
 		t.name = value.Text(name)
 	}
@@ -201,8 +203,8 @@ func (t *dataType) compares(name string) bool {
 // definition returns the hash that Object[] would make t from.
 func (t *dataType) definition() *value.Hash {
 	spec, attributes, constants := value.NewHash(0), value.NewHash(0), value.NewHash(0)
-	if t.object == errorType.object {
-		panic(diag.Decline("the definition of the type Error as text"))
+	if t.object == errorType.object || t.object.annotations != nil {
+		panic(diag.Decline("the text of the type Error, or of an annotated type"))
 	}
 	if t.name != "" {
 		spec.Put(bareWord("name"), value.String(t.name))

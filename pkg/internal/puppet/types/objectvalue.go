@@ -11,6 +11,8 @@ import (
 type Instance struct {
 	of     *dataType
 	values []value.Value // one for each attribute
+
+	annotations *value.Hash // by their types; the only part that changes
 }
 
 // Kind makes an Instance a value.
@@ -53,9 +55,9 @@ func (i *Instance) dataType() *dataType {
 func asInstance(v value.Value) *Instance {
 	if call, ok := v.(*value.Deferred); ok {
 		if call.Args == nil {
-			return &Instance{deferredType, []value.Value{value.String(call.Name), value.Undef}}
+			return &Instance{of: deferredType, values: []value.Value{value.String(call.Name), value.Undef}}
 		}
-		return &Instance{deferredType, []value.Value{value.String(call.Name), call.Args}}
+		return &Instance{of: deferredType, values: []value.Value{value.String(call.Name), call.Args}}
 	}
 	object, _ := v.(*Instance)
 	return object
@@ -156,7 +158,7 @@ func (t *dataType) instantiate(given *value.Hash) value.Value {
 	case t.name == "":
 		panic(diag.Decline("instances of an Object type without a name"))
 	}
-	return &Instance{t, mapped(t.object.attributes, func(a attribute) value.Value {
+	return &Instance{of: t, values: mapped(t.object.attributes, func(a attribute) value.Value {
 		if v := given.Field(a.name); v != nil {
 			return v
 		}

@@ -192,7 +192,7 @@ var named = func() map[string]value.Type {
 		}
 	}
 	for _, t := range []*dataType{
-		dataAlias, richData, richDataKey, deferredType, errorType,
+		dataAlias, richData, richDataKey, deferredType, errorType, annotationType,
 		{kind: kAlias, name: "Puppet::LookupKey", elem: richDataKey},
 		{kind: kAlias, name: "Puppet::LookupValue", elem: richData},
 		{kind: kAlias, name: "Puppet::LookupContext", elem: &dataType{kind: kRuntime, name: "ruby", text: LookupContextClass}},
