@@ -17,6 +17,7 @@ type codeFlags struct {
 	settings, serverFacts                     pairs
 	hieraConfig                               string
 	eyaml, eyamlPrivateKey, eyamlPublicKey    string
+	noReuse                                   bool
 }
 
 // The values of --eyaml.
@@ -41,6 +42,7 @@ func (c *codeFlags) define(f *flagSet) {
 	choice(f, &c.eyaml, "eyaml", "decrypt secrets, or put stand-ins in their place", eyamlDecrypt, eyamlPlaceholder)
 	f.StringVar(&c.eyamlPrivateKey, "eyaml-private-key", "", "use this `FILE` of the worker's in place of the key that hiera.yaml names")
 	f.StringVar(&c.eyamlPublicKey, "eyaml-public-key", "", "the `FILE` with that key's certificate")
+	f.BoolVar(&c.noReuse, "no-reuse", false, "run every template and Ruby function, even with inputs seen before")
 	f.mark(readsPath, "code", "basemodulepath", "hiera-config", "eyaml-private-key", "eyaml-public-key")
 	f.mark(pathList, "basemodulepath")
 	f.mark(privileged, "eyaml-private-key", "eyaml-public-key")
@@ -51,7 +53,7 @@ func (c *codeFlags) options() engine.Options {
 	options := engine.Options{
 		Code: absolute(filepath.Clean(c.code)), Environment: c.environment, Puppet: c.puppet, Settings: c.settings, ServerFacts: c.serverFacts,
 		HieraConfig: absolute(c.hieraConfig), EyamlPlaceholder: c.eyaml == eyamlPlaceholder,
-		EyamlPrivateKey: absolute(c.eyamlPrivateKey), EyamlPublicKey: absolute(c.eyamlPublicKey),
+		EyamlPrivateKey: absolute(c.eyamlPrivateKey), EyamlPublicKey: absolute(c.eyamlPublicKey), NoReuse: c.noReuse,
 	}
 	for _, folder := range filepath.SplitList(c.baseModulePath) {
 		if folder != "" {

@@ -36,6 +36,7 @@ type Fleet struct {
 	Puppet         string
 	Settings       []string // NAME=VALUE
 	Selection      inventory.Selection
+	NoReuse        bool
 }
 
 var shellWord = regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
@@ -114,7 +115,7 @@ func (f Fleet) Open(cache *source.Cache) (*engine.Environment, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := engine.Options{Code: f.Code, BaseModulePath: f.BaseModulePath, Puppet: f.Puppet, Settings: f.settings(), ServerFacts: serverFacts}
+	options := engine.Options{Code: f.Code, BaseModulePath: f.BaseModulePath, Puppet: f.Puppet, Settings: f.settings(), ServerFacts: serverFacts, NoReuse: f.NoReuse}
 	return engine.Open(code, options, engine.Extensions{}, cache)
 }
 

@@ -41,6 +41,7 @@ var (
 	warnings   = pflag.Bool("warnings", false, "print the warnings")
 	causes     = pflag.Int("causes", 25, "how many causes to print")
 	lines      = pflag.Int("lines", 6, "how many lines of each cause's example to print")
+	noReuse    = pflag.Bool("no-reuse", false, "run every template and Ruby function, even with inputs seen before")
 	jobs       = pflag.Int("jobs", 1, "compiles at once")
 	rounds     = pflag.Int("rounds", 1, "compile the fleet so many times, and print the cost of each round")
 	timeout    = pflag.Duration("timeout", 20*time.Second, "for each node")
@@ -62,7 +63,7 @@ func absolute(path string) string {
 }
 
 func run() error {
-	fleet := conformance.Fleet{Code: absolute(*code), Facts: *facts, ENC: *enc, Puppet: *puppet, Settings: *set, Selection: *globs}
+	fleet := conformance.Fleet{NoReuse: *noReuse, Code: absolute(*code), Facts: *facts, ENC: *enc, Puppet: *puppet, Settings: *set, Selection: *globs}
 	for _, folder := range filepath.SplitList(*modules) {
 		fleet.BaseModulePath = append(fleet.BaseModulePath, absolute(folder))
 	}

@@ -28,6 +28,9 @@ type Options struct {
 	EyamlPrivateKey  string `msgpack:"eyaml_private_key,omitempty"` // a path on the host
 	EyamlPublicKey   string `msgpack:"eyaml_public_key,omitempty"`
 
+	// NoReuse runs every template and Ruby function, though an earlier result would hold.
+	NoReuse bool `msgpack:"no_reuse,omitempty"`
+
 	// Stubs give functions, by name, a fixed result in JSON.
 	Stubs map[string]string `msgpack:"stubs,omitempty"`
 	// StandIns names what is not real, such as "facts", for the catalog's version to say.

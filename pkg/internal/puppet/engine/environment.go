@@ -69,6 +69,7 @@ func loadSettings(reader *source.Reader, options Options) *settings.Settings {
 		Code: path.Clean(options.Code), Environment: cmp.Or(options.Environment, "production"), Puppet: cmp.Or(options.Puppet, "8"),
 		BaseModulePath: options.BaseModulePath, ServerName: options.ServerFacts["servername"], Set: set,
 	})
+	s.NoReuse = options.NoReuse
 	s.EyamlPlaceholder, s.EyamlPrivateKey, s.EyamlPublicKey = options.EyamlPlaceholder, options.EyamlPrivateKey, options.EyamlPublicKey
 	return s
 }

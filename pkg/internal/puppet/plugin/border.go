@@ -96,13 +96,19 @@ type hashOrigin struct {
 }
 
 func (o *hashOrigin) WillChange(v interp.Value) { o.changed = append(o.changed, v) }
-func (o *hashOrigin) Len() int                  { return o.hash.Len() }
 func (o *hashOrigin) Key(i int) interp.Value    { return o.member(o.hash.Entries()[i].Key, true) }
 func (o *hashOrigin) Value(i int) interp.Value {
 	return o.member(o.hash.Entries()[i].Value, o.hash.Frozen)
 }
 
+// Len comes before any Key or Value that Lookup does not ask for.
+func (o *hashOrigin) Len() int {
+	o.noteInside(o.hash, read{kind: readWhole})
+	return o.hash.Len()
+}
+
 func (o *hashOrigin) Lookup(key string) (interp.Value, bool) {
+	o.noteInside(o.hash, read{kind: readKey, name: key})
 	if at := o.hash.Find(value.String(key)); at >= 0 {
 		return o.Value(at), true
 	}

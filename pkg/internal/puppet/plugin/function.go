@@ -22,6 +22,7 @@ type modernFunction struct {
 	name, path string
 	program    *interp.Program
 	dispatches []*dispatch
+	outcomes   outcomes
 }
 
 // dispatch is one of a function's signatures, and the method behind it.
@@ -98,15 +99,25 @@ func (s *session) instance(f *modernFunction) *instance {
 func (f *modernFunction) Call(call *function.Call) (result value.Value) {
 	s := running(call.Compile)
 	s.enter(func() {
-		in, args, block := s.instance(f), s.allToRuby(call.Args), s.blockForRuby(call.Block)
-		if in.customCall != nil {
-			result = s.toPuppet(in.call(call.Scope, args, block))
-			return
+		// The file runs even if the call does not, as other code may use what it defines.
+		in, known := s.instance(f), &f.outcomes
+		if call.Block != nil {
+			known = nil
 		}
-		chosen := in.choose(call.Args, call.Block)
-		result = s.toPuppet(in.invoke(chosen, call.Scope, args, block))
-		in.checkResult(chosen, result)
+		result = s.reusing(known, inputs{scope: call.Scope, args: call.Args}, nil, func() value.Value { return in.run(call) })
 	})
+	return result
+}
+
+func (in *instance) run(call *function.Call) value.Value {
+	s := in.session
+	args, block := s.allToRuby(call.Args), s.blockForRuby(call.Block)
+	if in.customCall != nil {
+		return s.toPuppet(in.call(call.Scope, args, block))
+	}
+	chosen := in.choose(call.Args, call.Block)
+	result := s.toPuppet(in.invoke(chosen, call.Scope, args, block))
+	in.checkResult(chosen, result)
 	return result
 }
 

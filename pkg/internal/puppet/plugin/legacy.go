@@ -30,11 +30,13 @@ var (
 type legacyFunction struct {
 	name, path string
 	program    *interp.Program
+	outcomes   outcomes
 }
 
 // legacyBody is a legacyFunction in one compile.
 type legacyBody struct {
 	name     string
+	file     string
 	method   *interp.Method
 	arity    int // -1 for any number of arguments, -2 for one or more, and so on
 	hasValue bool
@@ -66,15 +68,23 @@ func (f *legacyFunction) Call(call *function.Call) (result value.Value) {
 				s.vm.Decline("a function that is not defined in the same way every time")
 			}
 		}
-		args := make([]interp.Value, len(call.Args))
-		for i, arg := range call.Args {
-			if args[i] = s.legacyArgument(arg, 0); args[i] == nil {
-				args[i] = interp.NewString("")
-			}
+		known := &f.outcomes
+		if body.file != f.path { // another file has taken the name
+			known = nil
 		}
-		result = s.toPuppet(s.invokeLegacy(body, s.scopeObject(call.Scope), interp.NewArray(args...)))
+		result = s.reusing(known, inputs{scope: call.Scope, args: call.Args}, nil, func() value.Value { return s.runLegacy(body, call) })
 	})
 	return result
+}
+
+func (s *session) runLegacy(body *legacyBody, call *function.Call) value.Value {
+	args := make([]interp.Value, len(call.Args))
+	for i, arg := range call.Args {
+		if args[i] = s.legacyArgument(arg, 0); args[i] == nil {
+			args[i] = interp.NewString("")
+		}
+	}
+	return s.toPuppet(s.invokeLegacy(body, s.scopeObject(call.Scope), interp.NewArray(args...)))
 }
 
 // legacyArgument copies collections, and turns rich values into what Puppet 3 had.
@@ -198,6 +208,7 @@ func newLegacyFunction(c interp.Call) interp.Value {
 	if c.Block == nil {
 		interp.Raise(interp.ArgumentError, "newfunction needs a block")
 	}
+	body.file = c.Block.Pos().File
 	holder, name := c.NewModule(), "real_function_"+body.name
 	c.DefineProcMethod(holder, name, c.Block)
 	body.method = c.InstanceMethod(holder, name)

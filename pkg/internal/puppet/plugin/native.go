@@ -9,6 +9,12 @@ import (
 // self returns the Data of a native method's receiver. An object that Ruby code
 // made for itself has none, and declines.
 func self[T any](c interp.Call) T {
+	c.Entangle()
+	return selfForReading[T](c)
+}
+
+// selfForReading is self for a method that passes all that it reads to session.noted.
+func selfForReading[T any](c interp.Call) T {
 	data, ok := interp.DataOf[T](c.Self)
 	if !ok {
 		c.Unsupported()
@@ -18,6 +24,7 @@ func self[T any](c interp.Call) T {
 
 // argument is self for argument i.
 func argument[T any](c interp.Call, i int) T {
+	c.Entangle()
 	data, ok := interp.DataOf[T](c.Arg(i))
 	if !ok {
 		c.Unsupported()

@@ -12,6 +12,8 @@ import (
 	"io/fs"
 	"reflect"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/function"
@@ -25,10 +27,12 @@ import (
 
 // plugins is what the compiles of one environment share.
 type plugins struct {
-	settings  *settings.Settings
-	libraries source.Memo[struct{}, []string]
-	found     source.Memo[string, string]     // a path under lib/ → the first module's file, or ""
-	dataTypes source.Memo[string, value.Type] // by their text
+	settings   *settings.Settings
+	rendered   sync.Map     // *interp.Program → *templateOutcomes
+	remembered atomic.Int64 // bytes in all trees of outcomes
+	libraries  source.Memo[struct{}, []string]
+	found      source.Memo[string, string]     // a path under lib/ → the first module's file, or ""
+	dataTypes  source.Memo[string, value.Type] // by their text
 }
 
 // New returns the Ruby side of an environment.

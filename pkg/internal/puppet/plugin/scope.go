@@ -17,19 +17,26 @@ func (s *session) scopeObject(scope function.Scope) interp.Value {
 	return s.vm.NewObject(scopeClass, scope)
 }
 
-func hasVariable(scope function.Scope, name string) bool { return !value.IsUndef(scope.Lookup(name)) }
+func (s *session) variable(scope function.Scope, name string) value.Value {
+	return s.noted(scope, read{kind: readVariable, name: name}, scope.Lookup(name))
+}
 
 func init() {
 	define := func(names string, least, most int, body func(c interp.Call, s *session, scope function.Scope) interp.Value) {
 		scopeClass.Def(names, least, most, func(c interp.Call) interp.Value { return body(c, sessionOf(c), self[function.Scope](c)) })
 	}
-	define("lookupvar []", 1, 2, lookupVariable)
-	define("include?", 1, 1, func(c interp.Call, _ *session, scope function.Scope) interp.Value {
-		return interp.Bool(hasVariable(scope, variableName(c)))
+	defineReader := func(names string, least, most int, body func(c interp.Call, s *session, scope function.Scope) interp.Value) {
+		scopeClass.Def(names, least, most, func(c interp.Call) interp.Value {
+			return body(c, c.Embedder.(*session), selfForReading[function.Scope](c))
+		})
+	}
+	defineReader("lookupvar []", 1, 2, lookupVariable)
+	defineReader("include?", 1, 1, func(c interp.Call, s *session, scope function.Scope) interp.Value {
+		return interp.Bool(!value.IsUndef(s.variable(scope, variableName(c))))
 	})
-	define("exist?", 1, 1, func(c interp.Call, _ *session, scope function.Scope) interp.Value {
+	defineReader("exist?", 1, 1, func(c interp.Call, s *session, scope function.Scope) interp.Value {
 		name := variableName(c)
-		return interp.Bool(scope.Lookup(name) != nil || isBuiltinVariable(name))
+		return interp.Bool(s.variable(scope, name) != nil || isBuiltinVariable(name))
 	})
 	define("setvar []=", 2, 3, func(c interp.Call, s *session, scope function.Scope) interp.Value {
 		name := variableName(c)
@@ -41,8 +48,9 @@ func init() {
 		s.assigned = append(s.assigned, name)
 		return c.Args[1]
 	})
-	define("to_hash", 0, 1, func(c interp.Call, s *session, scope function.Scope) interp.Value {
+	defineReader("to_hash", 0, 1, func(c interp.Call, s *session, scope function.Scope) interp.Value {
 		if len(c.Args) > 0 && !interp.Truthy(c.Args[0]) {
+			c.Entangle()
 			return s.toRuby(scope.Locals())
 		}
 		return s.scopeHash(scope)
@@ -120,12 +128,13 @@ func isBuiltinVariable(name string) bool {
 // setting strict alone, unless the caller catches :undefined_variable.
 func lookupVariable(c interp.Call, s *session, scope function.Scope) interp.Value {
 	name := variableName(c)
-	if v := scope.Lookup(name); v != nil {
+	if v := s.variable(scope, name); v != nil {
 		return s.toRuby(v)
 	}
 	if isBuiltinVariable(name) || name != "" && strings.Trim(name, "0123456789") == "" {
 		return nil
 	}
+	c.Entangle()
 	c.Rescue(func() { c.Send(c.Self, "throw", interp.Symbol("undefined_variable")) })
 	if s.compile.Try(func() { scope.Variable(name) }) != nil {
 		interp.Raise(interp.ArgumentError, "unknown variable $%s", name)

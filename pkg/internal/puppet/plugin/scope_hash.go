@@ -41,7 +41,7 @@ func (s *session) expireViews() {
 }
 
 func (v *scopeView) variables() *value.Hash {
-	if v.listed == nil {
+	if v.vm.Entangle(); v.listed == nil {
 		if v.expired {
 			v.vm.Decline("keeping the result of scope.to_hash from one call to the next")
 		}
@@ -61,6 +61,6 @@ func (v *scopeView) Lookup(name string) (interp.Value, bool) {
 	if v.listed != nil || v.expired {
 		return (&hashOrigin{v.session, v.variables()}).Lookup(name)
 	}
-	found := v.scope.Visible(name)
+	found := v.noted(v.scope, read{kind: readVisible, name: name}, v.scope.Visible(name))
 	return v.toRuby(found), found != nil
 }

@@ -27,6 +27,7 @@ type session struct {
 	assigned   []string          // the variables that Ruby has set, in order
 	oddNames   map[string]string // top-scope variables such as a-b, by their name in templates
 	views      []*scopeView
+	trace      trace
 	lastRaised raised
 }
 
@@ -42,13 +43,18 @@ func (p *plugins) newSession(c function.Compile) *session {
 	return s
 }
 
-func sessionOf(c interp.Call) *session { return c.Embedder.(*session) }
+// sessionOf is how a native method reaches the compile, so it ends any hope of reuse.
+func sessionOf(c interp.Call) *session {
+	c.Entangle()
+	return c.Embedder.(*session)
+}
 
 func running(c function.Compile) *session { return c.PluginSession().(*session) }
 
 // enter runs Ruby for Puppet. An exception becomes an error without a place, so
 // that it gets that of the call, as in Puppet.
 func (s *session) enter(body func()) {
+	s.vm.Entangle()
 	s.depth++
 	defer s.leave()
 	if exception := s.vm.Rescue(body); exception != nil {
@@ -84,6 +90,7 @@ func (s *session) failure(exception *interp.Exception) any {
 
 // inPuppet runs Puppet for Ruby. Its errors become exceptions that Ruby can rescue.
 func (s *session) inPuppet(body func()) {
+	s.vm.Entangle()
 	s.writeThrough()
 	s.settleViews()
 	var err *diag.Error
@@ -132,5 +139,12 @@ func (p *plugins) learn(c function.Compile, path string, inspect func(s *session
 }
 
 // Files and Host are the world of Ruby's standard library.
-func (s *session) Files() *source.Reader { return s.compile.Files() }
-func (s *session) Host() host.Host       { return s.compile.Host() }
+func (s *session) Files() *source.Reader {
+	s.vm.Entangle()
+	return s.compile.Files()
+}
+
+func (s *session) Host() host.Host {
+	s.vm.Entangle()
+	return s.compile.Host()
+}

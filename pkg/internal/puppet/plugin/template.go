@@ -6,6 +6,7 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/erb"
 	"troupe/pkg/internal/ruby/interp"
 	"troupe/pkg/internal/source"
@@ -50,11 +51,13 @@ func (s *session) RenderText(scope function.Scope, text string) string {
 
 func (s *session) render(scope function.Scope, program *interp.Program, path string) (output string) {
 	s.enter(func() {
-		self := s.vm.NewObject(templateClass, &template{session: s, scope: scope, path: path, started: len(s.assigned)})
-		text := s.vm.RunIn(program, interp.Binding{
-			File: path, Self: self, Nesting: templateNesting, Locals: []interp.Value{nil, unavailable, unavailable},
-		})
-		output = stringOf(exportString(s.vm.ToStr(text)))
+		t := &template{session: s, scope: scope, path: path, started: len(s.assigned)}
+		self := s.vm.NewObject(templateClass, t)
+		output = stringOf(s.reusing(s.outcomesOf(program, path), inputs{scope: scope, template: t}, self, func() value.Value {
+			return exportString(s.vm.ToStr(s.vm.RunIn(program, interp.Binding{
+				File: path, Self: self, Nesting: templateNesting, Locals: []interp.Value{nil, unavailable, unavailable},
+			})))
+		}))
 	})
 	return output
 }
@@ -69,7 +72,12 @@ type template struct {
 }
 
 func (t *template) Ivar(name string) (interp.Value, bool) {
-	name = name[1:]
+	v := t.session.noted(t.scope, read{kind: readIvar, name: name[1:]}, t.variable(name[1:]))
+	return t.session.toRuby(v), v != nil
+}
+
+// variable returns the value of @name, or nil.
+func (t *template) variable(name string) value.Value {
 	v := t.scope.Visible(name)
 	if v == nil && strings.Contains(name, "_") {
 		if odd, found := t.session.oddVariables()[name]; found {
@@ -77,9 +85,9 @@ func (t *template) Ivar(name string) (interp.Value, bool) {
 		}
 	}
 	if v == nil || slices.Contains(t.session.assigned[t.started:], name) {
-		return nil, false
+		return nil
 	}
-	return t.session.toRuby(v), true
+	return v
 }
 
 func (t *template) IvarNames() []string {
@@ -120,7 +128,8 @@ func init() {
 	define := func(name string, arity int, body func(c interp.Call, t *template) interp.Value) {
 		templateClass.Def(name, arity, arity, func(c interp.Call) interp.Value { return body(c, self[*template](c)) })
 	}
-	define("scope", 0, func(_ interp.Call, t *template) interp.Value {
+	templateClass.Def("scope", 0, 0, func(c interp.Call) interp.Value {
+		t := selfForReading[*template](c)
 		if t.scopeObject == nil {
 			t.scopeObject = t.session.scopeObject(t.scope)
 		}
@@ -138,8 +147,9 @@ func init() {
 		}
 		return interp.NewString("template[" + t.path + "]")
 	})
-	define("has_variable?", 1, func(c interp.Call, t *template) interp.Value {
-		return interp.Bool(hasVariable(t.scope, c.ToS(c.Args[0])))
+	templateClass.Def("has_variable?", 1, 1, func(c interp.Call) interp.Value {
+		t := selfForReading[*template](c)
+		return interp.Bool(!value.IsUndef(t.session.variable(t.scope, c.ToS(c.Args[0]))))
 	})
 	define("classes", 0, func(_ interp.Call, t *template) interp.Value { return interp.NewStrings(t.session.compile.Classes()) })
 	define("all_tags", 0, func(_ interp.Call, t *template) interp.Value { return interp.NewStrings(t.session.compile.Tags()) })

@@ -31,6 +31,9 @@ type Settings struct {
 	StoreConfigs    bool
 	BundledTypes    bool // the core types of Puppet's agent packages are there
 
+	// NoReuse runs every template and Ruby function, though an earlier result would hold.
+	NoReuse bool
+
 	// HieraConfig is the global layer's file, or "" for none.
 	HieraConfig string
 	// EyamlPlaceholder replaces each secret with a stand-in, and needs no keys.

@@ -243,6 +243,7 @@ func (vm *VM) additions(class *Class) *members {
 
 // editable is additions, for writing.
 func (vm *VM) editable(class *Class) *members {
+	vm.Entangle()
 	if class.frozen {
 		RaiseFrozen(class)
 	}
@@ -259,6 +260,7 @@ func (vm *VM) editable(class *Class) *members {
 
 // SingletonClass is Ruby's v.singleton_class.
 func (vm *VM) SingletonClass(v Value) *Class {
+	vm.Entangle()
 	switch v := v.(type) {
 	case *Class:
 		if v.meta != nil {

@@ -10,6 +10,9 @@ func (f *frame) outer(depth int) *frame {
 	for range depth {
 		f = f.parent
 	}
+	if f.done {
+		f.vm.Entangle() // the variable may be older than the isolated code
+	}
 	return f
 }
 

@@ -14,6 +14,7 @@ func (vm *VM) ownConstant(class *Class, name string) (Value, bool) {
 		if !isLazy {
 			return value, true
 		}
+		vm.Entangle()
 		if value, ok = vm.additions(class).constants.get(name); !ok {
 			value = lazy.build(vm)
 			vm.editable(class).constants.set(name, value)
@@ -21,6 +22,9 @@ func (vm *VM) ownConstant(class *Class, name string) (Value, bool) {
 		return value, true
 	}
 	value, ok := vm.additions(class).constants.get(name)
+	if ok {
+		vm.Entangle()
+	}
 	if pending, isPending := value.(*autoloaded); isPending {
 		vm.editable(class).constants.remove(name)
 		vm.Require(pending.feature)
@@ -79,6 +83,7 @@ func (vm *VM) lexicalConstant(scope *lexicalScope, name string) (Value, bool) {
 }
 
 func (vm *VM) declineIfRealConstant(class *Class, name string, withObject bool) {
+	vm.Entangle() // another VM may have it
 	for ancestor := range class.ancestors {
 		if ancestor == ObjectClass && class != ObjectClass {
 			break
@@ -143,6 +148,8 @@ func (vm *VM) SetConst(class *Class, name string, value Value) {
 		if real, _ := isRealName(class.name+"::", name); exists || real || class.lacks[name] {
 			vm.Decline("redefining %s", qualified(class, name))
 		}
+		_, shadows := ObjectClass.nativeConstants[name]
+		vm.patched = vm.patched || shadows
 	}
 	if named, ok := value.(*Class); ok && named.name == "" && !named.native {
 		if named.name = name; class != ObjectClass {

@@ -50,6 +50,7 @@ func (vm *VM) address(v Value) string {
 }
 
 func (vm *VM) objectID(v Value) Int {
+	vm.Entangle()
 	if vm.objectIDs == nil {
 		vm.objectIDs = map[Value]Int{}
 	}

@@ -1,5 +1,7 @@
 package interp
 
+import "strings"
+
 var (
 	nativeGlobals = map[string]func(vm *VM) Value{}
 	mainClass     = newClass(ObjectClass, true)
@@ -61,6 +63,7 @@ type lastingVariable struct {
 }
 
 func (vm *VM) readLasting(v lastingVariable, table variables) (Value, bool) {
+	vm.Entangle()
 	if vm.observed == nil {
 		vm.observed = map[lastingVariable]bool{}
 	}
@@ -81,6 +84,9 @@ func (vm *VM) checkWrite(v lastingVariable) {
 }
 
 func (vm *VM) global(name string) (Value, bool) {
+	if !strings.Contains("~&`'+", name[1:]) {
+		vm.Entangle()
+	}
 	if read := nativeGlobals[name]; read != nil {
 		return read(vm), true
 	}
@@ -95,6 +101,7 @@ func (vm *VM) setGlobal(name string, value Value) {
 		vm.SetLastMatch(value)
 		return
 	}
+	vm.Entangle()
 	if name == "$VERBOSE" { // it only silences warnings
 		vm.globals.set(name, value)
 		return

@@ -32,7 +32,7 @@ func init() {
 	k.DefFunction("loop", 0, 0, kernelLoop)
 	k.DefFunction("catch", 0, 1, kernelCatch)
 	k.DefFunction("throw", 1, 2, func(c Call) Value {
-		if !slices.Contains(c.catchTags, c.Args[0]) {
+		if c.Entangle(); !slices.Contains(c.catchTags, c.Args[0]) {
 			Raise(UncaughtThrowError, "uncaught throw %s", c.Inspect(c.Args[0]))
 		}
 		panic(&unwind{target: catchTag{c.Args[0]}, value: c.Arg(1)})
@@ -134,6 +134,7 @@ func exceptionToRaise(c Call) *Exception {
 	case len(c.Args) > 3:
 		RaiseArity(len(c.Args), 0, 3)
 	case len(c.Args) == 0 && c.handling != nil:
+		c.Entangle()
 		return c.handling
 	case len(c.Args) == 0:
 		return NewException(RuntimeError, "")

@@ -222,7 +222,7 @@ func (vm *VM) setVisibility(class *Class, names []Value, access visibility) {
 func defineVisibilityMethods(m *Class) {
 	for name, access := range map[string]visibility{"public": public, "protected": protected, "private": private, "module_function": moduleFunction} {
 		m.DefPrivate(name, 0, Many, func(c Call) Value {
-			if len(c.Args) == 0 && c.frame != nil {
+			if c.Entangle(); len(c.Args) == 0 && c.frame != nil {
 				c.frame.scope.visibility = access
 			}
 			if c.setVisibility(selfClass(c), c.Args, access); len(c.Args) > 1 {

@@ -12,7 +12,13 @@ func returning(v Value) Func { return func(Call) Value { return v } }
 func init() {
 	basic := BasicObjectClass
 	basic.Def("initialize", 0, 0, returning(nil))
-	basic.Def("== equal?", 1, 1, func(c Call) Value { return Bool(c.Self == c.Args[0]) })
+	basic.Def("==", 1, 1, func(c Call) Value { return Bool(c.Self == c.Args[0]) })
+	basic.Def("equal?", 1, 1, func(c Call) Value {
+		if IsA(c.Self, EnumerableModule) || IsA(c.Self, StringClass) {
+			c.Entangle()
+		}
+		return Bool(c.Self == c.Args[0])
+	})
 	basic.Def("!", 0, 0, func(c Call) Value { return Bool(!Truthy(c.Self)) })
 	equals := newSelector("==")
 	basic.Def("!=", 1, 1, func(c Call) Value { return Bool(!Truthy(c.send(c.Self, equals, c.Args, nil, false))) })

@@ -22,6 +22,7 @@ func init() {
 	ModuleClass.Def("public_instance_methods", 0, 1, listing(public))
 	ModuleClass.Def("private_instance_methods", 0, 1, listing(private))
 	ModuleClass.Def("constants", 0, 0, func(c Call) Value {
+		c.Entangle()
 		var names []string
 		for ancestor := range selfClass(c).ancestors {
 			if ancestor == ObjectClass && c.Self != Value(ObjectClass) {

@@ -102,6 +102,7 @@ func (vars variables) names() []string {
 
 // Ivar returns an instance variable of self, and whether it is set.
 func (vm *VM) Ivar(self Value, name string) (Value, bool) {
+	vm.touchIvars(self)
 	switch self := self.(type) {
 	case *Object:
 		value, ok := self.ivars.get(name)
@@ -129,6 +130,7 @@ func (vm *VM) SetIvar(self Value, name string, value Value) {
 }
 
 func (vm *VM) ivarTable(self Value) *variables {
+	vm.touchIvars(self)
 	switch self := self.(type) {
 	case *Object:
 		return &self.ivars
@@ -140,6 +142,7 @@ func (vm *VM) ivarTable(self Value) *variables {
 
 // IvarNames lists the instance variables of self.
 func (vm *VM) IvarNames(self Value) []string {
+	vm.Entangle()
 	switch self := self.(type) {
 	case *Object:
 		var names []string

@@ -29,6 +29,9 @@ func (vm *VM) Run(program *Program, path string) Value {
 
 // RunIn is Run as by Ruby's eval with a binding.
 func (vm *VM) RunIn(program *Program, binding Binding) Value {
+	if binding.Self != vm.own {
+		vm.Entangle()
+	}
 	scope := &lexicalScope{class: ObjectClass, file: binding.File, visibility: private}
 	for _, class := range binding.Nesting {
 		scope = &lexicalScope{class: class, file: binding.File, parent: scope}

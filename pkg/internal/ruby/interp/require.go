@@ -43,6 +43,10 @@ func (vm *VM) LoadPath() *Array {
 // But if it is no gem that we know of, code that can do without it may rescue LoadError.
 func (vm *VM) Require(feature string) bool {
 	feature = strings.TrimSuffix(feature, ".rb")
+	if standard, _ := isRealName("require", feature); standard || provided[feature] {
+		return false
+	}
+	vm.Entangle()
 	if path.IsAbs(feature) {
 		loaded, found := vm.requireFile(path.Clean(feature) + ".rb")
 		if !found {
@@ -50,7 +54,7 @@ func (vm *VM) Require(feature string) bool {
 		}
 		return loaded
 	}
-	if standard, _ := isRealName("require", feature); standard || provided[feature] || vm.required[feature] {
+	if vm.required[feature] {
 		return false
 	}
 	if loaded, found := vm.requireFile(vm.searchLoadPath(feature + ".rb")); found {

@@ -22,6 +22,7 @@ type Config struct {
 // VM is the state of one run of Ruby code. It is not safe for concurrent use.
 type VM struct {
 	Config
+	isolation
 
 	frame       *frame
 	spareFrames *frame
@@ -53,6 +54,7 @@ func New(config Config) *VM {
 // State returns this VM's one value of type T, which starts as the zero value.
 // A library keeps in it what Ruby keeps in globals.
 func State[T any](vm *VM) *T {
+	vm.Entangle()
 	key := (*T)(nil)
 	state, ok := vm.states[key].(*T)
 	if !ok {

@@ -129,6 +129,7 @@ func isBadOctal(text string) bool {
 }
 
 func dumpYAML(vm *interp.VM, given value, documents ...value) value {
+	vm.Entangle() // anchors show which collections are one and the same
 	options := optionHash(vm, given)
 	declineOptions(vm, options, "to_yaml", "canonical version")
 	builder := yamlBuilder{vm: vm, foldAbove: -1, seen: map[value]*yamlNode{}}

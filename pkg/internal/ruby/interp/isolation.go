@@ -1,0 +1,32 @@
+package interp
+
+// isolation tracks whether a piece of code depends on, or changes, anything that lasts
+// in its VM. Code that does neither gives the same result in any VM, given the same
+// answers from the embedder.
+type isolation struct {
+	isolated bool
+	own      Value // the object whose instance variables end with that code
+	// patched reports definitions that can change what code does without its naming
+	// them, such as a method added to String.
+	patched bool
+}
+
+// Isolate starts to watch the code that runs next. own may be nil.
+func (vm *VM) Isolate(own Value) { vm.isolated, vm.own = true, own }
+
+// Isolated reports whether, since Isolate, no code has used a variable or constant that
+// outlives it, defined or loaded anything, or asked which of two equal collections it has.
+func (vm *VM) Isolated() bool { return vm.isolated && !vm.patched }
+
+// Patched reports whether this VM may run isolated code differently from a new one.
+func (vm *VM) Patched() bool { return vm.patched }
+
+// Entangle ends isolation. A native method calls it if its result rests on more than
+// the content of its receiver and arguments, or if it has any other effect.
+func (vm *VM) Entangle() { vm.isolated = false }
+
+func (vm *VM) touchIvars(self Value) {
+	if object, ok := self.(*Object); !ok || Value(object) != vm.own {
+		vm.Entangle()
+	}
+}
