@@ -150,7 +150,8 @@ func lasting(err error) bool {
 // guard keeps a file that could not be reached from passing for an absent one.
 func guard(err error) error {
 	if errors.Is(err, snapshot.ErrOutside) {
-		panic(diag.Errorf(diag.Refused, "%v, which --sandbox does not allow", err))
+		panic(diag.Errorf(diag.Refused, "%v, which --sandbox does not allow", err).
+			WithNote(diag.Pos{}, "if you trust the folder that it leads to, add that to --basemodulepath"))
 	}
 	if !lasting(err) {
 		panic(diag.From(diag.Input, err))
