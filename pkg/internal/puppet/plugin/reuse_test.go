@@ -33,6 +33,7 @@ var reuseBodies = []string{
 	`@count = (@count || 0) + 1`,
 	`$seen = x.to_s; 1`,
 	`defined?(Flag).inspect`,
+	`defined?(helper).inspect`,
 	`x.to_s.respond_to?(:added)`,
 	`Puppet.warning("saw #{x}"); 1`,
 	`raise 'no' if x == 2; y.to_s`,
@@ -51,6 +52,7 @@ var reuseFunctionBodies = []string{`calls += 1`, `(SEEN << 1).size`}
 const reuseManifest = `
 if $facts['c'] == 1 { $maybe = 1  notify { 'maybe': }  include m }
 if $facts['c'] == 2 { m::flag() }
+if $facts['c'] == false { inline_template('<%% def helper; end %%>') }
 if $facts['c'] == 'a' { m::patch() }
 $own = [[$facts['a']], [$facts['a']], { 'k' => $facts['b'] }]
 $inputs = [[$a, $b], [$a, $a], [$own[0], $own[0]], [$own[0], $own[1]], [$own[2], $b]][$facts['pairing']]

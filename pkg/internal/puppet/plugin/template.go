@@ -26,7 +26,7 @@ var templates = source.NewParser(12, func(content string) (*interp.Program, erro
 })
 
 var (
-	templateClass   = interp.DefineClass(parserModule, "TemplateWrapper", interp.ObjectClass).Include(utilModule)
+	templateClass   = interp.DefineClass(parserModule, "TemplateWrapper", interp.ObjectClass).Include(utilModule).Scratch()
 	templateNesting = []*interp.Class{templateClass}
 
 	// unavailable stands for an object of Puppet's that we lack. Any use of it declines.

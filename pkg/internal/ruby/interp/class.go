@@ -22,6 +22,7 @@ type Class struct {
 	frozen   bool
 
 	// For native classes only.
+	scratch         bool // see Scratch
 	nativeConstants map[string]Value
 	complete        bool                      // what it lacks, the real class lacks too
 	lacks           map[string]bool           // methods and constants that only the real class has

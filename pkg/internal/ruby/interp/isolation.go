@@ -25,6 +25,13 @@ func (vm *VM) Patched() bool { return vm.patched }
 // the content of its receiver and arguments, or if it has any other effect.
 func (vm *VM) Entangle() { vm.isolated = false }
 
+// Scratch declares that Ruby code commonly adds methods to a native class that has no
+// subclass. That then entangles only code which looks for such a method.
+func (c *Class) Scratch() *Class {
+	c.scratch = true
+	return c
+}
+
 func (vm *VM) touchIvars(self Value) {
 	if object, ok := self.(*Object); !ok || Value(object) != vm.own {
 		vm.Entangle()

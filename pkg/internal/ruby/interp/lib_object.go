@@ -14,7 +14,7 @@ func init() {
 	basic.Def("initialize", 0, 0, returning(nil))
 	basic.Def("==", 1, 1, func(c Call) Value { return Bool(c.Self == c.Args[0]) })
 	basic.Def("equal?", 1, 1, func(c Call) Value {
-		if IsA(c.Self, EnumerableModule) || IsA(c.Self, StringClass) {
+		if class := ClassOf(c.Self); class == ClassOf(c.Args[0]) && (class == StringClass || class.Inherits(EnumerableModule)) {
 			c.Entangle()
 		}
 		return Bool(c.Self == c.Args[0])

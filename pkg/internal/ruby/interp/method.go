@@ -112,7 +112,7 @@ func (vm *VM) addMethod(class *Class, name string, method *Method) {
 			vm.Decline("redefining %s", methodLabel(class, name))
 		}
 	}
-	vm.patched = vm.patched || class.native || vm.frame != nil && vm.frame.method != nil
+	vm.patched = vm.patched || class.native && !class.scratch || vm.frame != nil && vm.frame.method != nil
 	added := vm.editable(class)
 	if added.methods == nil {
 		added.methods = map[string]*Method{}
@@ -178,6 +178,11 @@ func (vm *VM) searchMethod(class *Class, sel selector) *Method {
 	}
 	if method := class.nativeMethod(sel); method != nil {
 		return method
+	}
+	if class.scratch {
+		vm.Entangle()
+	} else if !vm.patched { // then nothing was added to these classes
+		return nil
 	}
 	for ancestor := range class.ancestors {
 		if method := vm.additions(ancestor).methods[sel.name]; method != nil {
