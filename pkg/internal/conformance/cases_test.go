@@ -2,11 +2,8 @@ package conformance
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,14 +16,9 @@ import (
 )
 
 var (
-	showKnown = flag.Bool("known", false, "fail on the cases in known-failures too")
-	shrink    = flag.Bool("shrink", false, "take the cases that now pass out of known-failures")
-	record    = flag.String("record", "", "write real Puppet's answers into the cases whose names begin with this")
-	unpack    = flag.String("unpack", "", "keep the inputs of the cases that run in this folder")
+	record = flag.String("record", "", "write real Puppet's answers into the cases whose names begin with this")
+	unpack = flag.String("unpack", "", "keep the inputs of the cases that run in this folder")
 )
-
-// knownFailures lists subtests that are expected to fail. It may only shrink.
-const knownFailures = "testdata/known-failures"
 
 func allCases(t *testing.T) []*Case {
 	cases, err := LoadCases(filepath.Join(testkit.Root(t), "testdata", "cases"))
@@ -38,11 +30,6 @@ func allCases(t *testing.T) []*Case {
 
 // TestCases has a subtest for each dialect and case, such as TestCases/8/hiera/deep-merge.
 func TestCases(t *testing.T) {
-	listed, err := os.ReadFile(knownFailures)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		t.Fatal(err)
-	}
-	known := strings.Fields(string(listed))
 	// One cache serves all cases, which also shows that it leaks nothing between them.
 	cache, cases := source.NewCache(64<<20), allCases(t)
 	for _, dialect := range []Dialect{Puppet8, Puppet7} {
@@ -58,27 +45,13 @@ func TestCases(t *testing.T) {
 				if isWrong {
 					wrong++
 				}
-				if problems == "" {
-					passed++
+				if problems != "" {
+					t.Fatal(problems)
 				}
-				switch index := slices.Index(known, name); {
-				case problems != "" && index >= 0 && !*showKnown:
-					t.Skip("known to fail")
-				case problems != "":
-					t.Error(problems)
-				case index >= 0 && *shrink:
-					known = slices.Delete(known, index, index+1)
-				case index >= 0 && !*showKnown:
-					t.Errorf("this case passes now: take it out of %s with -shrink", knownFailures)
-				}
+				passed++
 			})
 		}
 		t.Logf("Puppet %s: %d/%d cases pass, %d wrong catalogs", dialect.Major, passed, ran, wrong)
-	}
-	if *shrink {
-		if err := os.WriteFile(knownFailures, []byte(strings.Join(append(known, ""), "\n")), 0o644); err != nil {
-			t.Fatal(err)
-		}
 	}
 }
 
