@@ -13,10 +13,12 @@ import (
 
 // table holds the catalog's resources of one type.
 type table struct {
-	kind      *resourceType
-	resources []*resource
-	byName    map[string]*resource // by title, alias and identity
-	tags      tagSet               // that the type gives each resource
+	kind       *resourceType
+	resources  []*resource
+	byName     map[string]*resource // by title, alias and identity
+	tags       tagSet               // that the type gives each resource
+	collectors int
+	indexes    map[string]*index // by attribute
 }
 
 func (c *compile) table(kind *resourceType) *table {

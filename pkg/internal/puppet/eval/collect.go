@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"math/big"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ type collector struct {
 	imported bool // the other nodes' exports have been added
 
 	collected []*resource
-	taken     []bool        // by position in the table
+	taken     big.Int       // a bit for each position in the table
 	wanted    []value.Value // the references that realize has not found yet
 
 	// whenEmpty stands in for it in a chain of arrows, if it collects nothing.
@@ -59,6 +60,7 @@ func (t *translator) collect(node *syntax.Collect) expr {
 			c.warnNoPuppetDB(at, "no exported resources are collected")
 		} else {
 			c.collectors = append(c.collectors, k)
+			table.collectors++
 		}
 		return &value.Opaque{Class: "collector", Text: "Catalog-Collector[" + table.kind.name + "]", Payload: k}
 	}
@@ -131,6 +133,9 @@ func (q *query) matches(r *resource, s *scope) bool {
 
 // runCollectors runs each collector once, and reports whether any found something new.
 func (c *compile) runCollectors() (progress bool) {
+	for _, t := range c.tables {
+		t.indexes = nil
+	}
 	for _, k := range c.collectors {
 		c.at = k.site
 		progress = c.runCollector(k) || progress
@@ -146,16 +151,20 @@ func (c *compile) runCollector(k *collector) bool {
 		defer c.observer.Leave(c.observer.Enter(observe.Step{Kind: observe.Collector, Name: k.table.kind.name, Pos: k.site.pos()}))
 	}
 	before := len(k.collected)
-	k.taken = append(k.taken, make([]bool, len(k.table.resources)-len(k.taken))...)
-	for i, r := range k.table.resources {
-		c.budget.Tick()
-		if !k.taken[i] && (r.exported || !k.exported) && k.query.matches(r, k.scope) {
-			k.taken[i], k.collected = true, append(k.collected, r)
+	if positions, narrowed := k.table.candidates(k.query); narrowed {
+		for _, position := range positions {
+			k.consider(position)
+		}
+	} else {
+		for position := range k.table.resources {
+			k.consider(position)
 		}
 	}
+	c.budget.Tick()
 	if k.exported && !k.imported {
 		k.imported = true
 		c.importExports(k)
+		k.table.indexes = nil
 	}
 	found := k.collected[before:]
 	if len(found) > 0 && len(k.params) > 0 && !slices.Contains(c.collecting, k.scope.source) {
@@ -167,9 +176,21 @@ func (c *compile) runCollector(k *collector) bool {
 			// Puppet builds the override as a resource, which takes the defaults of the collector's scope.
 			params := k.scope.appendDefaults(slices.Clip(k.params), r.kind)
 			c.applyOverride(r, &override{r.kind, r.title, params, k.scope.source, k.site})
+			c.forgetIndexes(k.table, params)
 		}
 	}
 	return len(found) > 0
+}
+
+func (k *collector) consider(position int) {
+	if r := k.table.resources[position]; k.taken.Bit(position) == 0 && (r.exported || !k.exported) && k.query.matches(r, k.scope) {
+		k.take(position)
+	}
+}
+
+func (k *collector) take(position int) {
+	k.taken.SetBit(&k.taken, position, 1)
+	k.collected = append(k.collected, k.table.resources[position])
 }
 
 func realize(c *compile, s *scope, call *function.Call) value.Value {

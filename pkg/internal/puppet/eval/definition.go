@@ -228,7 +228,13 @@ func (c *compile) search(key definitionKey) (found *definition, loaded []*file) 
 		}
 	}
 	for _, f := range loaded {
-		checkDuplicates(slices.Concat(c.mainManifest().definitions, f.definitions))
+		for _, d := range f.definitions {
+			for _, kind := range []definitionKind{classKind, defineKind, nodeKind} {
+				if earlier := c.mainManifest().named[definitionKey{kind, d.name}]; earlier != nil {
+					checkDuplicates([]*definition{earlier, d})
+				}
+			}
+		}
 	}
 	return found, loaded
 }

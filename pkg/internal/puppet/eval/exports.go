@@ -51,7 +51,7 @@ func (c *compile) importExports(k *collector) {
 			c.exporters = map[*resource]string{}
 		}
 		c.exporters[r] = export.Node
-		k.taken, k.collected = append(k.taken, true), append(k.collected, r)
+		k.take(len(k.table.resources) - 1)
 	}
 }
 

@@ -107,6 +107,9 @@ func (o *operation) equality(_ *frame, a, b value.Value) value.Value {
 	if t, ok := asType(a); ok {
 		return value.Bool(types.Compare(o.op.String(), t, b))
 	}
+	if ref, ok := b.(*value.Ref); ok && isPlainRef(a) && !ref.Plain && !ref.IsClass() {
+		o.at.failf("Puppet cannot compare a reference from a parameter with %s; swap the sides, or compare their text", ref)
+	}
 	return value.Bool(value.Equal(a, b) == (o.op == syntax.Equal))
 }
 

@@ -28,8 +28,7 @@ func (t *translator) resourceOverride(node *syntax.ResourceOverride) expr {
 				at.failf("only resources can be overridden, got %s", describe(target))
 			}
 			if !ref.HasTitle {
-				f.scope.addDefaults(at, ref, params)
-				continue
+				at.failf("an override needs a title; %s { … } sets defaults", ref)
 			}
 			o := &override{f.c.declarableType(ref.Type), ref.Title, params, f.scope.source, at}
 			if r := f.c.find(o.kind, o.title); r != nil {
