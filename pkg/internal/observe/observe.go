@@ -9,7 +9,7 @@ type Kind string
 // The kinds of step.
 const (
 	Phase     Kind = "phase"
-	Parse     Kind = "parse" // first use of a file, which later nodes do not pay for
+	Parse     Kind = "parse" // first use: parsing, translating and resolving, which later nodes do not pay for
 	Class     Kind = "class"
 	Define    Kind = "define"
 	Function  Kind = "function"
@@ -34,4 +34,7 @@ type Observer interface {
 	Enter(step Step) (depth int)
 	// Leave ends the step at depth, and any inside it that a failure left open.
 	Leave(depth int)
+	// Count notes work that is too small to be a step: the call of a built-in
+	// Function, or the Lookup of a parameter that no file can hold.
+	Count(kind Kind)
 }

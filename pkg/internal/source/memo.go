@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/observe"
 )
 
 // Memo remembers, for all the compiles of one Tree, answers that follow from its
@@ -52,6 +53,9 @@ func (m *Memo[K, V]) Fact(r *Reader, key K, work func() V) *Fact[V] {
 
 // Learn does work, as a Memo would, for a caller that keeps the fact itself.
 func Learn[V any](r *Reader, work func() V) *Fact[V] {
+	if r.observer != nil && r.filling == nil {
+		defer r.observer.Leave(r.observer.Enter(observe.Step{Kind: observe.Parse}))
+	}
 	fact := &Fact[V]{}
 	outer, finished := r.filling, false
 	r.filling = &fact.trail

@@ -53,6 +53,9 @@ func (p *Parser[T]) parseFile(r *Reader, name string, aspect Aspect) (none T, er
 	}
 	entry := f.parsed[p.id].Load()
 	if entry == nil {
+		if r.observer != nil {
+			defer r.observer.Leave(r.observer.Enter(observe.Step{Kind: observe.Parse, Name: name}))
+		}
 		content, err := r.readSnapshot(f)
 		if err != nil {
 			return none, err
@@ -75,8 +78,8 @@ func (p *Parser[T]) entry(r *Reader, name, content string) *parsed {
 		r.Reused++
 	} else {
 		r.Parsed++
-		if r.observer != nil {
-			defer r.observer.Leave(r.observer.Enter(observe.Step{Kind: observe.Parse, Name: name, Pos: diag.Pos{File: name}}))
+		if r.observer != nil && !r.Covers(name) { // parseFile makes the step of a file of the snapshot
+			defer r.observer.Leave(r.observer.Enter(observe.Step{Kind: observe.Parse, Name: name}))
 		}
 	}
 	entry.once.Do(func() {

@@ -40,6 +40,8 @@ func (p *phaseSpans) Enter(step observe.Step) int {
 	return depth
 }
 
+func (*phaseSpans) Count(observe.Kind) {}
+
 func (p *phaseSpans) Leave(depth int) {
 	for last := len(p.contexts) - 1; last >= depth; last-- {
 		trace.SpanFromContext(p.contexts[last]).End()

@@ -28,7 +28,7 @@ type Options struct {
 	EyamlPrivateKey  string `msgpack:"eyaml_private_key,omitempty"` // a path on the host
 	EyamlPublicKey   string `msgpack:"eyaml_public_key,omitempty"`
 
-	// NoReuse runs every template and Ruby function, though an earlier result would hold.
+	// NoReuse runs every template, Ruby function and merge of Hiera's, though an earlier result would hold.
 	NoReuse bool `msgpack:"no_reuse,omitempty"`
 
 	// Stubs give functions, by name, a fixed result in JSON.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"path"
+	"strings"
 	"sync/atomic"
 
 	"troupe/pkg/internal/budget"
@@ -109,12 +110,22 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	files := source.NewReader(shared.tree, watched, steps, result.Reads)
 	e.configured.Use(files)
 
+	var explained func() []string
+	var started func(function.Compile)
+	if steps != nil || run.Explain != "" {
+		started = func(c function.Compile) {
+			if watched.observer = c.Observer(); run.Explain != "" {
+				explained = hiera.Watch(c, run.Explain)
+			}
+		}
+	}
 	outcome := shared.program.Compile(e.prepare(node, files), eval.Run{
-		Budget: budget.New(ctx), Host: watched, Files: files, Phases: run.Observer, Steps: steps,
+		Started: started,
+		Budget:  budget.New(ctx), Host: watched, Files: files, Phases: run.Observer, Steps: steps,
 		NoteAbsent: run.RecordReads, Buffer: run.Buffer, StoreConfigs: run.StoreConfigs, Relationships: run.Relationships,
 		Header: func(c function.Compile, scope function.Scope) eval.Header {
-			if run.Explain != "" {
-				result.Explanation = hiera.Explain(c, scope, run.Explain).String()
+			if explained != nil && len(explained()) == 0 {
+				hiera.Explain(c, scope, run.Explain)
 			}
 			return e.header(ctx, run.Host, hiera.UsedStandIns(c.DataSession()))
 		},
@@ -122,6 +133,9 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	result.Catalog, result.Exports, result.Resources, result.Classes = outcome.Catalog, outcome.Exports, outcome.Resources, outcome.Classes
 	result.Err, result.Warnings, result.AbsentFacts, result.Collected = outcome.Err, files.Warnings(), outcome.AbsentFacts, outcome.Collected
 	result.Used.PuppetDB = result.Used.PuppetDB || outcome.WantedPuppetDB
+	if explained != nil {
+		result.Explanation = strings.Join(explained(), "\n")
+	}
 	result.Relationships = outcome.Relationships
 	result.FilesParsed, result.FilesReused = files.Parsed, files.Reused
 	if shared.tree.Size() > e.cache.Limit() {

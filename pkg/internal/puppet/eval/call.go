@@ -106,8 +106,12 @@ func (c *compile) invoke(target function.Function, a *activation) value.Value {
 	before := c.mark()
 	c.callDepth++
 	c.budget.Enter()
-	if c.observer != nil && !isDeclaration(a.call.Name) {
-		defer c.observer.Leave(c.observer.Enter(functionStep(target, a)))
+	if c.observer != nil {
+		if step, timed := functionStep(target, a.call.Name); timed {
+			defer c.observer.Leave(c.observer.Enter(step))
+		} else {
+			c.observer.Count(observe.Function)
+		}
 	}
 	result := target.Call(&a.call)
 	c.restore(before)
@@ -115,20 +119,9 @@ func (c *compile) invoke(target function.Function, a *activation) value.Value {
 	return result
 }
 
-// isDeclaration reports whether a function only leads to classes, which are steps of their own.
+// isDeclaration reports whether a function only leads to classes.
 func isDeclaration(name string) bool {
 	return name == "include" || name == "contain" || name == "require"
-}
-
-func functionStep(target function.Function, a *activation) observe.Step {
-	step := observe.Step{Kind: observe.Function, Name: a.call.Name, Pos: a.site.pos()}
-	switch target := target.(type) {
-	case *closure:
-		step.Pos = target.site.pos()
-	case *rubyFunction:
-		step.Pos = diag.Pos{File: target.path, Line: 1}
-	}
-	return step
 }
 
 // rubyFunction remembers where a plugin came from, for traces.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/observe"
 	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/value"
 )
@@ -68,6 +67,7 @@ func (c *compile) evaluateMatched(r *resource, nodeMatch *match) {
 	c.evaluating = r
 	if c.observer != nil {
 		defer c.observer.Leave(c.observer.Enter(r.step()))
+		c.translateApart(d)
 	}
 	r.inheritTags(r.scope.resource)
 	s := c.openScope(r)
@@ -82,17 +82,6 @@ func (c *compile) evaluateMatched(r *resource, nodeMatch *match) {
 	}
 	c.at, c.evaluating = at, outer
 	c.budget.Leave()
-}
-
-func (r *resource) step() observe.Step {
-	d := r.definition
-	switch d.kind {
-	case defineKind:
-		return observe.Step{Kind: observe.Define, Name: d.name, Title: r.title, Pos: d.site.pos()}
-	case nodeKind:
-		return observe.Step{Kind: observe.Class, Name: "node " + d.name, Pos: d.site.pos()}
-	}
-	return observe.Step{Kind: observe.Class, Name: d.name, Pos: d.site.pos()}
 }
 
 func (c *compile) openScope(r *resource) *scope {
@@ -175,11 +164,15 @@ func (c *compile) lookUpMissing(r *resource, s *scope, start int) {
 		if !value.IsUndef(given) {
 			continue
 		}
+		if c.observer != nil {
+			c.askingFor = p.site
+		}
 		if found := c.DataSession().Parameter(s, d.lookupKeys[slot]); found != nil && (p.initial == nil || !value.IsUndef(found)) {
 			c.stack[start+slot] = found
 			r.setParameter(p.name, found, given != nil)
 		}
 	}
+	c.askingFor = nil
 }
 
 // setParameter records a value from Hiera or a default. An undef is left out,

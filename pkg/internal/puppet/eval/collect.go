@@ -148,7 +148,7 @@ func (c *compile) runCollector(k *collector) bool {
 		return c.realizeWanted(k)
 	}
 	if c.observer != nil {
-		defer c.observer.Leave(c.observer.Enter(observe.Step{Kind: observe.Collector, Name: k.table.kind.name, Pos: k.site.pos()}))
+		defer c.observer.Leave(c.observer.Enter(observe.Step{Kind: observe.Collector, Name: k.table.kind.name, Pos: k.site.place()}))
 	}
 	before := len(k.collected)
 	if positions, narrowed := k.table.candidates(k.query); narrowed {

@@ -18,16 +18,17 @@ import (
 // compile is the state of one node's compile. It implements function.Compile.
 type compile struct {
 	*workspace
-	program  *Program
-	settings *settings.Settings
-	main     *mainManifest
-	node     *Node
-	budget   *budget.Budget
-	host     host.Host
-	files    *source.Reader
-	observer observe.Observer
-	data     function.DataSession
-	plugins  function.PluginSession
+	program   *Program
+	settings  *settings.Settings
+	main      *mainManifest
+	node      *Node
+	budget    *budget.Budget
+	host      host.Host
+	files     *source.Reader
+	observer  observe.Observer
+	askingFor *site // the parameter that Hiera is asked for, if there is an observer
+	data      function.DataSession
+	plugins   function.PluginSession
 
 	storeConfigs bool
 
@@ -67,7 +68,6 @@ func (c *compile) Settings() *settings.Settings { return c.settings }
 func (c *compile) Budget() *budget.Budget       { return c.budget }
 func (c *compile) Host() host.Host              { return c.host }
 func (c *compile) Files() *source.Reader        { return c.files }
-func (c *compile) Observer() observe.Observer   { return c.observer }
 func (c *compile) NodeName() string             { return c.node.Name }
 func (c *compile) TopScope() function.Scope     { return c.top }
 func (c *compile) Classes() []string            { return slices.Clone(c.classes) }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/loader"
@@ -36,6 +37,7 @@ type definition struct {
 	body    []syntax.Node
 
 	translated sync.Once
+	ready      atomic.Bool // it is translated
 	unit       *unit
 	lookupKeys []string // "class::parameter", for each parameter
 	nameValue  value.Value
@@ -62,6 +64,7 @@ func (d *definition) code() *unit {
 		for _, param := range d.params {
 			d.lookupKeys = append(d.lookupKeys, d.name+"::"+param.Name)
 		}
+		d.ready.Store(true)
 	})
 	return d.unit
 }

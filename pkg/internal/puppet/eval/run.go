@@ -31,6 +31,8 @@ type Run struct {
 	NoteAbsent    bool
 	StoreConfigs  bool // whatever the setting says
 	Relationships bool // fill Outcome.Relationships
+	// Started, if set, is called before any code runs.
+	Started func(c function.Compile)
 	// Header is called once the code has run, with the node's scope.
 	Header func(c function.Compile, node function.Scope) Header
 	Buffer []byte
@@ -75,6 +77,9 @@ func (p *Program) Compile(node *Node, run Run) (outcome Outcome) {
 		work()
 	}
 	phase("load", c.start)
+	if run.Started != nil {
+		run.Started(c)
+	}
 	phase("evaluate", c.evaluateNode)
 	phase("generate", c.generate)
 	phase("finish", c.finish)
@@ -129,7 +134,7 @@ func (c *compile) addImplicit(kind *resourceType, title string, d *definition) *
 
 // evaluateNode runs the main manifest and the node's block, and declares the classifier's classes.
 func (c *compile) evaluateNode() {
-	c.main.class.unit.body(&c.top.base)
+	c.runMain()
 	c.at = nil
 	c.nodeScope = c.top
 	if c.main.hasNodes {

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/observe"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/loader"
 	"troupe/pkg/internal/puppet/syntax"
@@ -79,6 +78,9 @@ func epp(c *compile, s *scope, call *function.Call) value.Value {
 }
 
 func inlineEPP(c *compile, s *scope, call *function.Call) value.Value {
+	if c.observer != nil {
+		defer c.observer.Leave(c.observer.Enter(c.inlineStep(call)))
+	}
 	text := call.String(0)
 	template := c.program.inline.Get(c.files, text, func() *closure {
 		c.files.Grow(16 * len(text))
@@ -156,14 +158,6 @@ func (c *compile) mustFindTemplate(name string) string {
 	return path
 }
 
-func templateStep(path string) observe.Step {
-	name := path
-	if before, after, found := strings.Cut(path, "/templates/"); found {
-		name = before[strings.LastIndexByte(before, '/')+1:] + "/" + after
-	}
-	return observe.Step{Kind: observe.Template, Name: name, Pos: diag.Pos{File: path, Line: 1}}
-}
-
 func erb(c *compile, s *scope, call *function.Call) value.Value {
 	return c.joinRendered(call, func(name string) string {
 		path := c.mustFindTemplate(name)
@@ -181,6 +175,9 @@ func erb(c *compile, s *scope, call *function.Call) value.Value {
 
 func inlineERB(c *compile, s *scope, call *function.Call) value.Value {
 	return c.joinRendered(call, func(text string) string {
+		if c.observer != nil {
+			defer c.observer.Leave(c.observer.Enter(c.inlineStep(call)))
+		}
 		if render := c.program.services.Renderer; render != nil {
 			return render(s, "", text)
 		}

@@ -2,6 +2,7 @@ package hiera
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/puppet/function"
@@ -16,6 +17,7 @@ type Explanation struct {
 	ConvertTo string // or ""
 	Steps     []Step
 	Found     bool
+	Failed    bool // the lookup failed the compile
 	Value     string
 }
 
@@ -40,16 +42,38 @@ const hidden = "(hidden)"
 
 // Explain looks up key as lookup(key) would from scope, and tells how. It fails where that would.
 func Explain(c function.Compile, scope function.Scope, key string) *Explanation {
-	s, e := sessionOf(c), &Explanation{Key: key}
-	s.optionsFor(&query{scope: scope}, parseKey(key).module) // the secrets that this may use are not the key's
+	s := sessionOf(c)
+	s.explain(&query{scope: scope, legacy: s.calling}, key, nil)
+	return s.explained[len(s.explained)-1]
+}
+
+// Watch has the compile's own lookups of key explained, each with the merge and
+// the variables that it has. The function that it returns gives those made so far, without repeats.
+func Watch(c function.Compile, key string) (explained func() []string) {
+	s := sessionOf(c)
+	s.watched = key
+	return func() (texts []string) {
+		for _, e := range s.explained {
+			if text := e.String(); !slices.Contains(texts, text) {
+				texts = append(texts, text)
+			}
+		}
+		return texts
+	}
+}
+
+func (s *session) explain(q *query, key string, merge value.Value) value.Value {
+	e := &Explanation{Key: key, Failed: true}
+	s.explained = append(s.explained, e)
+	s.optionsFor(q, parseKey(key).module) // the secrets that this may use are not the key's
 	s.explanation = e
 	defer func() { s.explanation = nil }()
 	secrets := s.secrets
-	found := s.Lookup(scope, key)
-	if e.Found = found != nil; e.Found {
+	found := s.find(q, key, merge)
+	if e.Failed, e.Found = false, found != nil; e.Found {
 		e.Value = e.show(found, s.secrets > secrets)
 	}
-	return e
+	return found
 }
 
 func (e *Explanation) show(v value.Value, secret bool) string {
@@ -92,6 +116,9 @@ func (e *Explanation) String() string {
 	}
 	if e.ConvertTo != "" {
 		fmt.Fprintf(&text, "  converted to %s\n", e.ConvertTo)
+	}
+	if e.Failed {
+		return text.String() + "  failed\n"
 	}
 	if !e.Found {
 		return text.String() + "  not found\n"

@@ -105,7 +105,7 @@ func (s *session) combine(step mergeKey) *datum {
 		}
 		return &datum{value: result, shared: step.higher.shared && step.lower.shared}
 	}
-	if !step.higher.shared || !step.lower.shared {
+	if !step.higher.shared || !step.lower.shared || s.settings.NoReuse {
 		return work()
 	}
 	return s.data.merges.Get(s.files, step, func() *datum {

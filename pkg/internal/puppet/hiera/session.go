@@ -33,8 +33,10 @@ type session struct {
 	decryptors  map[keyPaths]*decryptor
 	secrets     int // counts the uses of values that an explanation must hide
 	standIns    bool
-	inSecret    bool // what is being interpolated must not be logged
-	explanation *Explanation
+	inSecret    bool         // what is being interpolated must not be logged
+	explanation *Explanation // that is being made
+	watched     string       // the key whose lookups are explained
+	explained   []*Explanation
 }
 
 // query is what one lookup passes down to those that it leads to.
@@ -90,6 +92,9 @@ func (s *session) Parameter(scope function.Scope, key string) value.Value {
 			return s.Lookup(scope, key)
 		}
 	}
+	if observer := s.compile.Observer(); observer != nil {
+		observer.Count(observe.Lookup)
+	}
 	s.files.NoteKey(key)
 	return nil
 }
@@ -141,8 +146,15 @@ func (s *session) search(q *query, name string, merge value.Value) value.Value {
 		return nil
 	}
 	if observer := s.compile.Observer(); observer != nil {
-		defer observer.Leave(observer.Enter(observe.Step{Kind: observe.Lookup, Name: name, Pos: s.compile.Position()}))
+		defer observer.Leave(observer.Enter(observe.Step{Kind: observe.Lookup, Name: name}))
 	}
+	if name == s.watched && name != "" && s.explanation == nil && len(s.active) == 0 {
+		return s.explain(q, name, merge)
+	}
+	return s.find(q, name, merge)
+}
+
+func (s *session) find(q *query, name string, merge value.Value) value.Value {
 	depth := len(s.active)
 	defer func() { s.active = s.active[:depth] }()
 

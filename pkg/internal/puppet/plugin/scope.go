@@ -152,7 +152,7 @@ func (s *session) callFunction(scope function.Scope, name string, args []interp.
 		interp.Raise(interp.ArgumentError, "there is no function named '%s'", name)
 	case *modernFunction:
 		if observer := s.compile.Observer(); observer != nil {
-			defer observer.Leave(observer.Enter(observe.Step{Kind: observe.Function, Name: name, Pos: diag.Pos{File: callee.path}}))
+			defer observer.Leave(observer.Enter(observe.Step{Kind: observe.Function, Name: name, Pos: diag.Pos{File: callee.path, Line: 1}}))
 		}
 		return s.instance(callee).call(scope, args, block)
 	}
