@@ -25,7 +25,7 @@ import (
 const publicModules = "/usr/share/puppet/modules"
 
 // benchFleet returns the first so many nodes of the fleet under bench.
-func benchFleet(t *testing.T, nodes int) conformance.Fleet {
+func benchFleet(t testing.TB, nodes int) conformance.Fleet {
 	if _, err := os.Stat(publicModules + "/nova"); err != nil {
 		testkit.Missing(t, "Debian's puppet-module-* packages")
 	}

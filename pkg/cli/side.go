@@ -2,7 +2,9 @@ package cli
 
 import (
 	"errors"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,7 +28,7 @@ type side struct {
 func (r *run) openSide(options engine.Options, mounts ...snapshot.Mount) (side, error) {
 	m := mounter{mounts: slices.Clone(mounts), sandbox: r.flags.sandbox}
 	m.add(options.Code)
-	m.add(options.BaseModulePath...)
+	m.addModules(options.BaseModulePath...)
 	m.addGlobalLayer(options.HieraConfig)
 	if m.err != nil {
 		return side{}, m.err
@@ -72,6 +74,31 @@ func (m *mounter) build() {
 	if m.code, m.err = snapshot.New(m.mounts...); m.err == nil && m.sandbox {
 		m.code = m.code.Confined()
 	}
+}
+
+// addModules mounts folders of the module path. Debian's modules are links into
+// a folder beside theirs, and a sandbox may follow such a link to a module.
+func (m *mounter) addModules(folders ...string) {
+	for _, folder := range folders {
+		if m.build(); m.err != nil || m.code.Covers(folder) {
+			continue
+		}
+		m.add(folder)
+		entries, _ := os.ReadDir(folder) // Puppet passes over a folder that is not there
+		for _, entry := range entries {
+			link := path.Join(folder, entry.Name())
+			if m.sandbox && entry.Type()&os.ModeSymlink != 0 && leadsToModuleBeside(link) {
+				m.mounts = append(m.mounts, snapshot.Dir(link))
+			}
+		}
+	}
+	m.build()
+}
+
+func leadsToModuleBeside(link string) bool {
+	target, err := filepath.EvalSymlinks(link)
+	_, beside := localhost.Inside(path.Dir(path.Dir(link)), path.Dir(target))
+	return err == nil && beside && (exists(target+"/metadata.json") || exists(target+"/manifests") || exists(target+"/lib/puppet"))
 }
 
 // addGlobalLayer mounts a global hiera.yaml with its data, and not the whole of its

@@ -186,7 +186,7 @@ func (o *operation) onCollection(c *compile, a, b value.Value) value.Value {
 		case syntax.Add:
 			return c.concatenate(a.Items, operands(b))
 		case syntax.ShiftLeft:
-			return c.concatenate(a.Items, []value.Value{b})
+			return c.concatenate(a.Items, []value.Value{value.Bounded(b)})
 		case syntax.Subtract:
 			return c.without(a.Items, operands(b))
 		}

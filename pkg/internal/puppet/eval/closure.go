@@ -130,7 +130,7 @@ func (cl *closure) finish(f *localFrame, result value.Value) value.Value {
 		}
 	}
 	f.c.leave()
-	return result
+	return value.Bounded(result)
 }
 
 func (cl *closure) bindIrregular(f *localFrame, args []value.Value) {

@@ -161,7 +161,7 @@ func (t *translator) array(node *syntax.Array) expr {
 		items := make([]value.Value, len(f.c.stack)-start)
 		copy(items, f.c.stack[start:])
 		f.c.stack = f.c.stack[:start]
-		return &value.Array{Items: items}
+		return value.Bounded(&value.Array{Items: items})
 	}
 	if isConstant(node) {
 		return shared(build)
@@ -183,11 +183,11 @@ func (t *translator) hash(node *syntax.Hash) expr {
 		for i, key := range keys {
 			built.Put(key(f), values[i](f))
 		}
-		return built
+		return value.Bounded(built)
 	}
 	if literalKeys.Len() == len(keys) {
 		build = func(f *frame) value.Value {
-			return literalKeys.WithValues(func(entry value.Entry) value.Value { return values[entry.Value.(value.Int)](f) })
+			return value.Bounded(literalKeys.WithValues(func(entry value.Entry) value.Value { return values[entry.Value.(value.Int)](f) }))
 		}
 	}
 	if isConstant(node) {

@@ -7,6 +7,7 @@ import "troupe/pkg/internal/budget"
 type Array struct {
 	Items  []Value
 	Frozen bool // Ruby may not change it, as with facts
+	weight uint32
 }
 
 func (*Array) Kind() Kind { return KindArray }

@@ -14,6 +14,7 @@ type Hash struct {
 	entries []Entry
 	index   []int32 // open addressing over entries, from 1; nil while the hash is small
 	Frozen  bool    // Ruby may not change it, as with facts
+	weight  uint32
 }
 
 // Entry is one key of a Hash, with its value.

@@ -1,0 +1,58 @@
+package cli_test
+
+import (
+	"io"
+	"runtime"
+	"testing"
+
+	"troupe/pkg/cli"
+	"troupe/pkg/internal/conformance"
+	"troupe/pkg/internal/source"
+)
+
+// Allocations hardly vary between machines, so they can guard speed where a clock cannot.
+func TestANodeKeepsToItsAllocationBudget(t *testing.T) {
+	const nodes, allowed = 36, 25_000
+	fleet := benchFleet(t, 2*nodes)
+	environment, err := fleet.Open(source.NewCache(1 << 30))
+	if err != nil {
+		t.Fatal(err)
+	}
+	listed, err := fleet.Nodes()
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Every other node warms the caches first, so that those counted are new but their code is not.
+	var before, after runtime.MemStats
+	for half := range 2 {
+		runtime.ReadMemStats(&before)
+		position := 0
+		for node, err := range listed.Nodes(t.Context()) {
+			if position++; err != nil {
+				t.Fatal(err)
+			} else if (position-1)%6/3 != half {
+				continue
+			}
+			if result := conformance.Compile(t.Context(), environment, node, nil); result.Err != nil {
+				t.Fatal(result.Err)
+			}
+		}
+		runtime.ReadMemStats(&after)
+	}
+	each := (after.Mallocs - before.Mallocs) / nodes
+	t.Logf("%d allocations a node", each)
+	if each > allowed {
+		t.Errorf("a node makes %d allocations; the budget is %d", each, allowed)
+	}
+}
+
+// BenchmarkFleet is a whole run in this process. `make profile` takes the compiler's profile from it.
+func BenchmarkFleet(b *testing.B) {
+	fleet := benchFleet(b, 2000)
+	for b.Loop() {
+		args := append([]string{"compile", "--engine", "native", "--quiet", "--out", b.TempDir()}, fleet.Flags()...)
+		if status := cli.Dispatcher(args, io.Discard, io.Discard); status != 0 {
+			b.Fatalf("the run ended with status %d", status)
+		}
+	}
+}
