@@ -103,6 +103,7 @@ func (c *compile) queryTags(v value.Value) []tagID {
 			diag.Failf("a number is not a tag")
 		}
 		tags[i] = c.tags.intern(strings.ToLower(value.RubyText(tag)))
+		c.tags.known[tags[i]].queried = true
 	}
 	return tags
 }

@@ -29,8 +29,7 @@ type encoder struct {
 }
 
 func (c *compile) encode(header Header, buffer []byte) Outcome {
-	const usualResource = 600 // bytes
-	e := &encoder{c: c, out: slices.Grow(buffer[:0], usualResource*len(c.resources))}
+	e := &encoder{c: c, out: c.text[:0]}
 	var exported []*resource
 	shown := make([]*resource, 0, len(c.resources))
 	for _, r := range c.resources {
@@ -62,7 +61,8 @@ func (c *compile) encode(header Header, buffer []byte) Outcome {
 	for _, class := range c.classes {
 		e.out.text(class)
 	}
-	outcome := Outcome{Catalog: e.out, Resources: len(shown)}
+	c.text = e.out[:0]
+	outcome := Outcome{Catalog: append(buffer[:0], e.out...), Resources: len(shown)}
 	if len(exported) > 0 {
 		e.out = nil
 		e.resources(exported)

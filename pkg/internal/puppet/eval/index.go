@@ -96,6 +96,9 @@ func (x *index) add(v value.Value, position int) {
 func (x *index) addTags(r *resource, position int) {
 	for {
 		for _, id := range r.tags {
+			if !r.c.tags.known[id].queried {
+				continue
+			}
 			if listed := x.byTag[id]; len(listed) == 0 || listed[len(listed)-1] != position {
 				x.byTag[id] = append(listed, position)
 			}

@@ -16,6 +16,22 @@ type layout struct {
 	slots  map[string]int
 	names  []string
 	params int
+	filter [4]uint64 // most lookups by name miss, and this settles them without hashing
+}
+
+func filterBit(name string) (word, bit uint64) {
+	if name == "" {
+		return 0, 1
+	}
+	mixed := uint64(len(name))*29 + uint64(name[0])*7 + uint64(name[len(name)/2])*3 + uint64(name[len(name)-1])*53
+	return mixed >> 6 & 3, 1 << (mixed & 63)
+}
+
+func (l *layout) slot(name string) (slot int, known bool) {
+	if word, bit := filterBit(name); l.filter[word]&bit != 0 {
+		slot, known = l.slots[name]
+	}
+	return slot, known
 }
 
 func (l *layout) add(name string) int {
@@ -24,6 +40,8 @@ func (l *layout) add(name string) int {
 		if l.slots == nil {
 			l.slots = map[string]int{}
 		}
+		word, bit := filterBit(name)
+		l.filter[word] |= bit
 		slot = len(l.names)
 		l.slots[name], l.names = slot, append(l.names, name)
 	}
@@ -53,7 +71,7 @@ type frame struct {
 
 // own returns a variable of this frame alone, or nil.
 func (f *frame) own(name string) value.Value {
-	slot, known := f.layout.slots[name]
+	slot, known := f.layout.slot(name)
 	if known && f.vars[slot] != nil {
 		return f.vars[slot]
 	}

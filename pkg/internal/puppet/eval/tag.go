@@ -30,6 +30,7 @@ type tagInfo struct {
 	segments  tagSet // of a qualified tag
 	stamp     uint32 // for merging in linear time
 	inCatalog bool
+	queried   bool // by a collector
 }
 
 func (t *tagTable) reset() {

@@ -18,7 +18,7 @@ type workspace struct {
 	operandArena  arena[operand]
 
 	stack     []value.Value // arguments, and elements on their way into arrays
-	text      []byte        // strings being interpolated
+	text      []byte        // strings being interpolated, and at the end the catalog
 	rendering rendering
 	calls     []*activation
 	frames    []*localFrame
