@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/codes"
-	"go.opentelemetry.io/otel/trace"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/fleet/inventory"
@@ -45,6 +43,7 @@ type nodeResult struct {
 // send runs a batch to its end.
 func (r *run) send(ctx context.Context, b batch) error {
 	b.spec.Engine, b.spec.Timeout, b.spec.Sandbox = cmp.Or(b.spec.Engine, r.flags.engine), r.flags.timeout, r.flags.sandbox
+	b.spec.TraceLevel, b.spec.TraceSlow = r.flags.traceLevel, r.flags.traceSlow
 	if b.lane == "" && b.spec.Engine == task.Puppet {
 		b.lane = proto.Fallback
 	}
@@ -88,7 +87,7 @@ func (r *run) send(ctx context.Context, b batch) error {
 		Spec: task.Encode(&b.spec), Features: []string{b.spec.Work}, Lane: b.lane, Jobs: jobs, Answer: b.answer,
 		Handle: func(job *dispatch.Job, result *proto.Result) error {
 			outcome := outcomeOf(result)
-			describe(job.Span(), outcome)
+			task.Describe(job.Span(), outcome)
 			return handle(&nodeResult{Outcome: outcome, name: job.Node, worker: result.Worker, files: result.Files})
 		},
 	})
@@ -118,33 +117,20 @@ func outcomeOf(result *proto.Result) *task.Outcome {
 	return outcome
 }
 
-// describe puts an outcome on the node's span, without the error's text, which may hold any value.
-func describe(span trace.Span, outcome *task.Outcome) {
-	if !span.IsRecording() {
-		return
-	}
-	span.SetAttributes(attribute.String("troupe.engine", string(outcome.Engine)), attribute.Int("puppet.resources", outcome.Resources))
-	if failure := outcome.Err; failure != nil {
-		span.SetStatus(codes.Error, string(failure.Kind))
-		span.SetAttributes(attribute.String("error.type", string(failure.Kind)))
-		if failure.Pos.Known() {
-			span.SetAttributes(attribute.String("code.file.path", failure.Pos.File), attribute.Int("code.line.number", failure.Pos.Line))
-		}
-	}
-}
-
 // record adds a node to the run's report.
-func (r *run) record(result *nodeResult, status report.Status) {
+func (r *run) record(result *nodeResult, status report.Status) { r.Add(r.entry(result, status)) }
+
+func (r *run) entry(result *nodeResult, status report.Status) report.Entry {
 	if result.NoPuppetDB {
 		r.Note("some nodes collect exported resources or query PuppetDB, and there was no source for either")
 	}
-	r.Add(report.Entry{
+	return report.Entry{
 		Node: report.Node{
 			Name: result.name, Status: status, Engine: string(result.Engine), Worker: result.worker,
 			Resources: result.Resources, Milliseconds: float64(result.Elapsed/time.Microsecond) / 1000,
 		},
 		Compiles: result.Compiles, Err: result.Err, Declined: result.Declined, Warnings: result.Warnings,
-	})
+	}
 }
 
 // status is that of a plain compile.

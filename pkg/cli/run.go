@@ -31,6 +31,8 @@ type runFlags struct {
 	worker  workerFlags
 
 	report, trace string
+	traceLevel    task.TraceLevel
+	traceSlow     time.Duration
 	quiet         bool
 }
 
@@ -51,6 +53,9 @@ func (r *runFlags) define(f *flagSet) {
 	r.report = "text"
 	choice(f, &r.report, "report", "what goes to standard output", report.Formats()...)
 	f.StringVar(&r.trace, "trace", "", "write spans to this `FILE`, as OTLP JSON lines")
+	r.traceLevel = task.TracePhases
+	choice(f, &r.traceLevel, "trace-level", "which steps of a compile become spans", task.TracePhases, task.TraceClasses, task.TraceAll)
+	f.DurationVar(&r.traceSlow, "trace-slow", 0, "compile the nodes that take longer than this again, with all their spans")
 	f.BoolVar(&r.quiet, "quiet", false, "show no progress")
 	f.mark(writesPath, "trace")
 }
@@ -73,6 +78,8 @@ func (s *session) newRun(flags *runFlags) (*run, error) {
 	switch {
 	case flags.timeout <= 0:
 		return nil, errors.New("--timeout must be positive")
+	case flags.traceSlow < 0:
+		return nil, errors.New("--trace-slow cannot be negative")
 	case flags.sandbox && flags.engine == task.Puppet:
 		return nil, errors.New("--sandbox rules out --engine puppet: real Puppet has no sandbox")
 	}
@@ -90,6 +97,9 @@ func (r *run) connect(ctx context.Context) (err error) {
 	}
 	if r.tracer, err = telemetry.Open(ctx, telemetry.Config{File: r.flags.trace, Product: productVersion()}); err != nil {
 		return err
+	}
+	if r.tracer == nil && (r.flags.traceLevel != task.TracePhases || r.flags.traceSlow > 0) {
+		r.Note("--trace-level and --trace-slow do nothing without --trace FILE or OTEL_EXPORTER_OTLP_ENDPOINT")
 	}
 	config, err := r.flags.server.dispatcher(r.log)
 	if err != nil {

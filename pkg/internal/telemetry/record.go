@@ -68,7 +68,18 @@ func Record(ctx context.Context, source *resource.Resource, traceparent, name st
 	provider := sdktrace.NewTracerProvider(sdktrace.WithResource(source), sdktrace.WithSampler(sdktrace.AlwaysSample()),
 		sdktrace.WithSpanProcessor(onEnd(r.keep)))
 	ctx, r.root = provider.Tracer(scope).Start(withParent(ctx, traceparent, ""), name, options...)
-	return ctx, r
+	return context.WithValue(ctx, recordingKey{}, r), r
+}
+
+type recordingKey struct{}
+
+// CountDropped tells the recording in ctx, if any, of spans that were never made.
+func CountDropped(ctx context.Context, spans int) {
+	if r, ok := ctx.Value(recordingKey{}).(*Recording); ok {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.dropped += spans
+	}
 }
 
 func (r *Recording) keep(span sdktrace.ReadOnlySpan) {

@@ -27,6 +27,9 @@ type Report struct {
 	// Notes say what a reader must know to trust the rest, such as that secrets were stand-ins.
 	Notes        []string      `json:"notes"`
 	Verification *Verification `json:"verification,omitempty"`
+	// Hotspots and Profile are set by a trace. Hotspots come with the most self time first.
+	Hotspots []Hotspot `json:"hotspots,omitzero"`
+	Profile  *Profile  `json:"profile,omitempty"`
 	// Changes and Diff are set by a diff. Changes come with the most nodes first, and those of one file together.
 	Changes []Change `json:"changes,omitzero"`
 	Diff    *Diff    `json:"diff,omitempty"`
@@ -50,6 +53,10 @@ type Node struct {
 	Resources    int     `json:"resources"`
 	Milliseconds float64 `json:"ms"`
 	Error        *Error  `json:"error,omitempty"`
+	// Calls, Lookups and Costliest, the kind and name of the code with the most self time, are set by a trace.
+	Calls     int    `json:"calls,omitempty"`
+	Lookups   int    `json:"lookups,omitempty"`
+	Costliest string `json:"costliest,omitempty"`
 }
 
 // Error is an error without its surroundings.

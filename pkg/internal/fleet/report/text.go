@@ -30,6 +30,7 @@ type text struct {
 func writeText(w io.Writer, r *Report, style Style) error {
 	t := text{bufio.NewWriter(w), style, r}
 	t.warnings()
+	t.profile()
 	t.errors()
 	t.declined()
 	t.verification()

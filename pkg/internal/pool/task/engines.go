@@ -11,6 +11,7 @@ import (
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/observe"
 	"troupe/pkg/internal/pool/fallback"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/puppet/value"
@@ -85,21 +86,21 @@ func parseNode(side *Side) (*engine.Node, *diag.Error) {
 	return node, failure
 }
 
-func (j *Job) compileNatively(ctx context.Context, side Side) *engine.Result {
-	phases := tracePhases(ctx)
-	defer phases.end()
-	phases.begin("facts")
-	node, failure := parseNode(&side)
+func parseObserved(side *Side) (*engine.Node, *diag.Error) {
+	if observer := side.Run.Observer; observer != nil {
+		defer observer.Leave(observer.Enter(observe.Step{Kind: observe.Phase, Name: "facts"}))
+	}
+	return parseNode(side)
+}
+
+func (j *Job) runEngine(ctx context.Context, side Side) *engine.Result {
+	node, failure := parseObserved(&side)
 	if failure != nil {
 		return &engine.Result{Err: failure}
 	}
 	environment, err := j.executor.environments.get(side.Code, &side.Options)
 	if err != nil {
 		return &engine.Result{Err: diag.From(diag.Compile, err)}
-	}
-	phases.end()
-	if phases != nil && side.Run.Observer == nil {
-		side.Run.Observer, side.Run.PhasesOnly = phases, true
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.Spec.Timeout)
 	defer cancel()
@@ -116,8 +117,7 @@ func (j *Job) obstacleToPuppet(side Side) *diag.Error {
 	return nil
 }
 
-// compileWithPuppet gives an error only if Puppet could not be asked.
-func (j *Job) compileWithPuppet(ctx context.Context, side Side) (*engine.Result, error) {
+func (j *Job) askPuppet(ctx context.Context, side Side) (*engine.Result, error) {
 	if obstacle := j.obstacleToPuppet(side); obstacle != nil {
 		return nil, obstacle
 	}
@@ -125,9 +125,6 @@ func (j *Job) compileWithPuppet(ctx context.Context, side Side) (*engine.Result,
 	if puppets == nil || j.task.Lane != proto.Fallback {
 		return nil, diag.Errorf(diag.Refused, "the worker may not run real Puppet: start it with --puppet-jobs")
 	}
-	phases := tracePhases(ctx)
-	defer phases.end()
-	phases.begin("puppet")
 	if _, failure := parseNode(&side); failure != nil {
 		return &engine.Result{Err: failure}, nil
 	}

@@ -35,6 +35,10 @@ type Spec struct {
 	Format catalog.Format `msgpack:"format,omitempty"`
 	// Classes asks for Outcome.Classes.
 	Classes bool `msgpack:"classes,omitempty"`
+	// TraceLevel and TraceSlow apply to a job that is traced. A compile that takes
+	// longer than TraceSlow is made again at TraceAll.
+	TraceLevel TraceLevel    `msgpack:"trace_level,omitempty"`
+	TraceSlow  time.Duration `msgpack:"trace_slow,omitempty"`
 	// Detail is the work's own parameters.
 	Detail msgpack.RawMessage `msgpack:"detail,omitempty"`
 }

@@ -1,10 +1,11 @@
 package hiera
 
 import (
-	"hash/maphash"
 	"math/bits"
 	"strings"
 	"sync/atomic"
+
+	"github.com/cespare/xxhash/v2"
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
@@ -151,9 +152,8 @@ var jsonParser = source.NewParser(6, func(content string) (*document, error) {
 	return newDocument(root, true), nil
 })
 
-var keySeed = maphash.MakeSeed()
-
-func hashKey(root string) uint64 { return maphash.String(keySeed, root) }
+// hashKey has no random seed, so that the same lookups pass the filters, and show in a profile, in every process.
+func hashKey(root string) uint64 { return xxhash.Sum64String(root) }
 
 // keyFilter is a Bloom filter whose bits for a key lie in one word. Most
 // lookups miss, and this lets them miss in every file with one hash of the key.

@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"troupe/pkg/internal/fleet/profile"
+	"troupe/pkg/internal/fleet/report"
+	"troupe/pkg/internal/pool/task"
+)
+
+func init() {
+	register(&command{name: "trace", summary: "find where the time of compiles goes", define: func(f *flagSet) body {
+		c := &traceCommand{}
+		c.code.define(f)
+		c.nodes.define(f)
+		f.group("Tracing")
+		f.StringVar(&c.from, "from", "", "name what became slower since this `REV` of git, or folder")
+		f.DurationVar(&c.budget, "budget", 0, "fail the nodes that take longer than this")
+		f.StringVar(&c.explain, "explain", "", "show how one node's lookup of this Hiera `KEY` is answered")
+		c.how.define(f)
+		f.StringVar(&c.pprof, "pprof", "", "write a profile to this `FILE`, for go tool pprof")
+		f.mark(writesPath, "pprof")
+		return c.run
+	}})
+}
+
+type traceCommand struct {
+	code                 codeFlags
+	nodes                nodeFlags
+	how                  runFlags
+	from, explain, pprof string
+	budget               time.Duration
+
+	mu          sync.Mutex
+	fleet       profile.Fleet
+	comparison  profile.Comparison
+	explanation string
+}
+
+func (c *traceCommand) run(ctx context.Context, s *session) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	r, err := s.newRun(&c.how)
+	if err != nil {
+		return err
+	}
+	defer r.close() //nolint:errcheck // finish reports it
+	sides, err := c.openSides(ctx, r)
+	if err != nil {
+		return err
+	}
+	nodes, err := r.openNodes(&c.nodes, sides[0])
+	if err != nil {
+		return err
+	}
+	if c.explain != "" && nodes.Len() != 1 {
+		return fmt.Errorf("--explain is for one node, and there are %d: choose one with --node", nodes.Len())
+	}
+	err = r.send(ctx, batch{
+		verb: "tracing", sides: sides, nodes: nodes,
+		spec:   task.Spec{Work: task.ProfileWork, Detail: task.Encode(&task.ProfileRequest{Budget: c.budget, Explain: c.explain})},
+		handle: func(result *nodeResult) error { return c.add(r, result) },
+	})
+	if err != nil {
+		return err
+	}
+	pprofErr := c.writePprof()
+	err = r.finish(func(summary *report.Report) bool {
+		c.fleet.Describe(summary)
+		if summary.Profile.Explanation = c.explanation; c.from != "" {
+			summary.Profile.Comparison = c.comparison.Report(c.from)
+		}
+		return summary.Count(report.Failed) > 0
+	})
+	if pprofErr != nil {
+		return pprofErr
+	}
+	return err
+}
+
+func (c *traceCommand) check() error {
+	switch {
+	case c.budget < 0:
+		return errors.New("--budget cannot be negative")
+	case c.how.engine == task.Puppet:
+		return errors.New("trace cannot see inside real Puppet, so it makes no sense with --engine puppet")
+	case c.explain != "" && c.from != "":
+		return errors.New("--explain and --from do not go together")
+	case c.pprof != "":
+		return checkPath("--pprof", filepath.Dir(c.pprof), true)
+	}
+	return nil
+}
+
+// openSides returns the code, and after it the revision to compare with.
+func (c *traceCommand) openSides(_ context.Context, r *run) ([]side, error) {
+	code, err := r.openCode(&c.code)
+	if err != nil || c.from == "" {
+		return []side{code}, err
+	}
+	earlier := c.code
+	earlier.code = c.from
+	before, err := r.openCode(&earlier)
+	return []side{code, before}, err
+}
+
+func (c *traceCommand) add(r *run, result *nodeResult) error {
+	entry := r.entry(result, result.status())
+	if result.Detail == nil {
+		r.Add(entry)
+		return nil
+	}
+	found, err := task.Decode[task.Profiled](result.Detail)
+	if err != nil {
+		return fmt.Errorf("cannot read the profile of %s: %w", result.name, err)
+	}
+	node, p := &entry.Node, found.Profile
+	if node.Milliseconds = profile.Milliseconds(found.Time); p == nil {
+		r.Note("a node that real Puppet compiled has a time, but no profile and no explanation")
+		r.Add(entry)
+		return nil
+	}
+	node.Calls, node.Lookups = p.Functions, p.Lookups
+	if worst := p.Costliest(); worst.Kind != "" {
+		node.Costliest = string(worst.Kind) + " " + worst.Name
+	}
+	r.Add(entry)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.fleet.Add(p)
+	c.explanation = found.Explanation
+	if found.Before != nil {
+		c.comparison.Add(found.Before, p, found.ResourcesBefore, result.Resources)
+	} else if c.from != "" {
+		r.Note("a node that fails or is declined in either revision is left out of the comparison")
+	}
+	return nil
+}
+
+func (c *traceCommand) writePprof() error {
+	if c.pprof == "" {
+		return nil
+	}
+	var encoded bytes.Buffer
+	err := c.fleet.WritePprof(&encoded)
+	if err == nil {
+		err = os.WriteFile(c.pprof, encoded.Bytes(), 0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("--pprof: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package profile
+
+import (
+	"sync"
+	"time"
+
+	"troupe/pkg/internal/observe"
+)
+
+// Recorder is the observer that makes a Profile.
+type Recorder struct {
+	profile *Profile
+	began   time.Time
+	open    []openStep
+	loading int // how many of the open steps are first use
+
+	frames map[Frame]int
+	calls  map[[2]int32]int // by parent and frame
+}
+
+type openStep struct {
+	call          int    // -1 for first use
+	file          string // of first use
+	began, inside time.Duration
+}
+
+// A compile has thousands of frames, and growing their tables anew would cost more than filling them.
+var recorders = sync.Pool{New: func() any { return &Recorder{frames: map[Frame]int{}, calls: map[[2]int32]int{}} }}
+
+// NewRecorder returns a recorder for one compile.
+func NewRecorder() *Recorder {
+	r := recorders.Get().(*Recorder)
+	r.profile, r.began = &Profile{}, time.Now()
+	return r
+}
+
+// Finish returns the profile. The recorder must not be used again.
+func (r *Recorder) Finish() *Profile {
+	r.Leave(0)
+	profile := r.profile
+	r.profile = nil
+	clear(r.frames)
+	clear(r.calls)
+	recorders.Put(r)
+	return profile
+}
+
+// Enter implements observe.Observer.
+func (r *Recorder) Enter(step observe.Step) int {
+	depth, next := len(r.open), openStep{call: -1}
+	switch {
+	case step.Kind == observe.Parse:
+		r.loading++
+		next.file = step.Name
+	case r.loading > 0:
+		return depth // code that runs to load something is not run for later nodes
+	default:
+		r.Count(step.Kind)
+		next.call = r.call(Frame{step.Kind, step.Name, step.Pos.File, step.Pos.Line})
+		r.profile.Calls[next.call].Count++
+	}
+	next.began = time.Since(r.began)
+	r.open = append(r.open, next)
+	return depth
+}
+
+func (r *Recorder) call(frame Frame) int {
+	p, parent := r.profile, -1
+	if len(r.open) > 0 {
+		parent = r.open[len(r.open)-1].call
+	}
+	index, known := r.frames[frame]
+	if !known {
+		index = len(p.Frames)
+		r.frames[frame], p.Frames = index, append(p.Frames, frame)
+	}
+	key := [2]int32{int32(parent), int32(index)}
+	call, known := r.calls[key]
+	if !known {
+		call = len(p.Calls)
+		r.calls[key], p.Calls = call, append(p.Calls, Call{Parent: parent, Frame: index})
+	}
+	return call
+}
+
+// Leave implements observe.Observer.
+func (r *Recorder) Leave(depth int) {
+	now := time.Since(r.began)
+	for len(r.open) > depth {
+		last := len(r.open) - 1
+		step := r.open[last]
+		r.open = r.open[:last]
+		if last > 0 {
+			r.open[last-1].inside += now - step.began
+		}
+		self := now - step.began - step.inside
+		if step.call >= 0 {
+			r.profile.Calls[step.call].Self += self
+			continue
+		}
+		if r.loading--; r.profile.FirstUse == nil {
+			r.profile.FirstUse = map[string]time.Duration{}
+		}
+		r.profile.FirstUse[step.file] += self
+	}
+}
+
+// Count implements observe.Observer.
+func (r *Recorder) Count(kind observe.Kind) {
+	switch {
+	case r.loading > 0:
+	case kind == observe.Function:
+		r.profile.Functions++
+	case kind == observe.Lookup:
+		r.profile.Lookups++
+	}
+}
