@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/fleet/check"
 )
 
 // Collector gathers nodes as they end, and says each thing once. It is safe for concurrent use.
@@ -19,6 +20,7 @@ type Collector struct {
 	errors   groups[*diag.Error]
 	warnings groups[diag.Warning]
 	declined groups[*diag.Error]
+	findings groups[check.Finding]
 }
 
 // Entry is what a Collector learns of one node.
@@ -90,7 +92,7 @@ func (c *Collector) Report(command string) *Report {
 	defer c.mu.Unlock()
 	r := &Report{
 		Command: command, Compiles: c.compiles, Nodes: append([]Node{}, c.nodes...), Notes: append([]string{}, c.notes...),
-		Errors: []ErrorGroup{}, Warnings: []WarningGroup{}, Declined: []Feature{},
+		Errors: []ErrorGroup{}, Warnings: []WarningGroup{}, Declined: []Feature{}, Findings: c.sortedFindings(),
 	}
 	slices.Sort(r.Notes)
 	slices.SortFunc(r.Nodes, func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })

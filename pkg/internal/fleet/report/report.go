@@ -24,6 +24,8 @@ type Report struct {
 	Errors   []ErrorGroup   `json:"errors"`
 	Warnings []WarningGroup `json:"warnings"`
 	Declined []Feature      `json:"declined"`
+	// Findings come with those that fail the run first.
+	Findings []Finding `json:"findings"`
 	// Notes say what a reader must know to trust the rest, such as that secrets were stand-ins.
 	Notes        []string      `json:"notes"`
 	Verification *Verification `json:"verification,omitempty"`

@@ -31,11 +31,15 @@ func writeText(w io.Writer, r *Report, style Style) error {
 	t := text{bufio.NewWriter(w), style, r}
 	t.warnings()
 	t.profile()
+	t.findings()
 	t.errors()
 	t.declined()
 	t.verification()
 	t.notes()
 	t.total()
+	if r.Command == "check" {
+		t.printf("%s\n", r.checkTotal())
+	}
 	return t.Flush()
 }
 

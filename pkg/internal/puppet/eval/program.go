@@ -116,3 +116,6 @@ func (s *site) errorf(format string, args ...any) *diag.Error {
 func (s *site) failf(format string, args ...any) { panic(s.errorf(format, args...)) }
 
 func (s *site) decline(format string, args ...any) { panic(s.locate(diag.Decline(format, args...))) }
+
+// Loader returns what finds the program's code.
+func (p *Program) Loader() *loader.Loader { return p.loader }

@@ -177,18 +177,20 @@ func isRelationship(attribute string) bool {
 type Relationship struct {
 	First, Then string
 	Refresh     bool     // by notify or subscribe
-	Pos         diag.Pos // of the attribute that states it, or else of its resource
+	Pos         diag.Pos // of the arrow or attribute that states it, or else of its resource
 }
 
 func (c *compile) listRelationships() (all []Relationship) {
+	arrows := c.arrowSites()
 	for _, r := range c.resources {
 		for _, p := range r.params {
 			if r.virtual || !isRelationship(p.name) {
 				continue
 			}
-			pos := cmp.Or(p.site, r.cause).pos()
 			for _, reference := range slices.DeleteFunc(value.AppendFlat(nil, p.value), value.IsUndef) {
-				first, then := r.String(), c.resolveValue(reference).String()
+				other := c.resolveValue(reference)
+				first, then := r.String(), other.String()
+				pos := cmp.Or(arrows[arrowEnds{r, other, p.name}], p.site, r.cause).pos()
 				if p.name == "require" || p.name == "subscribe" {
 					first, then = then, first
 				}
@@ -197,6 +199,30 @@ func (c *compile) listRelationships() (all []Relationship) {
 		}
 	}
 	return all
+}
+
+type arrowEnds struct {
+	source, target *resource
+	attribute      string
+}
+
+// arrowSites tells apart the arrows that have added to one attribute.
+func (c *compile) arrowSites() map[arrowEnds]*site {
+	sites := map[arrowEnds]*site{}
+	for _, arrow := range c.relationships {
+		var targets []end
+		for _, to := range arrow.targets {
+			targets = append(targets, c.ends(to, false)...)
+		}
+		for _, from := range arrow.sources {
+			for _, source := range c.ends(from, true) {
+				for _, target := range targets {
+					sites[arrowEnds{source.resource, target.resource, arrow.attribute}] = arrow.site
+				}
+			}
+		}
+	}
+	return sites
 }
 
 func (c *compile) checkRelationships(r *resource) {

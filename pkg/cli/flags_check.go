@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"troupe/pkg/internal/fleet/check"
+)
+
+// checkFlags choose the checks.
+type checkFlags struct{ enabled, disabled, accounts []string }
+
+func (c *checkFlags) define(f *flagSet) {
+	f.group("Checks")
+	f.StringArrayVar(&c.enabled, "enable-check", nil, "also run the check of this `NAME`: owner; repeatable")
+	f.StringArrayVar(&c.disabled, "disable-check", nil, "leave out the check of this `NAME`: cycle, source, value or static-unit; repeatable")
+	f.StringArrayVar(&c.accounts, "system-account", nil, "the `NAME` of a user or group that exists without Puppet; repeatable")
+	f.mark(privileged, "disable-check") // or a change could hide its own faults
+}
+
+func (c *checkFlags) options() (check.Options, error) {
+	options := check.Options{Accounts: c.accounts}
+	for _, name := range slices.Concat(c.enabled, c.disabled) {
+		if !slices.Contains(check.Names, check.Name(name)) {
+			return options, fmt.Errorf("there is no check called %q; the checks are %v", name, check.Names)
+		}
+	}
+	for _, name := range check.Names {
+		if (slices.Contains(check.Defaults, name) || slices.Contains(c.enabled, string(name))) && !slices.Contains(c.disabled, string(name)) {
+			options.Checks = append(options.Checks, name)
+		}
+	}
+	return options, nil
+}
