@@ -14,7 +14,6 @@ import (
 	"troupe/pkg/internal/fleet/report"
 	"troupe/pkg/internal/pool/dispatch"
 	"troupe/pkg/internal/pool/task"
-	"troupe/pkg/snapshot"
 	"troupe/proto"
 )
 
@@ -28,8 +27,6 @@ type batch struct {
 	lane  proto.Lane // where the jobs start, if --engine is not to decide
 	// handle gets each node exactly once, from several goroutines. An error ends the run.
 	handle func(*nodeResult) error
-	// answer replies to a worker's question; see dispatch.Batch.
-	answer func(ctx context.Context, question []byte) ([]byte, error)
 }
 
 // nodeResult is what became of a node. One that never reached a worker, or
@@ -40,16 +37,15 @@ type nodeResult struct {
 	files        []proto.File
 }
 
-// send runs a batch to its end.
-func (r *run) send(ctx context.Context, b batch) error {
+// sendRound has each node of a batch done once.
+func (r *run) sendRound(ctx context.Context, b batch) error {
 	b.spec.Engine, b.spec.Timeout, b.spec.Sandbox = cmp.Or(b.spec.Engine, r.flags.engine), r.flags.timeout, r.flags.sandbox
 	b.spec.TraceLevel, b.spec.TraceSlow = r.flags.traceLevel, r.flags.traceSlow
 	if b.lane == "" && b.spec.Engine == task.Puppet {
 		b.lane = proto.Fallback
 	}
-	var code []*snapshot.Snapshot
 	for _, side := range b.sides {
-		code, b.spec.Sides = append(code, side.code), append(b.spec.Sides, side.options)
+		b.spec.Sides = append(b.spec.Sides, side.options)
 	}
 	if err := r.connect(ctx); err != nil {
 		return err
@@ -68,6 +64,10 @@ func (r *run) send(ctx context.Context, b batch) error {
 	}
 	jobs := func(yield func(*dispatch.Job, error) bool) {
 		for node, err := range b.nodes.Nodes(ctx) {
+			var job *dispatch.Job
+			if err == nil {
+				job, node.Err = jobFor(node, b.sides)
+			}
 			if err == nil && node.Err != nil {
 				if err = handle(&nodeResult{Outcome: &task.Outcome{Engine: task.Native, Err: node.Err}, name: node.Name}); err == nil {
 					continue
@@ -77,14 +77,14 @@ func (r *run) send(ctx context.Context, b batch) error {
 				yield(nil, err)
 				return
 			}
-			if !yield(&dispatch.Job{Node: node.Name, Code: code, Input: task.Encode(node)}, nil) {
+			if !yield(job, nil) {
 				return
 			}
 		}
 	}
 	err := r.pool.Run(ctx, &dispatch.Batch{
 		Name: b.spec.Work, Attributes: []attribute.KeyValue{attribute.String("puppet.environment", b.spec.Sides[0].Environment)},
-		Spec: task.Encode(&b.spec), Features: []string{b.spec.Work}, Lane: b.lane, Jobs: jobs, Answer: b.answer,
+		Spec: task.Encode(&b.spec), Features: []string{b.spec.Work}, Lane: b.lane, Jobs: jobs, Answer: r.site.answer,
 		Handle: func(job *dispatch.Job, result *proto.Result) error {
 			outcome := outcomeOf(result)
 			task.Describe(job.Span(), outcome)
@@ -122,7 +122,7 @@ func (r *run) record(result *nodeResult, status report.Status) { r.Add(r.entry(r
 
 func (r *run) entry(result *nodeResult, status report.Status) report.Entry {
 	if result.NoPuppetDB {
-		r.Note("some nodes collect exported resources or query PuppetDB, and there was no source for either")
+		r.Note("some nodes collect exported resources or query PuppetDB, and there was no source for either (see --puppetdb and --exports)")
 	}
 	return report.Entry{
 		Node: report.Node{

@@ -53,7 +53,7 @@ func (c *checkCommand) run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	nodes, err := r.openNodes(&c.nodes, code)
+	nodes, err := r.openNodes(ctx, &c.nodes, code)
 	if err != nil {
 		return err
 	}

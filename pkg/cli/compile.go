@@ -37,7 +37,7 @@ func (c *compileCommand) run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	nodes, err := r.openNodes(&c.nodes, code)
+	nodes, err := r.openNodes(ctx, &c.nodes, code)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 type codeFlags struct {
 	code, baseModulePath, environment, puppet string
 	settings, serverFacts                     pairs
-	hieraConfig                               string
+	hieraConfig, environmentPath              string
 	eyaml, eyamlPrivateKey, eyamlPublicKey    string
 	noReuse                                   bool
 }
@@ -32,6 +32,7 @@ func (c *codeFlags) define(f *flagSet) {
 	f.StringVar(&c.code, "code", ".", "the environment's `DIR`, such as a control repo")
 	f.StringVar(&c.baseModulePath, "basemodulepath", "", "more folders of modules, as a `PATH` with colons between")
 	f.StringVar(&c.environment, "environment", "production", "the environment's `NAME`")
+	f.StringVar(&c.environmentPath, "environmentpath", "", "in place of --code, a `PATH` of folders of environments: each node is compiled in its own")
 	f.StringVar(&c.puppet, "puppet", "8", "the language's `VERSION`: 7, 8 or X.Y.Z")
 	f.Var(&c.settings, "set", "a setting of Puppet's; repeatable")
 	f.Var(&c.serverFacts, "server-fact", "a fact of the server's; repeatable")
@@ -44,7 +45,7 @@ func (c *codeFlags) define(f *flagSet) {
 	f.StringVar(&c.eyamlPublicKey, "eyaml-public-key", "", "the `FILE` with that key's certificate")
 	f.BoolVar(&c.noReuse, "no-reuse", false, "run every template and Ruby function, even with inputs seen before")
 	f.mark(readsPath, "code", "basemodulepath", "hiera-config", "eyaml-private-key", "eyaml-public-key")
-	f.mark(pathList, "basemodulepath")
+	f.mark(readsPath|pathList, "basemodulepath", "environmentpath")
 	f.mark(privileged, "eyaml-private-key", "eyaml-public-key")
 }
 
@@ -73,6 +74,9 @@ func absolute(path string) string {
 
 // openCode returns the side that the flags describe, read from this machine's disk.
 func (r *run) openCode(flags *codeFlags) (side, error) {
+	if flags.environmentPath != "" {
+		return r.openEnvironments(flags)
+	}
 	options := flags.options()
 	if err := checkPath("--code", options.Code, true); err != nil {
 		return side{}, err

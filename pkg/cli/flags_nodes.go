@@ -15,6 +15,7 @@ type nodeFlags struct {
 	enc        string
 	encTimeout time.Duration
 	encJobs    int
+	site       siteFlags
 }
 
 func (n *nodeFlags) define(f *flagSet) {
@@ -26,12 +27,13 @@ func (n *nodeFlags) define(f *flagSet) {
 	f.IntVar(&n.encJobs, "enc-jobs", 0, "run `N` classifiers at once (default twice the cores)")
 	f.mark(readsPath, "facts")
 	f.mark(privileged, "enc")
+	n.site.define(f)
 }
 
 // open lists the nodes.
 func (n *nodeFlags) open() (inventory.Source, error) {
 	if n.facts == "" {
-		return nil, errors.New("--facts is missing: name a folder with a NODE.json or NODE.yaml for each node")
+		return nil, errors.New("--facts is missing: name a folder with a NODE.json or NODE.yaml for each node, or give --puppetdb")
 	}
 	files, err := inventory.Open(n.facts, n.globs)
 	if err != nil {

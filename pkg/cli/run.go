@@ -65,6 +65,7 @@ type run struct {
 	*session
 	report.Collector
 	flags *runFlags
+	site  site
 
 	pool    *dispatch.Pool // nil until the first batch
 	puppets *fallback.Pool // those of the embedded worker, if it may have any
@@ -133,6 +134,9 @@ func (r *run) close() error {
 	if r.pool != nil {
 		r.pool.Close()
 		r.pool = nil
+	}
+	if r.site.puppetDB != nil {
+		r.site.puppetDB.Close()
 	}
 	if r.puppets != nil {
 		r.puppets.Close()

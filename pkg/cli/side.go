@@ -20,6 +20,8 @@ import (
 type side struct {
 	code    *snapshot.Snapshot
 	options engine.Options
+	// environments, if set, has each node compiled in its own, in place of this one.
+	environments *environmentPath
 }
 
 // openSide builds the snapshot for some options, and checks them. The given
@@ -47,7 +49,7 @@ func (r *run) openSide(options engine.Options, mounts ...snapshot.Mount) (side, 
 	if options.EyamlPlaceholder {
 		r.Note("eyaml secrets are stand-ins: do not deploy these catalogs")
 	}
-	return side{m.code, options}, m.err
+	return side{code: m.code, options: options}, m.err
 }
 
 // mounter grows a snapshot.

@@ -57,7 +57,7 @@ func (c *traceCommand) run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	nodes, err := r.openNodes(&c.nodes, sides[0])
+	nodes, err := r.openNodes(ctx, &c.nodes, sides[0])
 	if err != nil {
 		return err
 	}

@@ -36,8 +36,9 @@ type Host interface {
 	// Query returns PuppetDB's answer, in JSON, to a query in PQL or in its JSON
 	// form. Without a PuppetDB the error is ErrNoPuppetDB.
 	Query(ctx context.Context, query string) ([]byte, error)
-	// Exports returns the resources of a type, such as "File", that nodes other
-	// than the given one export. Without a source the error is ErrNoPuppetDB.
+	// Exports returns the resources of a type, such as "File", that nodes export.
+	// The caller passes over those of exceptNode, and changes nothing in the list.
+	// Without a source the error is ErrNoPuppetDB.
 	Exports(ctx context.Context, typeName, exceptNode string) ([]Export, error)
 }
 
@@ -100,6 +101,8 @@ const (
 type Export struct {
 	Node     string
 	Resource catalog.Resource
+	// Unstored marks one that comes straight from a compile. It is collected as if it had been through PuppetDB.
+	Unstored bool
 }
 
 // Guard unwinds the compile if err is a refusal, a limit or another *diag.Error.

@@ -156,6 +156,8 @@ func (e *entry) read() *Node {
 			err = inner.Err
 		}
 		node.Err = inputError(e.file, "cannot read the facts: %v", err)
+	} else {
+		readAnswer(node, e.file)
 	}
 	return node
 }

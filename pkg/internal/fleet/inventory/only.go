@@ -16,10 +16,17 @@ func Only(source Source, names []string) Source {
 	switch source := source.(type) {
 	case classified:
 		return classified{Only(source.Source, names), source.classifier}
+	case Narrower:
+		return source.Narrow(wanted)
 	case *Files:
 		return &Files{slices.DeleteFunc(slices.Clone(source.entries), func(e entry) bool { return !wanted[e.name] })}
 	}
 	return subset{source, wanted}
+}
+
+// A Narrower is a source that can leave nodes out without reading them.
+type Narrower interface {
+	Narrow(wanted map[string]bool) Source
 }
 
 type subset struct {

@@ -46,6 +46,9 @@ const (
 	Failed   Status = "failed"
 )
 
+// Saved is the status of a node whose facts were written to a folder.
+const Saved Status = "saved"
+
 // Node is one node's part of a report.
 type Node struct {
 	Name         string  `json:"name"`

@@ -132,7 +132,11 @@ func (t text) notes() {
 
 func (t text) total() {
 	failed := t.Count(Failed)
-	line := fmt.Sprintf("Compiled %d of %s in %.1f s", len(t.Nodes)-failed, Count(len(t.Nodes), "node"), t.Seconds)
+	verb := "Compiled"
+	if t.Command == "facts" {
+		verb = "Saved"
+	}
+	line := fmt.Sprintf("%s %d of %s in %.1f s", verb, len(t.Nodes)-failed, Count(len(t.Nodes), "node"), t.Seconds)
 	var details []string
 	byPuppet := slices.DeleteFunc(slices.Clone(t.Nodes), func(n Node) bool { return n.Engine != "puppet" || n.Status == Failed })
 	if len(byPuppet) > 0 {

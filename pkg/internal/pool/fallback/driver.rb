@@ -3,7 +3,8 @@
 # Compiles catalogs for one environment with real Puppet, until its input ends.
 # Requests are JSON lines on descriptor 3: first the environment, then nodes.
 # Each reply, on descriptor 4, is a JSON line and then the documents whose sizes
-# it gives. The standard streams are left to whatever the modules print.
+# it gives. Before it, the driver may ask questions (see site.rb), each answered by
+# a line. The standard streams are left to whatever the modules print.
 
 require 'digest'
 require 'json'
@@ -104,6 +105,7 @@ class Driver
     node.fact_merge(Puppet::Node::Facts.new(name, facts))
     extensions = trusted.is_a?(Hash) && trusted['extensions'] || {}
     node.trusted_data = Puppet::Context::TrustedInformation.new('remote', name, extensions).to_h
+    node.trusted_data = node.trusted_data.merge('external' => trusted['external']) if trusted.is_a?(Hash) && trusted['external']
     node.add_server_facts(@server_facts)
     node
   end
@@ -151,6 +153,10 @@ replies = IO.new(4, 'wb')
 replies.sync = true
 
 driver = Driver.new(JSON.parse(requests.readline))
+Site.install(Puppet[:storeconfigs]) do |question|
+  replies.puts JSON.generate(ask: question)
+  JSON.parse(requests.readline)
+end
 replies.puts '{}'
 requests.each_line do |line|
   started = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID, :nanosecond)

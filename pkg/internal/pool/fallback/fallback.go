@@ -14,6 +14,7 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/fleet/agree"
 	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/host"
 	"troupe/pkg/snapshot"
 )
 
@@ -51,6 +52,8 @@ type Result struct {
 	CPU      time.Duration // that the compile took
 	// StandInSecrets says that a placeholder took the place of a secret.
 	StandInSecrets bool
+	Collected      []string // the types whose exported resources it asked for
+	NoPuppetDB     bool     // it collected or made a query, and there was no source
 }
 
 // Answer returns the result in the form that is compared.
@@ -89,6 +92,11 @@ func (p *Pool) Size() int { return cap(p.slots) }
 // What goes wrong for this node is in the result; an error means that no Puppet
 // could be started, or that ctx has ended.
 func (p *Pool) Compile(ctx context.Context, environment Environment, node *inventory.Node, limit time.Duration) (*Result, error) {
+	return p.CompileAt(ctx, host.None{}, environment, node, limit)
+}
+
+// CompileAt is Compile at a site, which answers collectors and queries if storeconfigs is set.
+func (p *Pool) CompileAt(ctx context.Context, site Site, environment Environment, node *inventory.Node, limit time.Duration) (*Result, error) {
 	install, err := p.Find(environment.Version)
 	if err != nil {
 		return nil, err
@@ -108,7 +116,7 @@ func (p *Pool) Compile(ctx context.Context, environment Environment, node *inven
 				return nil, err
 			}
 		}
-		result, err := server.compile(ctx, node, limit)
+		result, err := server.compile(ctx, site, node, limit)
 		if err == nil {
 			p.put(server)
 			return result, nil

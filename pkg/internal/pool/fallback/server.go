@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"troupe/pkg/internal/budget"
@@ -43,6 +44,7 @@ type server struct {
 }
 
 type reply struct {
+	Ask      *question // in place of all else; the reply follows its answer
 	Error    *string
 	Logs     []struct{ Level, Message string }
 	CPU      time.Duration
@@ -69,7 +71,7 @@ func start(ctx context.Context, install Install, environment Environment) (*serv
 
 func (s *server) launch(install Install) error {
 	script := filepath.Join(s.stage.scratch, "driver.rb")
-	if err := os.WriteFile(script, driver, 0o600); err != nil {
+	if err := os.WriteFile(script, slices.Concat(siteDriver, driver), 0o600); err != nil {
 		return err
 	}
 	theirRequests, requests, err := os.Pipe()
@@ -147,17 +149,24 @@ func (s *server) exchange(ctx context.Context, request any, limit time.Duration)
 	return header, documents, nil
 }
 
-func (s *server) compile(ctx context.Context, node *inventory.Node, limit time.Duration) (*Result, error) {
+func (s *server) compile(ctx context.Context, site Site, node *inventory.Node, limit time.Duration) (*Result, error) {
 	request := map[string]any{"name": node.Name, "facts": string(node.Facts), "yaml": node.YAML}
 	if node.Classification != nil {
 		request["classification"] = string(node.Classification)
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, errOverran)
+	defer cancel()
+	asked := inquiry{site: site, certname: node.Name}
 	header, documents, err := s.exchange(ctx, request, limit)
+	for err == nil && header.Ask != nil {
+		header, documents, err = s.exchange(ctx, asked.answer(ctx, header.Ask), limit)
+	}
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Version: s.version, CPU: header.CPU, StandInSecrets: header.StandIns}
+	result := &Result{Version: s.version, CPU: header.CPU, StandInSecrets: header.StandIns, Collected: asked.collected, NoPuppetDB: asked.unheard}
 	for _, log := range header.Logs {
+		result.NoPuppetDB = result.NoPuppetDB || strings.Contains(log.Message, "without storeconfigs")
 		// Puppet logs the error that ends a compile, too.
 		if header.Error == nil || log.Level != "err" {
 			pos, message := s.locate(log.Message)
@@ -165,6 +174,8 @@ func (s *server) compile(ctx context.Context, node *inventory.Node, limit time.D
 		}
 	}
 	switch {
+	case asked.failure != nil:
+		result.Err = asked.failure
 	case header.Error != nil:
 		pos, message := s.locate(*header.Error)
 		result.Err = &diag.Error{Kind: diag.Compile, Pos: pos, Message: message}

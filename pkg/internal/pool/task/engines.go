@@ -25,11 +25,15 @@ type Side struct {
 	Options engine.Options
 	Node    inventory.Node
 	Run     engine.Run
+
+	fleet *fleetHost // or nil
 }
 
 // Side returns the compile that the job's snapshot of that index stands for.
 func (j *Job) Side(index int) Side {
-	return Side{Code: j.task.Code[index], Options: j.Spec.Sides[index], Node: *j.Node, Run: engine.Run{Host: j.Host}}
+	side := Side{Code: j.task.Code[index], Options: j.Spec.Sides[index], Node: *j.Node, Run: engine.Run{Host: j.Host}}
+	j.joinSite(&side, index)
+	return side
 }
 
 // Compiled is the result of either engine. Puppet's has no record of reads.
@@ -45,6 +49,12 @@ type Compiled struct {
 // result, and marks the job to be done again there, from its start.
 func (j *Job) Compile(ctx context.Context, side Side) *Compiled {
 	j.Outcome.Compiles++
+	compiled := j.compile(ctx, side)
+	j.share(&side, compiled)
+	return compiled
+}
+
+func (j *Job) compile(ctx context.Context, side Side) *Compiled {
 	if j.Spec.Engine == Puppet {
 		result, err := j.compileWithPuppet(ctx, side)
 		if err != nil {
@@ -81,7 +91,7 @@ func environmentName(options *engine.Options) string {
 func parseNode(side *Side) (*engine.Node, *diag.Error) {
 	node, named, failure := inventory.Parse(&side.Node)
 	if name := environmentName(&side.Options); named != "" && named != name {
-		return nil, diag.Errorf(diag.Input, "the classifier puts the node in the environment %q, but the code is that of %q (see --environment)", named, name)
+		return nil, diag.Errorf(diag.Input, "the classifier puts the node in the environment %q, but the code is that of %q (see --environment and --environmentpath)", named, name)
 	}
 	return node, failure
 }
@@ -128,14 +138,14 @@ func (j *Job) askPuppet(ctx context.Context, side Side) (*engine.Result, error) 
 	if _, failure := parseNode(&side); failure != nil {
 		return &engine.Result{Err: failure}, nil
 	}
-	answer, err := puppets.Compile(ctx, j.forPuppet(side), &side.Node, j.Spec.Timeout)
+	answer, err := puppets.CompileAt(ctx, side.Run.Host, j.forPuppet(side), &side.Node, j.Spec.Timeout)
 	if _, missing := errors.AsType[*fallback.NotInstalledError](err); missing {
 		return nil, fmt.Errorf("to have real Puppet compile it, %w", err)
 	}
 	if err != nil {
 		return nil, err
 	}
-	result := &engine.Result{Err: answer.Err, Warnings: answer.Warnings}
+	result := &engine.Result{Err: answer.Err, Warnings: answer.Warnings, Collected: answer.Collected, Used: engine.HostUse{PuppetDB: answer.NoPuppetDB}}
 	if answer.Err != nil {
 		answer.Err.Source = sourceLine(side.Code, answer.Err.Pos)
 	} else if err := repack(answer, side.Options.StandIns, result); err != nil {
@@ -158,6 +168,9 @@ func (j *Job) forPuppet(side Side) fallback.Environment {
 		}
 	}
 	maps.Copy(settings, options.Settings)
+	if side.Run.StoreConfigs {
+		settings["storeconfigs"] = "true"
+	}
 	if options.HieraConfig != "" {
 		settings["hiera_config"] = options.HieraConfig
 	}

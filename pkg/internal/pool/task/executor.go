@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/fleet/inventory"
 	"troupe/pkg/internal/host"
@@ -36,13 +38,15 @@ type Executor struct {
 	config       Config
 	files        *source.Cache
 	environments *environments
+	exports      *lru.Cache[exportsKey, []host.Export]
 }
 
 // New returns an executor. Half of its cache is for parsed files, and half for
 // what each environment has resolved.
 func New(config Config) *Executor {
 	files := source.NewCache(config.CacheBytes / 2)
-	return &Executor{config: config, files: files, environments: newEnvironments(files, config.CacheBytes/2)}
+	exports, _ := lru.New[exportsKey, []host.Export](maxExportLists) // the size is positive
+	return &Executor{config: config, exports: exports, files: files, environments: newEnvironments(files, config.CacheBytes/2)}
 }
 
 // Job is one node's work in progress.
@@ -73,9 +77,12 @@ func (e *Executor) Execute(ctx context.Context, task *worker.Task) (worker.Outpu
 }
 
 func (j *Job) read() *diag.Error {
-	var err error
-	if j.Spec, err = Decode[Spec](j.task.Spec); err == nil {
-		j.Node, err = Decode[inventory.Node](j.task.Input)
+	input, err := Decode[Input](j.task.Input)
+	if j.Node = &input.Node; err == nil {
+		j.Spec, err = Decode[Spec](j.task.Spec)
+	}
+	if err == nil && input.Sides != nil {
+		j.Spec.Sides = input.Sides
 	}
 	switch {
 	case err != nil:
@@ -84,6 +91,9 @@ func (j *Job) read() *diag.Error {
 		return diag.Errorf(diag.Internal, "the worker does not know how to do %q with %d snapshots", j.Spec.Work, len(j.task.Code))
 	case j.Spec.Sandbox:
 		j.Host = localhost.Sandbox()
+	}
+	if j.Spec.Site != nil && j.Spec.Site.PuppetDB {
+		j.Host = puppetDBHost{j.Host, j}
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/fleet/exports"
+	"troupe/pkg/internal/fleet/inventory"
 	"troupe/pkg/internal/puppet/engine"
 )
 
@@ -21,7 +23,7 @@ const (
 	Puppet Engine = "puppet"
 )
 
-// Spec is what all the jobs of a batch share. A job's input is an inventory.Node.
+// Spec is what all the jobs of a batch share. A job's input is an Input.
 type Spec struct {
 	// Work names what to do with each node. It is also the feature that a worker must have.
 	Work string `msgpack:"work"`
@@ -39,8 +41,17 @@ type Spec struct {
 	// longer than TraceSlow is made again at TraceAll.
 	TraceLevel TraceLevel    `msgpack:"trace_level,omitempty"`
 	TraceSlow  time.Duration `msgpack:"trace_slow,omitempty"`
+	// Site is nil if there is no source of exports or of answers to queries.
+	Site *Site `msgpack:"site,omitempty"`
 	// Detail is the work's own parameters.
 	Detail msgpack.RawMessage `msgpack:"detail,omitempty"`
+}
+
+// Input is a job's own part.
+type Input struct {
+	inventory.Node `msgpack:",inline"`
+	// Sides, if set, replace the spec's, for a node that is in an environment of its own.
+	Sides []engine.Options `msgpack:"sides,omitempty"`
 }
 
 // Outcome is what became of a node.
@@ -54,6 +65,8 @@ type Outcome struct {
 	Classes   []string       `msgpack:"classes,omitempty"`
 	// NoPuppetDB says that the node collected exports or made a query, and nothing could answer.
 	NoPuppetDB bool `msgpack:"no_puppetdb,omitempty"`
+	// Shares has an entry for each side that was compiled, if the spec's Site asks for that.
+	Shares []exports.Share `msgpack:"shares,omitempty"`
 	// Compiles counts the catalogs that were attempted; a hand-over to Puppet adds none.
 	Compiles int           `msgpack:"compiles"`
 	Elapsed  time.Duration `msgpack:"elapsed"`

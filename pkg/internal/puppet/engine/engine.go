@@ -50,8 +50,8 @@ type Extensions struct {
 type Node struct {
 	Name string
 	// Facts are as the node sent them. The compile adds clientcert, clientversion
-	// and clientnoop if they are absent, and takes the extensions of $trusted from
-	// a fact called trusted.
+	// and clientnoop if they are absent, and takes the extensions and the external
+	// data of $trusted from a fact called trusted.
 	Facts *value.Hash
 	// Trusted, if set, holds entries that replace those of $trusted.
 	Trusted *value.Hash

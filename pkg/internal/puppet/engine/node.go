@@ -46,7 +46,7 @@ func (e *Environment) prepare(node *Node, files *source.Reader) *eval.Node {
 	variables.PutField("environment", value.String(e.settings.Environment))
 	return &eval.Node{
 		Name: node.Name, Facts: frozen(facts), ServerFacts: frozen(server), Variables: variables, Classes: node.Classes,
-		Trusted: frozen(trusted(node.Name, sentTrusted.Field("extensions")).Merge(node.Trusted)),
+		Trusted: frozen(trusted(node.Name, sentTrusted).Merge(node.Trusted)),
 	}
 }
 
@@ -66,20 +66,23 @@ func (e *Environment) serverFacts() *value.Hash {
 	return facts
 }
 
-func trusted(certname string, extensions value.Value) *value.Hash {
-	if !value.Truthy(extensions) {
-		extensions = value.NewHash(0)
+func trusted(certname string, sent *value.Hash) *value.Hash {
+	given := func(name string) value.Value {
+		if field := sent.Field(name); value.Truthy(field) {
+			return field
+		}
+		return value.NewHash(0)
 	}
 	hostname, domain, qualified := strings.Cut(certname, ".")
 	data := value.NewHash(6)
 	data.PutField("authenticated", value.String("remote"))
 	data.PutField("certname", value.String(certname))
-	data.PutField("extensions", extensions)
+	data.PutField("extensions", given("extensions"))
 	data.PutField("hostname", value.String(hostname))
 	data.PutField("domain", value.Undef)
 	if qualified {
 		data.PutField("domain", value.String(domain))
 	}
-	data.PutField("external", value.NewHash(0))
+	data.PutField("external", given("external"))
 	return data
 }

@@ -155,6 +155,9 @@ func (c *compile) Function(name string) function.Function {
 	if plugin, ok := found.(*rubyFunction); ok {
 		return plugin.Function
 	}
+	if found == function.Function(queryFunction) && !c.storeConfigs {
+		return nil
+	}
 	return found
 }
 
@@ -189,6 +192,9 @@ func (c *compile) findFunction(name, caller string) function.Function {
 			if declared, ok := node.(*syntax.Function); ok && className(declared.Name) == name {
 				return newFunction(declaration[*syntax.Function]{declared, manifest})
 			}
+		}
+		if name == queryFunctionName {
+			return queryFunction
 		}
 		return nil
 	})

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"math/big"
@@ -26,26 +27,29 @@ func (c *compile) importExports(k *collector) {
 	if !slices.Contains(c.collectedTypes, kind.name) {
 		c.collectedTypes = append(c.collectedTypes, kind.name)
 	}
+	checkExportQuery(k.query)
 	exports, err := c.host.Exports(c.budget.Context(), kind.name, c.node.Name)
 	if errors.Is(err, host.ErrNoPuppetDB) {
 		c.wantedPuppetDB = true
 		return
 	} else if err != nil {
-		panic(diag.From(diag.Input, err))
+		failure := *diag.From(diag.Input, err) // the host may give the same one to other compiles
+		panic(&failure)
 	}
 	for i := range exports {
+		c.budget.Tick()
 		export := &exports[i]
-		if !c.exportMatches(k.query, &export.Resource) {
+		if export.Node == c.node.Name || !c.exportMatches(k.query, export) {
 			continue
 		}
 		if existing := k.table.find(export.Resource.Title); existing != nil {
-			if c.exporters[existing] != export.Node {
+			if other := c.exporters[existing]; other != export.Node || existing.title != export.Resource.Title {
 				panic(k.site.errorf("%s, which %s exports, is in the catalog already", existing, export.Node).
-					WithNote(existing.cause.pos(), "it first comes from here"))
+					WithNote(existing.cause.pos(), "it first comes from %s", cmp.Or(other, "here")))
 			}
 			continue
 		}
-		r := c.newResource(k.scope, kind, export.Resource.Title, c.importParams(&export.Resource))
+		r := c.newResource(k.scope, kind, export.Resource.Title, c.importParams(kind, export))
 		c.add(r)
 		if c.exporters == nil {
 			c.exporters = map[*resource]string{}
@@ -55,37 +59,67 @@ func (c *compile) importExports(k *collector) {
 	}
 }
 
-func (c *compile) importParams(stored *catalog.Resource) []param {
-	params := make([]param, len(stored.Parameters))
-	for i, entry := range stored.Parameters {
-		v := types.FromData(types.Env{Resolve: c.Type, Budget: c.budget}, FromDocument(entry.Value))
-		if slices.Contains(stored.SensitiveParameters, entry.Key) {
-			v = &value.Sensitive{Value: v}
+func (c *compile) importParams(kind *resourceType, export *host.Export) []param {
+	params := make([]param, 0, len(export.Resource.Parameters)+1)
+	for _, entry := range export.Resource.Parameters {
+		if v := c.importValue(export, entry.Key, entry.Value); v != nil {
+			params = append(params, param{name: entry.Key, value: v})
 		}
-		params[i] = param{name: entry.Key, value: v}
+	}
+	if export.Unstored {
+		params = kind.withStoredAlias(export.Resource.Title, params)
+		slices.SortFunc(params, func(a, b param) int { return storedOrder(a.name, b.name) })
 	}
 	return params
 }
 
+// importValue returns nil for a parameter that PuppetDB would not have kept.
+func (c *compile) importValue(export *host.Export, name string, data any) value.Value {
+	v := types.FromData(types.Env{Resolve: c.Type, Budget: c.budget}, FromDocument(data))
+	switch sensitive := slices.Contains(export.Resource.SensitiveParameters, name); {
+	case sensitive && export.Unstored:
+		return nil
+	case sensitive:
+		return &value.Sensitive{Value: v}
+	case export.Unstored:
+		return AsStored(name, v)
+	}
+	return v
+}
+
+// checkExportQuery fails where PuppetDB or its terminus would, whatever is exported.
+func checkExportQuery(q *query) {
+	switch {
+	case q == nil:
+	case q.left != nil:
+		checkExportQuery(q.left)
+		checkExportQuery(q.right)
+	case (q.attribute == "tag" || q.attribute == "title") && q.value.Kind() != value.KindString:
+		diag.Failf("PuppetDB can compare a %s only with a string, not with %s", q.attribute, describe(q.value))
+	}
+}
+
 // exportMatches is a query as PuppetDB answers it: exactly, but for the case of tags.
-func (c *compile) exportMatches(q *query, stored *catalog.Resource) bool {
+func (c *compile) exportMatches(q *query, export *host.Export) bool {
 	switch {
 	case q == nil:
 		return true
 	case q.op == syntax.And:
-		return c.exportMatches(q.left, stored) && c.exportMatches(q.right, stored)
+		return c.exportMatches(q.left, export) && c.exportMatches(q.right, export)
 	case q.op == syntax.Or:
-		return c.exportMatches(q.left, stored) || c.exportMatches(q.right, stored)
+		return c.exportMatches(q.left, export) || c.exportMatches(q.right, export)
 	}
 	var equal bool
 	switch q.attribute {
 	case "tag":
-		equal = slices.Contains(stored.Tags, strings.ToLower(value.RubyText(q.value)))
+		equal = slices.Contains(export.Resource.Tags, strings.ToLower(value.Text(q.value)))
 	case "title":
-		equal = value.Same(q.value, value.String(stored.Title))
+		equal = value.Text(q.value) == export.Resource.Title
 	default:
-		actual, present := stored.Parameters.Get(q.attribute)
-		equal = present && value.Same(FromDocument(actual), referencesAsText(q.value, 0))
+		if data, present := export.Resource.Parameters.Get(q.attribute); present {
+			actual := c.importValue(export, q.attribute, data)
+			equal = actual != nil && value.Same(actual, stringified(q.value, 0))
+		}
 	}
 	return equal == (q.op == syntax.Equal)
 }

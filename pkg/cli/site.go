@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/fleet/exports"
+	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/fleet/puppetdb"
+	"troupe/pkg/internal/pool/task"
+)
+
+// site is what a run knows of the nodes around the one that is compiled.
+type site struct {
+	id       string
+	puppetDB *puppetdb.Client // or nil
+	memo     *puppetdb.Memo
+
+	fleet  bool            // --exports fleet
+	ledger *exports.Ledger // nil until the first batch
+	sides  []side          // the ledger's
+	rounds int
+}
+
+func (r *run) openSite(flags *siteFlags) (err error) {
+	r.site = site{id: rand.Text(), fleet: flags.exports == exportsFleet}
+	if r.site.puppetDB, err = flags.client(); r.site.puppetDB != nil {
+		r.site.memo = puppetdb.NewMemo(r.site.puppetDB)
+	}
+	for _, secret := range []string{flags.server.Key, flags.tokenFile} {
+		r.keys.Store(absolute(secret), true)
+	}
+	return err
+}
+
+// nodes returns PuppetDB's nodes that the flags choose.
+func (s *site) nodes(ctx context.Context, flags *nodeFlags) (inventory.Source, error) {
+	selection := inventory.Selection(flags.globs)
+	if err := selection.Check(); err != nil {
+		return nil, err
+	}
+	names, err := s.names(ctx, flags.site.filter)
+	if err != nil {
+		return nil, err
+	}
+	total, example := len(names), names[0]
+	if names = slices.DeleteFunc(names, func(name string) bool { return !selection.Matches(name) }); len(names) == 0 {
+		return nil, fmt.Errorf("none of the %d nodes from PuppetDB, such as %q, matches %q", total, example, flags.globs)
+	}
+	return s.puppetDB.Fleet(names), nil
+}
+
+func (s *site) names(ctx context.Context, filter puppetdb.Filter) ([]string, error) {
+	names, err := s.puppetDB.Names(ctx, filter)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("cannot list the nodes: %w", err)
+	case len(names) == 0 && filter.IsZero():
+		return nil, fmt.Errorf("PuppetDB at %s has no active node with facts", s.puppetDB)
+	case len(names) == 0:
+		return nil, fmt.Errorf("--query and --class choose none of the nodes in PuppetDB at %s", s.puppetDB)
+	}
+	return names, nil
+}
+
+// narrow applies --query and --class to nodes whose facts come from elsewhere.
+func (s *site) narrow(ctx context.Context, source inventory.Source, filter puppetdb.Filter) (inventory.Source, error) {
+	if filter.IsZero() {
+		return source, nil
+	}
+	names, err := s.names(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	if source = inventory.Only(source, names); source.Len() == 0 {
+		return nil, fmt.Errorf("none of the %d nodes that --query and --class choose, such as %q, is among those with facts", len(names), names[0])
+	}
+	return source, nil
+}
+
+// spec tells the workers what they may ask. It is nil if that is nothing.
+func (s *site) spec(sides []side) *task.Site {
+	if s.puppetDB == nil && !s.fleet {
+		return nil
+	}
+	spec := &task.Site{ID: s.id, PuppetDB: s.puppetDB != nil, Round: s.rounds}
+	if !s.fleet {
+		return spec
+	}
+	for i, given := range sides {
+		same := func(other side) bool { return other.code == given.code }
+		if i >= len(s.sides) || !same(s.sides[i]) {
+			if i = slices.IndexFunc(s.sides, same); i < 0 {
+				i = len(s.sides) - 1
+			}
+		}
+		spec.Fleet = append(spec.Fleet, i)
+	}
+	return spec
+}
+
+// answer replies to a worker.
+func (s *site) answer(ctx context.Context, encoded []byte) ([]byte, error) {
+	question, err := task.Decode[task.Question](encoded)
+	if err != nil {
+		return nil, err
+	}
+	var reply task.Reply
+	switch topic, asksPuppetDB := question.Topic, s.puppetDB != nil; {
+	case topic == task.AskQuery && asksPuppetDB:
+		reply.Body, err = s.memo.Query(ctx, question.Subject)
+	case topic == task.AskExports && asksPuppetDB:
+		reply.Body, err = s.memo.Exports(ctx, question.Subject)
+	case topic == task.AskCatalog && asksPuppetDB:
+		reply.Body, err = s.puppetDB.Catalog(ctx, question.Subject)
+	case topic == task.AskFleet && question.Side >= 0 && question.Side < len(s.sides):
+		reply.Body = task.Encode(s.ledger.Offer(question.Side, question.Subject))
+	default:
+		return nil, fmt.Errorf("the dispatcher has no answer on %q", topic)
+	}
+	if _, refused := errors.AsType[*puppetdb.QueryError](err); refused && question.Topic == task.AskQuery {
+		reply.Err = diag.Errorf(diag.Compile, "%v", err)
+	} else if err != nil {
+		reply.Err = diag.Errorf(diag.Input, "%v", err)
+	}
+	return task.Encode(&reply), nil
+}

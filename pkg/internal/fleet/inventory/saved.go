@@ -1,0 +1,37 @@
+package inventory
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/engine"
+)
+
+// AnswerExtension ends the name of the file, beside a node's facts, that holds its classifier's answer.
+const AnswerExtension = ".enc"
+
+// readAnswer gives a node the classifier's answer that was saved beside its facts, if there is one.
+func readAnswer(node *Node, factsFile string) {
+	file := filepath.Join(filepath.Dir(factsFile), node.Name+AnswerExtension)
+	switch answer, err := readText(file); {
+	case err == nil:
+		node.Classification = answer
+	case !errors.Is(err, fs.ErrNotExist):
+		node.Err = inputError(file, "cannot read the classifier's answer: %v", err)
+	}
+}
+
+// NamedEnvironment returns the environment that the classifier names, or else PuppetDB, or else "".
+func (n *Node) NamedEnvironment() (string, *diag.Error) {
+	if n.Classification == nil {
+		return n.Environment, nil
+	}
+	named, failure := classify(&engine.Node{}, n.Classification)
+	if failure != nil {
+		return "", diag.Errorf(diag.Input, "cannot read the classifier's answer: %s", failure.Message)
+	}
+	return cmp.Or(named, n.Environment), nil
+}

@@ -1,0 +1,74 @@
+package fallback
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"slices"
+
+	"troupe/pkg/catalog"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
+)
+
+//go:embed site.rb
+var siteDriver []byte
+
+// Site is the part of a host that real Puppet asks in place of PuppetDB.
+type Site interface {
+	Query(ctx context.Context, query string) ([]byte, error)
+	Exports(ctx context.Context, typeName, exceptNode string) ([]host.Export, error)
+}
+
+// question is what the driver asks during a compile: one of the two.
+type question struct{ Query, Exports string }
+
+// inquiry answers the questions of one compile.
+type inquiry struct {
+	site     Site
+	certname string
+
+	collected []string
+	unheard   bool        // there was no source
+	failure   *diag.Error // which is not the code's fault, whatever the code makes of it
+}
+
+func (i *inquiry) answer(ctx context.Context, q *question) map[string]string {
+	var body []byte
+	var err error
+	if q.Exports != "" {
+		body, err = i.exports(ctx, q.Exports)
+	} else {
+		body, err = i.site.Query(ctx, q.Query)
+	}
+	if errors.Is(err, host.ErrNoPuppetDB) {
+		i.unheard = true
+		return map[string]string{"error": "Unknown function: 'puppetdb_query'"}
+	} else if err != nil {
+		failure := diag.From(diag.Input, err)
+		if failure.Kind != diag.Compile {
+			i.failure = failure
+		}
+		return map[string]string{"error": failure.Message}
+	}
+	return map[string]string{"body": string(body)}
+}
+
+func (i *inquiry) exports(ctx context.Context, typeName string) ([]byte, error) {
+	if !slices.Contains(i.collected, typeName) {
+		i.collected = append(i.collected, typeName)
+	}
+	exports, err := i.site.Exports(ctx, typeName, i.certname)
+	if errors.Is(err, host.ErrNoPuppetDB) {
+		i.unheard = true
+	} else if err != nil {
+		return nil, err
+	}
+	rows := []any{}
+	for _, export := range exports {
+		if export.Node != i.certname {
+			rows = append(rows, catalog.Hash{{Key: "node", Value: export.Node}, {Key: "unstored", Value: export.Unstored}, {Key: "resource", Value: export.Resource}})
+		}
+	}
+	return catalog.Encode(rows, catalog.JSON)
+}

@@ -1,0 +1,128 @@
+# frozen_string_literal: true
+
+require 'json'
+require 'puppet'
+
+# Takes the place of PuppetDB's terminus, so that real Puppet collects and queries
+# through the worker, and never reaches a PuppetDB by itself.
+module Site
+  UNORDERED = %w[alias audit before check notify require subscribe tag].freeze
+
+  # Gives puppetdb_query to a compile that has a source, and to no other.
+  module Functions
+    def find(name)
+      return super unless name.type == :function && name.name == 'puppetdb_query' && loader_name == 'puppet_system'
+      return unless Site.present
+
+      function = Puppet::Functions.create_loaded_function(:puppetdb_query, self) do
+        dispatch(:query) { required_param 'Variant[String[1], Array[Data, 1]]', :query }
+        define_method(:query) { |query| Site.query(query) }
+      end
+      set_entry(name, function.new(nil, self), __FILE__)
+    end
+  end
+
+  class << self
+    attr_reader :present
+
+    # The block sends a question to the worker, and returns its answer.
+    def install(present, &asker)
+      @present = present
+      @asker = asker
+      Puppet::Pops::Loader::ModuleLoaders::AbstractPathBasedModuleLoader.prepend(Functions)
+      Puppet::Resource.indirection.define_singleton_method(:search) { |type, options| Site.collect(type, options) }
+      serve_plugins if present
+    end
+
+    def query(query)
+      JSON.parse(ask(query: query.is_a?(String) ? query : JSON.generate(query)), max_nesting: false)
+    end
+
+    def collect(type, options)
+      return [] unless present
+
+      wanted = matcher(options[:filter])
+      JSON.parse(ask(exports: type), max_nesting: false).filter_map do |export|
+        resource = export['resource']
+        given = resource['parameters'] || {}
+        given = stored(given.except(*resource['sensitive_parameters'])) if export['unstored']
+        next unless wanted.call(resource, given)
+
+        build(resource, given, export, options[:scope])
+      end
+    end
+
+    private
+
+    def ask(question)
+      answer = @asker.call(question)
+      answer.fetch('body') { raise Puppet::Error, answer['error'] }
+    end
+
+    # Some modules' functions call the terminus's library.
+    def serve_plugins
+      begin
+        require 'puppet/util/puppetdb'
+      rescue LoadError
+        Puppet::Util.const_set(:Puppetdb, Module.new)
+        $LOADED_FEATURES << 'puppet/util/puppetdb.rb'
+      end
+      Puppet::Util::Puppetdb.define_singleton_method(:query_puppetdb) { |query| Site.query(query) }
+    end
+
+    def matcher(filter)
+      return ->(*) { true } unless filter
+
+      left, operator, right = filter
+      if %w[and or].include?(operator)
+        parts = [matcher(left), matcher(right)]
+        return ->(*export) { parts.send(operator == 'and' ? :all? : :any?) { |part| part.call(*export) } }
+      end
+      equal = comparison(left, JSON.parse([right].to_json).first)
+      ->(*export) { equal.call(*export) == (operator == '==') }
+    end
+
+    def comparison(attribute, wanted)
+      raise Puppet::Error, "PuppetDB can compare a #{attribute} only with a string" if %w[tag title].include?(attribute) && !wanted.is_a?(String)
+
+      case attribute
+      when 'tag' then ->(resource, _) { resource['tags'].include?(wanted.downcase) }
+      when 'title' then ->(resource, _) { resource['title'] == wanted }
+      else ->(_, given) { given.key?(attribute) && given[attribute].eql?(wanted) }
+      end
+    end
+
+    def stored(given)
+      serialization = Puppet::Pops::Serialization
+      plain = reorder(serialization::ToStringifiedConverter.convert(serialization::FromDataConverter.convert(given)))
+      plain.to_h { |name, value| [name, UNORDERED.include?(name) && value.is_a?(Array) ? value.sort_by(&:to_s) : value] }
+    end
+
+    def reorder(value)
+      case value
+      when Hash then value.sort_by { |key, _| [key.bytesize, key] }.to_h.transform_values { |item| reorder(item) }
+      when Array then value.map { |item| reorder(item) }
+      else value
+      end
+    end
+
+    def build(resource, given, export, scope)
+      type = Puppet::Pops::Evaluator::Runtime3ResourceSupport.find_resource_type(scope, resource['type'])
+      given = with_alias(type, resource['title'], given) if export['unstored']
+      parameters = given.map { |name, value| Puppet::Parser::Resource::Param.new(name: name, value: value) }
+      Puppet::Parser::Resource.new(type, resource['title'], { parameters: parameters, scope: scope }).tap do |built|
+        built.collector_id = export['node']
+      end
+    end
+
+    def with_alias(type, title, given)
+      keys = type.respond_to?(:key_attributes) ? type.key_attributes : [:name]
+      return given if keys.size > 1
+
+      name = given[(keys.first || :name).to_s] if !type.respond_to?(:isomorphic?) || type.isomorphic?
+      aliases = [given['alias']].flatten.compact | ([name].compact - [title])
+      aliases.empty? ? given : reorder(given.merge('alias' => aliases.sort_by(&:to_s)))
+    end
+  end
+end
+
