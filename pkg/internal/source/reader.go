@@ -40,7 +40,7 @@ func (r *Reader) Covers(name string) bool { return r.tree.snapshot.Covers(name) 
 
 // Kind says what is at name.
 func (r *Reader) Kind(name string) Kind {
-	switch info, err := r.Stat(name); {
+	switch info, err := r.stat(name, Existence); {
 	case err != nil:
 		return Absent
 	case info.IsDir():
@@ -50,8 +50,10 @@ func (r *Reader) Kind(name string) Kind {
 }
 
 // Stat describes name, following links.
-func (r *Reader) Stat(name string) (fs.FileInfo, error) {
-	f := r.open(name, Existence)
+func (r *Reader) Stat(name string) (fs.FileInfo, error) { return r.stat(name, Existence|Metadata) }
+
+func (r *Reader) stat(name string, aspect Aspect) (fs.FileInfo, error) {
+	f := r.open(name, aspect)
 	if f == nil {
 		info, err := r.host.Stat(path.Clean(name))
 		return info, host.Guard(err)

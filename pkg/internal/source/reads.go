@@ -8,7 +8,8 @@ const (
 	Existence Aspect = 1 << iota // whether a file or a folder is there
 	Content
 	Listing
-	Data // the values, in a data file, of the keys in Reads.Keys
+	Data     // the values, in a data file, of the keys in Reads.Keys
+	Metadata // a file's size, and whether it can be run
 )
 
 // Read is one question about the snapshot.

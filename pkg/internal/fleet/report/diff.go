@@ -27,6 +27,8 @@ type Diff struct {
 	Empty []string `json:"empty"`
 	// Classes were added, removed or given other parameters. They hold no values, and make no node changed.
 	Classes []Change `json:"classes"`
+	// Exports are changes to what the nodes export. They make only the nodes that collect them changed.
+	Exports []Change `json:"exports"`
 	// Plugins are the changed Ruby types and providers that some node uses.
 	Plugins []Plugin `json:"plugins"`
 	// Minor holds what is no change: each has the Form Random, Reformatted or Reordered.

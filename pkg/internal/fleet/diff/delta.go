@@ -1,0 +1,278 @@
+// Package diff works out what a change does to a fleet.
+//
+// A Delta is how two versions of the code differ, and tells whether a compile
+// read any of that. A Comparison is of one node's two catalogs. A Fleet gathers
+// the nodes' results, and says each thing once.
+package diff
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/decode"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
+	"troupe/pkg/snapshot"
+)
+
+// Code is one side's files.
+type Code struct {
+	*snapshot.Snapshot
+	ModulePath []string
+}
+
+// Delta compares two sides' files, each when it is first asked about. It is safe for concurrent use.
+type Delta struct {
+	from, to Code
+	answers  sync.Map // source.Read → *answer
+	served   sync.Map // the value of a source parameter → []servedChange
+}
+
+// NewDelta returns a delta that has read nothing yet.
+func NewDelta(from, to Code) *Delta { return &Delta{from: from, to: to} }
+
+// answer is how the sides differ in some aspects of a path.
+type answer struct {
+	differs bool     // in a way that can matter to any reader
+	edited  bool     // the content was asked about, and is not the same
+	keys    []string // the top-level keys of a data file whose values differ
+}
+
+// Causes is what a node read of a change.
+type Causes struct {
+	Files []string `msgpack:"files,omitempty"` // those that gave it another answer; a folder ends with a slash
+	Keys  []string `msgpack:"keys,omitempty"`
+	Seen  []string `msgpack:"seen,omitempty"` // changed files that it read, whether or not they mattered
+}
+
+// Trace adds to causes what a compile of either side read of the change. With no
+// Files after that, the other side gives the same catalog.
+func (d *Delta) Trace(reads *source.Reads, causes *Causes) {
+	if reads == nil {
+		return
+	}
+	for name, aspects := range reads.Files {
+		found := d.ask(source.Read{Path: name, Aspect: aspects})
+		matters := found.differs
+		for _, key := range found.keys {
+			if _, wanted := reads.Keys[key]; wanted {
+				causes.Keys, matters = append(causes.Keys, key), true
+			}
+		}
+		if matters || found.edited {
+			causes.Seen = append(causes.Seen, name)
+		}
+		if matters {
+			if isFolder(d.from.Snapshot, name) || isFolder(d.to.Snapshot, name) {
+				name += "/"
+			}
+			causes.Files = append(causes.Files, name)
+		}
+	}
+	causes.Files, causes.Keys, causes.Seen = sortedSet(causes.Files), sortedSet(causes.Keys), sortedSet(causes.Seen)
+}
+
+func sortedSet(list []string) []string {
+	slices.Sort(list)
+	return slices.Compact(list)
+}
+
+func (d *Delta) ask(read source.Read) *answer {
+	if known, found := d.answers.Load(read); found {
+		return known.(*answer)
+	}
+	found, err := d.compare(read.Path, read.Aspect)
+	if err != nil {
+		return &answer{differs: true} // the compile will meet the fault, if it lasts
+	}
+	d.answers.Store(read, &found)
+	return &found
+}
+
+func (d *Delta) compare(name string, aspects source.Aspect) (found answer, err error) {
+	if d.from.Covers(name) != d.to.Covers(name) {
+		return answer{differs: true}, nil
+	}
+	if aspects&source.Listing == 0 && d.shared(name) {
+		return found, nil
+	}
+	before, beforeErr := statOf(d.from.Snapshot, name)
+	after, afterErr := statOf(d.to.Snapshot, name)
+	switch err := errors.Join(beforeErr, afterErr); {
+	case err != nil || before == nil && after == nil:
+		return found, err
+	case before == nil || after == nil || before.IsDir() != after.IsDir():
+		return answer{differs: true, edited: true, keys: d.keysOfLoneFile(name, aspects)}, nil
+	case before.IsDir():
+		if aspects&source.Listing != 0 {
+			found.differs, err = d.listingsDiffer(name)
+		}
+		return found, err
+	}
+	if aspects&source.Metadata != 0 {
+		found.differs = before.Size() != after.Size() || (before.Mode()&0o111 == 0) != (after.Mode()&0o111 == 0)
+	}
+	if aspects&(source.Content|source.Data) == 0 {
+		return found, nil
+	}
+	if found.edited, err = d.contentsDiffer(name, name); !found.edited || err != nil {
+		return found, err
+	}
+	whole := aspects&source.Content != 0
+	if aspects&source.Data != 0 {
+		var unsure bool
+		found.keys, unsure = d.changedKeys(name)
+		whole = whole || unsure
+	}
+	found.differs = found.differs || whole
+	return found, nil
+}
+
+// statOf gives nil for what is not there.
+func statOf(code *snapshot.Snapshot, name string) (fs.FileInfo, error) {
+	info, err := code.Stat(name)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ELOOP) {
+		return nil, nil
+	}
+	return info, err
+}
+
+func isFolder(code *snapshot.Snapshot, name string) bool {
+	info, err := code.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+// mountOf finds the innermost mount over a path, and the path's name in it.
+func mountOf(code *snapshot.Snapshot, name string) (mount snapshot.Mount, inner string) {
+	for _, mount := range slices.Backward(code.Mounts()) {
+		if inner, found := below(mount.Path, name); found {
+			return mount, inner
+		}
+	}
+	return snapshot.Mount{}, ""
+}
+
+// below returns name relative to folder, if it is that folder or lies in it.
+func below(folder, name string) (inner string, found bool) {
+	if name == folder {
+		return ".", true
+	}
+	return strings.CutPrefix(name, strings.TrimSuffix(folder, "/")+"/")
+}
+
+// shared reports whether both sides take a path from one file system, whose links cannot lead into another.
+func (d *Delta) shared(name string) bool {
+	before, _ := mountOf(d.from.Snapshot, name)
+	after, _ := mountOf(d.to.Snapshot, name)
+	_, hasLinks := before.FS.(fs.ReadLinkFS)
+	return before.FS != nil && !hasLinks && reflect.ValueOf(before.FS).Comparable() && before == after
+}
+
+func (d *Delta) listingsDiffer(name string) (bool, error) {
+	before, beforeErr := d.from.ReadDir(name)
+	after, afterErr := d.to.ReadDir(name)
+	return !slices.EqualFunc(withoutGit(before), withoutGit(after), func(a, b fs.DirEntry) bool {
+		return a.Name() == b.Name() && a.Type() == b.Type()
+	}), errors.Join(beforeErr, afterErr)
+}
+
+// withoutGit leaves out what only a working tree has.
+func withoutGit(entries []fs.DirEntry) []fs.DirEntry {
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ".git" })
+}
+
+func (d *Delta) contentsDiffer(oldName, newName string) (bool, error) {
+	before, beforeErr := d.from.Digest(oldName)
+	after, afterErr := d.to.Digest(newName)
+	return before != after, errors.Join(beforeErr, afterErr)
+}
+
+// dataReaders are the ways in which Hiera may have read a data file: its name does not tell.
+var dataReaders = []func([]byte) (value.Value, error){
+	decode.YAML,
+	func(content []byte) (value.Value, error) { return decode.JSON(string(content)) },
+}
+
+// entriesOf spells out each top-level value of a data file. It gives nil unless that is a hash of names.
+func entriesOf(code *snapshot.Snapshot, name string, read func([]byte) (value.Value, error)) (entries map[string]string) {
+	content, err := code.ReadFile(name)
+	if err != nil {
+		return nil
+	}
+	failure := diag.Catch(func() {
+		root, err := read(content)
+		hash, isHash := root.(*value.Hash)
+		if err != nil || !isHash {
+			return
+		}
+		entries = map[string]string{}
+		for _, entry := range hash.Entries() {
+			key, isText := entry.Key.(value.String)
+			if !isText {
+				entries = nil
+				return
+			}
+			entries[string(key)] = value.Inspect(entry.Value)
+		}
+	})
+	if failure != nil {
+		return nil
+	}
+	return entries
+}
+
+// changedKeys compares two versions of a data file. It is unsure where more than the keys' values can matter.
+func (d *Delta) changedKeys(name string) (keys []string, unsure bool) {
+	understood := false
+	for _, read := range dataReaders {
+		before, after := entriesOf(d.from.Snapshot, name, read), entriesOf(d.to.Snapshot, name, read)
+		if before == nil || after == nil {
+			unsure = unsure || before != nil || after != nil
+			continue
+		}
+		understood = true
+		all := maps.Clone(before)
+		maps.Copy(all, after)
+		for key := range all {
+			if before[key] != after[key] {
+				keys = append(keys, key)
+				unsure = unsure || key == "lookup_options" || d.foreignKey(name, key)
+			}
+		}
+	}
+	return sortedSet(keys), unsure || !understood
+}
+
+// foreignKey reports a key in a module's data that is not the module's, which is warned of on reading.
+func (d *Delta) foreignKey(file, key string) bool {
+	for _, folder := range d.to.ModulePath {
+		if inner, found := below(folder, file); found {
+			module, _, _ := strings.Cut(inner, "/")
+			return !strings.HasPrefix(key, module+"::")
+		}
+	}
+	return false
+}
+
+// keysOfLoneFile lists the keys of a data file that only one side has.
+func (d *Delta) keysOfLoneFile(name string, aspects source.Aspect) (keys []string) {
+	if aspects&source.Data == 0 {
+		return nil
+	}
+	read := dataReaders[0]
+	if path.Ext(name) == ".json" {
+		read = dataReaders[1]
+	}
+	for _, code := range []Code{d.from, d.to} {
+		keys = slices.AppendSeq(keys, maps.Keys(entriesOf(code.Snapshot, name, read)))
+	}
+	return keys
+}

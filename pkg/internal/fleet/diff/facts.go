@@ -1,0 +1,83 @@
+package diff
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"troupe/pkg/catalog"
+	"troupe/pkg/internal/puppet/decode"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// legacyNames are the flat facts that repeat a structured one. Old modules read them, so they must follow.
+var legacyNames = map[string]string{
+	"os.family": "osfamily", "os.name": "operatingsystem", "os.architecture": "architecture", "os.hardware": "hardwaremodel",
+	"os.release.full": "operatingsystemrelease", "os.release.major": "operatingsystemmajrelease",
+	"os.distro.codename": "lsbdistcodename", "os.distro.id": "lsbdistid", "os.distro.description": "lsbdistdescription",
+	"os.distro.release.full": "lsbdistrelease", "os.distro.release.major": "lsbmajdistrelease",
+	"networking.domain": "domain", "networking.fqdn": "fqdn", "networking.hostname": "hostname", "networking.ip": "ipaddress",
+}
+
+// WithFacts returns, as JSON, facts with some replaced. A name has dots between its levels. A value
+// stays text where the fact was text, so that a release of 13 is '13'; otherwise it is JSON if it can be.
+func WithFacts(facts *value.Hash, overrides map[string]string) ([]byte, error) {
+	for _, name := range slices.Sorted(maps.Keys(overrides)) {
+		var given value.Value = value.String(overrides[name])
+		if _, wasText := dig(facts, name).(value.String); !wasText {
+			if parsed, err := decode.JSON(overrides[name]); err == nil {
+				given = parsed
+			}
+		}
+		if err := put(facts, name, given); err != nil {
+			return nil, fmt.Errorf("--to-fact %s: %w", name, err)
+		}
+		if legacy := legacyNames[name]; legacy != "" && facts.Field(legacy) != nil && overrides[legacy] == "" {
+			facts.PutField(legacy, given)
+		}
+	}
+	return catalog.Encode(plain(facts), catalog.JSON)
+}
+
+func put(hash *value.Hash, name string, given value.Value) error {
+	first, rest, nested := strings.Cut(name, ".")
+	if !nested || hash.Field(name) != nil {
+		hash.PutField(name, given)
+		return nil
+	}
+	inner, isHash := hash.Field(first).(*value.Hash)
+	if !isHash && hash.Field(first) != nil {
+		return fmt.Errorf("%s is no hash", first)
+	}
+	inner = inner.Copy(1)
+	hash.PutField(first, inner)
+	return put(inner, rest, given)
+}
+
+func plain(v value.Value) any {
+	switch v := v.(type) {
+	case value.Bool:
+		return bool(v)
+	case value.Int:
+		return int64(v)
+	case value.Float:
+		return float64(v)
+	case *value.Array:
+		items := make([]any, len(v.Items))
+		for i, item := range v.Items {
+			items[i] = plain(item)
+		}
+		return items
+	case *value.Hash:
+		hash := make(catalog.Hash, v.Len())
+		for i, entry := range v.Entries() {
+			hash[i] = catalog.Entry{Key: value.Text(entry.Key), Value: plain(entry.Value)}
+		}
+		return hash
+	}
+	if value.IsUndef(v) {
+		return nil
+	}
+	return value.Text(v)
+}

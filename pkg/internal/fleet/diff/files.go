@@ -1,0 +1,132 @@
+package diff
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// ChangedFiles lists, sorted, the files that differ between the sides or that only one has.
+// It passes over the paths for which skip is true.
+func (d *Delta) ChangedFiles(skip func(name string) bool) (changed []string) {
+	var roots []string
+	for _, mount := range slices.Concat(d.from.Mounts(), d.to.Mounts()) {
+		roots = append(roots, mount.Path)
+	}
+	roots = sortedSet(roots)
+	for _, root := range roots {
+		if d.shared(root) {
+			continue
+		}
+		d.walk(root, root, 0, func(name string) bool { return name != root && slices.Contains(roots, name) || skip(name) },
+			func(name, _ string) { changed = append(changed, name) })
+	}
+	return sortedSet(changed)
+}
+
+// maxWalkDepth ends a walk through links that form a loop.
+const maxWalkDepth = 40
+
+// walk reports the files that differ in two trees. Of the links to folders it follows only those
+// that are modules: a module's tests often link to the module itself.
+func (d *Delta) walk(oldName, newName string, depth int, skip func(string) bool, found func(oldName, newName string)) {
+	if depth > maxWalkDepth || skip(newName) {
+		return
+	}
+	before, beforeErr := statOf(d.from.Snapshot, oldName)
+	after, afterErr := statOf(d.to.Snapshot, newName)
+	wasFile, isFile := before != nil && !before.IsDir(), after != nil && !after.IsDir()
+	switch {
+	case wasFile && isFile && before.Size() == after.Size():
+		if differ, _ := d.contentsDiffer(oldName, newName); differ {
+			found(oldName, newName)
+		}
+	case wasFile || isFile || (beforeErr == nil) != (afterErr == nil):
+		found(oldName, newName)
+	}
+	if wasFile && isFile {
+		return
+	}
+	for _, child := range sortedSet(append(d.from.children(oldName), d.to.children(newName)...)) {
+		d.walk(path.Join(oldName, child), path.Join(newName, child), depth+1, skip, found)
+	}
+}
+
+func (c Code) children(folder string) (names []string) {
+	entries, _ := c.ReadDir(folder) // what cannot be listed holds nothing to compare
+	mount, inner := mountOf(c.Snapshot, folder)
+	var links []fs.DirEntry
+	if len(entries) > 0 && mount.FS != nil && !slices.Contains(c.ModulePath, folder) {
+		links, _ = fs.ReadDir(mount.FS, inner)
+		links = slices.DeleteFunc(links, func(entry fs.DirEntry) bool { return entry.Type()&fs.ModeSymlink == 0 })
+	}
+	for _, entry := range withoutGit(entries) {
+		if !entry.IsDir() || !slices.ContainsFunc(links, func(link fs.DirEntry) bool { return link.Name() == entry.Name() }) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+// Unread returns the changed files that are none of those that were read, under any of their names.
+func (d *Delta) Unread(changed, read []string) []string {
+	unread := slices.DeleteFunc(append([]string{}, changed...), func(name string) bool {
+		_, found := slices.BinarySearch(read, name)
+		return found
+	})
+	for _, code := range []Code{d.from, d.to} {
+		bySize := map[int64][]fs.FileInfo{}
+		for _, name := range read {
+			if info := code.identity(name); info != nil {
+				bySize[info.Size()] = append(bySize[info.Size()], info)
+			}
+		}
+		unread = slices.DeleteFunc(unread, func(name string) bool {
+			info := code.identity(name)
+			return info != nil && slices.ContainsFunc(bySize[info.Size()], func(other fs.FileInfo) bool {
+				return os.SameFile(info, other) || info.Sys() != nil && info.Sys() == other.Sys()
+			})
+		})
+	}
+	return unread
+}
+
+// identity describes a file as its own file system does.
+func (c Code) identity(name string) fs.FileInfo {
+	mount, inner := mountOf(c.Snapshot, name)
+	if mount.FS == nil {
+		return nil
+	}
+	info, err := fs.Stat(mount.FS, inner)
+	if err != nil {
+		return nil
+	}
+	return info
+}
+
+// Plugins finds the Ruby types and providers among changed files, by the name of their type.
+func (d *Delta) Plugins(changed []string) map[string][]string {
+	plugins := map[string][]string{}
+	for _, name := range changed {
+		module, plugin, found := strings.Cut(name, "/lib/puppet/")
+		if !found || path.Ext(name) != ".rb" || d.from.module(path.Base(module)) != module && d.to.module(path.Base(module)) != module {
+			continue
+		}
+		if parts := strings.Split(strings.TrimSuffix(plugin, ".rb"), "/"); len(parts) > 1 && (parts[0] == "type" || parts[0] == "provider") {
+			plugins[parts[1]] = append(plugins[parts[1]], name)
+		}
+	}
+	return plugins
+}
+
+// module returns the folder of a module, or "".
+func (c Code) module(name string) string {
+	for _, folder := range c.ModulePath {
+		if folder = path.Join(folder, name); isFolder(c.Snapshot, folder) {
+			return folder
+		}
+	}
+	return ""
+}

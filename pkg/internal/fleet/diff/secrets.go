@@ -1,0 +1,88 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/fleet/packed"
+)
+
+const (
+	redacted = "[redacted]"
+	// minSecret is the shortest secret that is looked for in other values: less would match anywhere.
+	minSecret = 4
+)
+
+// isSecret reports whether Puppet would keep a parameter's value out of its logs, or the value is a hash of such a one.
+func (v *view) isSecret(r *packed.Resource, parameter string) bool {
+	if r == nil {
+		return false
+	}
+	for name := range r.Sensitive.Texts() {
+		if name == parameter || name == "content" && parameter == "checksum_value" {
+			return true
+		}
+	}
+	switch parameter {
+	case "password":
+		return r.Type == "User"
+	case "content", "checksum_value", "value":
+		if target := v.fileBuiltBy(r); target != nil && hidesContent(target) {
+			return true
+		}
+		return hidesContent(r)
+	}
+	return false
+}
+
+// hidesContent also knows the ways of the settings types, whose "value" is their content.
+func hidesContent(r *packed.Resource) bool {
+	showDiff := r.Parameters.Get("show_diff")
+	shown, known := showDiff.Bool()
+	secret, _ := r.Parameters.Get("secret").Bool()
+	return known && !shown || secret || showDiff.Text() == "md5"
+}
+
+// appendSecrets adds the strings in a catalog's secret values.
+func (v *view) appendSecrets(secrets []string) []string {
+	var visit func(item packed.Value, secret bool)
+	visit = func(item packed.Value, secret bool) {
+		if !secret && !strings.Contains(string(item), "Sensitive") {
+			return
+		}
+		if text := strings.TrimSpace(item.Text()); secret && len(text) >= minSecret {
+			secrets = append(secrets, text)
+		}
+		for inner := range item.Items() {
+			visit(inner, secret)
+		}
+		for key, inner := range item.Pairs() {
+			if key != "__ptype" {
+				visit(inner, secret || item.Get("__ptype").Text() == "Sensitive")
+			}
+		}
+	}
+	for i := range v.Resources {
+		r := &v.Resources[i]
+		for name, item := range r.Parameters.Pairs() {
+			visit(item, v.isSecret(r, name))
+		}
+	}
+	return secrets
+}
+
+// scrub blanks the node's secrets out of a text: code may unwrap one and put it anywhere.
+func (c *comparer) scrub(text string) string {
+	if c.secrets == nil {
+		c.secrets = c.to.appendSecrets(c.from.appendSecrets(append([]string{}, c.Private...)))
+		slices.SortFunc(c.secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+		c.secrets = slices.Compact(c.secrets)
+	}
+	for _, secret := range c.secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, redacted)
+		}
+	}
+	return text
+}
