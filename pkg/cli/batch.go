@@ -47,6 +47,7 @@ func (r *run) sendRound(ctx context.Context, b batch) error {
 	for _, side := range b.sides {
 		b.spec.Sides = append(b.spec.Sides, side.options)
 	}
+	r.standIn(&b.spec, b.sides[0])
 	if err := r.connect(ctx); err != nil {
 		return err
 	}
@@ -60,6 +61,7 @@ func (r *run) sendRound(ctx context.Context, b batch) error {
 		if meter := r.meter.Load(); meter != nil {
 			meter.Add(result.Err != nil)
 		}
+		r.learn(result)
 		return b.handle(result)
 	}
 	jobs := func(yield func(*dispatch.Job, error) bool) {

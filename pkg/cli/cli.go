@@ -59,6 +59,7 @@ type session struct {
 	config         *config
 	stdout, stderr io.Writer
 	started        time.Time
+	interrupted    context.Context // see lifetime
 }
 
 // Dispatcher runs the program dispatcher with the given arguments, which leave
@@ -122,6 +123,7 @@ func (s *session) run(args []string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	s.interrupted = ctx
 	return body(ctx, s)
 }
 

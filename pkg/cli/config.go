@@ -192,6 +192,9 @@ func (c *config) apply(flags *flagSet) error {
 
 // valuesFor spells a key's value as the command line would. Scalars keep their text, so that 7.20 stays 7.20.
 func valuesFor(flag *pflag.Flag, node *yaml.Node, traits trait) ([]string, error) {
+	if _, nested := flag.Value.(*valuePairs); nested && node.Kind == yaml.MappingNode {
+		return nestedPairs(node)
+	}
 	var texts []string
 	for _, inner := range node.Content {
 		switch inner = resolved(inner); {
@@ -223,6 +226,18 @@ func valuesFor(flag *pflag.Flag, node *yaml.Node, traits trait) ([]string, error
 	return nil, errors.New("expected a single value")
 }
 
+// nestedPairs spells a hash of any values as NAME=YAML.
+func nestedPairs(node *yaml.Node) (texts []string, err error) {
+	for pair := range slices.Chunk(node.Content, 2) {
+		text, err := yaml.Marshal(resolved(pair[1]))
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, pair[0].Value+"="+string(text))
+	}
+	return texts, nil
+}
+
 // vet applies the rule of trust to a value, and makes its paths relative to the file.
 func (c *config) vet(name, value string, traits trait, sandboxed bool) (string, error) {
 	setting, setTo, _ := strings.Cut(value, "=")
@@ -230,6 +245,17 @@ func (c *config) vet(name, value string, traits trait, sandboxed bool) (string, 
 		if err := c.requireTrust("grant host access, run a command or name a server"); err != nil {
 			return "", err
 		}
+	}
+	if traits&(pairPath|wordOrPath) != 0 {
+		prefix, given := "", value
+		if traits&pairPath != 0 {
+			prefix, given = strings.TrimSuffix(value, setTo), setTo
+		}
+		path, err := c.path(given, sandboxed)
+		if exists(path) && given != "" {
+			value = prefix + absolute(path)
+		}
+		return value, err
 	}
 	if traits&(readsPath|writesPath) == 0 || value == "" {
 		return value, nil

@@ -24,6 +24,10 @@ const (
 	writesPath
 	// pathList marks several paths with colons between.
 	pathList
+	// pairPath marks NAME=PATH, and wordOrPath a value that may be a path. Such a
+	// path is relative to the file if it exists there, and otherwise stays as it is.
+	pairPath
+	wordOrPath
 	// privileged marks a flag that grants host access, runs a command or names a
 	// server. Only a file given as --config may set it.
 	privileged
@@ -97,6 +101,8 @@ func (c *choiceValue[T]) Set(text string) error {
 // pairs is a repeatable flag of NAME=VALUE. A configuration file gives it as a hash.
 type pairs map[string]string
 
+func (p *pairs) isPairs() {}
+
 func (p *pairs) Type() string { return "NAME=VALUE" }
 
 func (p *pairs) String() string {
@@ -140,7 +146,7 @@ func (b *byteSize) Set(text string) error {
 }
 
 func isRepeatable(flag *pflag.Flag) bool {
-	_, isPairs := flag.Value.(*pairs)
+	_, isPairs := flag.Value.(interface{ isPairs() })
 	_, isList := flag.Value.(pflag.SliceValue)
 	return isPairs || isList
 }

@@ -16,6 +16,7 @@ type nodeFlags struct {
 	encTimeout time.Duration
 	encJobs    int
 	site       siteFlags
+	madeUp     madeUpFlags
 }
 
 func (n *nodeFlags) define(f *flagSet) {
@@ -25,15 +26,19 @@ func (n *nodeFlags) define(f *flagSet) {
 	f.StringVar(&n.enc, "enc", "", "the `COMMAND` of an external node classifier")
 	f.DurationVar(&n.encTimeout, "enc-timeout", 30*time.Second, "how long the classifier may take for a node")
 	f.IntVar(&n.encJobs, "enc-jobs", 0, "run `N` classifiers at once (default twice the cores)")
+	n.madeUp.define(f)
 	f.mark(readsPath, "facts")
 	f.mark(privileged, "enc")
 	n.site.define(f)
 }
 
+// hasFacts reports whether real nodes are named.
+func (n *nodeFlags) hasFacts() bool { return n.facts != "" || n.site.server.URL != "" }
+
 // open lists the nodes.
 func (n *nodeFlags) open() (inventory.Source, error) {
 	if n.facts == "" {
-		return nil, errors.New("--facts is missing: name a folder with a NODE.json or NODE.yaml for each node, or give --puppetdb")
+		return nil, errors.New("--facts is missing: name a folder with a NODE.json or NODE.yaml for each node, give --puppetdb, or make nodes up with --os")
 	}
 	files, err := inventory.Open(n.facts, n.globs)
 	if err != nil {

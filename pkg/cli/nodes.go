@@ -2,25 +2,44 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"strings"
 
 	"troupe/pkg/internal/fleet/inventory"
 )
 
 // openNodes lists the nodes of a run. Those that have no facts come from the sides' code.
-func (r *run) openNodes(ctx context.Context, flags *nodeFlags, _ ...side) (inventory.Source, error) {
+func (r *run) openNodes(ctx context.Context, flags *nodeFlags, sides ...side) (inventory.Source, error) {
 	if err := r.openSite(&flags.site); err != nil {
 		return nil, err
 	}
-	if r.site.puppetDB != nil && flags.facts == "" {
-		stored, err := r.site.nodes(ctx, flags)
-		if err != nil {
-			return nil, err
-		}
-		return flags.classify(stored)
-	}
-	nodes, err := flags.open()
+	amendments, err := flags.madeUp.amendments()
 	if err != nil {
 		return nil, err
 	}
-	return r.site.narrow(ctx, nodes, flags.site.filter)
+	r.standIns.amended = slices.ContainsFunc(amendments, func(a inventory.Amendment) bool { return strings.Contains(a.JSON, `"facts": `) })
+	hasSystem := len(flags.madeUp.systems) > 0 || slices.ContainsFunc(amendments, func(a inventory.Amendment) bool { return a.OS != "" })
+	var source inventory.Source
+	switch each := len(flags.madeUp.classGlobs) > 0; {
+	case each && !hasSystem:
+		return nil, errors.New("--each-class needs --os, such as --os debian-12")
+	case each || hasSystem && !flags.hasFacts():
+		r.standIns.synthetic = true
+		if source, err = r.makeUpNodes(flags, amendments, sides); err == nil {
+			source, err = flags.classify(source)
+		}
+	case r.site.puppetDB != nil && flags.facts == "":
+		if source, err = r.site.nodes(ctx, flags); err == nil {
+			source, err = flags.classify(source)
+		}
+	default:
+		if source, err = flags.open(); err == nil {
+			source, err = r.site.narrow(ctx, source, flags.site.filter)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return inventory.Amended(source, amendments), nil
 }

@@ -24,11 +24,12 @@ const defaultPuppetJobs = 4
 
 // runFlags say where and how nodes are compiled, and how the run is reported.
 type runFlags struct {
-	engine  task.Engine
-	sandbox bool
-	timeout time.Duration
-	server  serverFlags
-	worker  workerFlags
+	engine   task.Engine
+	sandbox  bool
+	timeout  time.Duration
+	server   serverFlags
+	worker   workerFlags
+	standIns standInFlags
 
 	report, trace string
 	traceLevel    task.TraceLevel
@@ -38,6 +39,8 @@ type runFlags struct {
 
 // define declares the flags. It ends within the group "Output", where a command may add its own.
 func (r *runFlags) define(f *flagSet) {
+	r.standIns.define(f)
+
 	f.group("Compiling")
 	r.engine = task.Auto
 	choice(f, &r.engine, "engine", "auto sends declined nodes to real Puppet, and native fails them", task.Auto, task.Native, task.Puppet)
@@ -64,8 +67,9 @@ func (r *runFlags) define(f *flagSet) {
 type run struct {
 	*session
 	report.Collector
-	flags *runFlags
-	site  site
+	flags    *runFlags
+	site     site
+	standIns standInState
 
 	pool    *dispatch.Pool // nil until the first batch
 	puppets *fallback.Pool // those of the embedded worker, if it may have any
@@ -88,7 +92,7 @@ func (s *session) newRun(flags *runFlags) (*run, error) {
 	if flags.server.URL == "" && !flags.sandbox {
 		r.puppets = flags.worker.puppets(cmp.Or(flags.worker.puppetJobs, min(flags.worker.slots(), defaultPuppetJobs)))
 	}
-	return r, flags.worker.check()
+	return r, errors.Join(flags.worker.check(), r.readRecording())
 }
 
 // connect joins the pool, or starts one, unless that is done.
@@ -158,10 +162,11 @@ func (r *run) close() error {
 // finish closes the run and writes its report, to which complete may add. It
 // returns the body's error: complete says whether anything failed.
 func (r *run) finish(complete func(*report.Report) (failed bool)) error {
-	closeErr := r.close()
+	closeErr := errors.Join(r.close(), r.saveRecording())
 	summary := r.Report(r.command.name)
 	summary.Seconds = time.Since(r.started).Round(time.Millisecond).Seconds()
 	failed := complete(summary)
+	r.describeStandIns(summary)
 	if err := summary.Write(r.stdout, r.flags.report, r.style()); err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)
 	}

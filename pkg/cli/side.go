@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/localhost"
 	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/source"
 	"troupe/pkg/internal/yaml"
 	"troupe/pkg/snapshot"
@@ -22,40 +24,98 @@ type side struct {
 	options engine.Options
 	// environments, if set, has each node compiled in its own, in place of this one.
 	environments *environmentPath
+	settings     *settings.Settings // nil if environment.conf is broken
+	stray        []strayData
 }
 
 // openSide builds the snapshot for some options, and checks them. The given
 // mounts, such as a git revision's, come first; what they leave out is mounted
-// from the disk: the code, the module path and Hiera's global layer.
+// from the disk: the code, the module path and Hiera's global layer. The server's
+// paths, the Puppetfile's modules and the stand-ins are added to either.
 func (r *run) openSide(options engine.Options, mounts ...snapshot.Mount) (side, error) {
-	m := mounter{mounts: slices.Clone(mounts), sandbox: r.flags.sandbox}
-	m.add(options.Code)
-	m.addModules(options.BaseModulePath...)
-	m.addGlobalLayer(options.HieraConfig)
-	if m.err != nil {
+	m := &mounter{mounts: slices.Clone(mounts), sandbox: r.flags.sandbox, note: r.Note}
+	if m.add(options.Code); m.err != nil {
 		return side{}, m.err
 	}
-	environment, err := engine.Open(m.code, options, engine.Extensions{}, source.NewCache(1<<20))
-	if failure, ok := errors.AsType[*diag.Error](err); err != nil && (!ok || failure.Kind == diag.Input) {
-		return side{}, err // any other fault is the code's, and fails each node
+	if err := r.mountServerPaths(m, &options); err != nil {
+		return side{}, err
 	}
-	if err == nil && !m.sandbox {
-		settings := environment.Settings()
-		m.add(settings.ModulePath...)
-		m.add(settings.Manifest)
-		m.addGlobalLayer(settings.HieraConfig)
+	data, err := r.mountOverlays(m, options.Code)
+	if err != nil {
+		return side{}, err
 	}
+	m.addModules(options.BaseModulePath...)
+	if m.addGlobalLayer(options.HieraConfig); m.err != nil {
+		return side{}, m.err
+	}
+	if options.HieraConfig != "" && !m.code.Covers(options.HieraConfig) {
+		return side{}, checkPath("--hiera-config", options.HieraConfig, false)
+	}
+	known, err := settingsOf(m.code, options)
+	if err != nil {
+		return side{}, err
+	}
+	global := options.HieraConfig
+	if known != nil {
+		if global = known.HieraConfig; !m.sandbox {
+			m.add(known.ModulePath...)
+			m.add(known.Manifest)
+			m.addGlobalLayer(global)
+		}
+	}
+	if err := r.mountModules(m, &options); err != nil {
+		return side{}, err
+	}
+	m.mountCodeFolders(options.Code)
 	r.withholdKeys(m.code, options)
+	stray := slices.Concat(m.findStrayData(path.Join(options.Code, "hiera.yaml"), &options), m.findStrayData(global, &options))
+	for _, folder := range stray {
+		// A global layer's data is expected to lie beside it.
+		if folder.missing || r.command.name == "diff" || !isWithin(path.Dir(global), folder.folder) || global == "" {
+			r.Note(folder.String())
+		}
+	}
+	if len(data) > 0 {
+		if err := m.addDataLayer(&options, global, data); err != nil {
+			return side{}, err
+		}
+	}
+	r.declareStandIns(&options)
+	return side{code: m.code, options: options, settings: known, stray: stray}, errors.Join(m.err, r.notePrivate(m.code, options.Code))
+}
+
+// settingsOf checks the options. It gives no settings if the code is at fault, which fails each node.
+func settingsOf(code *snapshot.Snapshot, options engine.Options) (*settings.Settings, error) {
+	environment, err := engine.Open(code, options, engine.Extensions{}, source.NewCache(1<<20))
+	if err == nil {
+		return environment.Settings(), nil
+	}
+	if failure, ok := errors.AsType[*diag.Error](err); ok && failure.Kind != diag.Input {
+		return nil, nil
+	}
+	return nil, err
+}
+
+// declareStandIns gives the options their stubs, and makes catalogs and the report say what is not real.
+func (r *run) declareStandIns(options *engine.Options) {
+	flags := &r.flags.standIns
 	if options.EyamlPlaceholder {
 		r.Note("eyaml secrets are stand-ins: do not deploy these catalogs")
 	}
-	return side{code: m.code, options: options}, m.err
+	if len(flags.overlays)+len(flags.data.pairs)+len(flags.files) > 0 {
+		options.StandIns = append(slices.Clip(options.StandIns), "data")
+		r.Note("some data or files are stand-ins: do not deploy these catalogs")
+	}
+	if options.Stubs = maps.Clone(flags.stubs.pairs); len(options.Stubs) > 0 {
+		options.StandIns = append(slices.Clip(options.StandIns), "functions")
+	}
 }
 
 // mounter grows a snapshot.
 type mounter struct {
 	mounts  []snapshot.Mount
 	sandbox bool
+	note    func(string)
 	code    *snapshot.Snapshot
 	err     error
 }

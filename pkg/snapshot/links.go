@@ -55,6 +55,9 @@ func (s *Snapshot) locate(name string) (fs.FS, string, error) {
 // followFirstLink returns the absolute path of inner with its first link replaced.
 func followFirstLink(mount Mount, inner string) (target string, linked bool) {
 	links, hasLinks := mount.FS.(fs.ReadLinkFS)
+	if target, linked := mount.Target(); linked {
+		return path.Join(target, inner), true
+	}
 	if !hasLinks || inner == "." {
 		return "", false
 	}

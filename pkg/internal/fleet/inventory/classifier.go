@@ -45,7 +45,7 @@ func (c *Classifier) Classify(ctx context.Context, node *Node) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	output, complaint := process.Buffer{Limit: MaxFacts}, process.Tail{}
-	command := process.Command(ctx, c.command[0], append(c.command[1:len(c.command):len(c.command)], node.Name)...)
+	command := process.Command(ctx, c.command[0], append(c.command[1:len(c.command):len(c.command)], node.Cert())...)
 	command.Stdout, command.Stderr = &output, &complaint
 	switch err := command.Run(); {
 	case output.Overflowed():

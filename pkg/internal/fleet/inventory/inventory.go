@@ -29,6 +29,12 @@ type Node struct {
 	Environment string `msgpack:"environment,omitempty"`
 	// Classification is the classifier's YAML, or nil without a classifier.
 	Classification []byte `msgpack:"classification,omitempty"`
+	// Certname, if set, is the name that the node is compiled under.
+	Certname string `msgpack:"certname,omitempty"`
+	// Amendments are applied in their order, after the classifier's answer. See Amendment.JSON.
+	Amendments []string `msgpack:"amendments,omitempty"`
+	// SkipNodeBlocks leaves the node to its classes.
+	SkipNodeBlocks bool `msgpack:"skip_node_blocks,omitempty"`
 	// Err says why the node cannot be compiled. Such a node needs no job.
 	Err *diag.Error `msgpack:"-"`
 }

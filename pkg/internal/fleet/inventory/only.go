@@ -18,6 +18,8 @@ func Only(source Source, names []string) Source {
 		return classified{Only(source.Source, names), source.classifier}
 	case Narrower:
 		return source.Narrow(wanted)
+	case amended:
+		return amended{Only(source.Source, names), source.amendments}
 	case *Files:
 		return &Files{slices.DeleteFunc(slices.Clone(source.entries), func(e entry) bool { return !wanted[e.name] })}
 	}

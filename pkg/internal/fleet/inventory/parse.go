@@ -24,10 +24,15 @@ func Parse(node *Node) (parsed *engine.Node, environment string, failure *diag.E
 		input.Kind, input.Message = diag.Input, "cannot read the facts: "+failure.Message
 		return nil, "", &input
 	}
-	parsed = &engine.Node{Name: node.Name, Facts: facts}
+	parsed = &engine.Node{Name: node.Cert(), Facts: facts, SkipNodeBlocks: node.SkipNodeBlocks}
 	if node.Classification != nil {
 		if environment, failure = classify(parsed, node.Classification); failure != nil {
 			return nil, "", diag.Errorf(diag.Input, "cannot read the classifier's answer: %s", failure.Message)
+		}
+	}
+	for _, amendment := range node.Amendments {
+		if failure := amend(parsed, amendment); failure != nil {
+			return nil, "", failure
 		}
 	}
 	return parsed, environment, nil

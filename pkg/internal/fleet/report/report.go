@@ -28,6 +28,9 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 	// Notes say what a reader must know to trust the rest, such as that secrets were stand-ins.
 	Notes        []string      `json:"notes"`
+	AbsentFacts []AbsentFact `json:"absent_facts"`
+	// Stubs names the functions that only gave a declared value.
+	Stubs []string `json:"stubs"`
 	Verification *Verification `json:"verification,omitempty"`
 	// Hotspots and Profile are set by a trace. Hotspots come with the most self time first.
 	Hotspots []Hotspot `json:"hotspots,omitzero"`
@@ -58,10 +61,18 @@ type Node struct {
 	Resources    int     `json:"resources"`
 	Milliseconds float64 `json:"ms"`
 	Error        *Error  `json:"error,omitempty"`
+	// Synthetic says that the node's facts are made up.
+	Synthetic bool `json:"synthetic,omitempty"`
 	// Calls, Lookups and Costliest, the kind and name of the code with the most self time, are set by a trace.
 	Calls     int    `json:"calls,omitempty"`
 	Lookups   int    `json:"lookups,omitempty"`
 	Costliest string `json:"costliest,omitempty"`
+}
+
+// AbsentFact is a fact that code read, with the nodes that lack it.
+type AbsentFact struct {
+	Fact  string   `json:"fact"`
+	Nodes []string `json:"nodes"`
 }
 
 // Error is an error without its surroundings.

@@ -54,6 +54,9 @@ class Driver
     @server_facts = { 'serverversion' => Puppet.version }.merge(setup['server_facts'] || {})
     Puppet.initialize_settings(setup.fetch('settings').map { |name, value| as_option(name, value) })
     configure_eyaml(setup.fetch('eyaml'))
+    Mounts.install(setup.fetch('mounts'), setup.fetch('scratch'))
+    Stubs.install(setup['stubs'] || {})
+    Puppet::Parser::Compiler.prepend(Amendments)
     @logs = []
     Puppet::Util::Log.newdestination(Puppet::Test::LogCollector.new(@logs))
   end
@@ -98,14 +101,20 @@ class Driver
   def node_for(request)
     name = request.fetch('name')
     facts, trusted = facts_of(request)
+    amendments = (request['amendments'] || []).map { |text| JSON.parse(text) }
+    facts = amendments.reduce(facts) { |merged, given| Amendments.merge(merged, given['facts']) }
+    trusted = facts.delete('trusted') || trusted
+    Amendments.skip_node_blocks = request['skip_node_blocks']
     facts = facts.merge('clientcert' => name, 'clientversion' => Puppet.version, 'clientnoop' => false) { |_, given, _| given }
     node = Puppet::Node.new(name)
     classify(node, request['classification']) if request['classification']
+    amendments.each { |given| Amendments.classify(node, given) }
     node.environment = Puppet.lookup(:environments).get!(@environment)
     node.fact_merge(Puppet::Node::Facts.new(name, facts))
     extensions = trusted.is_a?(Hash) && trusted['extensions'] || {}
     node.trusted_data = Puppet::Context::TrustedInformation.new('remote', name, extensions).to_h
     node.trusted_data = node.trusted_data.merge('external' => trusted['external']) if trusted.is_a?(Hash) && trusted['external']
+    node.trusted_data = node.trusted_data.merge(amendments.reduce({}) { |merged, given| Amendments.merge(merged, given['trusted']) })
     node.add_server_facts(@server_facts)
     node
   end

@@ -26,6 +26,7 @@ type Environment struct {
 	Version     string            // of Puppet: 7, 8 or X.Y.Z
 	Settings    map[string]string // paths in them are paths in Code
 	ServerFacts map[string]string
+	Stubs map[string]string // functions, each with its value in JSON
 	Eyaml       Eyaml
 }
 

@@ -27,6 +27,9 @@ import (
 //go:embed driver.rb
 var driver []byte
 
+//go:embed stand_ins.rb
+var standIns []byte
+
 var errOverran = errors.New("Puppet took too long") //nolint:staticcheck // a name
 
 // server is one Ruby process that runs the driver.
@@ -60,6 +63,7 @@ func start(ctx context.Context, install Install, environment Environment) (*serv
 	s := &server{environment: environment, version: install.Version, stage: stage}
 	if err = s.launch(install); err == nil {
 		setup := map[string]any{"environment": environment.Name, "settings": stage.settings, "server_facts": environment.ServerFacts, "eyaml": environment.Eyaml}
+		setup["stubs"], setup["mounts"], setup["scratch"] = environment.Stubs, stage.places, stage.scratch
 		_, _, err = s.exchange(ctx, setup, startTimeout)
 	}
 	if err != nil {
@@ -71,7 +75,7 @@ func start(ctx context.Context, install Install, environment Environment) (*serv
 
 func (s *server) launch(install Install) error {
 	script := filepath.Join(s.stage.scratch, "driver.rb")
-	if err := os.WriteFile(script, slices.Concat(siteDriver, driver), 0o600); err != nil {
+	if err := os.WriteFile(script, slices.Concat(siteDriver, standIns, driver), 0o600); err != nil {
 		return err
 	}
 	theirRequests, requests, err := os.Pipe()
@@ -150,7 +154,7 @@ func (s *server) exchange(ctx context.Context, request any, limit time.Duration)
 }
 
 func (s *server) compile(ctx context.Context, site Site, node *inventory.Node, limit time.Duration) (*Result, error) {
-	request := map[string]any{"name": node.Name, "facts": string(node.Facts), "yaml": node.YAML}
+	request := map[string]any{"name": node.Cert(), "amendments": node.Amendments, "skip_node_blocks": node.SkipNodeBlocks, "facts": string(node.Facts), "yaml": node.YAML}
 	if node.Classification != nil {
 		request["classification"] = string(node.Classification)
 	}

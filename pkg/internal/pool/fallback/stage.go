@@ -20,6 +20,7 @@ import (
 type stage struct {
 	scratch  string
 	settings map[string]string
+	places map[string]string // where on disk the snapshot's paths are, if not at their own
 	renames  [][2]string // from Puppet's paths to the snapshot's, in order
 }
 
@@ -31,7 +32,7 @@ func newStage(environment Environment) (*stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{scratch: scratch}
+	s := &stage{scratch: scratch, places: map[string]string{}}
 	if err := s.fill(environment); err != nil {
 		s.remove()
 		return nil, err
@@ -56,16 +57,23 @@ func (s *stage) fill(environment Environment) error {
 	}
 
 	root := ""
-	if slices.ContainsFunc(environment.Code.Mounts(), func(m snapshot.Mount) bool { return m.FS != snapshot.Dir(m.Path).FS }) {
+	if slices.ContainsFunc(environment.Code.Mounts(), needsCopy) {
 		root = filepath.Join(s.scratch, "code")
 		s.renames = append(s.renames, [2]string{root, ""})
 		if err := copyTree(environment.Code, "/", root, 0); err != nil {
 			return err
 		}
-		for _, name := range []string{"basemodulepath", "modulepath", "manifest", "hiera_config", "vendormoduledir"} {
-			if value, given := s.settings[name]; given {
-				s.settings[name] = relocate(value, environment.Code, root)
-			}
+	}
+	for _, mount := range environment.Code.Mounts() {
+		if target, linked := mount.Target(); linked && root == "" {
+			s.places[mount.Path] = target
+		} else if root != "" {
+			s.places[mount.Path] = root + mount.Path
+		}
+	}
+	for _, name := range []string{"basemodulepath", "modulepath", "manifest", "hiera_config", "vendormoduledir"} {
+		if value, given := s.settings[name]; given {
+			s.settings[name] = relocate(value, environment.Code, root)
 		}
 	}
 	// The machine's own puppet.conf must not change a catalog, any more than its hiera.yaml.
@@ -75,6 +83,22 @@ func (s *stage) fill(environment Environment) error {
 		return err
 	}
 	return os.Symlink(root+environment.Dir, link)
+}
+
+func needsCopy(mount snapshot.Mount) bool {
+	_, linked := mount.Target()
+	return !linked && mount.FS != snapshot.Dir(mount.Path).FS
+}
+
+// linkAt returns the target of the mount at a path, if that is a link.
+func linkAt(code *snapshot.Snapshot, name string) string {
+	for _, mount := range code.Mounts() {
+		if mount.Path == name {
+			target, _ := mount.Target()
+			return target
+		}
+	}
+	return ""
 }
 
 func relocate(list string, code *snapshot.Snapshot, root string) string {
@@ -97,6 +121,8 @@ func copyTree(code *snapshot.Snapshot, folder, root string, depth int) error {
 		switch {
 		case err != nil:
 			return err
+		case linkAt(code, name) != "":
+			err = os.Symlink(root+linkAt(code, name), root+name)
 		case entry.IsDir() && entry.Name() != ".git" && depth < maxFolderDepth:
 			err = copyTree(code, name, root, depth+1)
 		case entry.Type().IsRegular():

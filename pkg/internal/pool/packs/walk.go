@@ -143,7 +143,7 @@ func (w *walker) child(at place, child fs.DirEntry) (below place, sent bool) {
 // linkInside returns the target of a link that the snapshot itself follows.
 func (w *walker) linkInside(at place) (target string, linked bool) {
 	links, hasLinks := at.mount.FS.(fs.ReadLinkFS)
-	if !hasLinks || at.inner == "." {
+	if !hasLinks {
 		return "", false
 	}
 	target, err := links.ReadLink(at.inner)

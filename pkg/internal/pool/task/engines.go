@@ -63,11 +63,12 @@ func (j *Job) compile(ctx context.Context, side Side) *Compiled {
 		return &Compiled{Result: result, Engine: Puppet}
 	}
 	compiled := &Compiled{Result: j.compileNatively(ctx, side), Engine: Native}
+	j.Outcome.AbsentFacts = append(j.Outcome.AbsentFacts, compiled.AbsentFacts...)
 	if compiled.Err == nil || compiled.Err.Kind != diag.Declined {
 		return compiled
 	}
 	compiled.Declined = compiled.Err
-	switch obstacle := j.obstacleToPuppet(side); {
+	switch obstacle := j.obstacleToPuppet(); {
 	case j.Spec.Engine == Native:
 	case obstacle != nil:
 		compiled.Err = compiled.Err.WithNote(diag.Pos{}, "%s", obstacle.Message)
@@ -112,23 +113,24 @@ func (j *Job) runEngine(ctx context.Context, side Side) *engine.Result {
 	if err != nil {
 		return &engine.Result{Err: diag.From(diag.Compile, err)}
 	}
+	side.Run.StoreConfigs = side.Run.StoreConfigs || j.Spec.Host.replaysExports()
 	ctx, cancel := context.WithTimeout(ctx, j.Spec.Timeout)
 	defer cancel()
 	return environment.Compile(ctx, node, side.Run)
 }
 
-func (j *Job) obstacleToPuppet(side Side) *diag.Error {
+func (j *Job) obstacleToPuppet() *diag.Error {
 	switch {
 	case j.Spec.Sandbox:
 		return diag.Errorf(diag.Refused, "--sandbox hands no node to real Puppet, which has no sandbox")
-	case len(side.Options.Stubs) > 0:
-		return diag.Errorf(diag.Declined, "real Puppet cannot take over, as it would not use the stubs")
+	case j.Spec.Host.Replay && !j.Spec.Host.Record:
+		return diag.Errorf(diag.Declined, "real Puppet cannot take over, as it would ask the host, not the recording of --replay")
 	}
 	return nil
 }
 
 func (j *Job) askPuppet(ctx context.Context, side Side) (*engine.Result, error) {
-	if obstacle := j.obstacleToPuppet(side); obstacle != nil {
+	if obstacle := j.obstacleToPuppet(); obstacle != nil {
 		return nil, obstacle
 	}
 	puppets := j.executor.config.Puppets
@@ -176,7 +178,7 @@ func (j *Job) forPuppet(side Side) fallback.Environment {
 	}
 	return fallback.Environment{
 		Code: side.Code, Dir: options.Code, Name: environmentName(options), Version: cmp.Or(options.Puppet, "8"),
-		Settings: settings, ServerFacts: options.ServerFacts,
+		Settings: settings, ServerFacts: options.ServerFacts, Stubs: options.Stubs,
 		Eyaml: fallback.Eyaml{Placeholder: options.EyamlPlaceholder, PrivateKey: options.EyamlPrivateKey, PublicKey: options.EyamlPublicKey},
 	}
 }

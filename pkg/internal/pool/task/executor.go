@@ -68,7 +68,9 @@ func (e *Executor) Execute(ctx context.Context, task *worker.Task) (worker.Outpu
 	started := time.Now()
 	job := &Job{Host: e.config.Host, Outcome: Outcome{Engine: Native}, task: task, executor: e}
 	if job.Outcome.Err = job.read(); job.Outcome.Err == nil {
-		if err := works[job.Spec.Work](ctx, job); err != nil {
+		end := job.useStandIns()
+		err := works[job.Spec.Work](ctx, job)
+		if end(); err != nil {
 			return worker.Output{}, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/fleet/exports"
 	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/fleet/recording"
 	"troupe/pkg/internal/puppet/engine"
 )
 
@@ -43,6 +44,9 @@ type Spec struct {
 	TraceSlow  time.Duration `msgpack:"trace_slow,omitempty"`
 	// Site is nil if there is no source of exports or of answers to queries.
 	Site *Site `msgpack:"site,omitempty"`
+	// Private holds the texts that no report may show.
+	Private []string `msgpack:"private,omitempty"`
+	Host HostStandIns `msgpack:"host,omitempty"`
 	// Detail is the work's own parameters.
 	Detail msgpack.RawMessage `msgpack:"detail,omitempty"`
 }
@@ -67,6 +71,11 @@ type Outcome struct {
 	NoPuppetDB bool `msgpack:"no_puppetdb,omitempty"`
 	// Shares has an entry for each side that was compiled, if the spec's Site asks for that.
 	Shares []exports.Share `msgpack:"shares,omitempty"`
+	// AbsentFacts were read by one of the node's compiles, and are not there.
+	AbsentFacts []string `msgpack:"absent_facts,omitempty"`
+	// UsedScratch and HostReads answer Spec.Host.
+	UsedScratch bool `msgpack:"used_scratch,omitempty"`
+	HostReads []recording.Read `msgpack:"host_reads,omitempty"`
 	// Compiles counts the catalogs that were attempted; a hand-over to Puppet adds none.
 	Compiles int           `msgpack:"compiles"`
 	Elapsed  time.Duration `msgpack:"elapsed"`

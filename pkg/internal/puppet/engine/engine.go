@@ -61,6 +61,8 @@ type Node struct {
 	Classes []value.Entry
 	// Parameters are the classifier's top-scope variables.
 	Parameters *value.Hash
+	// SkipNodeBlocks compiles as if the main manifest had none.
+	SkipNodeBlocks bool
 }
 
 // Run is how one compile is made and watched.
@@ -68,7 +70,7 @@ type Run struct {
 	Host          host.Host        // nil grants nothing
 	Observer      observe.Observer // or nil
 	PhasesOnly    bool             // the observer gets no finer steps
-	RecordReads   bool             // fill Result.Reads and Result.AbsentFacts
+	RecordReads   bool             // fill Result.Reads
 	StoreConfigs  bool             // collect exports through Host, whatever the setting says
 	Relationships bool             // fill Result.Relationships
 	Explain       string           // a Hiera key whose lookup Result.Explanation is to show

@@ -45,7 +45,7 @@ func (e *Environment) prepare(node *Node, files *source.Reader) *eval.Node {
 	}
 	variables.PutField("environment", value.String(e.settings.Environment))
 	return &eval.Node{
-		Name: node.Name, Facts: frozen(facts), ServerFacts: frozen(server), Variables: variables, Classes: node.Classes,
+		Name: node.Name, Facts: frozen(facts), ServerFacts: frozen(server), Variables: variables, Classes: node.Classes, SkipNodeBlocks: node.SkipNodeBlocks,
 		Trusted: frozen(trusted(node.Name, sentTrusted).Merge(node.Trusted)),
 	}
 }

@@ -19,6 +19,7 @@ type Node struct {
 	Facts, Trusted, ServerFacts *value.Hash
 	Variables                   *value.Hash   // of the top scope: the classifier's, the facts and the server's
 	Classes                     []value.Entry // the classifier's, each with its parameters or undef
+	SkipNodeBlocks bool
 }
 
 // Run is the surroundings of one compile.
@@ -137,7 +138,7 @@ func (c *compile) evaluateNode() {
 	c.runMain()
 	c.at = nil
 	c.nodeScope = c.top
-	if c.main.hasNodes {
+	if c.main.hasNodes && !c.node.SkipNodeBlocks {
 		block, matched := c.main.nodeBlock(c.node.Name)
 		r := c.newResource(c.top, nodeType, block.name, nil)
 		r.definition = block

@@ -1,0 +1,165 @@
+package inventory
+
+import (
+	"fmt"
+	"path"
+	pattern "regexp/syntax"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/regex"
+	"troupe/pkg/snapshot"
+)
+
+// maxFolderDepth stops the search of a folder that links to itself.
+const maxFolderDepth = 16
+
+// manifests lists the .pp files at or below a path.
+func manifests(code *snapshot.Snapshot, name string, depth int) (files []string) {
+	entries, err := code.ReadDir(name)
+	if err != nil && strings.HasSuffix(name, ".pp") {
+		return []string{name}
+	}
+	for _, entry := range entries {
+		if depth < maxFolderDepth && !strings.HasPrefix(entry.Name(), ".") {
+			files = append(files, manifests(code, path.Join(name, entry.Name()), depth+1)...)
+		}
+	}
+	return files
+}
+
+// definitions gives nothing for a file that is broken, which a compile will report.
+func definitions(code *snapshot.Snapshot, file string) (found []syntax.Node, parsed bool) {
+	text, err := code.ReadFile(file)
+	if err != nil {
+		return nil, false
+	}
+	tree, err := syntax.Parse(string(text))
+	if err != nil {
+		return nil, false
+	}
+	for _, definition := range tree.Definitions {
+		found = append(found, definition)
+	}
+	return found, true
+}
+
+// NodeBlocks returns a name for each host of the main manifest's node blocks. The
+// default block's is the given one. Unnamed are the patterns that no name was found for.
+func NodeBlocks(code *snapshot.Snapshot, manifest, defaultName string) (names, unnamed []string) {
+	if manifest == "" {
+		return nil, nil
+	}
+	for _, file := range manifests(code, manifest, 0) {
+		found, _ := definitions(code, file)
+		for _, definition := range found {
+			block, isBlock := definition.(*syntax.NodeDef)
+			if !isBlock {
+				continue
+			}
+			for _, host := range block.Hosts {
+				name := defaultName
+				switch host := host.(type) {
+				case *syntax.String:
+					if host.Value != "default" {
+						name = strings.ToLower(host.Value)
+					}
+				case *syntax.Regexp:
+					if name = nameMatching(host.Source); name == "" {
+						unnamed = append(unnamed, fmt.Sprintf("/%s/", host.Source))
+						continue
+					}
+				}
+				names = append(names, name)
+			}
+		}
+	}
+	return names, unnamed
+}
+
+// nameMatching makes up a node's name that a regular expression matches, or gives "".
+func nameMatching(source string) string {
+	tree, err := pattern.Parse(strings.NewReplacer(`\Z`, `\z`, `\h`, `[0-9a-f]`).Replace(source), pattern.Perl)
+	real, realErr := regex.Compile(source, 0)
+	if err != nil || realErr != nil {
+		return ""
+	}
+	name := strings.ToLower(example(tree))
+	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "-") {
+		name = "node" + name
+	}
+	for _, candidate := range []string{name, name + "example.com", name + "1"} {
+		whole := !strings.HasSuffix(candidate, ".") && (!strings.HasSuffix(name, "-") || candidate == name+"1")
+		if whole && CheckName(candidate) == nil && real.Match(candidate) {
+			return candidate
+		}
+	}
+	return ""
+}
+
+func example(tree *pattern.Regexp) (text string) {
+	switch tree.Op {
+	case pattern.OpLiteral:
+		return string(tree.Rune)
+	case pattern.OpAnyChar, pattern.OpAnyCharNotNL:
+		return "." // most often an unescaped dot
+	case pattern.OpCharClass:
+		for _, letter := range "a1bcdefghijklmnopqrstuvwxyz234567890-._" {
+			for span := range slices.Chunk(tree.Rune, 2) {
+				if span[0] <= letter && letter <= span[1] {
+					return string(letter)
+				}
+			}
+		}
+	case pattern.OpStar, pattern.OpPlus, pattern.OpRepeat:
+		if text = example(tree.Sub[0]); tree.Sub[0].Op == pattern.OpAnyCharNotNL {
+			text = "a"
+		}
+		if tree.Op == pattern.OpRepeat && len(text) < maxName {
+			return strings.Repeat(text, tree.Min)
+		}
+	case pattern.OpCapture, pattern.OpAlternate:
+		return example(tree.Sub[0])
+	case pattern.OpConcat:
+		for _, part := range tree.Sub {
+			text += example(part)
+		}
+	}
+	return text
+}
+
+// Classes lists the classes on a module path whose names match a glob, such as role::*.
+func Classes(code *snapshot.Snapshot, modulePath []string, glob string) (names []string) {
+	moduleGlob, _, _ := strings.Cut(glob, "::")
+	seen := map[string]bool{}
+	for _, folder := range modulePath {
+		modules, _ := code.ReadDir(folder) // Puppet passes over a folder that is not there
+		for _, module := range modules {
+			if seen[module.Name()] || !(Selection{moduleGlob}).Matches(module.Name()) {
+				continue
+			}
+			seen[module.Name()] = true
+			root := path.Join(folder, module.Name(), "manifests")
+			for _, file := range manifests(code, root, 0) {
+				name := module.Name() + strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(file, root), ".pp"), "/", "::")
+				if file == root+"/init.pp" {
+					name = module.Name()
+				}
+				if (Selection{glob}).Matches(name) && holdsClass(code, file, name) {
+					names = append(names, name)
+				}
+			}
+		}
+	}
+	return names
+}
+
+// holdsClass counts a broken file in, so that its node fails and is not left out.
+func holdsClass(code *snapshot.Snapshot, file, name string) bool {
+	found, parsed := definitions(code, file)
+	return !parsed || slices.ContainsFunc(found, func(definition syntax.Node) bool {
+		class, isClass := definition.(*syntax.Class)
+		return isClass && strings.TrimPrefix(class.Name, "::") == name
+	})
+}
