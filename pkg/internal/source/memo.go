@@ -18,6 +18,7 @@ type Memo[K comparable, V any] struct {
 // probe of its Memo.
 type Fact[V any] struct {
 	answer V
+	silent bool // it has no warnings; beside the answer, so that a hit reads one cache line
 	trail  trail
 }
 
@@ -66,7 +67,7 @@ func Learn[V any](r *Reader, work func() V) *Fact[V] {
 		}
 	}()
 	fact.answer = work()
-	finished = true
+	finished, fact.silent = true, !fact.trail.warns && fact.trail.warnings == nil
 	if fact.Lasting() {
 		r.tree.size.Add(entrySize + int64(len(fact.trail.reads))*32)
 	}
@@ -78,7 +79,7 @@ func (f *Fact[V]) Lasting() bool { return !f.trail.volatile }
 
 // Use returns the answer, and counts what it rests on as read by r.
 func (f *Fact[V]) Use(r *Reader) V {
-	if r.filling != nil || r.reads != nil || f.trail.warns || f.trail.warnings != nil {
+	if r.filling != nil || r.reads != nil || !f.silent {
 		r.replay(&f.trail)
 	}
 	return f.answer

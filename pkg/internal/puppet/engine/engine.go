@@ -31,6 +31,8 @@ type Options struct {
 	// NoReuse runs every template, Ruby function and merge of Hiera's, though an earlier result would hold.
 	NoReuse bool `msgpack:"no_reuse,omitempty"`
 
+	// Version, if set, is the output of config_version, which the compile then does not run.
+	Version string `msgpack:"version,omitempty"`
 	// Stubs give functions, by name, a fixed result in JSON.
 	Stubs map[string]string `msgpack:"stubs,omitempty"`
 	// StandIns names what is not real, such as "facts", for the catalog's version to say.

@@ -15,7 +15,9 @@ import (
 
 func (e *Environment) header(ctx context.Context, outside host.Host, standInSecrets bool) eval.Header {
 	var version value.Value = value.Int(outside.Now().Unix())
-	if e.settings.ConfigVersion != "" {
+	if e.options.Version != "" {
+		version = value.String(e.options.Version)
+	} else if e.settings.ConfigVersion != "" {
 		version = value.String(e.version.output(ctx, outside, e.settings.ConfigVersion))
 	}
 	standIns := e.options.StandIns
@@ -29,6 +31,14 @@ func (e *Environment) header(ctx context.Context, outside host.Host, standInSecr
 	outside.Random(id[:])
 	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // a UUID of version 4
 	return eval.Header{Version: version, UUID: fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])}
+}
+
+// ConfigVersion runs the environment's config_version, and gives "" if it has none.
+func (e *Environment) ConfigVersion(ctx context.Context, outside host.Host) (version string, err *diag.Error) {
+	if e.settings.ConfigVersion != "" {
+		err = diag.Catch(func() { version = e.version.output(ctx, outside, e.settings.ConfigVersion) })
+	}
+	return version, err
 }
 
 // versionCommand runs config_version once for an environment, as Puppet does.
