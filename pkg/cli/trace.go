@@ -31,6 +31,9 @@ func init() {
 	}})
 }
 
+// smallTrace is the most nodes that are each measured more than once as a matter of course.
+const smallTrace = 10
+
 type traceCommand struct {
 	code                 codeFlags
 	nodes                nodeFlags
@@ -64,9 +67,10 @@ func (c *traceCommand) run(ctx context.Context, s *session) error {
 	if c.explain != "" && nodes.Len() != 1 {
 		return fmt.Errorf("--explain is for one node, and there are %d: choose one with --node", nodes.Len())
 	}
+	request := task.ProfileRequest{Budget: c.budget, Explain: c.explain, Careful: nodes.Len() <= smallTrace}
 	err = r.send(ctx, batch{
 		verb: "tracing", sides: sides, nodes: nodes,
-		spec:   task.Spec{Work: task.ProfileWork, Detail: task.Encode(&task.ProfileRequest{Budget: c.budget, Explain: c.explain})},
+		spec:   task.Spec{Work: task.ProfileWork, Detail: task.Encode(&request)},
 		handle: func(result *nodeResult) error { return c.add(r, result) },
 	})
 	if err != nil {

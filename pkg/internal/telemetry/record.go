@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
@@ -12,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	protobuf "google.golang.org/protobuf/proto"
 )
@@ -97,11 +99,16 @@ func (r *Recording) Finish() (encoded []byte, dropped int) {
 	r.root.End()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	encoded, err := protobuf.Marshal(&tracepb.TracesData{ResourceSpans: toOTLP(r.spans)})
+	encoded, dropped = encode(r.spans)
+	return encoded, dropped + r.dropped
+}
+
+func encode(spans []sdktrace.ReadOnlySpan) (encoded []byte, dropped int) {
+	encoded, err := protobuf.Marshal(&tracepb.TracesData{ResourceSpans: toOTLP(spans)})
 	if err != nil {
-		return nil, r.dropped + len(r.spans)
+		return nil, len(spans)
 	}
-	return encoded, r.dropped
+	return encoded, 0
 }
 
 // onEnd is a span processor that passes on each span as it ends.
@@ -122,6 +129,11 @@ func toOTLP(spans []sdktrace.ReadOnlySpan) []*tracepb.ResourceSpans {
 			for _, span := range scope.Spans {
 				// A title may hold any bytes, and protobuf would refuse the whole message for one.
 				span.Name = strings.ToValidUTF8(span.Name, "\uFFFD")
+				for _, pair := range span.Attributes {
+					if text, ok := pair.Value.Value.(*commonpb.AnyValue_StringValue); ok && !utf8.ValidString(text.StringValue) {
+						text.StringValue = strings.ToValidUTF8(text.StringValue, "\uFFFD")
+					}
+				}
 			}
 		}
 	}

@@ -43,7 +43,7 @@ type Tracer struct {
 	mu      sync.Mutex
 	file    *os.File
 	writer  *bufio.Writer
-	line    []byte
+	line    jsonLine
 	ended   []sdktrace.ReadOnlySpan
 	summary Summary
 }
@@ -110,7 +110,7 @@ func (t *Tracer) keep(span sdktrace.ReadOnlySpan) {
 }
 
 func (t *Tracer) flushOwn() {
-	t.emit(toOTLP(t.ended))
+	t.emit(encode(t.ended))
 	t.ended = nil
 }
 
@@ -119,31 +119,43 @@ func (t *Tracer) Forward(encoded []byte, dropped int) {
 	if t == nil {
 		return
 	}
-	var data tracepb.TracesData
-	if err := protobuf.Unmarshal(encoded, &data); err != nil {
-		data.Reset()
-		dropped++
-	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.summary.Spans += dropped
-	t.summary.Dropped += dropped
-	t.emit(data.ResourceSpans)
+	t.emit(encoded, dropped)
 }
 
-func (t *Tracer) emit(groups []*tracepb.ResourceSpans) {
-	if len(groups) == 0 {
-		return
+func (t *Tracer) emit(encoded []byte, dropped int) {
+	spans, err := t.deliver(encoded)
+	if err != nil {
+		spans, dropped = 0, dropped+1
 	}
-	t.summary.Spans += countSpans(groups)
+	t.summary.Spans += spans + dropped
+	t.summary.Dropped += dropped
+}
+
+func (t *Tracer) deliver(encoded []byte) (spans int, err error) {
+	if len(encoded) == 0 {
+		return 0, nil
+	}
 	if t.writer != nil {
-		t.line = appendLine(t.line[:0], groups)
+		if err := t.line.set(encoded); err != nil {
+			return 0, err
+		}
 		// The writer keeps its error until Flush.
-		_, _ = t.writer.Write(t.line)
+		_, _ = t.writer.Write(t.line.text)
+		if t.exporter == nil {
+			return t.line.spans, nil
+		}
 	}
+	var data tracepb.TracesData
+	if err := protobuf.Unmarshal(encoded, &data); err != nil {
+		return 0, err
+	}
+	spans = countSpans(data.ResourceSpans)
 	if t.exporter != nil {
-		t.exporter.add(groups)
+		t.exporter.add(data.ResourceSpans)
 	}
+	return spans, nil
 }
 
 // Close sends what is left. A dead collector holds it up for less than two seconds.

@@ -17,6 +17,8 @@ const ProfileWork = "profile"
 type ProfileRequest struct {
 	Budget  time.Duration `msgpack:"budget,omitempty"`  // a node that takes longer fails
 	Explain string        `msgpack:"explain,omitempty"` // a Hiera key
+	// Careful has every quick compile measured again. In a small run there are no other nodes to even out chance.
+	Careful bool `msgpack:"careful,omitempty"`
 }
 
 // Profiled is where one node's time went.
@@ -29,8 +31,11 @@ type Profiled struct {
 	Explanation     string           `msgpack:"explanation,omitempty"`
 }
 
-// maxRepeats is how often a node is measured again before its time is held against it.
-const maxRepeats = 2
+const (
+	// maxRepeats is how often a node is measured again before its time is held against it.
+	maxRepeats   = 2
+	quickCompile = time.Second
+)
 
 func init() { works[ProfileWork] = profileNode }
 
@@ -46,14 +51,14 @@ func profileNode(ctx context.Context, job *Job) error {
 		return nil
 	}
 	overBudget := func() bool { return request.Budget > 0 && now.compiled.Err == nil && now.time() > request.Budget }
-	for i := 0; i < maxRepeats && overBudget(); i++ {
+	for i := 0; i < maxRepeats && (overBudget() || request.Careful && now.time() < quickCompile); i++ {
 		now.repeat(ctx)
 	}
 	answer := Profiled{Profile: now.profile, Explanation: now.compiled.Explanation}
-	if len(job.Spec.Sides) > 1 && now.whole() {
+	if len(job.Spec.Sides) > 1 {
 		// A side that only real Puppet can compile has nothing to compare.
 		job.Spec.Engine = Native
-		if before := measure(ctx, job, 1, ""); before.whole() {
+		if before := measure(ctx, job, 1, ""); before.whole() && now.whole() {
 			for i := 0; i < maxRepeats && profile.Slower(before.profile, now.profile); i++ {
 				now.repeat(ctx)
 				before.repeat(ctx)

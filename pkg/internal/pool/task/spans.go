@@ -2,7 +2,6 @@ package task
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -116,7 +115,9 @@ func (l *stepLog) emit(ctx context.Context, name string, side *Side, result *eng
 		}
 		name, attributes := describeStep(step.Step)
 		contexts[i], _ = telemetry.Start(parent, name, trace.WithTimestamp(l.began.Add(step.from)), trace.WithAttributes(attributes...))
-		trace.SpanFromContext(contexts[i]).End(trace.WithTimestamp(l.began.Add(step.to)))
+	}
+	for i, started := range contexts {
+		trace.SpanFromContext(started).End(trace.WithTimestamp(l.began.Add(l.steps[i].to)))
 	}
 	span.End(trace.WithTimestamp(l.began.Add(l.elapsed())))
 	telemetry.CountDropped(ctx, l.dropped)
@@ -129,15 +130,10 @@ func describeStep(step observe.Step) (name string, attributes []attribute.KeyVal
 	case observe.Parse:
 		return "first use", placeAttributes(diag.Pos{File: step.Name})
 	case observe.Define:
-		attributes = append(attributes, textAttribute("puppet.title", step.Title))
+		attributes = append(attributes, attribute.String("puppet.title", step.Title))
 	}
-	attributes = append(attributes, attribute.String("troupe.step", string(step.Kind)), textAttribute("code.function.name", step.Name))
+	attributes = append(attributes, attribute.String("troupe.step", string(step.Kind)), attribute.String("code.function.name", step.Name))
 	return string(step.Kind) + " " + step.Name, append(attributes, placeAttributes(step.Pos)...)
-}
-
-// textAttribute mends text that is not UTF-8, for which protobuf would refuse all of a job's spans.
-func textAttribute(key, text string) attribute.KeyValue {
-	return attribute.String(key, strings.ToValidUTF8(text, "\uFFFD"))
 }
 
 func placeAttributes(pos diag.Pos) []attribute.KeyValue {
@@ -145,13 +141,13 @@ func placeAttributes(pos diag.Pos) []attribute.KeyValue {
 	case pos.File == "":
 		return nil
 	case pos.Line == 0:
-		return []attribute.KeyValue{textAttribute("code.file.path", pos.File)}
+		return []attribute.KeyValue{attribute.String("code.file.path", pos.File)}
 	}
-	return []attribute.KeyValue{textAttribute("code.file.path", pos.File), attribute.Int("code.line.number", pos.Line)}
+	return []attribute.KeyValue{attribute.String("code.file.path", pos.File), attribute.Int("code.line.number", pos.Line)}
 }
 
 func describeCompile(span trace.Span, side *Side, by Engine, result *engine.Result) {
-	span.SetAttributes(textAttribute("troupe.node", side.Node.Name), textAttribute("puppet.environment", environmentName(&side.Options)))
+	span.SetAttributes(attribute.String("troupe.node", side.Node.Name), attribute.String("puppet.environment", environmentName(&side.Options)))
 	Describe(span, &Outcome{Engine: by, Resources: result.Resources, Err: result.Err})
 }
 

@@ -53,7 +53,7 @@ func (r *resource) step() observe.Step {
 	case defineKind:
 		return observe.Step{Kind: observe.Define, Name: d.name, Title: r.title, Pos: d.site.place()}
 	case nodeKind:
-		return observe.Step{Kind: observe.Class, Name: "node " + d.name, Pos: d.site.place()}
+		return observe.Step{Kind: observe.Class, Name: "node " + d.nodeName(), Pos: d.site.place()}
 	}
 	return observe.Step{Kind: observe.Class, Name: d.name, Pos: d.site.place()}
 }
@@ -100,4 +100,12 @@ func (c *compile) runMain() {
 		defer c.observer.Leave(c.observer.Enter(step))
 	}
 	c.main.class.unit.body(&c.top.base)
+}
+
+// nodeName is that of a node block as it is written.
+func (d *definition) nodeName() string {
+	if d.pattern != nil {
+		return "/" + d.pattern.Source() + "/"
+	}
+	return d.name
 }
