@@ -87,6 +87,11 @@ func find(reads []Read, wanted *Read) *Read {
 			return matched && r.Type == wanted.Type
 		})
 	}
+	if at < 0 && len(wanted.Run) > 0 { // a person cannot know that Ruby runs a plain line without a shell
+		line := *wanted
+		line.Run, line.Shell = nil, strings.Join(wanted.Run, " ")
+		return find(reads, &line)
+	}
 	if at < 0 {
 		return nil
 	}
