@@ -81,7 +81,7 @@ func (r *run) openCode(flags *codeFlags) (side, error) {
 	if err := checkPath("--code", options.Code, true); err != nil {
 		return side{}, err
 	}
-	if options.HieraConfig != "" && len(r.flags.standIns.mounts) == 0 && len(r.flags.standIns.overlays) == 0 {
+	if options.HieraConfig != "" && !r.flags.standIns.movesFiles() {
 		if err := checkPath("--hiera-config", options.HieraConfig, false); err != nil {
 			return side{}, err
 		}

@@ -50,6 +50,9 @@ func (s *standInFlags) define(f *flagSet) {
 	f.mark(readsPath, "overlay", "private", "replay")
 }
 
+// movesFiles reports whether the snapshot has files at paths where this machine has not.
+func (s *standInFlags) movesFiles() bool { return len(s.mounts)+len(s.overlays)+len(s.files) > 0 }
+
 func (s *standInFlags) cacheFolder() string {
 	if s.moduleCache != "" {
 		return absolute(s.moduleCache)

@@ -19,7 +19,7 @@ func (r *run) openNodes(ctx context.Context, flags *nodeFlags, sides ...side) (i
 		return nil, err
 	}
 	r.standIns.amended = slices.ContainsFunc(amendments, func(a inventory.Amendment) bool { return strings.Contains(a.JSON, `"facts": `) })
-	hasSystem := len(flags.madeUp.systems) > 0 || slices.ContainsFunc(amendments, func(a inventory.Amendment) bool { return a.OS != "" })
+	hasSystem := flags.madeUp.hasSystem(amendments)
 	var source inventory.Source
 	switch each := len(flags.madeUp.classGlobs) > 0; {
 	case each && !hasSystem:

@@ -51,6 +51,10 @@ func (m *madeUpFlags) amendments() (all []inventory.Amendment, err error) {
 	return append(all, listed...), err
 }
 
+func (m *madeUpFlags) hasSystem(amendments []inventory.Amendment) bool {
+	return len(m.systems) > 0 || slices.ContainsFunc(amendments, func(a inventory.Amendment) bool { return a.OS != "" })
+}
+
 const defaultNode = "default." + stock.Domain
 
 // makeUpNodes gives each name each system's facts.

@@ -67,6 +67,9 @@ func (r *run) openSide(options engine.Options, mounts ...snapshot.Mount) (side, 
 		return side{}, err
 	}
 	m.mountCodeFolders(options.Code)
+	if m.fromDisk(options.Code) && r.flags.standIns.movesFiles() {
+		m.redirectLinks(options.Code)
+	}
 	r.withholdKeys(m.code, options)
 	stray := slices.Concat(m.findStrayData(path.Join(options.Code, "hiera.yaml"), &options), m.findStrayData(global, &options))
 	for _, folder := range stray {

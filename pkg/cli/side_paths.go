@@ -2,7 +2,9 @@ package cli
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -88,6 +90,23 @@ func (m *mounter) mountCodeFolders(code string) {
 			}
 		}
 	}
+	m.build()
+}
+
+// redirectLinks has the code's links to the server's paths lead into the snapshot, as those of a git revision do.
+func (m *mounter) redirectLinks(code string) {
+	_ = fs.WalkDir(os.DirFS(code), ".", func(name string, entry fs.DirEntry, err error) error { // a compile reports what it cannot read
+		if err == nil && entry.Name() == ".git" && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if at := path.Join(code, name); err == nil && entry.Type() == fs.ModeSymlink {
+			target, _ := os.Readlink(at)
+			if !isWithin(code, target) && m.code.Covers(target) && !slices.ContainsFunc(m.mounts, func(mount snapshot.Mount) bool { return mount.Path == at }) {
+				m.put(snapshot.Link(at, target))
+			}
+		}
+		return nil
+	})
 	m.build()
 }
 

@@ -27,11 +27,12 @@ type Report struct {
 	// Findings come with those that fail the run first.
 	Findings []Finding `json:"findings"`
 	// Notes say what a reader must know to trust the rest, such as that secrets were stand-ins.
-	Notes        []string      `json:"notes"`
+	Notes       []string     `json:"notes"`
 	AbsentFacts []AbsentFact `json:"absent_facts"`
 	// Stubs names the functions that only gave a declared value.
-	Stubs []string `json:"stubs"`
+	Stubs        []string      `json:"stubs"`
 	Verification *Verification `json:"verification,omitempty"`
+	Doctor       *Doctor       `json:"doctor,omitempty"`
 	// Hotspots and Profile are set by a trace. Hotspots come with the most self time first.
 	Hotspots []Hotspot `json:"hotspots,omitzero"`
 	Profile  *Profile  `json:"profile,omitempty"`

@@ -32,11 +32,13 @@ func writeText(w io.Writer, r *Report, style Style) error {
 	t.warnings()
 	t.profile()
 	t.findings()
+	t.obstacles()
 	t.errors()
 	t.declined()
 	t.verification()
 	t.notes()
 	t.total()
+	t.prognosis()
 	if r.Command == "check" {
 		t.printf("%s\n", r.checkTotal())
 	}

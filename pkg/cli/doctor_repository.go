@@ -1,0 +1,113 @@
+package cli
+
+// What the doctor can tell from a repository's files, without a compile.
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/fleet/doctor"
+	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/fleet/puppetfile"
+	"troupe/pkg/snapshot"
+)
+
+// findNodes makes nodes up if nothing names any.
+func (d *doctorCommand) findNodes(r *run, code side) {
+	amendments, _ := d.nodes.madeUp.amendments() // opening the nodes reports it
+	if d.nodes.madeUp.hasSystem(amendments) || d.nodes.hasFacts() && len(d.nodes.madeUp.classGlobs) == 0 {
+		return
+	}
+	diagnosis := doctor.Diagnosis{
+		Kind: doctor.Facts, Message: "nothing gives the nodes' facts", Mends: []doctor.Mend{{Flag: "os", Value: "debian-12"}},
+		Advice: "name the systems that the fleet runs, or real facts with --facts or --puppetdb",
+	}
+	if code.settings != nil && len(amendments)+len(d.nodes.globs)+len(d.nodes.madeUp.classGlobs) == 0 && d.nodes.enc == "" {
+		names, _ := inventory.NodeBlocks(code.code, code.settings.Manifest, defaultNode)
+		for _, glob := range []string{"role::*", "roles::*"} {
+			if len(diagnosis.Mends) == 1 && !slices.ContainsFunc(names, func(name string) bool { return name != defaultNode }) && len(inventory.Classes(code.code, code.settings.ModulePath, glob)) > 0 {
+				diagnosis.Mends = append(diagnosis.Mends, doctor.Mend{Flag: "each-class", Value: glob})
+			}
+		}
+	}
+	d.add(r, diagnosis)
+	d.found[len(d.found)-1].all = true
+}
+
+func missingModule(got puppetfile.Got) doctor.Diagnosis {
+	return doctor.Diagnosis{
+		Kind: doctor.Module, Name: got.Name, Pos: got.Pos, Message: fmt.Sprintf("cannot get %s: %v", got.Title(), got.Err),
+		Advice: "if nodes need it, name a folder with a copy in place of skip",
+		Mends:  []doctor.Mend{{Flag: "module", Key: got.Name, Value: skipModule}},
+	}
+}
+
+// findData looks for Hiera data that the repository has and the compiles do not reach.
+func (d *doctorCommand) findData(code side) (found []doctor.Diagnosis) {
+	root := code.options.Code
+	for _, stray := range code.stray {
+		own := ownFolder(code.code, root, stray.folder)
+		if own != "" && !isWithin(root, stray.folder) && d.how.standIns.mounts[stray.folder] == "" && (stray.missing || isWithin(root, follow(code.code, stray.config))) {
+			found = append(found, doctor.Diagnosis{
+				Kind: doctor.Data, Name: stray.folder, Pos: diag.Pos{File: stray.config},
+				Message: fmt.Sprintf("the datadir %s is the server's path for the repository's %s", stray.folder, own),
+				Mends:   []doctor.Mend{{Flag: "mount", Key: stray.folder, Value: own}},
+			})
+		}
+	}
+	if _, err := code.code.Stat(path.Join(root, "hiera.yaml")); err == nil || code.settings == nil || code.settings.HieraConfig != "" {
+		return found
+	}
+	if configs := hieraConfigs(code.code, root, 0); len(configs) > 0 {
+		config := slices.MinFunc(configs, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+		own := strings.TrimPrefix(config, root+"/")
+		mends := []doctor.Mend{{Flag: "hiera-config", Value: path.Join(d.code.code, own)}}
+		if slices.ContainsFunc(hieraOption(code.code, config, "datadir"), func(folder string) bool { return strings.HasPrefix(folder, "environments/") }) {
+			deployed := path.Join(codeFolders[0], "hiera.yaml")
+			mends = []doctor.Mend{{Flag: "mount", Key: deployed, Value: own}, {Flag: "hiera-config", Value: deployed}}
+		}
+		found = append(found, doctor.Diagnosis{
+			Kind: doctor.Data, Name: own, Pos: diag.Pos{File: config}, Mends: mends,
+			Message: "the environment has no hiera.yaml, and this looks like the server's global one",
+		})
+	}
+	return found
+}
+
+// ownFolder returns the folder of the code whose path is the longest end of a server's, or "".
+func ownFolder(code *snapshot.Snapshot, root, folder string) string {
+	for rest, more := folder, true; more; {
+		if _, rest, more = strings.Cut(rest, "/"); rest != "" {
+			if info, err := code.Stat(path.Join(root, rest)); err == nil && info.IsDir() {
+				return rest
+			}
+		}
+	}
+	return ""
+}
+
+var notDeployed = regexp.MustCompile(`^(\.|spec$|tests?$|examples?$|.*vagrant)`)
+
+// hieraConfigs finds the files called hiera.yaml that are no module's own and no test's.
+func hieraConfigs(code *snapshot.Snapshot, folder string, depth int) (found []string) {
+	const maxDepth = 5
+	entries, _ := code.ReadDir(folder) // what cannot be read has none
+	isModule := false
+	for _, entry := range entries {
+		isModule = isModule || slices.Contains([]string{"metadata.json", "manifests"}, entry.Name())
+	}
+	for _, entry := range entries {
+		name := path.Join(folder, entry.Name())
+		if entry.IsDir() && depth < maxDepth && !notDeployed.MatchString(entry.Name()) {
+			found = append(found, hieraConfigs(code, name, depth+1)...)
+		} else if entry.Name() == "hiera.yaml" && !isModule {
+			found = append(found, name)
+		}
+	}
+	return found
+}
