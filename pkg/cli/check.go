@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -106,6 +107,9 @@ func (c *checkCommand) take(r *run, result *nodeResult) error {
 
 // candidates lists all that may turn out to be unused.
 func (r *run) candidates(code side) (all []check.Candidate, err error) {
+	if code.environments != nil {
+		return nil, errors.New("it looks at one environment: give --code in place of --environmentpath")
+	}
 	environment, err := engine.Open(code.code, code.options, engine.Extensions{}, source.NewCache(1<<20))
 	if err != nil {
 		return nil, err

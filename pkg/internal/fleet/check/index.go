@@ -50,7 +50,7 @@ type table struct {
 	guessed   map[string]*resource // by the value of any parameter; nil where several have it
 }
 
-// index finds resources as the agent does. Indexes are reused, which halves the cost of a check.
+// index finds resources as the agent does. Indexes are reused, to spare the collector.
 type index struct {
 	catalog    *packed.Catalog
 	resources  []resource

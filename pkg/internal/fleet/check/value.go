@@ -42,6 +42,7 @@ func (r rule) hidden() rule {
 var (
 	boolean  = oneOf("true", "false")
 	yesOrNo  = oneOf("true", "false", "yes", "no")
+	anyCase  = matching(`^(?i:true|false|yes|no)$`, yesOrNo.wants)
 	absolute = text(isAbsolute, "be an absolute path")
 	readOnly = rule{allows: func(packed.Value) bool { return false }, wants: "not be set: it can only be read"}
 	members  = oneOf("inclusive", "minimum")
@@ -99,7 +100,7 @@ var rules = map[string]map[string]rule{
 		"configfiles": oneOf("keep", "replace"), "allowcdrom": boolean, "reinstall_on_refresh": boolean,
 	},
 	"User": {
-		"ensure": oneOf("present", "absent", "role"), "system": yesOrNo, "allowdupe": yesOrNo, "managehome": yesOrNo,
+		"ensure": oneOf("present", "absent", "role"), "system": yesOrNo, "allowdupe": yesOrNo, "managehome": anyCase,
 		"membership": members, "role_membership": members, "auth_membership": members, "profile_membership": members,
 		"key_membership": members, "attribute_membership": members,
 		"groups": text(func(group string) bool { return group != "" && !isDigits(group) && !strings.Contains(group, ",") },
@@ -114,7 +115,7 @@ var rules = map[string]map[string]rule{
 	},
 	"Notify": {"withpath": boolean},
 	"Tidy": {
-		"recurse": matching(`^(true|false|inf|[0-9]+)$`, "be true, false, inf or a whole number"), "max_files": natural,
+		"recurse": matching(`^(true|false|inf|-?[0-9]+)$`, "be true, false, inf or a whole number"), "max_files": natural,
 		"age":  matching(`^[0-9]+((?i:[smhdw])\w*)?$`, "be a number with a unit of s, m, h, d or w"),
 		"size": matching(`^[0-9]+((?i:[bkmgt])\w*)?$`, "be a number with a unit of b, k, m, g or t"),
 		"type": oneOf("atime", "mtime", "ctime"), "rmdirs": yesOrNo,
@@ -124,7 +125,7 @@ var rules = map[string]map[string]rule{
 		"range":   matching(`\d+(:\d+){0,2}\s*-\s*\d+(:\d+){0,2}`, "be two times, as '2:00 - 4:30'"),
 		"weekday": matching(`^([0-6]|(?i:(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?))$`, "be the name of a day, or 0 to 6"),
 	},
-	"Resources": {"purge": yesOrNo},
+	"Resources": {"purge": anyCase},
 }
 
 var (
@@ -200,7 +201,12 @@ func (c *checker) file(r *resource) {
 	if r.name != "" && !isAbsolute(r.name) && !strings.Contains(r.name, standIn) {
 		refuse("the path must be absolute")
 	}
-	content, source, target := r.first("content") != "" || r.get("content").IsText(), r.has("source") && !unknown(r.get("source")), linkTarget(r) != ""
+	given := firstItem(r.get("content"))
+	if given.IsHash() && given.Get("__ptype") == "" {
+		refuse("content must be a string")
+	}
+	content := given.IsText() || given.Get("__ptype").Text() == "Binary"
+	source, target := r.has("source") && !unknown(r.get("source")), linkTarget(r) != ""
 	switch {
 	case content && source:
 		refuse("content and source rule each other out")
