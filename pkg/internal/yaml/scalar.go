@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"troupe/pkg/internal/timefmt"
 )
 
 var classOfScalarTag = map[string]string{
@@ -256,7 +258,7 @@ func resolveTime(v *Value, parts []string) {
 	}
 	moment := time.Date(field[0], time.Month(month), day, hour, minute, second, leadingInt((parts[6] + "000000000")[:9]), zone)
 	if parts[7] == "" {
-		moment = moment.Local()
+		moment = moment.In(timefmt.Local)
 	}
 	v.Kind, v.Time = Time, &moment
 }

@@ -27,7 +27,7 @@ const (
 	Binary      // Text; a String in Ruby's ASCII-8BIT
 	Symbol      // Text
 	Date        // Time, at midnight UTC; Text as written
-	Time        // Time, in time.Local if no zone was written; Text as written
+	Time        // Time, in timefmt.Local if no zone was written; Text as written
 	Seq         // Items
 	Map         // Pairs
 	Object      // Class, with Text, Items or Pairs as written: anything under a !ruby/ tag

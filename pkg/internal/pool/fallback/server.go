@@ -94,6 +94,7 @@ func (s *server) launch(install Install) error {
 	var lifetime context.Context
 	lifetime, s.kill = context.WithCancel(context.Background())
 	s.command = process.Command(lifetime, install.command[0], slices.Concat(install.command[1:], []string{script})...)
+	s.command.Env = append(s.command.Environ(), "TZ=UTC") // the zone that troupe's own Ruby is in
 	s.command.ExtraFiles = []*os.File{theirRequests, theirReplies}
 	s.command.Stdout, s.command.Stderr = &s.output, &s.output
 	return s.command.Start()

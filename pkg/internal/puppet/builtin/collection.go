@@ -56,6 +56,9 @@ func empty(c *function.Call) value.Value {
 func length(v value.Value) int {
 	switch v := v.(type) {
 	case value.String:
+		if v.IsBytes() {
+			return len(v)
+		}
 		return utf8.RuneCountInString(string(v))
 	case value.Binary:
 		return len(v)

@@ -44,7 +44,14 @@ func init() {
 		for i, v := range c.Args[1:] {
 			values[i] = asLegacyArgument(v, 0)
 		}
-		return value.String(types.Sprintf(c.Compile.Budget(), c.String(0), values...))
+		text, bytes := types.Sprintf(c.Compile.Budget(), c.String(0), values...), false
+		for i, part := range c.Args {
+			bytes = value.BytesAfter(bytes, i == 0, part)
+		}
+		if bytes {
+			return value.Bytes(text)
+		}
+		return value.String(text)
 	}})
 	Define("strftime",
 		Overload{Params: "Timespan $length, String $format", Run: func(c *function.Call) value.Value {

@@ -37,7 +37,9 @@ func dig(data value.Value, keys []value.Value, rescue function.Block) value.Valu
 		}
 		switch collection := data.(type) {
 		case *value.Hash:
-			data = collection.Get(key)
+			if data = collection.Get(key); data == nil {
+				collection.Missed()
+			}
 		case *value.Array:
 			index, ok := key.(value.Int)
 			if !ok {

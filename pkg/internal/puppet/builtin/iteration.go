@@ -102,7 +102,7 @@ func walkElements(c *function.Call, visit func(element) bool) {
 				index++
 			}
 		}
-		if isIntegerRange(collection) {
+		if iterator.Stepping || isIntegerRange(collection) {
 			function.Iterate(loop) // a range stops at break() by itself, whatever the function
 		} else {
 			loop()

@@ -53,7 +53,7 @@ func stepThrough(c *function.Call) value.Value {
 	if step == 1 {
 		return drainInto(c.Block, account, source)
 	}
-	return drainInto(c.Block, account, &value.Iterator{Element: source.Element, Each: func(yield func(value.Value) bool) {
+	return drainInto(c.Block, account, &value.Iterator{Element: source.Element, Stepping: true, Each: func(yield func(value.Value) bool) {
 		var index int64
 		for item := range source.Each {
 			if account.Tick(); index%step == 0 && !yield(item) {

@@ -58,7 +58,11 @@ func regexpOf(pattern value.Value, flags regex.Flags) *regex.Regexp {
 }
 
 func split(c *function.Call, text string) value.Value {
-	return value.Strings(regexpOf(c.Args[1], 0).Split(c.Compile.Budget(), text, 0))
+	parts := value.Strings(regexpOf(c.Args[1], 0).Split(c.Compile.Budget(), text, 0))
+	if whole := value.String(text); whole.IsBytes() {
+		return mapItems(c, parts.Items, func(part value.Value) value.Value { return whole.Derived(value.Text(part)) })
+	}
+	return parts
 }
 
 func match(text string, pattern value.Value) value.Value {
@@ -96,7 +100,7 @@ func captures(re *regex.Regexp, text string) value.Value {
 	for i := range groups {
 		groups[i] = value.Undef
 		if group, tookPart := regex.Group(text, found, i); tookPart {
-			groups[i] = value.String(group)
+			groups[i] = value.String(text).Derived(group)
 		}
 	}
 	return value.NewArray(groups...)
@@ -133,10 +137,10 @@ func substitute(c *function.Call, target value.Value, re *regex.Regexp, all bool
 	text := value.Text(target)
 	table, isTable := c.Args[2].(*value.Hash)
 	if !isTable {
-		return value.String(re.Replace(c.Compile.Budget(), text, c.String(2), all))
+		return value.String(text).Derived(re.Replace(c.Compile.Budget(), text, c.String(2), all))
 	}
 	replaced, _ := re.ReplaceFunc(c.Compile.Budget(), text, all, func(found []int) string {
 		return value.Text(value.OrUndef(table.Field(text[found[0]:found[1]])))
 	})
-	return value.String(replaced)
+	return value.String(text).Derived(replaced)
 }

@@ -33,8 +33,11 @@ func editText(c *function.Call, v value.Value, edit func(string) string) value.V
 		return v
 	}
 	c.Compile.Budget().String(len(text))
-	if edited := value.String(edit(string(text))); edited != text {
-		return edited
+	if text.IsBytes() && !rubyfmt.IsASCII(string(text)) && !strings.Contains(c.Name, "strip") && c.Name != "chomp" {
+		panic(diag.Decline("%s() of a string of bytes", c.Name))
+	}
+	if edited := edit(string(text)); edited != string(text) {
+		return text.Derived(edited)
 	}
 	return v
 }

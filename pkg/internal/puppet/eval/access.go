@@ -36,7 +36,7 @@ func (t *translator) access(node *syntax.Access) expr {
 		if found := hash.Field(name); found != nil {
 			return found
 		}
-		if fact != "" {
+		if hash.Missed(); fact != "" {
 			f.c.noteAbsentFact(fact)
 		}
 		return value.Undef
@@ -74,9 +74,11 @@ func (c *compile) index(target value.Value, keys []value.Value) value.Value {
 	case *value.Array:
 		return c.indexArray(target.Items, value.Flatten(keys))
 	case value.String:
-		if rubyfmt.IsASCII(string(target)) {
-			from, to := textRange(len(target), keys)
-			return target[from:to]
+		if target.IsBytes() || rubyfmt.IsASCII(string(target)) {
+			if from, to := textRange(len(target), keys); from < to {
+				return target.Derived(string(target[from:to]))
+			}
+			return value.String("")
 		}
 		runes := []rune(target)
 		from, to := textRange(len(runes), keys)
@@ -107,6 +109,9 @@ func withArticle(noun string) string {
 }
 
 func indexHash(hash *value.Hash, keys []value.Value) value.Value {
+	if hash.HasDefault && slices.ContainsFunc(keys, func(key value.Value) bool { return hash.Find(key) < 0 }) {
+		hash.Missed()
+	}
 	switch len(keys) {
 	case 0:
 		diag.Failf("[] on a Hash needs a key")

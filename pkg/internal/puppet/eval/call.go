@@ -79,7 +79,7 @@ func (cs *callSite) member(f *frame, receiver value.Value, args []value.Value) v
 func (cs *callSite) run(f *frame, start int) value.Value {
 	c := f.c
 	c.at = cs.site
-	target := cs.target.get(c, func() function.Function { return c.mustFindFunction(cs.name, cs.site.file.Module) })
+	target := cs.target.get(c, func() function.Function { return c.target(cs.name, cs.site.file.Module) })
 	a := c.activate(cs.site, f.scope, cs.name, c.stack[start:len(c.stack):len(c.stack)])
 	if cs.lambda != nil {
 		a.block = block{cs.lambda, f}
@@ -136,7 +136,7 @@ func (c *compile) CallFunction(from function.Scope, name string, args []value.Va
 	a.call.Block = given
 	// Loading a function may itself make calls, which must not take this activation.
 	c.callDepth++
-	target := c.mustFindFunction(a.call.Name, "")
+	target := c.target(a.call.Name, "")
 	c.callDepth--
 	return c.invoke(target, a)
 }
@@ -161,17 +161,30 @@ func (c *compile) Function(name string) function.Function {
 	return found
 }
 
-func (c *compile) mustFindFunction(name, caller string) function.Function {
-	found := c.findFunction(name, caller)
-	if found == nil {
-		candidates := slices.Concat(c.program.services.FunctionNames(), FunctionNames(), c.program.loader.PluginNames(c.files))
-		err := diag.Errorf(diag.Compile, "unknown function '%s'", name)
-		if module, _, qualified := strings.Cut(name, "::"); qualified && c.Module(module) == nil {
-			err = err.WithNote(diag.Pos{}, "there is no module '%s' on the module path", module)
-		}
-		panic(suggest(err, name, candidates))
+// target returns what a call of name runs.
+func (c *compile) target(name, caller string) function.Function {
+	if found := c.findFunction(name, caller); found != nil {
+		return found
 	}
-	return found
+	return unlisted{}
+}
+
+// unlisted is a function that no file is named after. Each compile asks its own Ruby for it.
+type unlisted struct{}
+
+func (unlisted) Call(call *function.Call) value.Value {
+	c, name := call.Compile.(*compile), call.Name
+	if c.plugins != nil {
+		if found := c.plugins.Defined(name); found != nil {
+			return found.Call(call)
+		}
+	}
+	candidates := slices.Concat(c.program.services.FunctionNames(), FunctionNames(), c.program.loader.PluginNames(c.files))
+	err := diag.Errorf(diag.Compile, "unknown function '%s'", name)
+	if module, _, qualified := strings.Cut(name, "::"); qualified && c.Module(module) == nil {
+		err = err.WithNote(diag.Pos{}, "there is no module '%s' on the module path", module)
+	}
+	panic(suggest(err, name, candidates))
 }
 
 func (c *compile) findFunction(name, caller string) function.Function {

@@ -32,6 +32,9 @@ func (c *compile) Type(name string) value.Type {
 }
 
 func (c *compile) loadType(name string) value.Type {
+	if isPuppetsOwnType(name) {
+		panic(diag.Decline("the data type %s", value.Capitalize(name)))
+	}
 	if alias, found := c.mainManifest().aliases[name]; found {
 		return c.defineAlias(name, alias)
 	}
@@ -106,4 +109,10 @@ func (c *compile) declaredInManifests(name string) func(yield func(syntax.Node, 
 			}
 		}
 	}
+}
+
+// isPuppetsOwnType reports whether name is one of the types with which Puppet describes itself.
+func isPuppetsOwnType(name string) bool {
+	return name == "pcore" || strings.HasPrefix(name, "pcore::") || name == "puppet::ast" || strings.HasPrefix(name, "puppet::ast::") ||
+		name == "puppet::resource::param" || name == "puppet::resource::resourcetype3"
 }

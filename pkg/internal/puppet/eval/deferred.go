@@ -15,7 +15,7 @@ func (p *parameter) complaint(f *frame, v value.Value) string {
 		return p.complainOfDeferred(f, deferred)
 	}
 	if v != nil && p.kind != nil {
-		if t := p.kind.resolve(f); !t.Instance(v) {
+		if t := p.kind.resolve(f); !types.Tolerates(t, v) {
 			return types.Mismatch(t, v)
 		}
 	}

@@ -140,7 +140,6 @@ func createResources(c *compile, s *scope, call *function.Call) value.Value {
 	}
 	defaults, _ := legacyArgument(call.Arg(2)).(*value.Hash)
 	at := c.callSite()
-	var refs []value.Value
 	for _, instance := range legacyArgument(call.Args[1]).(*value.Hash).Entries() {
 		attributes, ok := instance.Value.(*value.Hash)
 		if !ok {
@@ -157,17 +156,17 @@ func createResources(c *compile, s *scope, call *function.Call) value.Value {
 		kind := c.declarableType(name)
 		for _, title := range operands(instance.Key) {
 			if number, ok := title.(value.Int); ok && kind != classType {
-				refs = append(refs, c.declareNumbered(s, kind, number, form, params, at).ref())
+				c.declareNumbered(s, kind, number, form, params, at)
 				continue
 			}
 			text, ok := title.(value.String)
 			if !ok {
 				panic(diag.Decline("a resource title that is %s", withArticle(value.TypeName(title))))
 			}
-			refs = append(refs, c.declare(s, kind, string(text), form, c.paramArena.clone(params), at).ref())
+			c.declare(s, kind, string(text), form, c.paramArena.clone(params), at)
 		}
 	}
-	return &value.Array{Items: slices.Clip(refs)}
+	return value.Undef
 }
 
 func defined(c *compile, s *scope, call *function.Call) value.Value {

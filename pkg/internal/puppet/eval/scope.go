@@ -122,7 +122,7 @@ func (m *match) group(number int) value.Value {
 	if number >= len(m.groups)/2 || m.groups[2*number] < 0 {
 		return value.Undef
 	}
-	return value.String(m.subject[m.groups[2*number]:m.groups[2*number+1]])
+	return value.String(m.subject).Derived(m.subject[m.groups[2*number]:m.groups[2*number+1]])
 }
 
 // scope is one evaluation of a class, a defined type, a node block or the main manifest.

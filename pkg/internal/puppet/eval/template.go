@@ -15,6 +15,7 @@ type rendering struct {
 	text      []byte
 	start     int
 	sensitive bool
+	bytes     bool // see value.Bytes
 }
 
 func renderText(text string) expr {
@@ -22,6 +23,7 @@ func renderText(text string) expr {
 		out := &f.c.rendering
 		f.c.budget.GrowString(len(out.text)-out.start+len(text), len(text))
 		out.text = append(out.text, text...)
+		out.bytes = out.bytes && value.BytesAfter(true, false, value.String(text))
 		return value.Undef
 	}
 }
@@ -34,6 +36,7 @@ func (t *translator) renderExpr(node *syntax.RenderExpr) expr {
 			v, out.sensitive = secret.Value, true
 		}
 		f.c.at = at
+		out.bytes = value.BytesAfter(out.bytes, len(out.text) == out.start, v)
 		out.text = f.c.appendText(out.text, out.start, v)
 		return value.Undef
 	}
@@ -94,8 +97,11 @@ func (cl *closure) render(f *localFrame, args value.Value) value.Value {
 	cl.bindByName(f, given)
 	out := &f.c.rendering
 	outer := *out
-	out.start, out.sensitive = len(out.text), false
-	defer func() { out.text, out.start, out.sensitive = out.text[:len(outer.text)], outer.start, outer.sensitive }()
+	out.start, out.sensitive, out.bytes = len(out.text), false, false
+	defer func() {
+		outer.text = out.text[:len(outer.text)]
+		*out = outer
+	}()
 
 	ended := false
 	body := unit{catchesNext: cl.catchesNext, body: func(f *frame) value.Value {
@@ -106,6 +112,9 @@ func (cl *closure) render(f *localFrame, args value.Value) value.Value {
 	result := body.run(&f.frame)
 	if ended {
 		result = value.String(out.text[out.start:])
+		if out.bytes {
+			result = value.Bytes(value.Text(result))
+		}
 		if out.sensitive {
 			result = &value.Sensitive{Value: result}
 		}

@@ -27,6 +27,9 @@ type PluginSession interface {
 	// RenderFile renders the ERB template at path, and RenderText an inline one.
 	RenderFile(scope Scope, path string) string
 	RenderText(scope Scope, text string) string
+	// Defined returns a legacy function that the Ruby of this compile has defined
+	// along the way, in a file of another name; or nil.
+	Defined(name string) Function
 }
 
 // Data answers the Hiera lookups of one environment. All its compiles share it.

@@ -60,7 +60,7 @@ func (b *border) forget() {
 }
 
 // writeThrough gives Puppet's collections the content of their changed
-// stand-ins. Those stay on the list, as they may hold Ruby's own collections,
+// stand-ins. Those stay on the list, as they may hold Ruby's own strings,
 // whose changes nobody reports.
 func (s *session) writeThrough() {
 	for _, v := range s.changed {
@@ -112,6 +112,7 @@ func (o *hashOrigin) Lookup(key string) (interp.Value, bool) {
 	if at := o.hash.Find(value.String(key)); at >= 0 {
 		return o.Value(at), true
 	}
+	o.hash.Missed()
 	return nil, false
 }
 
@@ -213,7 +214,7 @@ func (s *session) allToRuby(values []value.Value) []interp.Value {
 	return converted
 }
 
-// toPuppet converts, and copies the collections that Ruby made.
+// toPuppet converts. A collection that Ruby made is copied, and from then on stands for its copy.
 func (s *session) toPuppet(v interp.Value) value.Value {
 	converted := s.export(v, 0)
 	s.exported = nil
@@ -249,7 +250,11 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 			return origin.array
 		}
 		return s.exportOnce(v, depth, func() value.Value {
-			return &value.Array{Items: s.exportItems(v, depth), Frozen: interp.Frozen(v)}
+			array := &value.Array{Items: s.exportItems(v, depth), Frozen: interp.Frozen(v)}
+			if !array.Frozen && v.Origin() == nil {
+				v.Adopt(&arrayOrigin{s, array})
+			}
+			return array
 		})
 	case *interp.Hash:
 		if origin, ok := v.Origin().(*hashOrigin); ok {
@@ -257,7 +262,10 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 		}
 		return s.exportOnce(v, depth, func() value.Value {
 			hash := s.exportEntries(v, depth)
-			hash.Frozen = interp.Frozen(v)
+			hash.Frozen, hash.HasDefault = interp.Frozen(v), v.Default != nil || v.DefaultProc != nil
+			if !hash.Frozen && v.Origin() == nil {
+				v.Adopt(&hashOrigin{s, hash})
+			}
 			return hash
 		})
 	}

@@ -86,6 +86,7 @@ func (s *session) instance(f *modernFunction) *instance {
 	if initialize := s.vm.MethodOf(made.object, "initialize"); initialize != nil && !initialize.IsNative() {
 		s.vm.Invoke(initialize, made.object, nil, nil, loaderObject)
 	}
+	made.object.(*interp.Object).Outlive()
 	if call := s.vm.MethodOf(made.object, "call"); !call.IsNative() {
 		made.customCall = call
 	}

@@ -77,6 +77,20 @@ func (f *legacyFunction) Call(call *function.Call) (result value.Value) {
 	return result
 }
 
+// Defined is part of function.PluginSession.
+func (s *session) Defined(name string) function.Function {
+	if body := s.legacy[name]; body != nil {
+		return body
+	}
+	return nil
+}
+
+func (b *legacyBody) Call(call *function.Call) (result value.Value) {
+	s := running(call.Compile)
+	s.enter(func() { result = s.runLegacy(b, call) })
+	return result
+}
+
 func (s *session) runLegacy(body *legacyBody, call *function.Call) value.Value {
 	args := make([]interp.Value, len(call.Args))
 	for i, arg := range call.Args {
@@ -84,7 +98,10 @@ func (s *session) runLegacy(body *legacyBody, call *function.Call) value.Value {
 			args[i] = interp.NewString("")
 		}
 	}
-	return s.toPuppet(s.invokeLegacy(body, s.scopeObject(call.Scope), interp.NewArray(args...)))
+	self := s.scopeObject(call.Scope)
+	result := s.toPuppet(s.invokeLegacy(body, self, interp.NewArray(args...)))
+	s.keepScopeObject(call.Scope, self)
+	return result
 }
 
 // legacyArgument copies collections, and turns rich values into what Puppet 3 had.

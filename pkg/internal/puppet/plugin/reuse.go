@@ -181,6 +181,7 @@ func (s *session) reusing(known *outcomes, in inputs, own interp.Value, run func
 // noted records a read that was made through scope, and returns its answer, which
 // Ruby must not have been given yet.
 func (s *session) noted(scope function.Scope, r read, answer value.Value) value.Value {
+	s.vm.NoteInput()
 	switch t := &s.trace; {
 	case !s.vm.Isolated():
 	case scope != t.scope || len(t.reads) == maxReads:

@@ -43,6 +43,7 @@ func (c *copier) copy(v value.Value, left *int) value.Value {
 		}
 		return copied
 	case *value.Hash:
+		c.failed = v.HasDefault
 		entries := make([]value.Entry, 0, min(v.Len(), *left))
 		for _, entry := range v.Entries() {
 			c.failed = c.failed || entry.Key.Kind() > value.KindString
@@ -73,7 +74,7 @@ func identical(kept, v value.Value) bool {
 		return ok && kept.Frozen == v.Frozen && slices.EqualFunc(kept.Items, v.Items, identical)
 	case *value.Hash:
 		v, ok := v.(*value.Hash)
-		return ok && kept.Frozen == v.Frozen && slices.EqualFunc(kept.Entries(), v.Entries(), func(a, b value.Entry) bool {
+		return ok && kept.Frozen == v.Frozen && !v.HasDefault && slices.EqualFunc(kept.Entries(), v.Entries(), func(a, b value.Entry) bool {
 			return identical(a.Key, b.Key) && identical(a.Value, b.Value)
 		})
 	}

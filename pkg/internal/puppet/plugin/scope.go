@@ -14,7 +14,21 @@ import (
 var scopeClass = interp.DefineClass(parserModule, "Scope", interp.ObjectClass)
 
 func (s *session) scopeObject(scope function.Scope) interp.Value {
+	if kept := s.scopeObjects[scope]; kept != nil {
+		return kept
+	}
 	return s.vm.NewObject(scopeClass, scope)
+}
+
+// keepScopeObject lets the next legacy function in a scope see the instance variables that one has set.
+func (s *session) keepScopeObject(scope function.Scope, object interp.Value) {
+	if s.vm.Isolated() || len(s.vm.IvarNames(object)) == 0 {
+		return
+	}
+	if s.scopeObjects == nil {
+		s.scopeObjects = map[function.Scope]interp.Value{}
+	}
+	s.scopeObjects[scope] = object
 }
 
 func (s *session) variable(scope function.Scope, name string) value.Value {
@@ -145,11 +159,16 @@ func lookupVariable(c interp.Call, s *session, scope function.Scope) interp.Valu
 // callFunction calls any function. From one written in Ruby to another, values
 // and exceptions stay as they are.
 func (s *session) callFunction(scope function.Scope, name string, args []interp.Value, block *interp.Proc) interp.Value {
+	if name == "lookup" || name == "getvar" || name == "fqdn_rand" || strings.HasPrefix(name, "hiera") {
+		s.vm.NoteInput()
+	}
 	var callee function.Function
 	s.inPuppet(func() { callee = s.compile.Function(name) })
 	switch callee := callee.(type) {
 	case nil:
-		interp.Raise(interp.ArgumentError, "there is no function named '%s'", name)
+		if s.legacy[name] == nil {
+			interp.Raise(interp.ArgumentError, "there is no function named '%s'", name)
+		}
 	case *modernFunction:
 		if observer := s.compile.Observer(); observer != nil {
 			defer observer.Leave(observer.Enter(observe.Step{Kind: observe.Function, Name: name, Pos: diag.Pos{File: callee.path, Line: 1}}))

@@ -29,6 +29,8 @@ type session struct {
 	views      []*scopeView
 	trace      trace
 	lastRaised raised
+
+	scopeObjects map[function.Scope]interp.Value // those that have instance variables
 }
 
 // raised pairs an exception with the error that it left Ruby as.
@@ -55,7 +57,9 @@ func running(c function.Compile) *session { return c.PluginSession().(*session) 
 // that it gets that of the call, as in Puppet.
 func (s *session) enter(body func()) {
 	s.vm.Entangle()
-	s.depth++
+	if s.depth++; s.depth == 1 {
+		s.vm.StartCall()
+	}
 	defer s.leave()
 	if exception := s.vm.Rescue(body); exception != nil {
 		panic(s.failure(exception))
@@ -147,4 +151,9 @@ func (s *session) Files() *source.Reader {
 func (s *session) Host() host.Host {
 	s.vm.Entangle()
 	return s.compile.Host()
+}
+
+// Assumed is how the interpreter says that it went on by a guess.
+func (s *session) Assumed(message string) {
+	s.compile.Files().WarnOnce(diag.Warning{Level: diag.Warn, Pos: s.vm.Pos(), Message: message})
 }

@@ -48,3 +48,14 @@ var EmptyBytes = func() Value {
 	empty := String(unsafe.String(unsafe.StringData(string(Bytes(" "))), 0))
 	return reflect.ValueOf(&empty).Elem().Interface().(Value)
 }()
+
+// Derived returns text, which was made from s, with the encoding of s.
+func (s String) Derived(text string) Value {
+	switch {
+	case !s.IsBytes():
+		return String(text)
+	case text == "":
+		return EmptyBytes
+	}
+	return Bytes(text)
+}

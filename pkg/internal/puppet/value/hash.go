@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"troupe/pkg/internal/diag"
 )
 
 // Hash maps keys to values and keeps their order. Keys are compared with Same.
@@ -14,7 +16,9 @@ type Hash struct {
 	entries []Entry
 	index   []int32 // open addressing over entries, from 1; nil while the hash is small
 	Frozen  bool    // Ruby may not change it, as with facts
-	weight  uint32
+	// HasDefault marks a hash that Ruby made with an answer for absent keys, which is lost.
+	HasDefault bool
+	weight     uint32
 }
 
 // Entry is one key of a Hash, with its value.
@@ -139,7 +143,7 @@ func (h *Hash) Copy(extra int) *Hash {
 		return NewHash(extra)
 	}
 	entries := append(make([]Entry, 0, len(h.entries)+extra), h.entries...)
-	return &Hash{entries: entries, index: slices.Clone(h.index)}
+	return &Hash{entries: entries, index: slices.Clone(h.index), HasDefault: h.HasDefault}
 }
 
 // WithValues returns a hash with the same keys, and the values that convert gives.
@@ -208,4 +212,11 @@ func hashCode(v Value, depth int) uint64 {
 		return code
 	}
 	return uint64(v.Kind())
+}
+
+// Missed must follow where code has asked for the value of a key that is absent.
+func (h *Hash) Missed() {
+	if h.HasDefault {
+		panic(diag.Decline("an absent key of a hash that Ruby gave a default"))
+	}
 }

@@ -71,6 +71,7 @@ type Iterator struct {
 	Each      func(yield func(Value) bool)
 	HashStyle bool // the elements are the [key, value] pairs of a hash
 	Unbounded bool
+	Stepping  bool // it stops at break() by itself, whatever function goes through it
 }
 
 // Opaque is a Ruby object that has no Puppet counterpart, such as a Symbol or an

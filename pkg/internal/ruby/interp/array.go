@@ -111,3 +111,6 @@ func checkCount(count int) {
 		panic(diag.Errorf(diag.Limit, "a collection grew beyond %d elements", budget.MaxCollection))
 	}
 }
+
+// Adopt makes origin the foreign array of one that has none, so that it hears of later changes.
+func (a *Array) Adopt(origin ArrayOrigin) { a.origin, a.changed = origin, false }

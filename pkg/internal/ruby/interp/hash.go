@@ -278,3 +278,6 @@ func (h *Hash) probe(code uint64, matches func(hashEntry) bool) int {
 	}
 	return -1
 }
+
+// Adopt makes origin the foreign hash of one that has none, so that it hears of later changes.
+func (h *Hash) Adopt(origin HashOrigin) { h.origin, h.changed = origin, false }

@@ -252,6 +252,9 @@ func (vm *VM) mixIn(class, module *Class, list *[]*Class) {
 		Raise(ArgumentError, "cyclic include detected")
 	case class.Inherits(module):
 		return
+	case class.prependable && list == &class.prepends:
+		vm.prependToNative(class, module)
+		return
 	case class.native:
 		vm.Decline("mixing a module into %s", vm.Inspect(class))
 	case class.frozen:

@@ -7,10 +7,11 @@ type Object struct {
 	// Data is the state of an instance of a native class.
 	Data any
 
-	class  *Class // its singleton class, once it has one
-	vm     *VM    // for hash and eql?, which a Hash calls; nil if the object is shared
-	ivars  variables
-	frozen bool
+	class    *Class // its singleton class, once it has one
+	vm       *VM    // for hash and eql?, which a Hash calls; nil if the object is shared
+	ivars    variables
+	frozen   bool
+	outlives bool // see Outlive
 }
 
 // IvarSource is implemented by the Data of an object whose instance variables are
@@ -28,6 +29,9 @@ func (o *Object) dispatchClass() *Class { return o.class }
 
 // NewObject returns an instance of class, without calling initialize.
 func (vm *VM) NewObject(class *Class, data any) *Object {
+	if class.prependable {
+		class = vm.withPrepended(class)
+	}
 	return &Object{Data: data, class: class, vm: vm}
 }
 
@@ -106,6 +110,9 @@ func (vm *VM) Ivar(self Value, name string) (Value, bool) {
 	switch self := self.(type) {
 	case *Object:
 		value, ok := self.ivars.get(name)
+		if self.outlives {
+			vm.useIvar(self, name, true)
+		}
 		if ok {
 			return value, true
 		}
@@ -116,7 +123,11 @@ func (vm *VM) Ivar(self Value, name string) (Value, bool) {
 		}
 		return value, ok
 	case *Class:
-		return vm.additions(self).ivars.get(name)
+		value, ok := vm.additions(self).ivars.get(name)
+		if vm.outlives(self) {
+			vm.useIvar(self, name, true)
+		}
+		return value, ok
 	}
 	return nil, false
 }
@@ -126,7 +137,12 @@ func (vm *VM) SetIvar(self Value, name string, value Value) {
 	if Frozen(self) {
 		RaiseFrozen(self)
 	}
-	vm.ivarTable(self).set(name, value)
+	table := vm.ivarTable(self)
+	if vm.outlives(self) {
+		old, _ := table.get(name)
+		vm.writeCarried(self, name, old, value)
+	}
+	table.set(name, value)
 }
 
 func (vm *VM) ivarTable(self Value) *variables {

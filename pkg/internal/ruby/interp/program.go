@@ -24,6 +24,8 @@ type Binding struct {
 
 // Run runs a program as a file at path, and returns the value of its last statement.
 func (vm *VM) Run(program *Program, path string) Value {
+	vm.loading++
+	defer func() { vm.loading-- }()
 	return vm.RunIn(program, Binding{File: path, Self: vm.Main()})
 }
 

@@ -71,6 +71,7 @@ func (vm *VM) Require(feature string) bool {
 	if known, _ := isRealName("gem", gem); known || slices.Contains(commonGems, gem) {
 		panic(decline)
 	}
+	vm.assume("the Ruby library '" + feature + "' is taken not to be installed")
 	e := NewException(LoadError, "cannot load such file -- %s", feature)
 	e.unlessHandled = decline
 	panic(e)

@@ -23,6 +23,7 @@ type Config struct {
 type VM struct {
 	Config
 	isolation
+	carry
 
 	frame       *frame
 	spareFrames *frame
@@ -41,6 +42,8 @@ type VM struct {
 	objectIDs  map[Value]Int
 	states     map[any]any
 	lastMissed missingKind
+	loading    int               // how many files are running their top level
+	prepended  map[*Class]*Class // see Prependable
 }
 
 // New returns a VM that has run nothing.

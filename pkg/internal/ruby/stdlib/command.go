@@ -145,3 +145,14 @@ func init() {
 		return result
 	})
 }
+
+// Execute runs a line or a list of words as Ruby's exec does, and sets $?. It
+// raises if the program cannot be started.
+func Execute(vm *interp.VM, command host.Command) host.Output {
+	if len(command.Args) == 1 {
+		command.Args = commandLine(command.Args[0])
+	}
+	output, _ := run(vm, command)
+	vm.Budget.String(len(output.Stdout))
+	return output
+}

@@ -94,7 +94,7 @@ func init() {
 	})
 	dateClass.Def("to_time", 0, 0, func(c call) value {
 		year, month, day := calendarTime(c).Date()
-		return newTime(c.VM, time.Date(year, month, day, 0, 0, 0, 0, time.Local))
+		return newTime(c.VM, time.Date(year, month, day, 0, 0, 0, 0, timefmt.Local))
 	})
 	defineDateArithmetic()
 }

@@ -15,11 +15,14 @@ var (
 	resolvError  = interp.DefineClass(resolvClass, "ResolvError", interp.StandardError)
 	dnsClass     = interp.DefineClass(resolvClass, "DNS", interp.ObjectClass)
 	dnsNameClass = interp.DefineClass(dnsClass, "Name", interp.ObjectClass)
-	resolvIPv4   = interp.DefineClass(resolvClass, "IPv4", interp.ObjectClass)
-	resolvIPv6   = interp.DefineClass(resolvClass, "IPv6", interp.ObjectClass)
+	resolvIPv4   = interp.DefineClass(resolvClass, "IPv4", interp.ObjectClass).Prependable()
+	resolvIPv6   = interp.DefineClass(resolvClass, "IPv6", interp.ObjectClass).Prependable()
 )
 
 func resolve(vm *interp.VM, record host.Record, name string) []string {
+	if record == host.PTR {
+		name = addressOfReverseName(name)
+	}
 	answers, err := hostOf(vm).Resolve(vm.Budget.Context(), record, name)
 	if vm.Budget.CheckDeadline(); host.Guard(err) != nil {
 		vm.Decline("Ruby's answer to a DNS failure: %v", err)
@@ -45,13 +48,10 @@ func addressesOf(vm *interp.VM, name string) []string {
 
 // dnsText wraps a name or an address in its class.
 func dnsText(vm *interp.VM, text string) value {
-	switch {
-	case !isAddress(text):
-		return vm.NewObject(dnsNameClass, text)
-	case strings.Contains(text, ":"):
-		return vm.NewObject(resolvIPv6, text)
+	if address, err := netip.ParseAddr(text); err == nil {
+		return newResolvAddress(vm, address)
 	}
-	return vm.NewObject(resolvIPv4, text)
+	return vm.NewObject(dnsNameClass, text)
 }
 
 // answerAs serves getX, getXs and each_X, which differ in how they hand over the answers.
@@ -112,16 +112,14 @@ func init() {
 		answers := resolve(c.VM, kind.Data.(host.Record), c.ToS(c.Args[0]))
 		return answerAs(c, answers, func(text string) value { return c.NewObject(kind, text) }, silence)
 	})
-	for _, owner := range [...]*interp.Class{dnsNameClass, resolvIPv4, resolvIPv6} {
-		reader(owner, "to_s", str)
-		owner.Def("== eql? inspect", 0, 1, call.Unsupported)
-	}
+	reader(dnsNameClass, "to_s", str)
+	dnsNameClass.Def("== eql? inspect", 0, 1, call.Unsupported)
 	defineAddressPatterns()
 	defineSockets()
 }
 
 var recordClasses = defineRecords(map[host.Record]string{
-	host.A: "address", host.AAAA: "address", host.CNAME: "name", host.NS: "name",
+	host.A: "address", host.AAAA: "address", host.CNAME: "name", host.NS: "name", host.PTR: "name",
 	host.MX: "preference exchange", host.SRV: "priority weight port target", host.TXT: "",
 })
 
@@ -129,6 +127,8 @@ var recordClasses = defineRecords(map[host.Record]string{
 func defineRecords(fields map[host.Record]string) (classes []*interp.Class) {
 	resource := interp.DefineClass(dnsClass, "Resource", interp.ObjectClass)
 	resource.Def("== eql? inspect", 0, 1, call.Unsupported)
+	// The host does not say, and any resolver may give a record in its last second.
+	resource.Def("ttl", 0, 0, func(call) value { return interp.Int(0) })
 	internet := interp.DefineModule(resource, "IN")
 	for record, names := range fields {
 		kind := interp.DefineClass(internet, string(record), resource)

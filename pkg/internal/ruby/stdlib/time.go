@@ -49,7 +49,7 @@ var utcOffset = regexp.MustCompile(`\A[+-]([01]\d|2[0-3])(:?[0-5]\d)?\z`)
 func zoneOf(vm *interp.VM, given value) *time.Location {
 	switch zone := given.(type) {
 	case nil:
-		return time.Local
+		return timefmt.Local
 	case interp.Int:
 		if -86400 < zone && zone < 86400 {
 			return time.FixedZone("", int(zone))
@@ -92,7 +92,7 @@ func civilTime(c call, args []value, zone *time.Location) time.Time {
 	return time.Date(fields[0], time.Month(fields[1]), fields[2], fields[3], fields[4], fields[5], fields[6]*1000, zone)
 }
 
-func now(vm *interp.VM) time.Time { return hostOf(vm).Now().Round(0).Local() }
+func now(vm *interp.VM) time.Time { return hostOf(vm).Now().Round(0).In(timefmt.Local) }
 
 func init() {
 	timeClass.DefPrivate("initialize", 0, 8, func(c call) value {
@@ -111,7 +111,7 @@ func init() {
 		return newTime(c.VM, now(c.VM).In(zone))
 	})
 	timeClass.DefSingleton("utc gm", 1, 7, func(c call) value { return newTime(c.VM, civilTime(c, c.Args, time.UTC)) })
-	timeClass.DefSingleton("local mktime", 1, 7, func(c call) value { return newTime(c.VM, civilTime(c, c.Args, time.Local)) })
+	timeClass.DefSingleton("local mktime", 1, 7, func(c call) value { return newTime(c.VM, civilTime(c, c.Args, timefmt.Local)) })
 	timeClass.DefSingleton("at", 1, 4, timeAt)
 	defineCalendarReaders(timeClass)
 	defineTimeReaders()
@@ -122,7 +122,7 @@ func timeAt(c call) value {
 	zone := c.Options("in")["in"]
 	t, isTime := interp.DataOf[time.Time](c.Arg(0))
 	if !isTime {
-		t = addSeconds(c.VM, time.Unix(0, 0), c.Arg(0), 1)
+		t = addSeconds(c.VM, time.Unix(0, 0).In(timefmt.Local), c.Arg(0), 1)
 	}
 	if len(c.Args) > 1 {
 		unit := map[value]time.Duration{

@@ -53,7 +53,7 @@ func readTime(c call, format, text string, failure *interp.Class, message string
 }
 
 func timeFrom(fields timefmt.Fields) time.Time {
-	zone, field := time.Local, func(key string) int { return int(fields.Values[key]) }
+	zone, field := timefmt.Local, func(key string) int { return int(fields.Values[key]) }
 	if offset, ok := fields.Values["offset"]; ok {
 		zone = time.FixedZone("", int(offset))
 		if utcName.MatchString(fields.Zone) {

@@ -2,6 +2,7 @@ package stdlib
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ var (
 	psychException = interp.DefineClass(psychModule, "Exception", interp.RuntimeError)
 	psychSyntax    = interp.DefineClass(psychModule, "SyntaxError", psychException)
 )
+
+var yamlRegexp = regexp.MustCompile(`(?s)\A/(.*)/([ixm]*)\n?\z`)
 
 // yamlLoader turns documents into Ruby values.
 type yamlLoader struct {
@@ -76,6 +79,13 @@ func (l *yamlLoader) build(node *yaml.Value) value {
 			hash.Set(key, l.convert(pair.Value))
 		}
 		return hash
+	}
+	if parts := yamlRegexp.FindStringSubmatch(node.Text); parts != nil && node.Class == "Regexp" {
+		var options interp.Int
+		for _, letter := range parts[2] {
+			options |= 1 << strings.IndexRune("ixm", letter)
+		}
+		return l.vm.NewInstance(interp.RegexpClass, str(parts[1]), options)
 	}
 	panic(l.vm.Declined("loading a %s from YAML", node.Class))
 }
