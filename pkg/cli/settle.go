@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/fleet/check"
 	"troupe/pkg/internal/fleet/exports"
 	"troupe/pkg/internal/fleet/inventory"
 	"troupe/pkg/internal/pool/task"
@@ -106,8 +107,8 @@ func (s *settlement) release(ctx context.Context, unsettled []string, doubts map
 	last := s.batch
 	last.handle = func(result *nodeResult) error {
 		if failed := doubts[result.name]; failed != nil {
-			message := "the exports that this node collects may be out of date or incomplete, as " + some(failed) + " did not compile"
-			result.Warnings = append(result.Warnings, diag.Warning{Level: diag.Warn, Message: message})
+			message := "the collected exports may be out of date or incomplete, as " + some(failed) + " did not compile"
+			s.run.AddFindings(result.name, []check.Finding{{Check: "exports", Level: check.Warning, Message: message}})
 		}
 		if _, found := slices.BinarySearch(unsettled, result.name); found {
 			failure := diag.Errorf(diag.Limit, "the fleet's exports never settle: what this node collects still changes after %d rounds", maxRounds).

@@ -123,7 +123,7 @@ func (h hostAdapter) Exports(ctx context.Context, typeName, exceptNode string) (
 	var others []host.Export
 	for _, export := range all {
 		if export.Node != exceptNode && export.Resource.Type == typeName {
-			others = append(others, host.Export{Node: export.Node, Resource: export.Resource})
+			others = append(others, host.Export(export))
 		}
 	}
 	return others, err

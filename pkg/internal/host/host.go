@@ -101,8 +101,6 @@ const (
 type Export struct {
 	Node     string
 	Resource catalog.Resource
-	// Unstored marks one that comes straight from a compile. It is collected as if it had been through PuppetDB.
-	Unstored bool
 }
 
 // Guard unwinds the compile if err is a refusal, a limit or another *diag.Error.

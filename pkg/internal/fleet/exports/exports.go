@@ -28,7 +28,7 @@ type Share struct {
 	SawStored bool `msgpack:"saw_stored,omitempty"`
 }
 
-// ByType splits a compile's exports. It drops their places, which no collector sees.
+// ByType picks the exported ones from a compile's stored resources. It drops their places, which no collector sees.
 func ByType(packed []byte) (map[string][]byte, error) {
 	if packed == nil {
 		return nil, nil
@@ -39,8 +39,9 @@ func ByType(packed []byte) (map[string][]byte, error) {
 	}
 	grouped := map[string][]catalog.Resource{}
 	for _, resource := range resources {
-		resource.File, resource.Line = "", 0
-		grouped[resource.Type] = append(grouped[resource.Type], resource)
+		if resource.File, resource.Line = "", 0; resource.Exported {
+			grouped[resource.Type] = append(grouped[resource.Type], resource)
+		}
 	}
 	split := make(map[string][]byte, len(grouped))
 	for name, group := range grouped {
@@ -72,7 +73,7 @@ func (o *Offer) Over(stored []host.Export) ([]host.Export, error) {
 			return nil, fmt.Errorf("cannot read the exports of %s: %w", node, err)
 		}
 		for _, resource := range resources {
-			all = append(all, host.Export{Node: node, Resource: resource, Unstored: true})
+			all = append(all, host.Export{Node: node, Resource: resource})
 		}
 	}
 	return all, nil

@@ -66,7 +66,7 @@ class Driver
     @logs.clear
     Placeholders.used = false
     Puppet.clear_deprecation_warnings
-    documents = compile(node_for(request))
+    documents = compile(node_for(request), request['store'])
     [{ logs: logs, stand_ins: Placeholders.used }, documents]
   rescue StandardError, ScriptError, SecurityError, SystemStackError, SystemExit => e
     [{ logs: logs, error: text(e.message) }, []]
@@ -90,11 +90,11 @@ class Driver
     value == 'false' ? "--no-#{name}" : "--#{name}=#{value}"
   end
 
-  def compile(node)
+  def compile(node, store)
     Puppet.override(current_environment: node.environment, rich_data: node.environment.rich_data?) do
       catalog = Puppet::Parser::Compiler.compile(node)
       exports = catalog.resources.select(&:exported?).map(&:to_data_hash)
-      [catalog.filter(&:virtual?).render(:rich_data_json), exports.empty? ? '' : JSON.generate(exports)]
+      [catalog.filter(&:virtual?).render(:rich_data_json), exports.empty? ? '' : JSON.generate(exports), Site.stored(catalog, store)]
     end
   end
 

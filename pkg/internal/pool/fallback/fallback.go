@@ -26,7 +26,7 @@ type Environment struct {
 	Version     string            // of Puppet: 7, 8 or X.Y.Z
 	Settings    map[string]string // paths in them are paths in Code
 	ServerFacts map[string]string
-	Stubs map[string]string // functions, each with its value in JSON
+	Stubs       map[string]string // functions, each with its value in JSON
 	Eyaml       Eyaml
 }
 
@@ -48,6 +48,7 @@ type Result struct {
 	Version  string // of the Puppet that gave it
 	Catalog  []byte // JSON; nil on failure
 	Exports  []byte // JSON; nil if the node exports nothing
+	Stored   []byte // JSON; see Site.Store
 	Err      *diag.Error
 	Warnings []diag.Warning
 	CPU      time.Duration // that the compile took
@@ -93,7 +94,7 @@ func (p *Pool) Size() int { return cap(p.slots) }
 // What goes wrong for this node is in the result; an error means that no Puppet
 // could be started, or that ctx has ended.
 func (p *Pool) Compile(ctx context.Context, environment Environment, node *inventory.Node, limit time.Duration) (*Result, error) {
-	return p.CompileAt(ctx, host.None{}, environment, node, limit)
+	return p.CompileAt(ctx, Site{Host: host.None{}}, environment, node, limit)
 }
 
 // CompileAt is Compile at a site, which answers collectors and queries if storeconfigs is set.

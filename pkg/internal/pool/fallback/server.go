@@ -22,6 +22,7 @@ import (
 	"troupe/pkg/internal/fleet/agree"
 	"troupe/pkg/internal/fleet/inventory"
 	"troupe/pkg/internal/process"
+	"troupe/pkg/internal/puppet/eval"
 )
 
 //go:embed driver.rb
@@ -161,7 +162,8 @@ func (s *server) compile(ctx context.Context, site Site, node *inventory.Node, l
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errOverran)
 	defer cancel()
-	asked := inquiry{site: site, certname: node.Name}
+	request["store"] = [...]string{eval.StoreNothing: "", eval.StoreExports: "exports", eval.StoreAll: "all"}[site.Store]
+	asked := inquiry{site: site.Host, certname: node.Cert()}
 	header, documents, err := s.exchange(ctx, request, limit)
 	for err == nil && header.Ask != nil {
 		header, documents, err = s.exchange(ctx, asked.answer(ctx, header.Ask), limit)
@@ -184,12 +186,10 @@ func (s *server) compile(ctx context.Context, site Site, node *inventory.Node, l
 	case header.Error != nil:
 		pos, message := s.locate(*header.Error)
 		result.Err = &diag.Error{Kind: diag.Compile, Pos: pos, Message: message}
-	case len(documents) != 2:
+	case len(documents) != 3:
 		return nil, errors.New("the reply holds no catalog")
-	case len(documents[1]) == 0:
-		result.Catalog = documents[0]
 	default:
-		result.Catalog, result.Exports = documents[0], documents[1]
+		result.Catalog, result.Exports, result.Stored = documents[0], append([]byte(nil), documents[1]...), append([]byte(nil), documents[2]...) // nil if empty
 	}
 	return result, nil
 }

@@ -9,15 +9,16 @@ import (
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/puppet/eval"
 )
 
 //go:embed site.rb
 var siteDriver []byte
 
-// Site is the part of a host that real Puppet asks in place of PuppetDB.
-type Site interface {
-	Query(ctx context.Context, query string) ([]byte, error)
-	Exports(ctx context.Context, typeName, exceptNode string) ([]host.Export, error)
+// Site takes the place of PuppetDB in one compile.
+type Site struct {
+	Host  host.Host // of which only Query and Exports are used
+	Store eval.Storing
 }
 
 // question is what the driver asks during a compile: one of the two.
@@ -25,7 +26,7 @@ type question struct{ Query, Exports string }
 
 // inquiry answers the questions of one compile.
 type inquiry struct {
-	site     Site
+	site     host.Host
 	certname string
 
 	collected []string
@@ -67,7 +68,7 @@ func (i *inquiry) exports(ctx context.Context, typeName string) ([]byte, error) 
 	rows := []any{}
 	for _, export := range exports {
 		if export.Node != i.certname {
-			rows = append(rows, catalog.Hash{{Key: "node", Value: export.Node}, {Key: "unstored", Value: export.Unstored}, {Key: "resource", Value: export.Resource}})
+			rows = append(rows, catalog.Hash{{Key: "node", Value: export.Node}, {Key: "resource", Value: export.Resource}})
 		}
 	}
 	return catalog.Encode(rows, catalog.JSON)

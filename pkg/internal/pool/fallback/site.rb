@@ -43,13 +43,17 @@ module Site
 
       wanted = matcher(options[:filter])
       JSON.parse(ask(exports: type), max_nesting: false).filter_map do |export|
-        resource = export['resource']
-        given = resource['parameters'] || {}
-        given = stored(given.except(*resource['sensitive_parameters'])) if export['unstored']
-        next unless wanted.call(resource, given)
-
-        build(resource, given, export, options[:scope])
+        resource = { 'parameters' => {} }.merge(export['resource'])
+        build(resource, export['node'], options[:scope]) if wanted.call(resource)
       end
+    end
+
+    # Returns "exports" or "all" of a catalog's resources, as PuppetDB would keep them.
+    def stored(catalog, which)
+      chosen = catalog.resources.select { |resource| which == 'all' || (which == 'exports' && resource.exported?) }
+      return '' if chosen.empty?
+
+      Puppet.override(stringify_rich: true) { JSON.generate(chosen.map { |resource| stored_resource(resource) }, max_nesting: false) }
     end
 
     private
@@ -71,31 +75,42 @@ module Site
     end
 
     def matcher(filter)
-      return ->(*) { true } unless filter
+      return ->(_) { true } unless filter
 
       left, operator, right = filter
       if %w[and or].include?(operator)
         parts = [matcher(left), matcher(right)]
-        return ->(*export) { parts.send(operator == 'and' ? :all? : :any?) { |part| part.call(*export) } }
+        return ->(resource) { parts.send(operator == 'and' ? :all? : :any?) { |part| part.call(resource) } }
       end
       equal = comparison(left, JSON.parse([right].to_json).first)
-      ->(*export) { equal.call(*export) == (operator == '==') }
+      ->(resource) { equal.call(resource) == (operator == '==') }
     end
 
     def comparison(attribute, wanted)
       raise Puppet::Error, "PuppetDB can compare a #{attribute} only with a string" if %w[tag title].include?(attribute) && !wanted.is_a?(String)
 
       case attribute
-      when 'tag' then ->(resource, _) { resource['tags'].include?(wanted.downcase) }
-      when 'title' then ->(resource, _) { resource['title'] == wanted }
-      else ->(_, given) { given.key?(attribute) && given[attribute].eql?(wanted) }
+      when 'tag' then ->(resource) { resource['tags'].include?(wanted.downcase) }
+      when 'title' then ->(resource) { resource['title'] == wanted }
+      else ->(resource) { resource['parameters'].key?(attribute) && resource['parameters'][attribute].eql?(wanted) }
       end
     end
 
-    def stored(given)
-      serialization = Puppet::Pops::Serialization
-      plain = reorder(serialization::ToStringifiedConverter.convert(serialization::FromDataConverter.convert(given)))
-      plain.to_h { |name, value| [name, UNORDERED.include?(name) && value.is_a?(Array) ? value.sort_by(&:to_s) : value] }
+    def stored_resource(resource)
+      data = resource.to_data_hash
+      given = with_alias(resource, data['parameters'] || {}).except(*data.delete('sensitive_parameters'))
+      given = given.to_h { |name, value| [name, UNORDERED.include?(name) && value.is_a?(Array) ? value.sort_by(&:to_s) : value] }
+      data.merge('parameters' => reorder(given))
+    end
+
+    def with_alias(resource, given)
+      return given if resource.key_attributes.size > 1
+
+      type = resource.resource_type
+      name = given[(resource.key_attributes.first || :name).to_s] if !type.respond_to?(:isomorphic?) || type.isomorphic?
+      aliases = [given['alias']].flatten.compact
+      aliases += [name].compact - [resource.title.to_s] - aliases
+      aliases.empty? ? given : given.merge('alias' => aliases)
     end
 
     def reorder(value)
@@ -106,22 +121,12 @@ module Site
       end
     end
 
-    def build(resource, given, export, scope)
+    def build(resource, exporter, scope)
       type = Puppet::Pops::Evaluator::Runtime3ResourceSupport.find_resource_type(scope, resource['type'])
-      given = with_alias(type, resource['title'], given) if export['unstored']
-      parameters = given.map { |name, value| Puppet::Parser::Resource::Param.new(name: name, value: value) }
-      Puppet::Parser::Resource.new(type, resource['title'], { parameters: parameters, scope: scope }).tap do |built|
-        built.collector_id = export['node']
-      end
-    end
-
-    def with_alias(type, title, given)
-      keys = type.respond_to?(:key_attributes) ? type.key_attributes : [:name]
-      return given if keys.size > 1
-
-      name = given[(keys.first || :name).to_s] if !type.respond_to?(:isomorphic?) || type.isomorphic?
-      aliases = [given['alias']].flatten.compact | ([name].compact - [title])
-      aliases.empty? ? given : reorder(given.merge('alias' => aliases.sort_by(&:to_s)))
+      parameters = resource['parameters'].map { |name, value| Puppet::Parser::Resource::Param.new(name: name, value: value) }
+      built = Puppet::Parser::Resource.new(type, resource['title'], { parameters: parameters, scope: scope })
+      built.collector_id = [exporter, resource['title']]
+      built
     end
   end
 end

@@ -140,7 +140,7 @@ func (j *Job) askPuppet(ctx context.Context, side Side) (*engine.Result, error) 
 	if _, failure := parseNode(&side); failure != nil {
 		return &engine.Result{Err: failure}, nil
 	}
-	answer, err := puppets.CompileAt(ctx, side.Run.Host, j.forPuppet(side), &side.Node, j.Spec.Timeout)
+	answer, err := puppets.CompileAt(ctx, fallback.Site{Host: side.Run.Host, Store: side.Run.Store}, j.forPuppet(side), &side.Node, j.Spec.Timeout)
 	if _, missing := errors.AsType[*fallback.NotInstalledError](err); missing {
 		return nil, fmt.Errorf("to have real Puppet compile it, %w", err)
 	}
@@ -196,13 +196,17 @@ func repack(answer *fallback.Result, standIns []string, result *engine.Result) e
 		decoded.Version = fmt.Sprintf("%v (stand-in %s)", decoded.Version, strings.Join(standIns, ", "))
 	}
 	result.Resources, result.Classes = len(decoded.Resources), decoded.Classes
-	if result.Catalog, err = catalog.Encode(decoded, catalog.Msgpack); err != nil || answer.Exports == nil {
-		return err
+	result.Catalog, err = catalog.Encode(decoded, catalog.Msgpack)
+	pack := func(text []byte) (packed []byte) {
+		var resources any
+		if text != nil && err == nil {
+			if resources, err = catalog.DecodeValue(text, catalog.JSON); err == nil {
+				packed, err = catalog.Encode(resources, catalog.Msgpack)
+			}
+		}
+		return packed
 	}
-	exports, err := catalog.DecodeValue(answer.Exports, catalog.JSON)
-	if err == nil {
-		result.Exports, err = catalog.Encode(exports, catalog.Msgpack)
-	}
+	result.Exports, result.Stored = pack(answer.Exports), pack(answer.Stored)
 	return err
 }
 

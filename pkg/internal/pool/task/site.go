@@ -10,6 +10,7 @@ import (
 	"troupe/pkg/internal/fleet/exports"
 	"troupe/pkg/internal/fleet/puppetdb"
 	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/puppet/eval"
 )
 
 // Site says what the dispatcher can tell of other nodes. Workers hold no
@@ -121,8 +122,8 @@ type fleetHost struct {
 	sawStored bool
 }
 
-func (h *fleetHost) Exports(ctx context.Context, typeName, exceptNode string) ([]host.Export, error) {
-	stored, err := h.Host.Exports(ctx, typeName, exceptNode)
+func (h *fleetHost) Exports(ctx context.Context, typeName, _ string) ([]host.Export, error) {
+	stored, err := h.Host.Exports(ctx, typeName, "") // the result serves other nodes too
 	if err != nil && !errors.Is(err, host.ErrNoPuppetDB) {
 		return nil, err
 	}
@@ -151,7 +152,7 @@ func (j *Job) joinSite(side *Side, index int) {
 	side.Run.StoreConfigs = true
 	if index < len(site.Fleet) {
 		side.fleet = &fleetHost{Host: side.Run.Host, job: j, side: index}
-		side.Run.Host = side.fleet
+		side.Run.Host, side.Run.Store = side.fleet, eval.StoreExports
 	}
 }
 
@@ -161,12 +162,12 @@ func (j *Job) share(side *Side, compiled *Compiled) {
 		slices.ContainsFunc(j.Outcome.Shares, func(share exports.Share) bool { return share.Side == side.fleet.side }) {
 		return
 	}
-	byType, err := exports.ByType(compiled.Exports)
+	byType, err := exports.ByType(compiled.Stored)
 	if err != nil {
 		compiled.Err = diag.Errorf(diag.Internal, "cannot read the node's exports: %v", err)
 	}
 	j.Outcome.Shares = append(j.Outcome.Shares, exports.Share{
-		Side: side.fleet.side, Certname: side.Node.Name, Failed: compiled.Err != nil,
+		Side: side.fleet.side, Certname: side.Node.Cert(), Failed: compiled.Err != nil,
 		Exports: byType, Collects: compiled.Collected, SawStored: side.fleet.sawStored,
 	})
 }

@@ -74,6 +74,7 @@ type Run struct {
 	PhasesOnly    bool             // the observer gets no finer steps
 	RecordReads   bool             // fill Result.Reads
 	StoreConfigs  bool             // collect exports through Host, whatever the setting says
+	Store         eval.Storing     // fill Result.Stored
 	Relationships bool             // fill Result.Relationships
 	Explain       string           // a Hiera key whose lookup Result.Explanation is to show
 	Buffer        []byte           // if set, Result.Catalog is appended to Buffer[:0]
@@ -83,6 +84,7 @@ type Run struct {
 type Result struct {
 	Catalog   []byte // msgpack
 	Exports   []byte // a msgpack array of resources; nil if there are none
+	Stored    []byte // such an array of those that Run.Store asks for, as PuppetDB would keep them
 	Resources int
 	Classes   []string
 	Err       *diag.Error

@@ -122,7 +122,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	outcome := shared.program.Compile(e.prepare(node, files), eval.Run{
 		Started: started,
 		Budget:  budget.New(ctx), Host: watched, Files: files, Phases: run.Observer, Steps: steps,
-		NoteAbsent: true, Buffer: run.Buffer, StoreConfigs: run.StoreConfigs, Relationships: run.Relationships,
+		NoteAbsent: true, Buffer: run.Buffer, StoreConfigs: run.StoreConfigs, Store: run.Store, Relationships: run.Relationships,
 		Header: func(c function.Compile, scope function.Scope) eval.Header {
 			if explained != nil && len(explained()) == 0 {
 				hiera.Explain(c, scope, run.Explain)
@@ -136,7 +136,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	if explained != nil {
 		result.Explanation = strings.Join(explained(), "\n")
 	}
-	result.Relationships = outcome.Relationships
+	result.Relationships, result.Stored = outcome.Relationships, outcome.Stored
 	result.FilesParsed, result.FilesReused = files.Parsed, files.Reused
 	if shared.tree.Size() > e.cache.Limit() {
 		e.tables.CompareAndSwap(shared, e.newTables())

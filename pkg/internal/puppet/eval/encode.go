@@ -25,6 +25,7 @@ type encoder struct {
 	out    packer
 	params []param
 	tags   tagSet
+	stored bool // parameters are written as PuppetDB keeps them
 	tagged bool // rich values have become hashes, whose reserved keys are meant
 }
 
@@ -104,6 +105,10 @@ func (e *encoder) resource(r *resource) {
 		panic(diag.Decline("a title that is not UTF-8"))
 	}
 	sensitive := e.gatherParams(r)
+	if e.stored {
+		e.storeParams(r, sensitive)
+		sensitive = nil
+	}
 	fields := 5
 	if r.site != nil {
 		fields += 2

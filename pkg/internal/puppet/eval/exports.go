@@ -39,7 +39,7 @@ func (c *compile) importExports(k *collector) {
 	for i := range exports {
 		c.budget.Tick()
 		export := &exports[i]
-		if export.Node == c.node.Name || !c.exportMatches(k.query, export) {
+		if export.Node == c.node.Name || !exportMatches(k.query, &export.Resource) {
 			continue
 		}
 		if existing := k.table.find(export.Resource.Title); existing != nil {
@@ -49,7 +49,7 @@ func (c *compile) importExports(k *collector) {
 			}
 			continue
 		}
-		r := c.newResource(k.scope, kind, export.Resource.Title, c.importParams(kind, export))
+		r := c.newResource(k.scope, kind, export.Resource.Title, c.importParams(&export.Resource))
 		c.add(r)
 		if c.exporters == nil {
 			c.exporters = map[*resource]string{}
@@ -59,32 +59,17 @@ func (c *compile) importExports(k *collector) {
 	}
 }
 
-func (c *compile) importParams(kind *resourceType, export *host.Export) []param {
-	params := make([]param, 0, len(export.Resource.Parameters)+1)
-	for _, entry := range export.Resource.Parameters {
-		if v := c.importValue(export, entry.Key, entry.Value); v != nil {
-			params = append(params, param{name: entry.Key, value: v})
+func (c *compile) importParams(stored *catalog.Resource) []param {
+	params := make([]param, len(stored.Parameters))
+	for i, entry := range stored.Parameters {
+		// PuppetDB's hold neither rich nor Sensitive values, but those of the library's caller may.
+		v := types.FromData(types.Env{Resolve: c.Type, Budget: c.budget}, FromDocument(entry.Value))
+		if slices.Contains(stored.SensitiveParameters, entry.Key) {
+			v = &value.Sensitive{Value: v}
 		}
-	}
-	if export.Unstored {
-		params = kind.withStoredAlias(export.Resource.Title, params)
-		slices.SortFunc(params, func(a, b param) int { return storedOrder(a.name, b.name) })
+		params[i] = param{name: entry.Key, value: v}
 	}
 	return params
-}
-
-// importValue returns nil for a parameter that PuppetDB would not have kept.
-func (c *compile) importValue(export *host.Export, name string, data any) value.Value {
-	v := types.FromData(types.Env{Resolve: c.Type, Budget: c.budget}, FromDocument(data))
-	switch sensitive := slices.Contains(export.Resource.SensitiveParameters, name); {
-	case sensitive && export.Unstored:
-		return nil
-	case sensitive:
-		return &value.Sensitive{Value: v}
-	case export.Unstored:
-		return AsStored(name, v)
-	}
-	return v
 }
 
 // checkExportQuery fails where PuppetDB or its terminus would, whatever is exported.
@@ -100,26 +85,24 @@ func checkExportQuery(q *query) {
 }
 
 // exportMatches is a query as PuppetDB answers it: exactly, but for the case of tags.
-func (c *compile) exportMatches(q *query, export *host.Export) bool {
+func exportMatches(q *query, stored *catalog.Resource) bool {
 	switch {
 	case q == nil:
 		return true
 	case q.op == syntax.And:
-		return c.exportMatches(q.left, export) && c.exportMatches(q.right, export)
+		return exportMatches(q.left, stored) && exportMatches(q.right, stored)
 	case q.op == syntax.Or:
-		return c.exportMatches(q.left, export) || c.exportMatches(q.right, export)
+		return exportMatches(q.left, stored) || exportMatches(q.right, stored)
 	}
 	var equal bool
 	switch q.attribute {
 	case "tag":
-		equal = slices.Contains(export.Resource.Tags, strings.ToLower(value.Text(q.value)))
+		equal = slices.Contains(stored.Tags, strings.ToLower(value.Text(q.value)))
 	case "title":
-		equal = value.Text(q.value) == export.Resource.Title
+		equal = value.Text(q.value) == stored.Title
 	default:
-		if data, present := export.Resource.Parameters.Get(q.attribute); present {
-			actual := c.importValue(export, q.attribute, data)
-			equal = actual != nil && value.Same(actual, stringified(q.value, 0))
-		}
+		actual, present := stored.Parameters.Get(q.attribute)
+		equal = present && value.Same(FromDocument(actual), stringified(q.value, 0))
 	}
 	return equal == (q.op == syntax.Equal)
 }

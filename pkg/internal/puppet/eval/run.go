@@ -19,7 +19,7 @@ type Node struct {
 	Facts, Trusted, ServerFacts *value.Hash
 	Variables                   *value.Hash   // of the top scope: the classifier's, the facts and the server's
 	Classes                     []value.Entry // the classifier's, each with its parameters or undef
-	SkipNodeBlocks bool
+	SkipNodeBlocks              bool
 }
 
 // Run is the surroundings of one compile.
@@ -32,6 +32,7 @@ type Run struct {
 	NoteAbsent    bool
 	StoreConfigs  bool // whatever the setting says
 	Relationships bool // fill Outcome.Relationships
+	Store         Storing
 	// Started, if set, is called before any code runs.
 	Started func(c function.Compile)
 	// Header is called once the code has run, with the node's scope.
@@ -42,6 +43,7 @@ type Run struct {
 // Outcome is what a compile made, as far as it got.
 type Outcome struct {
 	Catalog, Exports []byte // msgpack
+	Stored           []byte // see Run.Store
 	Resources        int
 	Classes          []string
 	Relationships    []Relationship
@@ -85,6 +87,9 @@ func (p *Program) Compile(node *Node, run Run) (outcome Outcome) {
 	phase("generate", c.generate)
 	phase("finish", c.finish)
 	phase("encode", func() { outcome = c.encode(run.Header(c, c.nodeScope), run.Buffer) })
+	if run.Store != StoreNothing {
+		outcome.Stored = c.encodeStored(run.Store)
+	}
 	if run.Relationships {
 		outcome.Relationships = c.listRelationships()
 	}

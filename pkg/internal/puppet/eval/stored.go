@@ -12,14 +12,48 @@ import (
 // unordered are the parameters whose arrays PuppetDB's terminus sorts (indirector/catalog/puppetdb.rb).
 var unordered = []string{"alias", "audit", "before", "check", "notify", "require", "subscribe", "tag"}
 
-// AsStored returns what PuppetDB gives back for a parameter: plain data, with
-// strings for all else, and with hashes in PostgreSQL's order.
-func AsStored(name string, v value.Value) value.Value {
-	v = stringified(v, 0)
-	if array, ok := v.(*value.Array); ok && slices.Contains(unordered, name) {
-		slices.SortStableFunc(array.Items, func(a, b value.Value) int { return strings.Compare(value.RubyText(a), value.RubyText(b)) })
+// Storing says which resources a compile also gives in the form that PuppetDB would keep.
+type Storing uint8
+
+// The choices.
+const (
+	StoreNothing Storing = iota
+	StoreExports
+	StoreAll // those of the catalog, and the exported ones
+)
+
+// encodeStored returns a msgpack array of resources, or nil for none.
+func (c *compile) encodeStored(which Storing) []byte {
+	var chosen []*resource
+	for _, r := range c.resources {
+		if r.exported || which == StoreAll && !r.virtual {
+			chosen = append(chosen, r)
+		}
 	}
-	return v
+	if chosen == nil {
+		return nil
+	}
+	e := &encoder{c: c, stored: true}
+	e.resources(chosen)
+	return e.out
+}
+
+// storeParams makes e.params what PuppetDB gives back: plain data, with strings
+// for all else, with nothing Sensitive, and in PostgreSQL's order.
+func (e *encoder) storeParams(r *resource, sensitive []string) {
+	for i := range e.params {
+		e.params[i].value = stringified(e.params[i].value, 0)
+	}
+	if aliases := r.kind.storedAliases(r.title, e.params); len(aliases) > 0 && !isMain(r) {
+		e.put("alias", &value.Array{Items: aliases})
+	}
+	e.params = slices.DeleteFunc(e.params, func(p param) bool { return slices.Contains(sensitive, p.name) })
+	for _, p := range e.params {
+		if array, ok := p.value.(*value.Array); ok && slices.Contains(unordered, p.name) {
+			slices.SortStableFunc(array.Items, func(a, b value.Value) int { return strings.Compare(value.RubyText(a), value.RubyText(b)) })
+		}
+	}
+	slices.SortFunc(e.params, func(a, b param) int { return storedOrder(a.name, b.name) })
 }
 
 // storedOrder is that of the keys of a jsonb object.
@@ -51,26 +85,31 @@ func stringified(v value.Value, depth int) value.Value {
 		}
 		return hash
 	}
-	return value.String(value.RubyText(v))
+	return value.String(storedText(v))
+}
+
+func storedText(v value.Value) string {
+	if _, ok := v.(*value.Regexp); ok {
+		return value.Text(v)
+	}
+	return value.RubyText(v)
 }
 
 func storedKey(key value.Value) string {
-	text := value.RubyText(key)
+	text := storedText(key)
 	if text == "__ptype" || text == "__pvalue" {
 		return "reserved key: " + text
 	}
 	return text
 }
 
-// withStoredAlias adds the alias that the terminus gives a resource whose name is not its title.
-func (t *resourceType) withStoredAlias(title string, params []param) []param {
+// storedAliases returns a resource's aliases, to which the terminus adds a name that is not the title.
+func (t *resourceType) storedAliases(title string, params []param) (aliases []value.Value) {
 	if t.native != nil && len(t.native.Namevars) > 1 {
-		return params
+		return nil
 	}
-	var aliases []value.Value
-	given := findParam(params, "alias")
-	if given != nil {
-		aliases = value.AppendFlat(nil, given.value)
+	if given := findParam(params, "alias"); given != nil {
+		aliases = slices.DeleteFunc(value.AppendFlat(nil, given.value), value.IsUndef)
 	}
 	if name := findParam(params, t.namevar); name != nil && (t.native == nil || !t.native.NotIsomorphic) {
 		same := func(other value.Value) bool { return value.Same(other, name.value) }
@@ -78,12 +117,5 @@ func (t *resourceType) withStoredAlias(title string, params []param) []param {
 			aliases = append(aliases, name.value)
 		}
 	}
-	switch {
-	case len(aliases) == 0:
-	case given != nil:
-		given.value = AsStored("alias", &value.Array{Items: aliases})
-	default:
-		params = append(params, param{name: "alias", value: AsStored("alias", &value.Array{Items: aliases})})
-	}
-	return params
+	return aliases
 }
