@@ -63,8 +63,3 @@ func SortExports(exports []host.Export) {
 		return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Resource.Title, b.Resource.Title))
 	})
 }
-
-// Catalog returns the JSON rows, one or none, of the catalog that a node last got.
-func (c *Client) Catalog(ctx context.Context, certname string) ([]byte, error) {
-	return c.ask(ctx, list{"from", "catalogs", list{"=", "certname", certname}})
-}

@@ -1,0 +1,67 @@
+package exports
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// model is a node that exports one type, from its name and from all that it collects of a lower type.
+type model struct{ collects, exports int }
+
+func (m model) compile(name string, ledger *Ledger) (Share, string) {
+	share, seen := Share{Certname: name, Collects: []string{fmt.Sprint(m.collects)}}, ""
+	offer := ledger.Offer(0, share.Collects[0]).ByNode
+	for _, other := range slices.Sorted(maps.Keys(offer)) {
+		if other != name {
+			seen += string(offer[other])
+		}
+	}
+	share.Exports = map[string][]byte{fmt.Sprint(m.exports): []byte(name)}
+	if m.exports > m.collects {
+		share.Exports[fmt.Sprint(m.exports)] = []byte(name + "(" + seen + ")")
+	}
+	return share, seen
+}
+
+// When the rounds end, compiling any node once more must give what it last saw.
+func TestRoundsEndInAFixedPoint(t *testing.T) {
+	for seed := range uint64(300) {
+		random, fleet := rand.New(rand.NewPCG(seed, 0)), map[string]model{}
+		for i := range 1 + random.IntN(8) {
+			fleet[fmt.Sprint("n", i)] = model{random.IntN(5), random.IntN(5)}
+		}
+		ledger, saw := NewLedger(1), map[string]string{}
+		for stale, rounds := slices.Collect(maps.Keys(fleet)), 0; len(stale) > 0; rounds++ {
+			if rounds > 6 {
+				t.Fatalf("seed %d: the rounds do not end", seed)
+			}
+			round := Round{}
+			for _, name := range stale {
+				share, seen := fleet[name].compile(name, ledger)
+				round[name], saw[name] = []Share{share}, seen
+			}
+			stale = ledger.Close(round)
+		}
+		for name, node := range fleet {
+			if _, seen := node.compile(name, ledger); seen != saw[name] {
+				t.Fatalf("seed %d: %s saw %q, but there is %q", seed, name, saw[name], seen)
+			}
+		}
+	}
+}
+
+func TestAnExporterThatFailsOnTheNewSide(t *testing.T) {
+	ledger := NewLedger(2)
+	stale := ledger.Close(Round{
+		"web":     {{Certname: "web", Exports: map[string][]byte{"Member": []byte("old")}}, {Side: 1, Certname: "web", Failed: true}},
+		"lb":      {{Certname: "lb", Collects: []string{"Member"}}},
+		"monitor": {{Certname: "monitor", Collects: []string{"Check"}}},
+	})
+	got := fmt.Sprintf("%v %s %v", stale, ledger.Offer(1, "Member").ByNode["web"], ledger.Doubts(nil))
+	if want := "[lb] old map[lb:[web]]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
