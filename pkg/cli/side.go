@@ -33,7 +33,12 @@ type side struct {
 // from the disk: the code, the module path and Hiera's global layer. The server's
 // paths, the Puppetfile's modules and the stand-ins are added to either.
 func (r *run) openSide(options engine.Options, mounts ...snapshot.Mount) (side, error) {
-	m := &mounter{mounts: slices.Clone(mounts), sandbox: r.flags.sandbox, note: r.Note}
+	return r.openSideAt(nil, options, mounts...)
+}
+
+// openSideAt is openSide for a version of the code that need not be the one on the disk.
+func (r *run) openSideAt(at *origin, options engine.Options, mounts ...snapshot.Mount) (side, error) {
+	m := &mounter{origin: at, mounts: slices.Clone(mounts), sandbox: r.flags.sandbox, note: r.Note}
 	if m.add(options.Code); m.err != nil {
 		return side{}, m.err
 	}
@@ -63,6 +68,7 @@ func (r *run) openSide(options engine.Options, mounts ...snapshot.Mount) (side, 
 			m.addGlobalLayer(global)
 		}
 	}
+	m.addRestOfRepository(&options, known, r.flags.standIns.puppetfile)
 	if err := r.mountModules(m, &options); err != nil {
 		return side{}, err
 	}
@@ -74,6 +80,9 @@ func (r *run) openSide(options engine.Options, mounts ...snapshot.Mount) (side, 
 	stray := slices.Concat(m.findStrayData(path.Join(options.Code, "hiera.yaml"), &options), m.findStrayData(global, &options))
 	for _, folder := range stray {
 		// A global layer's data is expected to lie beside it.
+		if !folder.missing && at.holds(folder.folder) {
+			continue
+		}
 		if folder.missing || r.command.name == "diff" || !isWithin(path.Dir(global), folder.folder) || global == "" {
 			r.Note(folder.String())
 		}
@@ -116,6 +125,7 @@ func (r *run) declareStandIns(options *engine.Options) {
 
 // mounter grows a snapshot.
 type mounter struct {
+	origin  *origin
 	mounts  []snapshot.Mount
 	sandbox bool
 	note    func(string)
@@ -128,14 +138,21 @@ type mounter struct {
 func (m *mounter) add(paths ...string) {
 	m.build()
 	for _, name := range paths {
-		if m.err == nil && !m.code.Covers(name) && exists(name) {
-			m.mounts = append(m.mounts, snapshot.Dir(name))
+		if m.err != nil || m.code.Covers(name) {
+			continue
+		}
+		var mount snapshot.Mount
+		if mount, m.err = m.origin.mount(name); mount.FS != nil {
+			m.mounts = append(m.mounts, mount)
 			m.build()
 		}
 	}
 }
 
 func (m *mounter) build() {
+	if m.err != nil {
+		return
+	}
 	if m.code, m.err = snapshot.New(m.mounts...); m.err == nil && m.sandbox {
 		m.code = m.code.Confined()
 	}
@@ -152,7 +169,7 @@ func (m *mounter) addModules(folders ...string) {
 		entries, _ := os.ReadDir(folder) // Puppet passes over a folder that is not there
 		for _, entry := range entries {
 			link := path.Join(folder, entry.Name())
-			if m.sandbox && entry.Type()&os.ModeSymlink != 0 && leadsToModuleBeside(link) {
+			if m.sandbox && m.fromDisk(folder) && entry.Type()&os.ModeSymlink != 0 && leadsToModuleBeside(link) {
 				m.mounts = append(m.mounts, snapshot.Dir(link))
 			}
 		}

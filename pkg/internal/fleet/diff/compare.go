@@ -14,6 +14,8 @@ type Comparison struct {
 	From, To *packed.Catalog // one and the same where the second compile was skipped
 	// FromAgain and ToAgain, if set, come from second compiles with other random numbers.
 	FromAgain, ToAgain *packed.Catalog
+	// FromLikeTo takes what is random on the new side to have been so on the old, which is not compiled again.
+	FromLikeTo bool
 	// Exports says that the catalogs hold what the node exports.
 	Exports bool
 	Delta   *Delta // nil if the old side has no code
@@ -50,8 +52,6 @@ type Result struct {
 	Hidden      []int        `msgpack:"hidden,omitempty"` // how many each rule hid
 	// Served names the changed files behind the node's sources.
 	Served []string `msgpack:"served,omitempty"`
-	// Touched says that the sides differ in something that an agent could act on, shown or not.
-	Touched bool `msgpack:"-"`
 }
 
 type comparer struct {
@@ -64,7 +64,6 @@ type comparer struct {
 // Add compares the catalogs, and adds to a result.
 func (r *Result) Add(comparison *Comparison) {
 	c := &comparer{Comparison: comparison, Result: r, from: &view{Catalog: comparison.From}, to: &view{Catalog: comparison.To}}
-	r.Touched = r.Touched || !c.From.SameEdges(c.To)
 	before, after := c.From.Resources, c.To.Resources
 	kept := make([]bool, len(before))
 	next, latest, reordered := 0, -1, false
@@ -118,7 +117,6 @@ func isRelationship(parameter string) bool {
 
 // lone takes a resource that only one side has.
 func (c *comparer) lone(side *view, r *packed.Resource, action report.Action) {
-	c.Touched = true
 	if !c.Exports && (isDefined(r) || r.Type == "Node") || c.randomTitle(r, action) || c.hidden(side, r, "") {
 		return
 	}
@@ -144,7 +142,6 @@ func (c *comparer) pair(before, after *packed.Resource) {
 	if before.Parameters == after.Parameters && before.Sensitive == after.Sensitive {
 		return
 	}
-	c.Touched = true
 	var names []string
 	for _, r := range []*packed.Resource{before, after} {
 		for name := range r.Parameters.Pairs() {
@@ -168,6 +165,9 @@ func (c *comparer) parameter(before, after *packed.Resource, name string) {
 		return
 	}
 	oldValue, newValue := c.steady(c.FromAgain, before, name, oldItem), c.steady(c.ToAgain, after, name, newItem)
+	if c.FromLikeTo && !equal(newValue, newItem.Decode()) && fits(newValue, oldValue) {
+		oldValue = newValue
+	}
 	if isRelationship(name) {
 		oldValue, newValue = without(oldItem, newItem), without(newItem, oldItem)
 	}
@@ -269,7 +269,7 @@ func (c *comparer) served(before, after *packed.Resource) {
 			changes = c.Delta.servedChanges(r.Parameters.Get("source"), r.Parameters.Get("sourceselect").Text() == "all")
 		}
 		for _, file := range changes {
-			c.Served, c.Touched = append(c.Served, file.names()...), true
+			c.Served = append(c.Served, file.names()...)
 		}
 		return changes
 	}

@@ -68,6 +68,7 @@ func (d *Delta) Trace(reads *source.Reads, causes *Causes) {
 			}
 		}
 		if matters || found.edited {
+			name = d.to.realName(name)
 			causes.Seen = append(causes.Seen, name)
 		}
 		if matters {
@@ -160,6 +161,19 @@ func mountOf(code *snapshot.Snapshot, name string) (mount snapshot.Mount, inner 
 	return snapshot.Mount{}, ""
 }
 
+// realName follows the mounts that are links, such as the server's path to the code.
+func (c Code) realName(name string) string {
+	for range c.Mounts() {
+		mount, inner := mountOf(c.Snapshot, name)
+		target, isLink := mount.Target()
+		if !isLink {
+			break
+		}
+		name = path.Join(target, inner)
+	}
+	return name
+}
+
 // below returns name relative to folder, if it is that folder or lies in it.
 func below(folder, name string) (inner string, found bool) {
 	if name == folder {
@@ -173,7 +187,8 @@ func (d *Delta) shared(name string) bool {
 	before, _ := mountOf(d.from.Snapshot, name)
 	after, _ := mountOf(d.to.Snapshot, name)
 	_, hasLinks := before.FS.(fs.ReadLinkFS)
-	return before.FS != nil && !hasLinks && reflect.ValueOf(before.FS).Comparable() && before == after
+	_, isLink := before.Target()
+	return before.FS != nil && !hasLinks && !isLink && reflect.ValueOf(before.FS).Comparable() && before == after
 }
 
 func (d *Delta) listingsDiffer(name string) (bool, error) {

@@ -20,9 +20,10 @@ var legacyNames = map[string]string{
 	"networking.domain": "domain", "networking.fqdn": "fqdn", "networking.hostname": "hostname", "networking.ip": "ipaddress",
 }
 
-// WithFacts returns, as JSON, facts with some replaced. A name has dots between its levels. A value
-// stays text where the fact was text, so that a release of 13 is '13'; otherwise it is JSON if it can be.
-func WithFacts(facts *value.Hash, overrides map[string]string) ([]byte, error) {
+// Amendment returns the JSON of an inventory.Amendment that replaces some facts. A name has dots between its
+// levels. A value stays text where the fact was text, so that a release of 13 is '13'; otherwise it is JSON if it can be.
+func Amendment(facts *value.Hash, overrides map[string]string) (string, error) {
+	changed := value.NewHash(len(overrides))
 	for _, name := range slices.Sorted(maps.Keys(overrides)) {
 		var given value.Value = value.String(overrides[name])
 		if _, wasText := dig(facts, name).(value.String); !wasText {
@@ -30,19 +31,20 @@ func WithFacts(facts *value.Hash, overrides map[string]string) ([]byte, error) {
 				given = parsed
 			}
 		}
-		if err := put(facts, name, given); err != nil {
-			return nil, fmt.Errorf("--to-fact %s: %w", name, err)
+		if err := put(changed, name, given); err != nil {
+			return "", fmt.Errorf("--to-fact %s: %w", name, err)
 		}
 		if legacy := legacyNames[name]; legacy != "" && facts.Field(legacy) != nil && overrides[legacy] == "" {
-			facts.PutField(legacy, given)
+			changed.PutField(legacy, given)
 		}
 	}
-	return catalog.Encode(plain(facts), catalog.JSON)
+	text, err := catalog.Encode(catalog.Hash{{Key: "facts", Value: plain(changed)}}, catalog.JSON)
+	return string(text), err
 }
 
 func put(hash *value.Hash, name string, given value.Value) error {
 	first, rest, nested := strings.Cut(name, ".")
-	if !nested || hash.Field(name) != nil {
+	if !nested {
 		hash.PutField(name, given)
 		return nil
 	}

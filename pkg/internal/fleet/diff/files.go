@@ -13,7 +13,9 @@ import (
 func (d *Delta) ChangedFiles(skip func(name string) bool) (changed []string) {
 	var roots []string
 	for _, mount := range slices.Concat(d.from.Mounts(), d.to.Mounts()) {
-		roots = append(roots, mount.Path)
+		if _, isLink := mount.Target(); !isLink {
+			roots = append(roots, mount.Path)
+		}
 	}
 	roots = sortedSet(roots)
 	for _, root := range roots {
@@ -125,7 +127,7 @@ func (d *Delta) Plugins(changed []string) map[string][]string {
 func (c Code) module(name string) string {
 	for _, folder := range c.ModulePath {
 		if folder = path.Join(folder, name); isFolder(c.Snapshot, folder) {
-			return folder
+			return c.realName(folder)
 		}
 	}
 	return ""

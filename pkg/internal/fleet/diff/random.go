@@ -121,3 +121,13 @@ func (c *comparer) randomTitle(r *packed.Resource, action report.Action) bool {
 	}
 	return random
 }
+
+// fits reports whether a value could be another sample of a masked one.
+func fits(masked, v any) bool {
+	return v != nil && equal(masked, mask(masked, v))
+}
+
+// Alike reports whether two compiles gave the same resources. The second may be nil.
+func Alike(first, second *packed.Catalog) bool {
+	return second == nil || slices.Equal(first.Resources, second.Resources)
+}

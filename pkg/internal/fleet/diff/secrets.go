@@ -72,12 +72,20 @@ func (v *view) appendSecrets(secrets []string) []string {
 	return secrets
 }
 
+// Secrets returns some private texts and the secret strings of some catalogs, the longest first.
+func Secrets(private []string, catalogs ...*packed.Catalog) []string {
+	secrets := append([]string{}, private...)
+	for _, index := range catalogs {
+		secrets = (&view{Catalog: index}).appendSecrets(secrets)
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return slices.Compact(secrets)
+}
+
 // scrub blanks the node's secrets out of a text: code may unwrap one and put it anywhere.
 func (c *comparer) scrub(text string) string {
 	if c.secrets == nil {
-		c.secrets = c.to.appendSecrets(c.from.appendSecrets(append([]string{}, c.Private...)))
-		slices.SortFunc(c.secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-		c.secrets = slices.Compact(c.secrets)
+		c.secrets = Secrets(c.Private, c.From, c.To)
 	}
 	for _, secret := range c.secrets {
 		if secret != "" {

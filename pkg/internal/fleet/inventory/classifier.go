@@ -16,6 +16,9 @@ import (
 
 // Classifier runs an external node classifier.
 type Classifier struct {
+	// Dir is the folder that it runs in, if not the current one.
+	Dir string
+
 	command  []string
 	timeout  time.Duration
 	parallel int
@@ -34,7 +37,7 @@ func NewClassifier(command string, timeout time.Duration, parallel int) (*Classi
 	if _, err := exec.LookPath(words[0]); err != nil {
 		return nil, fmt.Errorf("cannot run the classifier: %w", err)
 	}
-	return &Classifier{words, timeout, max(1, parallel)}, nil
+	return &Classifier{command: words, timeout: timeout, parallel: max(1, parallel)}, nil
 }
 
 // Classify sets the node's Classification, or its Err.
@@ -46,7 +49,7 @@ func (c *Classifier) Classify(ctx context.Context, node *Node) {
 	defer cancel()
 	output, complaint := process.Buffer{Limit: MaxFacts}, process.Tail{}
 	command := process.Command(ctx, c.command[0], append(c.command[1:len(c.command):len(c.command)], node.Cert())...)
-	command.Stdout, command.Stderr = &output, &complaint
+	command.Dir, command.Stdout, command.Stderr = c.Dir, &output, &complaint
 	switch err := command.Run(); {
 	case output.Overflowed():
 		node.Err = diag.Errorf(diag.Input, "the classifier printed more than %d MiB", MaxFacts>>20)
@@ -65,11 +68,25 @@ func (c *Classifier) Classify(ctx context.Context, node *Node) {
 }
 
 // Over returns the source's nodes, classified in parallel and in their order.
-func (c *Classifier) Over(source Source) Source { return classified{source, c} }
+func (c *Classifier) Over(source Source) Source { return classified{source, c.parallel, c.Classify} }
+
+// Between is Over for a diff whose sides each have a classifier. It calls broken
+// for a node that only the new one fails on.
+func Between(from, to *Classifier, source Source, broken func(name string)) Source {
+	return classified{source, to.parallel, func(ctx context.Context, node *Node) {
+		before := *node
+		from.Classify(ctx, &before)
+		if to.Classify(ctx, node); node.Err != nil && before.Err == nil {
+			broken(node.Name)
+		}
+		node.Before = &Before{Classification: before.Classification, Err: before.Err}
+	}}
+}
 
 type classified struct {
 	Source
-	classifier *Classifier
+	parallel int
+	classify func(context.Context, *Node)
 }
 
 func (s classified) Nodes(ctx context.Context) iter.Seq2[*Node, error] {
@@ -81,7 +98,7 @@ func (s classified) Nodes(ctx context.Context) iter.Seq2[*Node, error] {
 	return func(yield func(*Node, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		// The queue is longer than the number that run, so that one slow answer does not idle the rest.
-		queue, running := make(chan pending, 16*s.classifier.parallel), make(chan struct{}, s.classifier.parallel)
+		queue, running := make(chan pending, 16*s.parallel), make(chan struct{}, s.parallel)
 		go func() {
 			defer close(queue)
 			for node, err := range s.Source.Nodes(ctx) {
@@ -93,7 +110,7 @@ func (s classified) Nodes(ctx context.Context) iter.Seq2[*Node, error] {
 				}
 				running <- struct{}{}
 				go func() {
-					s.classifier.Classify(ctx, node)
+					s.classify(ctx, node)
 					<-running
 					close(next.done)
 				}()

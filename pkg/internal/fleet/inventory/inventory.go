@@ -35,8 +35,21 @@ type Node struct {
 	Amendments []string `msgpack:"amendments,omitempty"`
 	// SkipNodeBlocks leaves the node to its classes.
 	SkipNodeBlocks bool `msgpack:"skip_node_blocks,omitempty"`
+	// Before is what the old side of a diff has of its own, or nil.
+	Before *Before `msgpack:"before,omitempty"`
 	// Err says why the node cannot be compiled. Such a node needs no job.
 	Err *diag.Error `msgpack:"-"`
+}
+
+// Before is a node as the old side of a diff knows it.
+type Before struct {
+	// Classification replaces the node's.
+	Classification []byte `msgpack:"classification,omitempty"`
+	// Catalog is a saved one, in either format.
+	Catalog []byte `msgpack:"catalog,omitempty"`
+	Exports []byte `msgpack:"exports,omitempty"`
+	// Err says why that side has no catalog.
+	Err *diag.Error `msgpack:"error,omitempty"`
 }
 
 // Source is a list of nodes, which can be read more than once.

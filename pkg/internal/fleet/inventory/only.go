@@ -15,7 +15,7 @@ func Only(source Source, names []string) Source {
 	}
 	switch source := source.(type) {
 	case classified:
-		return classified{Only(source.Source, names), source.classifier}
+		return classified{Only(source.Source, names), source.parallel, source.classify}
 	case Narrower:
 		return source.Narrow(wanted)
 	case amended:

@@ -152,5 +152,11 @@ func (c *Catalog) Edges() iter.Seq2[Key, Key] {
 	}
 }
 
-// SameEdges reports whether two catalogs have the same edges in the same order.
-func (c *Catalog) SameEdges(other *Catalog) bool { return c.edges == other.edges }
+// IndexResources is Index for an array of resources, such as a node's exports. It takes nil for none.
+func IndexResources(data []byte) (*Catalog, error) {
+	c := &Catalog{}
+	if _, ok := c.indexResources(Value(unsafe.String(unsafe.SliceData(data), len(data)))); !ok && len(data) > 0 {
+		return nil, errMalformed
+	}
+	return c, nil
+}

@@ -29,6 +29,10 @@ type text struct {
 
 func writeText(w io.Writer, r *Report, style Style) error {
 	t := text{bufio.NewWriter(w), style, r}
+	if r.Diff != nil {
+		t.diff()
+		return t.Flush()
+	}
 	t.warnings()
 	t.profile()
 	t.findings()

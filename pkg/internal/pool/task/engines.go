@@ -27,6 +27,8 @@ type Side struct {
 	Run     engine.Run
 
 	fleet *fleetHost // or nil
+	// parsed, if set, sees the node before the compile takes its values over.
+	parsed func(*engine.Node)
 }
 
 // Side returns the compile that the job's snapshot of that index stands for.
@@ -93,6 +95,9 @@ func parseNode(side *Side) (*engine.Node, *diag.Error) {
 	node, named, failure := inventory.Parse(&side.Node)
 	if name := environmentName(&side.Options); named != "" && named != name {
 		return nil, diag.Errorf(diag.Input, "the classifier puts the node in the environment %q, but the code is that of %q (see --environment and --environmentpath)", named, name)
+	}
+	if node != nil && side.parsed != nil {
+		side.parsed(node)
 	}
 	return node, failure
 }

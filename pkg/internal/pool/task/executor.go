@@ -39,6 +39,7 @@ type Executor struct {
 	files        *source.Cache
 	environments *environments
 	exports      *lru.Cache[exportsKey, []host.Export]
+	deltas       deltas
 }
 
 // New returns an executor. Half of its cache is for parsed files, and half for
