@@ -123,13 +123,14 @@ func (d *doctorCommand) round(ctx context.Context, r *run) (changed bool, err er
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.standIns.missing)) {
 		d.add(r, missingModule(r.standIns.missing[name]))
+		d.find(doctor.Module, name).all = true // no run can be made
 	}
 	// Missing data shows as missing keys, for which stand-ins would be the wrong mend.
 	for _, diagnosis := range d.findData(code) {
 		changed = d.add(r, diagnosis, d.failing()...) || changed
 	}
 	if !changed {
-		changed = d.diagnoseFailures(r)
+		changed = d.diagnoseFailures(r, code)
 	}
 	return changed && len(d.failing()) > 0, nil
 }
@@ -138,7 +139,7 @@ func (d *doctorCommand) failing() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.last)), func(name string) bool { return d.last[name].Err == nil })
 }
 
-func (d *doctorCommand) diagnoseFailures(r *run) (changed bool) {
+func (d *doctorCommand) diagnoseFailures(r *run, code side) (changed bool) {
 	before := slices.Clone(d.tried)
 	for _, name := range d.failing() {
 		result := d.last[name]
@@ -147,7 +148,8 @@ func (d *doctorCommand) diagnoseFailures(r *run) (changed bool) {
 			changed = true
 			continue
 		}
-		diagnosis := doctor.Diagnose(result.Err, result.AbsentFacts)
+		source, _ := code.code.ReadFile(result.Err.Pos.File) // it only helps to guess
+		diagnosis := doctor.Diagnose(result.Err, result.AbsentFacts, string(source))
 		if len(diagnosis.Mends) > 0 && slices.Contains(before, diagnosis.Mends[0]) {
 			diagnosis = doctor.Diagnosis{Kind: doctor.Broken, Name: result.Err.Error(), Message: result.Err.Message, Pos: result.Err.Pos}
 		}
@@ -162,10 +164,17 @@ func (d *doctorCommand) diagnoseFailures(r *run) (changed bool) {
 	return changed
 }
 
+func (d *doctorCommand) find(kind, name string) *obstacle {
+	if at := slices.IndexFunc(d.found, func(o *obstacle) bool { return o.Kind == kind && o.Name == name }); at >= 0 {
+		return d.found[at]
+	}
+	return nil
+}
+
 // add notes an obstacle, and reports whether it is new and has a mend, which is now in force.
 func (d *doctorCommand) add(r *run, diagnosis doctor.Diagnosis, nodes ...string) (changed bool) {
-	if at := slices.IndexFunc(d.found, func(o *obstacle) bool { return o.Kind == diagnosis.Kind && o.Name == diagnosis.Name }); at >= 0 {
-		d.found[at].nodes = append(d.found[at].nodes, nodes...)
+	if known := d.find(diagnosis.Kind, diagnosis.Name); known != nil {
+		known.nodes = append(known.nodes, nodes...)
 		return false
 	}
 	d.found = append(d.found, &obstacle{Diagnosis: diagnosis, nodes: nodes})

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path"
@@ -93,6 +96,11 @@ func (r *run) openSideAt(at *origin, options engine.Options, mounts ...snapshot.
 		}
 	}
 	r.declareStandIns(&options)
+	if known != nil && known.ConfigVersion != "" && options.Version == "" {
+		if options.Version, err = r.versionOf(m.code, options); err != nil {
+			return side{}, err
+		}
+	}
 	return side{code: m.code, options: options, settings: known, stray: stray}, errors.Join(m.err, r.notePrivate(m.code, options.Code))
 }
 
@@ -106,6 +114,29 @@ func settingsOf(code *snapshot.Snapshot, options engine.Options) (*settings.Sett
 		return nil, nil
 	}
 	return nil, err
+}
+
+// versionOf returns the catalogs' version, or "" to have the worker run config_version.
+func (r *run) versionOf(code *snapshot.Snapshot, options engine.Options) (string, error) {
+	out := r.session.flags.Lookup("out")
+	if name := r.command.name; name != "compile" && name != "doctor" && (out == nil || out.Value.String() == "") {
+		return "not asked for", nil // no catalog is kept
+	}
+	if flags := r.flags; flags.server.URL == "" || flags.sandbox || flags.standIns.replay != "" {
+		return "", nil
+	}
+	// A pool's workers run no commands, and lack the repository's history.
+	environment, err := engine.Open(code, options, engine.Extensions{}, source.NewCache(1<<20))
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(r.lifetime(), r.flags.timeout)
+	defer cancel()
+	version, failure := environment.ConfigVersion(ctx, localhost.User())
+	if failure != nil {
+		return "", fmt.Errorf("config_version: %s; --set config_version= does without it", failure.Message)
+	}
+	return cmp.Or(version, " "), nil
 }
 
 // declareStandIns gives the options their stubs, and makes catalogs and the report say what is not real.

@@ -40,7 +40,7 @@ type Diagnosis struct {
 	Mends                       []Mend
 }
 
-const standIn = "stand-in"
+const standIn = "standin" // plain enough for most patterns
 
 var (
 	keyNotFound    = regexp.MustCompile(`did not find a value for (?:the name|any of the names) \[?'([^']+)'`)
@@ -55,8 +55,9 @@ var (
 	typeName       = regexp.MustCompile(`\b(?:Hash|Struct|Array|Tuple|Integer|Numeric|Float|Boolean|Port|Absolutepath|Unixpath|HTTPS?Url|IP|Enum\['[^']*')`)
 )
 
-// Diagnose explains a node's failure. Absent are the facts that the node read and lacks.
-func Diagnose(failure *diag.Error, absent []string) Diagnosis {
+// Diagnose explains a node's failure. Absent are the facts that the node read
+// and lacks, and source is the file in which it failed.
+func Diagnose(failure *diag.Error, absent []string, source string) Diagnosis {
 	d := Diagnosis{Kind: Broken, Name: failure.Pos.String() + failure.Message, Message: failure.Message, Pos: failure.Pos}
 	is := func(kind, name string, mends ...Mend) Diagnosis {
 		d.Kind, d.Name, d.Mends = kind, name, mends
@@ -106,8 +107,8 @@ func Diagnose(failure *diag.Error, absent []string) Diagnosis {
 		d.Advice = "unless it is a mistake, it is a fact or a classifier's parameter; `puppet: 7` only warns of it"
 		return is(Fact, found[2], Mend{Flag: "fact", Key: found[2], Value: standIn})
 	}
-	if fact := factOnLine(failure.Source, absent); fact != "" {
-		d.Message += "; the line reads the fact " + fact + ", which is absent"
+	if fact := factBefore(failure, source, absent); fact != "" {
+		d.Message += "; the code reads the fact " + fact + ", which is absent"
 		return is(Fact, fact, Mend{Flag: "fact", Key: fact, Value: exampleOf(failure.Message)})
 	}
 	return d
@@ -169,6 +170,20 @@ func stubOf(failure *diag.Error, untried bool) []Mend {
 }
 
 var word = regexp.MustCompile(`\w+`)
+
+// undefined finds a complaint about a value that is not there.
+var undefined = regexp.MustCompile(`(?i)\b(undef|nil|NilClass)\b`)
+
+// factBefore returns the absent fact that is read nearest above a complaint about a missing value.
+func factBefore(failure *diag.Error, source string, absent []string) string {
+	lines := strings.Split(source, "\n")
+	for _, line := range slices.Backward(lines[:max(0, min(failure.Pos.Line, len(lines)))]) {
+		if fact := factOnLine(line, absent); fact != "" && undefined.MatchString(failure.Message) {
+			return fact
+		}
+	}
+	return ""
+}
 
 func factOnLine(line string, absent []string) string {
 	words := word.FindAllString(line, -1)

@@ -67,8 +67,11 @@ func (vm *VM) readLasting(v lastingVariable, table variables) (Value, bool) {
 	if vm.observed == nil {
 		vm.observed = map[lastingVariable]bool{}
 	}
-	vm.observed[v] = true
 	value, ok := table.get(v.name)
+	if vm.renewed[v] {
+		return value, ok
+	}
+	vm.observed[v] = true
 	if held, isMutable := value.(interface{ makeLasting() }); isMutable && !Frozen(value) {
 		held.makeLasting()
 	}
@@ -109,7 +112,15 @@ func (vm *VM) setGlobal(name string, value Value) {
 	if real, _ := isRealName("$", name); real || nativeGlobals[name] != nil {
 		vm.Decline("assigning to %s", name)
 	}
-	vm.checkWrite(lastingVariable{name: name})
+	v := lastingVariable{name: name}
+	vm.checkWrite(v)
+	// A library's top level runs once in a process, but a template runs each time.
+	if !strings.HasSuffix(vm.Pos().File, ".rb") {
+		if vm.renewed == nil {
+			vm.renewed = map[lastingVariable]bool{}
+		}
+		vm.renewed[v] = true
+	}
 	vm.globals.set(name, value)
 }
 

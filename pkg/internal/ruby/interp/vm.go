@@ -37,6 +37,7 @@ type VM struct {
 	overlay    map[*Class]*members
 	globals    variables
 	observed   map[lastingVariable]bool
+	renewed    map[lastingVariable]bool // a template set it before any read, so no earlier run shows in it
 	required   map[string]bool
 	loadPath   *Array
 	objectIDs  map[Value]Int
