@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -31,10 +32,12 @@ func TestMain(m *testing.M) {
 //	puppet                    require real Puppet, and put its version in $PUPPET
 //	mode OCTAL FILE           check a file's permissions
 func TestScripts(t *testing.T) {
+	examples, _ := filepath.Abs("../../examples")
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Values[testKey{}] = env.T()
+			env.Setenv("EXAMPLES", examples)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -14,7 +14,7 @@ import (
 )
 
 // Mask stands for a hidden value.
-const Mask = "[private]"
+const Mask = "[redacted]"
 
 // shortest is the length from which a text is sought inside others. A shorter one would be found everywhere.
 const shortest = 4

@@ -1,0 +1,1 @@
+profile::web::workers: 4

@@ -1,0 +1,7 @@
+node /^web\d+\.example\.com$/ {
+  include role::web
+}
+
+node 'db1.example.com' {
+  include role::db
+}
