@@ -40,7 +40,7 @@ func markedUp() *Report {
 		}, nodes}},
 		Verification: &Verification{Nodes: []VerifiedNode{{Name: markup, Differences: nodes, Unstable: nodes}}},
 		Diff: &Diff{
-			From: markup, To: markup, Problems: nodes, StillFailing: errors, Fixed: errors, Empty: nodes, Classes: changes, Minor: changes,
+			From: markup, To: markup, Problems: nodes, StillFailing: errors, Fixed: errors, Empty: nodes, Classes: changes, Minor: changes, Exports: changes,
 			Plugins: []Plugin{{Type: markup, File: markup, Nodes: nodes}}, Unread: nodes, Ignored: []Ignored{{Rule: markup}},
 		},
 	}

@@ -8,14 +8,14 @@ const items = sections.flatMap(section => section.items);
 // In the order of the overview. A node's state is its status, unless that hides a failure.
 const states = {
   failed: [data.sides ? 'newly broken' : 'failed', 'failure'],
-  faulty: ['failed a check', 'failure'],
+  faulty: ['failed a check', 'fault'],
   still_failing: ['already broken', 'caution'],
   changed: ['changed', 'change'],
   fixed: ['fixed', 'relief'],
   compiled: ['compiled', 'relief'],
   unchanged: ['unchanged', 'remark'],
 };
-const colours = { failure: '--red', caution: '--amber', change: '--blue', relief: '--green', remark: '--grey' };
+const colours = { failure: '--red', fault: '--purple', caution: '--amber', change: '--blue', relief: '--green', remark: '--grey' };
 
 function members({ list = [], bits }) {
   if (!bits) return list;

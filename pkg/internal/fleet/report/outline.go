@@ -78,6 +78,7 @@ func (r *Report) outline(s Style) *outline {
 	}
 	add("Notes", false, sentences(remark, r.Notes))
 	add("Changes", false, itemsOf(r.Changes, s.changeItem(change)))
+	add("Exported resources", false, itemsOf(d.Exports, s.changeItem(change)))
 	add("Changed types and providers", false, itemsOf(d.Plugins, func(p Plugin) *item {
 		return &item{Tone: change, Title: Line(p.Type), Place: s.Path(p.File), Nodes: p.Nodes}
 	}))
@@ -170,6 +171,9 @@ func (s Style) findingItem(f Finding) *item {
 func (s Style) changeItem(tone tone) func(Change) *item {
 	return func(c Change) *item {
 		it := &item{Tone: tone, Title: Line(c.Heading()), Place: s.at(c.File, c.Line), Diff: true, Nodes: c.Nodes}
+		// Content comes last, or the parameters after it would read as its lines.
+		c.Parameters = slices.Clone(c.Parameters)
+		slices.SortStableFunc(c.Parameters, func(a, b Detail) int { return min(len(a.Diff), 1) - min(len(b.Diff), 1) })
 		for _, line := range c.Body() {
 			for i, part := range linesOf(line) {
 				if i > 0 {
