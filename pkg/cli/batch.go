@@ -68,7 +68,7 @@ func (r *run) sendRound(ctx context.Context, b batch) error {
 		for node, err := range b.nodes.Nodes(ctx) {
 			var job *dispatch.Job
 			if err == nil {
-				job, node.Err = jobFor(node, b.sides)
+				job, node.Err = jobFor(node, b.sides, b.spec.Sides)
 			}
 			if err == nil && node.Err != nil {
 				if err = handle(&nodeResult{Outcome: &task.Outcome{Engine: task.Native, Err: node.Err}, name: node.Name}); err == nil {

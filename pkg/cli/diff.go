@@ -23,7 +23,7 @@ func init() {
 	register(&command{name: "diff", summary: "show what a change does to every node", define: func(f *flagSet) body {
 		c := &diffCommand{}
 		f.group("Sides")
-		f.StringVar(&c.from, "from", "", "the old side: a git `REVISION`, a folder of code, or saved catalogs")
+		f.StringVar(&c.from, "from", "", "the old side: a git `REVISION`, a folder of code, saved catalogs, or puppetdb")
 		f.StringVar(&c.to, "to", "", "the new side: a git `REVISION` or a folder (default --code)")
 		f.StringVar(&c.toPuppet, "to-puppet", "", "the language's `VERSION` on the new side")
 		f.Var(&c.toFacts, "to-fact", "a fact on the new side, such as os.release.major=13; repeatable")
@@ -72,7 +72,7 @@ func (c *diffCommand) run(ctx context.Context, s *session) error {
 	if err := c.openSides(ctx, r, sides); err != nil {
 		return err
 	}
-	spec := task.DiffSpec{Now: time.Now(), ToFacts: c.toFacts, NoSkip: c.noSkip, Checks: checks}
+	spec := task.DiffSpec{Now: time.Now(), ToFacts: c.toFacts, NoSkip: c.noSkip, Checks: checks, FromPuppetDB: c.from == fromPuppetDB}
 	if spec.Rules, err = c.rules(r, sides); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (c *diffCommand) run(ctx context.Context, s *session) error {
 	spec.Types, c.fleet = slices.Sorted(maps.Keys(plugins)), diff.NewFleet(spec.Rules, plugins)
 	err = r.send(ctx, batch{
 		verb: "comparing", spec: task.Spec{Work: task.DiffWork, Detail: task.Encode(&spec)},
-		sides: sides.opened, nodes: nodes, handle: func(result *nodeResult) error { return c.take(r, result) },
+		sides: sides.opened, nodes: c.placeNodes(nodes, sides.opened), handle: func(result *nodeResult) error { return c.take(r, result) },
 	})
 	if err != nil {
 		return err

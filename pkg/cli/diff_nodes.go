@@ -32,7 +32,7 @@ func (c *diffCommand) openNodes(ctx context.Context, r *run, d *diffSides) (inve
 	switch {
 	case err != nil:
 		return nil, err
-	case d.saved != "":
+	case d.saved != "" && c.from != fromPuppetDB:
 		return withSaved{nodes, d.saved}, nil
 	case !own:
 		return nodes, nil

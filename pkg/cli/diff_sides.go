@@ -32,11 +32,11 @@ func (d *diffSides) close() {
 }
 
 func (c *diffCommand) openSides(ctx context.Context, r *run, d *diffSides) error {
-	switch {
-	case c.from == "" && c.toPuppet == "" && len(c.toFacts) == 0:
+	if c.from == "" && c.toPuppet == "" && len(c.toFacts) == 0 {
 		return errors.New("--from is missing: name a git revision, a folder of code or saved catalogs, as in --from origin/production")
-	case c.code.environmentPath != "":
-		return errors.New("a diff is of one environment: give its folder as --code, in place of --environmentpath")
+	}
+	if err := c.prepareSite(r); err != nil {
+		return err
 	}
 	if err := c.findOrigins(ctx, r, d); err != nil {
 		return err
@@ -50,14 +50,14 @@ func (c *diffCommand) openSides(ctx context.Context, r *run, d *diffSides) error
 	}
 	options.Settings["config_version"] = ""
 	if d.from != nil {
-		old, err := r.openSideAt(d.from, options)
+		old, err := c.openSideAt(r, d.from, options)
 		if err != nil {
 			return fmt.Errorf("--from: %w", err)
 		}
 		d.opened = append(d.opened, old)
 	}
 	options.Puppet = cmp.Or(c.toPuppet, options.Puppet)
-	latest, err := r.openSideAt(d.to, options)
+	latest, err := c.openSideAt(r, d.to, options)
 	if err != nil {
 		return err
 	}
@@ -84,11 +84,15 @@ func (c *diffCommand) findOrigins(ctx context.Context, r *run, d *diffSides) (er
 		base = c.to
 	} else if err := checkPath("--to", d.to.folder, true); err != nil {
 		return err
-	} else if !r.session.flags.Changed("code") && (exists(c.from) || c.from == "" || exists(d.to.folder+"/.git") || !holdsCode(code)) {
+	} else if !r.session.flags.Changed("code") && c.code.environmentPath == "" && (exists(c.from) || c.from == "" || exists(d.to.folder+"/.git") || !holdsCode(code)) {
 		code, d.to.code = d.to.folder, d.to.folder // the current folder is only where the command was given
 	}
-	if c.from == "" {
+	switch c.from {
+	case "":
 		d.from = new(*d.to)
+		return nil
+	case fromPuppetDB:
+		d.saved = "PuppetDB"
 		return nil
 	}
 	if d.from, err = r.originOf(ctx, "--from", c.from, code, base); err != nil {
@@ -100,7 +104,7 @@ func (c *diffCommand) findOrigins(ctx context.Context, r *run, d *diffSides) (er
 		if c.to == "" {
 			d.to.label = "the working tree"
 		}
-	case d.from.revision != nil || holdsCode(d.from.folder):
+	case d.from.revision != nil || holdsCode(d.from.folder) || c.holdsEnvironments(d.from.folder):
 	case holdsCatalogs(d.from.folder):
 		d.saved, d.from = c.from, nil
 	default:

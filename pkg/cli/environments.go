@@ -3,7 +3,10 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,99 +15,131 @@ import (
 	"troupe/pkg/internal/fleet/inventory"
 	"troupe/pkg/internal/pool/dispatch"
 	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/internal/puppet/engine"
 )
 
 // environmentPath is the environments of --environmentpath. Each is opened when
 // the first node needs it, as a site may have one for every branch.
 type environmentPath struct {
-	run     *run
-	flags   codeFlags
-	folders []string
-	opened  map[string]openedEnvironment
+	label    string
+	fallback string // the environment of a node for which none is named
+	openAt   func(name, dir string) (side, error)
+	byName   map[string]*environment
 }
 
-type openedEnvironment struct {
-	side side
-	err  error
+type environment struct {
+	dir    string
+	opened bool
+	side   side
+	err    error
 }
 
 var environmentName = regexp.MustCompile(`\A\w+\z`)
 
-// openEnvironments returns a side that stands for all of them. Its own code is
-// that of --environment, or of any other if there is none of that name.
 func (r *run) openEnvironments(flags *codeFlags) (side, error) {
 	if filepath.Clean(flags.code) != "." {
 		return side{}, fmt.Errorf("--environmentpath rules out --code %s", flags.code)
 	}
-	path := &environmentPath{run: r, flags: *flags, opened: map[string]openedEnvironment{}}
-	names := []string{flags.environment}
+	environments := &environmentPath{
+		label: flags.environmentPath, fallback: flags.environment,
+		openAt: func(name, dir string) (side, error) {
+			own := *flags
+			own.code, own.environment, own.environmentPath = dir, name, ""
+			return r.openCode(&own)
+		},
+	}
 	for _, folder := range filepath.SplitList(flags.environmentPath) {
 		if err := checkPath("--environmentpath", folder, true); err != nil {
 			return side{}, err
 		}
-		entries, err := os.ReadDir(folder)
-		if err != nil {
-			return side{}, fmt.Errorf("--environmentpath: %w", err)
+		if err := environments.list(os.DirFS(folder), absolute(folder)); err != nil {
+			return side{}, err
 		}
-		for _, entry := range entries {
-			names = append(names, entry.Name())
+	}
+	return environments.side()
+}
+
+// list adds the environments of a folder, below those that are known.
+func (p *environmentPath) list(folder fs.FS, at string) error {
+	entries, err := fs.ReadDir(folder, ".")
+	if err != nil {
+		return fmt.Errorf("--environmentpath: %s: %w", at, err)
+	}
+	if p.byName == nil {
+		p.byName = map[string]*environment{}
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if info, err := fs.Stat(folder, name); err == nil && info.IsDir() && environmentName.MatchString(name) && p.byName[name] == nil {
+			p.byName[name] = &environment{dir: path.Join(at, name)}
 		}
-		path.folders = append(path.folders, folder)
 	}
-	index := slices.IndexFunc(names, func(name string) bool { return path.find(name) != "" })
-	if index < 0 {
-		return side{}, fmt.Errorf("--environmentpath: %s holds no environment", flags.environmentPath)
+	return nil
+}
+
+// side returns one that stands for all the environments. Its own code is the fallback's, or else the first one's.
+func (p *environmentPath) side() (side, error) {
+	name := p.fallback
+	if len(p.byName) == 0 {
+		return side{}, fmt.Errorf("--environmentpath: %s holds no environment", p.label)
+	} else if p.byName[name] == nil {
+		name = slices.Min(slices.Collect(maps.Keys(p.byName)))
 	}
-	all, err := path.open(names[index])
-	all.environments = path
+	all, err := p.open(name)
+	all.environments = p
 	return all, err
 }
 
-// find returns the folder of an environment, or "".
-func (p *environmentPath) find(name string) string {
-	for _, folder := range p.folders {
-		if dir := filepath.Join(folder, name); environmentName.MatchString(name) && checkPath("", dir, true) == nil {
-			return dir
+func (p *environmentPath) open(name string) (side, error) {
+	e := p.byName[name]
+	if e == nil {
+		return side{}, fmt.Errorf("the node belongs in the environment %q, which is not in %s", name, p.label)
+	}
+	if !e.opened {
+		e.opened = true
+		if e.side, e.err = p.openAt(name, e.dir); e.err != nil {
+			e.err = fmt.Errorf("the environment %s: %w", name, e.err)
 		}
 	}
-	return ""
+	return e.side, e.err
 }
 
-func (p *environmentPath) open(name string) (side, error) {
-	opened, found := p.opened[name]
-	if !found {
-		flags := p.flags
-		if flags.code, flags.environment, flags.environmentPath = p.find(name), name, ""; flags.code == "" {
-			opened.err = fmt.Errorf("the node belongs in the environment %q, which is not in %s", name, p.flags.environmentPath)
-		} else if opened.side, opened.err = p.run.openCode(&flags); opened.err != nil {
-			opened.err = fmt.Errorf("the environment %s: %w", name, opened.err)
-		}
-		p.opened[name] = opened
+// of returns a node's own environment.
+func (p *environmentPath) of(node *inventory.Node) (side, *diag.Error) {
+	name, failure := node.NamedEnvironment()
+	if failure != nil {
+		return side{}, failure
 	}
-	return opened.side, opened.err
+	own, err := p.open(cmp.Or(name, p.fallback))
+	if err != nil {
+		return side{}, diag.Errorf(diag.Input, "%v", err)
+	}
+	return own, nil
 }
 
 // jobFor returns a node's job, in the node's own environment wherever a side has several.
-func jobFor(node *inventory.Node, sides []side) (*dispatch.Job, *diag.Error) {
+// Shared holds the batch's options for each side.
+func jobFor(node *inventory.Node, sides []side, shared []engine.Options) (*dispatch.Job, *diag.Error) {
 	if node.Err != nil {
 		return nil, node.Err
 	}
 	job, input := &dispatch.Job{Node: node.Name}, task.Input{Node: *node}
-	varies := slices.ContainsFunc(sides, func(s side) bool { return s.environments != nil })
-	for _, s := range sides {
-		if path := s.environments; path != nil {
-			name, failure := node.NamedEnvironment()
-			if failure != nil {
+	for i, s := range sides {
+		seen := node
+		if i < len(sides)-1 {
+			seen = node.OnOldSide()
+		}
+		if s.environments != nil && seen.Err == nil {
+			var failure *diag.Error
+			if s, failure = s.environments.of(seen); failure != nil {
 				return nil, failure
 			}
-			var err error
-			if s, err = path.open(cmp.Or(name, path.flags.environment)); err != nil {
-				return nil, diag.Errorf(diag.Input, "%v", err)
+			if input.Sides == nil {
+				input.Sides = slices.Clone(shared)
 			}
+			input.Sides[i], input.Sides[i].StandIns = s.options, shared[i].StandIns
 		}
-		if job.Code = append(job.Code, s.code); varies {
-			input.Sides = append(input.Sides, s.options)
-		}
+		job.Code = append(job.Code, s.code)
 	}
 	job.Input = task.Encode(&input)
 	return job, nil

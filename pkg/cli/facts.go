@@ -36,6 +36,8 @@ func (c *factsCommand) run(ctx context.Context, s *session) error {
 	switch facts := c.nodes.facts; {
 	case c.out == "":
 		return errors.New("--out is missing: name the folder to save the facts in")
+	case !c.nodes.hasFacts() || len(c.nodes.madeUp.classGlobs) > 0:
+		return errors.New("only real nodes can be saved: give --puppetdb or --facts, and no --each-class")
 	case facts != "" && checkPath("", facts, false) == nil && sameFile(c.out, filepath.Dir(facts)):
 		return fmt.Errorf("--out %s holds %s, so each node would be there twice", c.out, facts)
 	}
@@ -78,6 +80,9 @@ func (c *factsCommand) save(ctx context.Context, r *run, nodes inventory.Source,
 			return err
 		case node.Err == nil:
 			_, _, node.Err = inventory.Parse(node)
+		}
+		if len(node.Amendments) > 0 {
+			r.Note("what --nodes and --fact add is not saved")
 		}
 		entry := report.Entry{Node: report.Node{Name: node.Name, Status: report.Failed}, Err: node.Err}
 		if node.Err == nil {

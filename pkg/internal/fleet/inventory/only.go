@@ -13,13 +13,18 @@ func Only(source Source, names []string) Source {
 	for _, name := range names {
 		wanted[name] = true
 	}
+	return Narrow(source, wanted)
+}
+
+// Narrow is Only for a set of names.
+func Narrow(source Source, wanted map[string]bool) Source {
 	switch source := source.(type) {
 	case classified:
-		return classified{Only(source.Source, names), source.parallel, source.classify}
+		return classified{Narrow(source.Source, wanted), source.parallel, source.classify}
 	case Narrower:
 		return source.Narrow(wanted)
 	case amended:
-		return amended{Only(source.Source, names), source.amendments}
+		return amended{Narrow(source.Source, wanted), source.amendments}
 	case *Files:
 		return &Files{slices.DeleteFunc(slices.Clone(source.entries), func(e entry) bool { return !wanted[e.name] })}
 	}

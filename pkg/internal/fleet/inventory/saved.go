@@ -35,3 +35,15 @@ func (n *Node) NamedEnvironment() (string, *diag.Error) {
 	}
 	return cmp.Or(named, n.Environment), nil
 }
+
+// OnOldSide returns the node with the classification and the error that the old side of a diff has.
+func (n *Node) OnOldSide() *Node {
+	if n.Before == nil {
+		return n
+	}
+	old := *n
+	if old.Err = n.Before.Err; n.Before.Classification != nil {
+		old.Classification = n.Before.Classification
+	}
+	return &old
+}

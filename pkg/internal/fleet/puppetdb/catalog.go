@@ -72,7 +72,8 @@ type Compile struct {
 
 // Restore returns the catalog and the exports that the node last got, as far as
 // they can be known. Whatever storing loses is taken from the new compile, and so
-// shows as no change: orders, Sensitive values, and the types of rich ones.
+// shows as no change: orders, Sensitive values, and the types of rich ones. So does
+// a secret for which the compile has a stand-in.
 func (s *Stored) Restore(compile *Compile) (restored *catalog.Catalog, exports []catalog.Resource) {
 	shown, exported, asStored := index(compile.Catalog.Resources), index(compile.Exports), index(compile.AsStored)
 	containers := map[string]bool{}
@@ -213,11 +214,30 @@ func asList(v any) []any {
 // hiddenValue is what is stored of a Sensitive inside another value: the number is Ruby's for the object.
 var hiddenValue = regexp.MustCompile(`\A#<Sensitive \[value redacted\](:\d+)?>\z`)
 
+// standIn is what a compile without keys has in place of an eyaml secret.
+var standIn = regexp.MustCompile(`eyaml-placeholder-[0-9a-f]{16}`)
+
+// fitsStandIns reports whether some secrets would make the new text the old one.
+func fitsStandIns(before, after string) bool {
+	parts := standIn.Split(after, -1)
+	if len(parts) < 2 {
+		return false
+	}
+	rest, fits := strings.CutPrefix(before, parts[0])
+	for _, part := range parts[1 : len(parts)-1] {
+		if fits {
+			_, rest, fits = strings.Cut(rest, part)
+		}
+	}
+	return fits && strings.HasSuffix(rest, parts[len(parts)-1])
+}
+
+// sameStored compares an old value with a new one.
 func sameStored(a, b any) bool {
 	switch a := a.(type) {
 	case string:
 		text, ok := b.(string)
-		return ok && (a == text || hiddenValue.MatchString(a) && hiddenValue.MatchString(text))
+		return ok && (a == text || hiddenValue.MatchString(a) && hiddenValue.MatchString(text) || fitsStandIns(a, text))
 	case []any:
 		items, ok := b.([]any)
 		return ok && slices.EqualFunc(a, items, sameStored)

@@ -3,8 +3,10 @@ package puppetdb_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,6 +76,16 @@ func names(summary *report.Report) string {
 		all = append(all, node.Name)
 	}
 	return strings.Join(all, " ")
+}
+
+// changes lists a diff's changes in the order of their resources.
+func changes(summary *report.Report) string {
+	var all []string
+	for _, change := range summary.Changes {
+		all = append(all, fmt.Sprintf("%s %s %s %v", change.Resource, change.Action, change.Parameter, change.Nodes))
+	}
+	slices.Sort(all)
+	return strings.Join(all, "; ")
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {

@@ -61,7 +61,24 @@ func TestAgreesWithTheTerminus(t *testing.T) {
 				}
 			})
 		}
+		t.Run(engine+" finds no change from what is stored", func(t *testing.T) {
+			summary, _ := dispatch(t, 0, slices.Concat([]string{"diff", "--from", "puppetdb", "--engine", engine, "--jobs", "1", "--query", `!(certname ~ "^bad")`}, code, stored)...)
+			equal(t, "compared", summary.Diff.Compared, len(nodes)-strings.Count(manifest, "node 'bad"))
+			equal(t, "changes", changes(summary), "")
+			equal(t, "changes in exports", len(summary.Diff.Exports), 0)
+		})
 	}
+
+	t.Run("finds changes from what is stored", func(t *testing.T) {
+		changed := strings.NewReplacer(
+			"port => 81", "port => 82", "'/renamed/old'", "'/renamed/new'", "'b', 'a'] # order", "'a', 'b']", "notify { 'leaves'", "notify { 'comes'",
+			"Sensitive('old')", "Sensitive('new')", "user hunter2 end", "user eyaml-placeholder-0123456789abcdef end", "'was plain'", "Sensitive('was plain')",
+		).Replace(manifest)
+		code[1] = folder(t, "production/manifests/site.pp", changed)
+		summary, _ := dispatch(t, 0, slices.Concat([]string{"diff", "--from", "puppetdb", "--exports", "fleet", "--query", `certname ~ "^(ex|ok-tags|ok-stored)"`}, code, stored)...)
+		equal(t, "changes", changes(summary), "File[renamed] changed path [ok-stored.site]; Notify[comes] added  [ok-stored.site]; "+
+			"Notify[leaves] removed  [ok-stored.site]; Notify[marked] changed message [ok-stored.site]; Notify[member second] changed message [ok-tags.site]")
+	})
 }
 
 // inOrder reads a catalog, and takes out of it the order in which PuppetDB happened to give the exports.

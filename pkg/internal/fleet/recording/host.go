@@ -170,4 +170,3 @@ func (h *Host) Exports(ctx context.Context, typeName, exceptNode string) ([]host
 	}
 	return slices.DeleteFunc(exports, func(e host.Export) bool { return e.Node == exceptNode }), nil
 }
-

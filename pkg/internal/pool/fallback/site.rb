@@ -100,7 +100,7 @@ module Site
       data = resource.to_data_hash
       given = with_alias(resource, data['parameters'] || {}).except(*data.delete('sensitive_parameters'))
       given = given.to_h { |name, value| [name, UNORDERED.include?(name) && value.is_a?(Array) ? value.sort_by(&:to_s) : value] }
-      data.merge('parameters' => reorder(given))
+      data.merge('parameters' => as_jsonb(given))
     end
 
     def with_alias(resource, given)
@@ -113,10 +113,11 @@ module Site
       aliases.empty? ? given : given.merge('alias' => aliases)
     end
 
-    def reorder(value)
+    def as_jsonb(value)
       case value
-      when Hash then value.sort_by { |key, _| [key.bytesize, key] }.to_h.transform_values { |item| reorder(item) }
-      when Array then value.map { |item| reorder(item) }
+      when Hash then value.sort_by { |key, _| [key.bytesize, key] }.to_h.transform_values { |item| as_jsonb(item) }
+      when Array then value.map { |item| as_jsonb(item) }
+      when Float then value.abs >= 1e7 && (value % 1).zero? ? Rational(value.to_s).to_i : value
       else value
       end
     end

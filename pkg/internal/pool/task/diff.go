@@ -15,6 +15,7 @@ import (
 	"troupe/pkg/internal/fleet/inventory"
 	"troupe/pkg/internal/fleet/packed"
 	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/puppet/eval"
 )
 
 // DiffWork compiles each node on an old side and a new one, and compares the catalogs. With
@@ -32,6 +33,8 @@ type DiffSpec struct {
 	Withhold bool          `msgpack:"withhold,omitempty"`
 	NoSkip   bool          `msgpack:"no_skip,omitempty"`
 	Checks   check.Options `msgpack:"checks"`
+	// FromPuppetDB says that the old catalog is the one that PuppetDB has.
+	FromPuppetDB bool `msgpack:"from_puppetdb,omitempty"`
 }
 
 // Diffed is what a diff found on one node.
@@ -92,6 +95,11 @@ func (d *differ) run(ctx context.Context) error {
 	if node.FromErr = d.from.Err; d.to.Err != nil {
 		return nil
 	}
+	if d.spec.FromPuppetDB {
+		if err := d.readStored(ctx); err != nil {
+			return err
+		}
+	}
 	after, err := packed.Index(d.to.Catalog)
 	if err != nil {
 		return err
@@ -114,7 +122,9 @@ func (d *differ) run(ctx context.Context) error {
 // compileBoth skips the second compile where it would repeat the first.
 func (d *differ) compileBoth(ctx context.Context) {
 	last := len(d.Spec.Sides) - 1
-	d.to.side = d.Side(last)
+	if d.to.side = d.Side(last); d.spec.FromPuppetDB {
+		d.to.side.Run.Store = eval.StoreAll
+	}
 	failure := d.changeFacts(&d.to.side.Node)
 	before := cmp.Or(d.Node.Before, &inventory.Before{})
 	switch {

@@ -45,8 +45,8 @@ type Spec struct {
 	// Site is nil if there is no source of exports or of answers to queries.
 	Site *Site `msgpack:"site,omitempty"`
 	// Private holds the texts that no report may show.
-	Private []string `msgpack:"private,omitempty"`
-	Host HostStandIns `msgpack:"host,omitempty"`
+	Private []string     `msgpack:"private,omitempty"`
+	Host    HostStandIns `msgpack:"host,omitempty"`
 	// Detail is the work's own parameters.
 	Detail msgpack.RawMessage `msgpack:"detail,omitempty"`
 }
@@ -74,8 +74,8 @@ type Outcome struct {
 	// AbsentFacts were read by one of the node's compiles, and are not there.
 	AbsentFacts []string `msgpack:"absent_facts,omitempty"`
 	// UsedScratch and HostReads answer Spec.Host.
-	UsedScratch bool `msgpack:"used_scratch,omitempty"`
-	HostReads []recording.Read `msgpack:"host_reads,omitempty"`
+	UsedScratch bool             `msgpack:"used_scratch,omitempty"`
+	HostReads   []recording.Read `msgpack:"host_reads,omitempty"`
 	// Compiles counts the catalogs that were attempted; a hand-over to Puppet adds none.
 	Compiles int           `msgpack:"compiles"`
 	Elapsed  time.Duration `msgpack:"elapsed"`

@@ -2,10 +2,14 @@ package eval
 
 import (
 	"cmp"
+	"math"
+	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 
 	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -62,7 +66,13 @@ func storedOrder(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare
 func stringified(v value.Value, depth int) value.Value {
 	budget.CheckNesting(depth)
 	switch v := v.(type) {
-	case value.String, value.Int, value.Float, value.Bool, value.UndefValue:
+	case value.String, value.Int, value.Bool, value.UndefValue:
+		return v
+	case value.Float:
+		// From this size on Java writes an exponent, and PostgreSQL then drops the ".0".
+		if whole, ok := new(big.Int).SetString(strconv.FormatFloat(float64(v), 'f', -1, 64), 10); ok && math.Abs(float64(v)) >= 1e7 {
+			return types.Integer(whole)
+		}
 		return v
 	case *value.Sensitive:
 		return value.String(value.Inspect(v)) // Puppet adds the object's number

@@ -88,6 +88,20 @@ node 'ok-query.site' {
   }
 }
 
+node 'ok-stored.site' {
+  notify { 'leaves': }
+  file { 'renamed': path => '/renamed/old', alias => 'own', content => Sensitive('old') }
+  file { '/slashed/': content => Deferred('join', [['a', Sensitive('b')]]) }
+  notify { ['a', 'b']: }
+  notify { 'sorted':
+    message => { 'long key' => [1e20, 1e7, 9999999.0, 12345678.5, 1e-9], 'k' => [Sensitive('inner'), 0.1], 'big' => 9223372036854775807 },
+    require => [Notify['b'], Notify['a']],
+    tag     => ['b', 'a'] # order
+  }
+  notify { 'secret': message => 'user hunter2 end' }
+  notify { 'marked': message => 'was plain' }
+}
+
 node 'bad-two.site' { Group <<| |>> }
 node 'bad-local.site' {
   schedule { 'own': }

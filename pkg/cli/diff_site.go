@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/puppet/engine"
+)
+
+// fromPuppetDB is the value of --from for the catalogs that the nodes last got.
+const fromPuppetDB = "puppetdb"
+
+// prepareSite checks the flags about the site. Under --environmentpath, it makes that folder the code of which the sides are versions.
+func (c *diffCommand) prepareSite(r *run) error {
+	if c.from == fromPuppetDB {
+		if c.nodes.site.server.URL == "" {
+			return errors.New("--from puppetdb needs --puppetdb; a folder of that name is ./puppetdb")
+		}
+		r.Note("PuppetDB keeps no Sensitive values and no order of resources, so changes to those do not show")
+	}
+	switch folders := filepath.SplitList(c.code.environmentPath); {
+	case len(folders) == 0:
+	case len(folders) > 1:
+		return errors.New("in a diff, --environmentpath must be one folder")
+	case filepath.Clean(c.code.code) != ".":
+		return errors.New("--environmentpath rules out --code")
+	default:
+		c.code.code = folders[0]
+	}
+	return nil
+}
+
+// holdsEnvironments reports whether a folder is a version of --environmentpath.
+func (c *diffCommand) holdsEnvironments(folder string) bool {
+	inner, _ := filepath.Glob(filepath.Join(folder, "*"))
+	return c.code.environmentPath != "" && slices.ContainsFunc(inner, holdsCode)
+}
+
+// openSideAt opens one environment of an origin, or all of them.
+func (c *diffCommand) openSideAt(r *run, o *origin, options engine.Options) (side, error) {
+	if c.code.environmentPath == "" {
+		return r.openSideAt(o, options)
+	}
+	mount, err := o.mount(o.code)
+	if err != nil {
+		return side{}, err
+	}
+	environments := &environmentPath{
+		label: o.label, fallback: options.Environment,
+		openAt: func(name, dir string) (side, error) {
+			own := options
+			own.Code, own.Environment = dir, name
+			return r.openSideAt(o, own)
+		},
+	}
+	if err := environments.list(mount.FS, path.Clean(o.code)); err != nil {
+		return side{}, err
+	}
+	return environments.side()
+}
+
+// inEnvironments is nodes whose environment may be on one side of a diff only.
+type inEnvironments struct {
+	inventory.Source
+	from, to *environmentPath
+	onlyNew  func(name string) // is told of the nodes that only the new side fails
+}
+
+func (s inEnvironments) Narrow(wanted map[string]bool) inventory.Source {
+	s.Source = inventory.Narrow(s.Source, wanted)
+	return s
+}
+
+func (s inEnvironments) Nodes(ctx context.Context) iter.Seq2[*inventory.Node, error] {
+	return func(yield func(*inventory.Node, error) bool) {
+		for node, err := range s.Source.Nodes(ctx) {
+			if err == nil && node.Err == nil {
+				s.place(node)
+			}
+			if !yield(node, err) {
+				return
+			}
+		}
+	}
+}
+
+func (s inEnvironments) place(node *inventory.Node) {
+	var fromErr *diag.Error
+	if node.Before != nil {
+		fromErr = node.Before.Err
+	}
+	if fromErr == nil && s.from != nil {
+		if _, fromErr = s.from.of(node.OnOldSide()); fromErr != nil {
+			node.Before = &inventory.Before{Err: fromErr}
+		}
+	}
+	if _, node.Err = s.to.of(node); node.Err != nil && fromErr == nil {
+		s.onlyNew(node.Name)
+	}
+}
+
+// placeNodes leaves the nodes as they are without --environmentpath.
+func (c *diffCommand) placeNodes(nodes inventory.Source, sides []side) inventory.Source {
+	placed := inEnvironments{Source: nodes, to: sides[len(sides)-1].environments, onlyNew: func(name string) { c.unclassified.Store(name, true) }}
+	if placed.to == nil {
+		return nodes
+	}
+	if len(sides) > 1 {
+		placed.from = sides[0].environments
+	}
+	return placed
+}
