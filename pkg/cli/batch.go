@@ -6,8 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"go.opentelemetry.io/otel/attribute"
-
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/fleet/inventory"
 	"troupe/pkg/internal/fleet/progress"
@@ -85,7 +83,7 @@ func (r *run) sendRound(ctx context.Context, b batch) error {
 		}
 	}
 	err := r.pool.Run(ctx, &dispatch.Batch{
-		Name: b.spec.Work, Attributes: []attribute.KeyValue{attribute.String("puppet.environment", b.spec.Sides[0].Environment)},
+		Name: b.spec.Work, Attributes: r.spanAttributes(ctx, b.sides),
 		Spec: task.Encode(&b.spec), Features: []string{b.spec.Work}, Lane: b.lane, Jobs: jobs, Answer: r.site.answer,
 		Handle: func(job *dispatch.Job, result *proto.Result) error {
 			outcome := outcomeOf(result)

@@ -29,6 +29,7 @@ type side struct {
 	environments *environmentPath
 	settings     *settings.Settings // nil if environment.conf is broken
 	stray        []strayData
+	origin       *origin // or nil
 }
 
 // openSide builds the snapshot for some options, and checks them. The given
@@ -101,7 +102,7 @@ func (r *run) openSideAt(at *origin, options engine.Options, mounts ...snapshot.
 			return side{}, err
 		}
 	}
-	return side{code: m.code, options: options, settings: known, stray: stray}, errors.Join(m.err, r.notePrivate(m.code, options.Code))
+	return side{origin: m.origin, code: m.code, options: options, settings: known, stray: stray}, errors.Join(m.err, r.notePrivate(m.code, options.Code))
 }
 
 // settingsOf checks the options. It gives no settings if the code is at fault, which fails each node.

@@ -40,6 +40,7 @@ type traceCommand struct {
 	how                  runFlags
 	from, explain, pprof string
 	budget               time.Duration
+	earlier              *origin // what --from names
 
 	mu          sync.Mutex
 	fleet       profile.Fleet
@@ -56,11 +57,12 @@ func (c *traceCommand) run(ctx context.Context, s *session) error {
 		return err
 	}
 	defer r.close() //nolint:errcheck // finish reports it
+	defer func() { c.earlier.close() }()
 	sides, err := c.openSides(ctx, r)
 	if err != nil {
 		return err
 	}
-	nodes, err := r.openNodes(ctx, &c.nodes, sides[0])
+	nodes, err := r.openNodes(ctx, &c.nodes, sides...)
 	if err != nil {
 		return err
 	}
@@ -80,7 +82,7 @@ func (c *traceCommand) run(ctx context.Context, s *session) error {
 	err = r.finish(func(summary *report.Report) bool {
 		c.fleet.Describe(summary)
 		if summary.Profile.Explanation = c.explanation; c.from != "" {
-			summary.Profile.Comparison = c.comparison.Report(c.from)
+			summary.Profile.Comparison = c.comparison.Report(c.earlier.label)
 		}
 		return summary.Count(report.Failed) > 0
 	})
@@ -98,22 +100,31 @@ func (c *traceCommand) check() error {
 		return errors.New("trace cannot see inside real Puppet, so it makes no sense with --engine puppet")
 	case c.explain != "" && c.from != "":
 		return errors.New("--explain and --from do not go together")
+	case c.from != "" && c.code.environmentPath != "":
+		return errors.New("--from is for one environment: give its folder as --code, in place of --environmentpath")
 	case c.pprof != "":
 		return checkPath("--pprof", filepath.Dir(c.pprof), true)
 	}
 	return nil
 }
 
-// openSides returns the code, and after it the revision to compare with.
-func (c *traceCommand) openSides(_ context.Context, r *run) ([]side, error) {
+// openSides returns the revision to compare with, if any, and then the code. The caller must close c.earlier.
+func (c *traceCommand) openSides(ctx context.Context, r *run) ([]side, error) {
 	code, err := r.openCode(&c.code)
 	if err != nil || c.from == "" {
 		return []side{code}, err
 	}
-	earlier := c.code
-	earlier.code = c.from
-	before, err := r.openCode(&earlier)
-	return []side{code, before}, err
+	if c.earlier, err = r.originOf(ctx, "--from", c.from, absolute(filepath.Clean(c.code.code)), "HEAD"); err != nil {
+		return nil, err
+	}
+	if c.earlier.revision == nil && !holdsCode(c.earlier.folder) {
+		return nil, fmt.Errorf("--from: %s holds no code (manifests, modules or environment.conf)", c.from)
+	}
+	before, err := r.openSideAt(c.earlier, c.code.options())
+	if err != nil {
+		return nil, fmt.Errorf("--from: %w", err)
+	}
+	return []side{before, code}, nil
 }
 
 func (c *traceCommand) add(r *run, result *nodeResult) error {

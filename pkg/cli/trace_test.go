@@ -240,11 +240,11 @@ func BenchmarkTracing(b *testing.B) {
 	}{
 		{name: "off", args: []string{"compile"}},
 		{name: "phases", args: []string{"compile", "--trace", spans}},
-		{name: "no-reuse", args: []string{"compile", "--no-reuse"}},
 		{name: "profile", args: []string{"trace"}},
 	}
-	for b.Loop() {
+	for round := 0; b.Loop(); round++ {
 		for i := range runs {
+			i = (i + round) % len(runs) // so that none always follows the same other
 			command := exec.CommandContext(b.Context(), "dispatcher", append(runs[i].args, fleet.Flags()...)...)
 			if err := command.Run(); err != nil {
 				b.Fatal(err)

@@ -10,7 +10,7 @@ import (
 )
 
 // ProfileWork finds where each node's time goes. The spec's Detail is a ProfileRequest,
-// and the outcome's a Profiled. A second side is an earlier revision, to compare with.
+// and the outcome's a Profiled. Of two sides, the first is an earlier revision, to compare with.
 const ProfileWork = "profile"
 
 // ProfileRequest is what a ProfileWork is asked.
@@ -45,7 +45,7 @@ func profileNode(ctx context.Context, job *Job) error {
 		job.Outcome.Err = diag.Errorf(diag.Internal, "the worker cannot read the job: %v", err)
 		return nil
 	}
-	now := measure(ctx, job, 0, request.Explain)
+	now := measure(ctx, job, len(job.Spec.Sides)-1, request.Explain)
 	job.Keep(now.compiled)
 	if job.reroute {
 		return nil
@@ -58,7 +58,7 @@ func profileNode(ctx context.Context, job *Job) error {
 	if len(job.Spec.Sides) > 1 {
 		// A side that only real Puppet can compile has nothing to compare.
 		job.Spec.Engine = Native
-		if before := measure(ctx, job, 1, ""); before.whole() && now.whole() {
+		if before := measure(ctx, job, 0, ""); before.whole() && now.whole() {
 			for i := 0; i < maxRepeats && profile.Slower(before.profile, now.profile); i++ {
 				now.repeat(ctx)
 				before.repeat(ctx)
