@@ -64,6 +64,20 @@ func TestAFailedExporterFlagsItsCollectors(t *testing.T) {
 	equal(t, "flagged", flagged(summary, "web"), "lb")
 }
 
+func TestASiteMayDefineItsOwnQueryFunction(t *testing.T) {
+	flags, out := fleet(t, `function puppetdb_query($q) { ['own'] } notify { "${puppetdb_query('environments { name = "none" }')}": }`, "a"), t.TempDir()
+	dispatch(t, 0, append([]string{"compile", "--out", out}, flags...)...)
+	equal(t, "without PuppetDB", notices(t, out, "a"), "[own]")
+	dispatch(t, 0, append([]string{"compile", "--out", out, "--puppetdb", realPuppetDB(t).URL}, flags...)...)
+	equal(t, "with it", notices(t, out, "a"), "[]")
+}
+
+func TestRubyThatUsesTheTerminusIsDeclined(t *testing.T) {
+	summary, _ := dispatch(t, 1, append([]string{"compile", "--engine", "native"}, fleet(t,
+		`notice(inline_template('<% require "puppet/util/puppetdb" %><%= Puppet::Util::Puppetdb.query_puppetdb("nodes {}") %>'))`, "a")...)...)
+	equal(t, "kind", summary.Errors[0].Kind, diag.Declined)
+}
+
 func TestWithoutASource(t *testing.T) {
 	flags := fleet(t, `
 		node web { @@notify { 'a': } Notify <<| |>> }

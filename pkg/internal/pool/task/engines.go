@@ -118,7 +118,6 @@ func (j *Job) runEngine(ctx context.Context, side Side) *engine.Result {
 	if err != nil {
 		return &engine.Result{Err: diag.From(diag.Compile, err)}
 	}
-	side.Run.StoreConfigs = side.Run.StoreConfigs || j.Spec.Host.replaysExports()
 	ctx, cancel := context.WithTimeout(ctx, j.Spec.Timeout)
 	defer cancel()
 	return environment.Compile(ctx, node, side.Run)

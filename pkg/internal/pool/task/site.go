@@ -146,11 +146,8 @@ func (h *fleetHost) Exports(ctx context.Context, typeName, _ string) ([]host.Exp
 // joinSite gives a side the other nodes' exports, if the run has a source of them.
 func (j *Job) joinSite(side *Side, index int) {
 	site := j.Spec.Site
-	if site == nil {
-		return
-	}
-	side.Run.StoreConfigs = true
-	if index < len(site.Fleet) {
+	side.Run.StoreConfigs = site != nil || j.Spec.Host.replaysPuppetDB()
+	if site != nil && index < len(site.Fleet) {
 		side.fleet = &fleetHost{Host: side.Run.Host, job: j, side: index}
 		side.Run.Host, side.Run.Store = side.fleet, eval.StoreExports
 	}

@@ -18,9 +18,9 @@ type HostStandIns struct {
 	Record bool `msgpack:"record,omitempty"`
 }
 
-// replaysExports reports whether collectors have a source in the recording.
-func (h *HostStandIns) replaysExports() bool {
-	return slices.ContainsFunc(h.Reads, func(r recording.Read) bool { return r.Exports != "" && r.Error == "" })
+// replaysPuppetDB reports whether the recording is of a site with a PuppetDB.
+func (h *HostStandIns) replaysPuppetDB() bool {
+	return slices.ContainsFunc(h.Reads, func(r recording.Read) bool { return r.Exports+r.Query != "" && r.Error == "" })
 }
 
 // useStandIns wraps the job's host, for all of its compiles. The result ends that.

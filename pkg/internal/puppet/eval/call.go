@@ -152,11 +152,11 @@ func (c *compile) callSite() *site {
 // Function implements function.Compile.
 func (c *compile) Function(name string) function.Function {
 	found := c.findFunction(className(name), "")
+	if query, ok := found.(*eitherQuery); ok && !c.storeConfigs {
+		found = query.own
+	}
 	if plugin, ok := found.(*rubyFunction); ok {
 		return plugin.Function
-	}
-	if found == function.Function(queryFunction) && !c.storeConfigs {
-		return nil
 	}
 	return found
 }
@@ -192,25 +192,29 @@ func (c *compile) findFunction(name, caller string) function.Function {
 		if found := c.program.services.Function(name); found != nil {
 			return found
 		}
-		if found := intrinsics[name]; found != nil {
-			return found
-		}
-		if declared, found := c.mainManifest().functions[name]; found {
-			return newFunction(declared)
-		}
-		if origin, found := c.program.loader.FindFunction(c.files, name, caller); found {
-			return c.program.loaded.Get(c.files, origin.Path, func() function.Function { return c.loadFunction(name, origin) })
-		}
-		for node, manifest := range c.declaredInManifests(name) {
-			if declared, ok := node.(*syntax.Function); ok && className(declared.Name) == name {
-				return newFunction(declaration[*syntax.Function]{declared, manifest})
-			}
-		}
 		if name == queryFunctionName {
-			return queryFunction
+			return &eitherQuery{c.searchFunction(name, caller)}
 		}
-		return nil
+		return c.searchFunction(name, caller)
 	})
+}
+
+func (c *compile) searchFunction(name, caller string) function.Function {
+	if found := intrinsics[name]; found != nil {
+		return found
+	}
+	if declared, found := c.mainManifest().functions[name]; found {
+		return newFunction(declared)
+	}
+	if origin, found := c.program.loader.FindFunction(c.files, name, caller); found {
+		return c.program.loaded.Get(c.files, origin.Path, func() function.Function { return c.loadFunction(name, origin) })
+	}
+	for node, manifest := range c.declaredInManifests(name) {
+		if declared, ok := node.(*syntax.Function); ok && className(declared.Name) == name {
+			return newFunction(declaration[*syntax.Function]{declared, manifest})
+		}
+	}
+	return nil
 }
 
 func (c *compile) loadFunction(name string, origin loader.Origin) function.Function {

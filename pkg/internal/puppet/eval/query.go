@@ -13,9 +13,18 @@ import (
 	"troupe/pkg/internal/puppet/value"
 )
 
-// queryFunctionName is the function that PuppetDB's terminus adds to Puppet. A
-// site without the terminus may define its own, so it ranks below all others.
+// queryFunctionName is the function that PuppetDB's terminus adds to Puppet.
 const queryFunctionName = "puppetdb_query"
+
+// eitherQuery is the terminus's function, or else the one that a site without a PuppetDB has defined in its place.
+type eitherQuery struct{ own function.Function }
+
+func (e *eitherQuery) Call(call *function.Call) value.Value {
+	if e.own != nil && !call.Compile.(*compile).storeConfigs {
+		return e.own.Call(call)
+	}
+	return queryFunction.Call(call)
+}
 
 var queryFunction = &intrinsic{
 	signature: function.Signature{Required: 1, Params: []function.Param{{Name: "query", Type: types.MustParse("Variant[String[1], Array[Data, 1]]")}}},

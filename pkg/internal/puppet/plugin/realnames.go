@@ -5,7 +5,7 @@ import "strings"
 // What Puppet has and we may lack. Any other name is known not to exist, so
 // that using it fails, and asking about it says no, as in Puppet.
 func init() {
-	utilModule.Complete(strings.Fields(`ALNUM ALPHA AbsolutePathPosix AbsolutePathWindows Autoload CharacterEncoding ClassGen
+	utilModule.Complete(strings.Fields(`ALNUM ALPHA AbsolutePathPosix AbsolutePathWindows Autoload CharacterEncoding ClassGen Puppetdb
 		Colors CommandLine ConstantInflector DEFAULT_POSIX_MODE DEFAULT_WINDOWS_MODE Docs ESCAPED ExecutionStub FileParsing
 		FileType FileWatcher HEX IniConfig InstanceLoader Ldap Limits Lockfile Log Metric MultiMatch NetworkDevice Pidlock
 		Plist Profiler ProviderFeatures PsychSupport RESERVED RFC_3986_URI_REGEX RetryAction RubyGems RunMode SUIDManager
