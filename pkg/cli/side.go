@@ -46,6 +46,11 @@ func (r *run) openSideAt(at *origin, options engine.Options, mounts ...snapshot.
 	if m.add(options.Code); m.err != nil {
 		return side{}, m.err
 	}
+	if at != nil && at.revision != nil {
+		for _, submodule := range at.revision.EmptySubmodules() {
+			r.Note("the submodule " + submodule + " was never fetched, so no change to its files is seen")
+		}
+	}
 	if err := r.mountServerPaths(m, &options); err != nil {
 		return side{}, err
 	}

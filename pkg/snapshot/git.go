@@ -27,6 +27,7 @@ type Revision struct {
 	stores []*objectStore
 	// lacking holds the submodules that could not be read, by path.
 	lacking map[string]error
+	empty   []string
 }
 
 // Git opens a revision, such as "origin/production", of the repository that holds
@@ -47,6 +48,10 @@ func Git(ctx context.Context, folder, revision string) (*Revision, error) {
 	}
 	return r, nil
 }
+
+// EmptySubmodules lists those that the clone never fetched and that hold no code, as
+// they lie in a module's files or tests. They are empty folders, as in the working tree.
+func (r *Revision) EmptySubmodules() []string { return slices.Clone(r.empty) }
 
 // Mount places a folder or file of the revision, named from the repository's top,
 // at an absolute path. The error matches [fs.ErrNotExist] if the revision has
@@ -125,7 +130,7 @@ func (r *Revision) loadSubmodule(outer *objectStore, commit, inner string, node 
 			}
 		}
 	}
-	advice := "git submodule update --init --recursive"
+	advice, fetched := "git submodule update --init --recursive", false
 	for _, place := range places {
 		if _, err := os.Stat(place); err != nil || !filepath.IsAbs(place) {
 			continue
@@ -134,7 +139,11 @@ func (r *Revision) loadSubmodule(outer *objectStore, commit, inner string, node 
 		if r.load(&objectStore{ctx: outer.ctx, place: []string{"--git-dir", place, "--work-tree", "."}}, node.object, node, at) == nil {
 			return
 		}
-		advice = fmt.Sprintf("git --git-dir %s fetch origin %s", place, node.object)
+		advice, fetched = fmt.Sprintf("git --git-dir %s fetch origin %s", place, node.object), true
+	}
+	if !fetched && (strings.Contains(at, "/files/") || strings.Contains(at, "/spec/")) {
+		r.empty = append(r.empty, at)
+		return
 	}
 	r.lacking[at] = fmt.Errorf("the commit %.12s of the submodule %s is not here; fetch it with: %s", node.object, at, advice)
 }
