@@ -120,6 +120,9 @@ func (s *session) run(args []string) (err error) {
 	if err := s.completeFlags(); err != nil {
 		return err
 	}
+	if err := s.checkLinks(); err != nil {
+		return err
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

@@ -25,10 +25,6 @@ const (
 // command's file registers its own, and reads it with config.section.
 var configSections = map[string]bool{}
 
-// commandSettings are Puppet's settings that name a command or a server.
-var commandSettings = []string{"config_version", "external_nodes", "node_terminus", "trusted_external_command", "autosign",
-	"prerun_command", "postrun_command", "storeconfigs_backend", "libdir", "config", "confdir"}
-
 // config is a configuration file. The nil one is empty.
 type config struct {
 	file string
@@ -67,7 +63,7 @@ func (f *flagSet) fromEnvironment(flag *pflag.Flag) error {
 	}
 	values := []string{text}
 	if isRepeatable(flag) {
-		values = strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '\n' })
+		values = splitVariable(flag, text)
 	}
 	for _, value := range values {
 		if err := f.set(flag, value); err != nil {
@@ -75,6 +71,21 @@ func (f *flagSet) fromEnvironment(flag *pflag.Flag) error {
 		}
 	}
 	return nil
+}
+
+// splitVariable splits at commas and newlines. In NAME=VALUE, a comma that no other NAME= follows is the value's own.
+func splitVariable(flag *pflag.Flag, text string) (values []string) {
+	_, isPairs := flag.Value.(interface{ isPairs() })
+	for line := range strings.Lines(text) {
+		for i, part := range strings.Split(strings.TrimRight(line, "\r\n"), ",") {
+			if isPairs && i > 0 && len(values) > 0 && part != "" && !strings.Contains(part, "=") {
+				values[len(values)-1] += "," + part
+			} else if part = strings.TrimLeft(part, " "); part != "" {
+				values = append(values, part)
+			}
+		}
+	}
+	return values
 }
 
 // set also knows YAML's words for true and false.
@@ -168,15 +179,14 @@ func (c *config) section(name string) *yaml.Node {
 
 func (c *config) apply(flags *flagSet) error {
 	// What the other flags may be depends on --sandbox.
-	sandbox := flags.Lookup("sandbox")
-	for _, flag := range append([]*pflag.Flag{sandbox}, flags.all()...) {
+	for _, flag := range append([]*pflag.Flag{flags.Lookup("sandbox")}, flags.all()...) {
 		if flag == nil || flag.Changed || c.section(flag.Name) == nil {
 			continue
 		}
 		node, traits := c.section(flag.Name), flags.traits[flag.Name]
 		values, err := valuesFor(flag, node, traits)
 		for _, value := range values {
-			if value, err = c.vet(flag.Name, value, traits, sandbox != nil && sandbox.Value.String() == "true"); err == nil {
+			if value, err = c.vet(flag, value, traits, flags.sandboxed()); err == nil {
 				err = flags.set(flag, value)
 			}
 			if err != nil {
@@ -239,9 +249,13 @@ func nestedPairs(node *yaml.Node) (texts []string, err error) {
 }
 
 // vet applies the rule of trust to a value, and makes its paths relative to the file.
-func (c *config) vet(name, value string, traits trait, sandboxed bool) (string, error) {
-	setting, setTo, _ := strings.Cut(value, "=")
-	if traits&privileged != 0 || name == "set" && setTo != "" && slices.Contains(commandSettings, setting) {
+func (c *config) vet(flag *pflag.Flag, value string, traits trait, sandboxed bool) (string, error) {
+	if sandboxed && (flag.Name == "from" || flag.Name == "to") {
+		if err := c.requireTrust("choose the sides under --sandbox"); err != nil {
+			return "", err
+		}
+	}
+	if grants(flag, value, traits) {
 		if err := c.requireTrust("grant host access, run a command or name a server"); err != nil {
 			return "", err
 		}
@@ -249,7 +263,8 @@ func (c *config) vet(name, value string, traits trait, sandboxed bool) (string, 
 	if traits&(pairPath|wordOrPath) != 0 {
 		prefix, given := "", value
 		if traits&pairPath != 0 {
-			prefix, given = strings.TrimSuffix(value, setTo), setTo
+			_, given, _ = strings.Cut(value, "=")
+			prefix = strings.TrimSuffix(value, given)
 		}
 		path, err := c.path(given, sandboxed)
 		if exists(path) && given != "" {
@@ -281,6 +296,9 @@ func (c *config) path(given string, confined bool) (string, error) {
 	}
 	if confined && !staysIn(folder, path) {
 		return path, c.requireTrust("lead out of its folder, as " + given + " does")
+	}
+	if confined && inGit(folder, path) {
+		return path, c.requireTrust("lead into .git, as " + given + " does")
 	}
 	return path, nil
 }

@@ -27,13 +27,6 @@ func (c *diffCommand) rules(r *run, d *diffSides) ([]diff.Rule, error) {
 	if !r.flags.sandbox || !d.to.holds(file) && !d.from.holds(file) {
 		return r.config.ignoreRules()
 	}
-	if r.config != nil && !r.config.trusted {
-		for key, used := range map[string]string{"from": c.from, "to": c.to} {
-			if node := r.config.section(key); node != nil && node.Value == used {
-				return nil, r.config.errorAt(node, "under --sandbox, the change under review cannot choose the sides: give --%s, and take it out of this file", key)
-			}
-		}
-	}
 	old, err := d.from.readConfig(file)
 	if err != nil {
 		return nil, fmt.Errorf("--from: %w", err)

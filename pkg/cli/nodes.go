@@ -14,6 +14,9 @@ func (r *run) openNodes(ctx context.Context, flags *nodeFlags, sides ...side) (i
 	if err := r.openSite(&flags.site); err != nil {
 		return nil, err
 	}
+	if len(sides) > 0 {
+		r.noteClassifier(flags.enc, sides[0].options.Code)
+	}
 	amendments, err := flags.madeUp.amendments()
 	if err != nil {
 		return nil, err

@@ -42,7 +42,7 @@ func (r *run) openSide(options engine.Options, mounts ...snapshot.Mount) (side, 
 
 // openSideAt is openSide for a version of the code that need not be the one on the disk.
 func (r *run) openSideAt(at *origin, options engine.Options, mounts ...snapshot.Mount) (side, error) {
-	m := &mounter{origin: at, mounts: slices.Clone(mounts), sandbox: r.flags.sandbox, note: r.Note}
+	m := &mounter{origin: at, mounts: slices.Clone(mounts), sandbox: r.flags.sandbox, isKey: r.isKey, note: r.Note}
 	if m.add(options.Code); m.err != nil {
 		return side{}, m.err
 	}
@@ -85,7 +85,7 @@ func (r *run) openSideAt(at *origin, options engine.Options, mounts ...snapshot.
 	if m.fromDisk(options.Code) && r.flags.standIns.movesFiles() {
 		m.redirectLinks(options.Code)
 	}
-	r.withholdKeys(m.code, options)
+	r.withholdKeys(m.code, options, global)
 	stray := slices.Concat(m.findStrayData(path.Join(options.Code, "hiera.yaml"), &options), m.findStrayData(global, &options))
 	for _, folder := range stray {
 		// A global layer's data is expected to lie beside it.
@@ -165,6 +165,7 @@ type mounter struct {
 	origin  *origin
 	mounts  []snapshot.Mount
 	sandbox bool
+	isKey   func(string) bool
 	note    func(string)
 	code    *snapshot.Snapshot
 	err     error
@@ -191,7 +192,7 @@ func (m *mounter) build() {
 		return
 	}
 	if m.code, m.err = snapshot.New(m.mounts...); m.err == nil && m.sandbox {
-		m.code = m.code.Confined()
+		m.code = m.code.Confined().Withholding(m.isKey)
 	}
 }
 
@@ -265,17 +266,20 @@ func hieraOption(code *snapshot.Snapshot, config, key string) (values []string) 
 }
 
 // withholdKeys notes the private keys that a side names, in case they lie among its code.
-func (r *run) withholdKeys(code *snapshot.Snapshot, options engine.Options) {
+func (r *run) withholdKeys(code *snapshot.Snapshot, options engine.Options, global string) {
 	r.keys.Store(options.EyamlPrivateKey, true)
-	for _, config := range []string{path.Join(options.Code, "hiera.yaml"), options.HieraConfig} {
+	for _, config := range []string{path.Join(options.Code, "hiera.yaml"), global} {
 		for _, key := range hieraOption(code, config, "pkcs7_private_key") {
-			r.keys.Store(absolute(key), true)
-			r.keys.Store(path.Join(path.Dir(config), key), true)
+			key = inEnvironment(key, options.Environment)
+			for _, name := range []string{absolute(key), path.Join(path.Dir(config), key)} {
+				r.keys.Store(name, true)
+				r.keys.Store(follow(code, name), true)
+			}
 		}
 	}
 }
 
-// isKey reports whether a file must never be sent to a pool.
+// isKey reports whether a file must never be sent to a pool, or read in a sandbox.
 func (r *run) isKey(name string) bool {
 	_, named := r.keys.Load(name)
 	return named || strings.HasSuffix(name, ".pkcs7.pem")

@@ -128,11 +128,15 @@ type strayData struct {
 	missing        bool // or else it is outside the code
 }
 
+// inEnvironment fills the environment's name into a path of a hiera.yaml.
+func inEnvironment(name, environment string) string {
+	return strings.NewReplacer("%{environment}", environment, "%{::environment}", environment, "%{server_facts.environment}", environment).Replace(name)
+}
+
 // findStrayData checks the folders that a hiera.yaml names, as far as they are the same for all nodes.
 func (m *mounter) findStrayData(config string, options *engine.Options) (stray []strayData) {
-	environment := strings.NewReplacer("%{environment}", options.Environment, "%{::environment}", options.Environment, "%{server_facts.environment}", options.Environment)
 	for _, folder := range hieraOption(m.code, config, "datadir") {
-		folder = environment.Replace(folder)
+		folder = inEnvironment(folder, options.Environment)
 		if fixed, _, varies := strings.Cut(folder, "%{"); varies {
 			folder, _ = path.Split(fixed)
 		}

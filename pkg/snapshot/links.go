@@ -15,9 +15,10 @@ var ErrOutside = errors.New("a symbolic link leads outside the mounted folders")
 const maxLinks = 40
 
 // Confined returns a view of s in which symbolic links must lead to a place
-// inside one of the mounts. Use it for code that is not trusted.
+// inside one of the mounts, and which withholds what is in .git. Use it for code
+// that is not trusted.
 func (s *Snapshot) Confined() *Snapshot {
-	confined := &Snapshot{mounts: s.mounts, confine: true}
+	confined := &Snapshot{mounts: s.mounts, confine: true, secret: s.secret}
 	for _, mount := range s.mounts {
 		if root, onDisk := mount.FS.(disk); onDisk {
 			if real, err := filepath.EvalSymlinks(string(root)); err == nil {

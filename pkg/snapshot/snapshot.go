@@ -30,7 +30,8 @@ type Snapshot struct {
 	mounts  []Mount  // sorted by path, so that inner mounts follow outer ones
 	roots   []string // when confined: where on disk the mounted folders really are
 	confine bool
-	digests sync.Map // path → Digest
+	secret  func(path string) bool // or nil
+	digests sync.Map               // path → Digest
 }
 
 var errNotFile = errors.New("not a regular file")
@@ -119,6 +120,9 @@ func (s *Snapshot) ReadDir(name string) ([]fs.DirEntry, error) {
 func (s *Snapshot) ReadFile(name string) ([]byte, error) {
 	name = path.Clean(name)
 	fsys, inner, err := s.locate(name)
+	if err == nil && s.withholds(name, fsys, inner) {
+		err = ErrWithheld
+	}
 	if err != nil {
 		return nil, pathError("read", name, err)
 	}

@@ -155,6 +155,9 @@ func guard(err error) error {
 		panic(diag.Errorf(diag.Refused, "%v, which --sandbox does not allow", err).
 			WithNote(diag.Pos{}, "if you trust the folder that it leads to, add that to --basemodulepath"))
 	}
+	if errors.Is(err, snapshot.ErrWithheld) {
+		panic(diag.Errorf(diag.Refused, "--sandbox does not allow code to %v", err))
+	}
 	if !lasting(err) {
 		panic(diag.From(diag.Input, err))
 	}
