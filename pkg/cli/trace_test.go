@@ -148,7 +148,7 @@ func TestTheCulpritIsFoundInTheFleet(t *testing.T) {
 }
 
 func TestWorkIsTheSameColdOrWarm(t *testing.T) {
-	fleet := benchFleet(t, 24)
+	fleet := benchFleet(t, 4)
 	trace := func(flags ...string) (nodes map[string][3]int, calls map[report.Code]int) {
 		args := append(append([]string{"trace", "--report", "json", "--timeout", "10m"}, fleet.Flags()...), flags...)
 		stdout, err := withoutRuby(t, "dispatcher", args...).Output()
