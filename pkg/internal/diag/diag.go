@@ -59,6 +59,8 @@ type Error struct {
 	Message string // in the terms of the code's author
 	Feature string // for Declined: a short, stable name, such as "Ruby: String#unpack"
 	Source  string // the text of Pos's line
+	// RubyClass is what Puppet raises, where a module's Ruby is likely to rescue it.
+	RubyClass string
 	Notes   []Note
 	Stack   []Note // the chain of includes and calls, innermost first
 }
@@ -100,6 +102,12 @@ func (e *Error) WithNote(pos Pos, format string, args ...any) *Error {
 	noted := *e
 	noted.Notes = append(e.Notes[:len(e.Notes):len(e.Notes)], Note{pos, fmt.Sprintf(format, args...)})
 	return &noted
+}
+
+// Raising sets the RubyClass of a new error.
+func (e *Error) Raising(class string) *Error {
+	e.RubyClass = class
+	return e
 }
 
 // From returns the *Error inside err, or makes one of the given kind.

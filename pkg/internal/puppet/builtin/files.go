@@ -46,7 +46,7 @@ func readFirst(c *function.Call) string {
 			return content
 		}
 	}
-	panic(diag.Errorf(diag.Compile, "%s() cannot find '%s'", c.Name, join(c.Compile.Budget(), c.Args, "' or '")))
+	panic(diag.Errorf(diag.Compile, "%s() cannot find '%s'", c.Name, join(c.Compile.Budget(), c.Args, "' or '")).Raising("Puppet::ParseError"))
 }
 
 var generatorForm = regexp.MustCompile(`^/[-/\w.+]*$`)
@@ -70,7 +70,8 @@ func generate(c *function.Call) value.Value {
 		diag.Failf("generate() cannot run %s: %v", program, err)
 	}
 	if output.Status != 0 {
-		diag.Failf("generate(): %s ended with status %d: %.*s", program, output.Status, maxQuoted, strings.TrimSpace(string(output.Stdout)))
+		said := strings.TrimSpace(string(output.Stdout))
+		panic(diag.Errorf(diag.Compile, "generate(): %s ended with status %d: %.*s", program, output.Status, maxQuoted, said).Raising("Puppet::ParseError"))
 	}
 	c.Compile.Budget().String(len(output.Stdout))
 	return value.String(output.Stdout)

@@ -24,7 +24,7 @@ func init() {
 		}})
 	}
 	Define("fail", Overload{Params: "Any *$values", Run: legacy(func(c *function.Call) value.Value {
-		panic(diag.Errorf(diag.Compile, "%s", sentence(c, value.RubyText)))
+		panic(diag.Errorf(diag.Compile, "%s", sentence(c, value.RubyText)).Raising("Puppet::ParseError"))
 	})})
 	Define("import", Overload{Params: "Any *$files", Run: func(*function.Call) value.Value {
 		panic(diag.Errorf(diag.Compile, "import is no longer part of the language; put the files in a module or in the manifests folder"))

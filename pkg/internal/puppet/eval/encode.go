@@ -281,7 +281,7 @@ func (e *encoder) data(v value.Value, depth int) bool {
 		e.checkSize()
 		e.out.hash(v.Len())
 		for _, entry := range v.Entries() {
-			if key, ok := entry.Key.(value.String); !ok || !e.tagged && (key == "__ptype" || key == "__pvalue") || !e.data(entry.Key, depth) || !e.data(entry.Value, depth+1) {
+			if key, ok := entry.Key.(value.String); !ok || !e.tagged && (key == "__ptype" || key == "__pvalue") || !e.key(string(key)) || !e.data(entry.Value, depth+1) {
 				return false
 			}
 		}
@@ -292,6 +292,12 @@ func (e *encoder) data(v value.Value, depth int) bool {
 		return false
 	}
 	return true
+}
+
+// key writes the key of a hash, which stays text even if it is a string of bytes.
+func (e *encoder) key(key string) bool {
+	e.out.text(key)
+	return utf8.ValidString(key)
 }
 
 func referencesAsText(v value.Value, depth int) value.Value {

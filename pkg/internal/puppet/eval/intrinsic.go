@@ -87,7 +87,7 @@ func (c *compile) classesNamed(args []value.Value) []*definition {
 			diag.Failf("expected the name of a class, got %s", describe(arg))
 		}
 		if classes[i] = c.findClass(name); classes[i] == nil {
-			panic(c.unknown("class", name))
+			panic(c.unknown("class", name).Raising("Puppet::Error"))
 		}
 	}
 	return classes

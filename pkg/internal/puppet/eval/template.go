@@ -162,7 +162,7 @@ func (cl *closure) bindByName(f *localFrame, given *value.Hash) {
 func (c *compile) mustFindTemplate(name string) string {
 	path := c.FindTemplate(name)
 	if path == "" {
-		diag.Failf("there is no template '%s'", name)
+		panic(diag.Errorf(diag.Compile, "there is no template '%s'", name).Raising("Puppet::ParseError"))
 	}
 	return path
 }

@@ -62,7 +62,7 @@ func (s *session) answer(q *query, r Request, block function.Block) value.Value 
 	} else if r.Default != nil {
 		return r.checked("the default", r.Names, r.Default)
 	}
-	panic(s.notFound(q, texts(r.Names)))
+	panic(s.notFound(q, texts(r.Names)).Raising("Puppet::DataBinding::LookupError"))
 }
 
 func (r *Request) checked(what string, name, v value.Value) value.Value {

@@ -13,9 +13,9 @@ import (
 
 var (
 	// referenceClass holds a plain *value.Ref, and its subclass a function.Resource.
-	referenceClass  = interp.DefineClass(puppetModule, "Resource", interp.ObjectClass)
-	resourceClass   = interp.DefineClass(parserModule, "Resource", referenceClass)
-	definitionClass = interp.DefineClass(referenceClass, "Type", interp.ObjectClass)
+	referenceClass  = interp.DefineClass(puppetModule, "Resource", interp.ObjectClass).Driven()
+	resourceClass   = interp.DefineClass(parserModule, "Resource", referenceClass).Driven()
+	definitionClass = interp.DefineClass(referenceClass, "Type", interp.ObjectClass).Driven()
 
 	catalogObject     = singleton(referenceClass, "Catalog")
 	compilerObject    = singleton(parserModule, "Compiler")
@@ -38,7 +38,9 @@ func (s *session) resourceObject(r function.Resource) interp.Value {
 // typeAndTitle reads ("Type[title]") or (type, title).
 func typeAndTitle(c interp.Call) (typeName, title string) {
 	typeName, title = c.ToS(c.Args[0]), c.ToS(c.Arg(1))
-	if c.Arg(1) == nil || c.Args[0] == nil {
+	if c.Args[0] == nil && c.Arg(1) != nil && !strings.HasSuffix(title, "]") {
+		typeName = "Class"
+	} else if c.Arg(1) == nil || c.Args[0] == nil {
 		whole := typeName + title
 		var found bool
 		typeName, title, found = strings.Cut(whole, "[")
@@ -100,6 +102,9 @@ func findTypeByName(c interp.Call) interp.Value {
 	var found value.Type
 	s.inPuppet(func() { found = s.compile.Type(value.Capitalize(name)) })
 	if _, isResource := found.(*value.Ref); !isResource {
+		if s.callFunction(s.compile.TopScope(), "defined", []interp.Value{interp.NewString(name)}, nil) == interp.False {
+			return nil
+		}
 		c.Decline("%s for a name that is not a resource type's", c.Name())
 	}
 	return c.NewObject(knownTypeClass, name)

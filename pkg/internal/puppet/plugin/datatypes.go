@@ -96,6 +96,16 @@ func defineTypeMethods() {
 	typeClasses["TypeAlias"].Def("resolved_type", 0, 0, func(c interp.Call) interp.Value {
 		return sessionOf(c).toRuby(types.Unalias(self[value.Type](c)))
 	})
+	for _, name := range []string{"Enum", "Integer", "TypeAlias"} {
+		typeClasses[name].Def("each", 0, 0, func(c interp.Call) interp.Value {
+			iterator := types.Iterate(self[value.Type](c))
+			if iterator == nil {
+				return c.Unsupported()
+			}
+			return c.SendBlock(c.NewObject(iteratorClass, iterator), "each", c.Block)
+		})
+	}
+	typeClasses["Enum"].Def("values", 0, 0, func(c interp.Call) interp.Value { return c.Send(c.Send(c.Self, "each"), "to_a") })
 	title := func(c interp.Call) interp.Value { return stringOrNil(self[*value.Ref](c).Title) }
 	typeClasses["Class"].Def("class_name", 0, 0, title)
 	typeClasses["Resource"].Def("title", 0, 0, title)

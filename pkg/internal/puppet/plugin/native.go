@@ -41,7 +41,7 @@ func classData[T any](v interp.Value) (data T, ok bool) {
 
 // singleton defines a class and returns its one object, whose methods find their state in the session.
 func singleton(outer *interp.Class, name string) *interp.Object {
-	return interp.NewSharedObject(interp.DefineClass(outer, name, interp.ObjectClass), nil)
+	return interp.NewSharedObject(interp.DefineClass(outer, name, interp.ObjectClass).Driven(), nil)
 }
 
 func constant(v interp.Value) interp.Func { return func(interp.Call) interp.Value { return v } }

@@ -28,7 +28,7 @@ var (
 
 	settingsObject = singleton(puppetModule, "Settings")
 	featuresObject = singleton(utilModule, "Feature")
-	moduleClass    = interp.DefineClass(puppetModule, "Module", interp.ObjectClass)
+	moduleClass    = interp.DefineClass(puppetModule, "Module", interp.ObjectClass).Driven()
 )
 
 var logLevels = strings.Fields("debug info notice warning err alert emerg crit")
@@ -220,6 +220,17 @@ func defineFiles() {
 		return s.moduleObject(c.ToS(c.Args[0]))
 	})
 	moduleClass.Def("name", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(self[*function.Module](c).Name) })
+	moduleClass.Def("metadata version", 0, 0, func(c interp.Call) interp.Value {
+		text, err := sessionOf(c).compile.Files().Read(self[*function.Module](c).Path + "/metadata.json")
+		var metadata interp.Value = interp.NewHash(0)
+		if err == nil && c.Rescue(func() { metadata = c.Send(c.Const(interp.ObjectClass, "JSON"), "parse", interp.NewString(text)) }) != nil {
+			return c.Unsupported()
+		}
+		if c.Name() == "version" {
+			return c.Send(metadata, "[]", interp.NewString("version"))
+		}
+		return metadata
+	})
 	moduleClass.Def("path", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(self[*function.Module](c).Path) })
 	moduleClass.Def("file template", 1, 1, func(c interp.Call) interp.Value {
 		name := path.Join(self[*function.Module](c).Path, c.Name()+"s", c.ToS(c.Args[0]))

@@ -23,5 +23,6 @@ func init() {
 		lookupdefaults lookuptype merge_settings new_ephemeral new_match_scope newscope number? parent parent=
 		parent_module_name pop_ephemerals push_ephemerals resolve_type_and_titles resource= set_facts set_match_data
 		set_server_facts set_trusted source= transform_and_assert_classnames true? variable_not_found with_global_scope
-		with_guarded_scope with_local_scope with_parameter_scope without_ephemeral_scopes`)...)
+		with_guarded_scope with_local_scope with_parameter_scope without_ephemeral_scopes
+		@compiler @defaults @enclosing_scope @ephemeral @inherited_scope @parent @resource @source @symtable`)...)
 }

@@ -35,7 +35,7 @@ func (c *copier) copy(v value.Value, left *int) value.Value {
 	case nil, value.UndefValue, value.DefaultValue, value.Bool, value.Int, value.Float:
 	case value.String:
 		c.size += len(v)
-		return value.String(strings.Clone(string(v)))
+		return v.Derived(strings.Clone(string(v)))
 	case *value.Array:
 		copied := &value.Array{Frozen: v.Frozen, Items: make([]value.Value, 0, min(len(v.Items), *left))}
 		for i := 0; i < len(v.Items) && !c.failed; i++ {
@@ -65,7 +65,7 @@ func identical(kept, v value.Value) bool {
 	switch kept := kept.(type) {
 	case value.String:
 		v, ok := v.(value.String)
-		return ok && kept == v
+		return ok && kept == v && kept.IsBytes() == v.IsBytes()
 	case value.Float:
 		v, ok := v.(value.Float)
 		return ok && math.Float64bits(float64(kept)) == math.Float64bits(float64(v))

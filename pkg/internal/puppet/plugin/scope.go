@@ -11,7 +11,7 @@ import (
 )
 
 // scopeClass is also the class of a legacy function's self.
-var scopeClass = interp.DefineClass(parserModule, "Scope", interp.ObjectClass)
+var scopeClass = interp.DefineClass(parserModule, "Scope", interp.ObjectClass).Driven()
 
 func (s *session) scopeObject(scope function.Scope) interp.Value {
 	if kept := s.scopeObjects[scope]; kept != nil {

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"strings"
+	"cmp"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
@@ -106,16 +107,22 @@ func (s *session) inPuppet(body func()) {
 	if err == nil {
 		return
 	}
-	exception := interp.NewException(s.exceptionClass(err), "%s", err.Message)
-	exception.Payload = err
+	class := s.exceptionClass(err)
+	exception := interp.NewException(cmp.Or(class, parseError), "%s", err.Message)
+	exception.Payload, exception.Vague = err, class == nil
 	panic(exception)
 }
 
+// exceptionClass returns the class that Puppet raises for err, or nil if we do not know it.
 func (s *session) exceptionClass(err *diag.Error) *interp.Class {
 	if last := s.lastRaised; last.exception != nil && last.message == err.Message {
 		if class := interp.ClassOf(last.exception.Object); !inTemplate(last.exception.Pos) {
 			return class
 		}
+		return parseError
+	}
+	if err.RubyClass != "" {
+		return s.vm.Const(interp.ObjectClass, err.RubyClass).(*interp.Class)
 	}
 	if name, complaint, found := strings.Cut(err.Message, "() "); found && !strings.Contains(name, " ") {
 		for _, verb := range [...]string{"takes ", "expects ", "needs a block", "cannot be called with"} {
@@ -124,7 +131,7 @@ func (s *session) exceptionClass(err *diag.Error) *interp.Class {
 			}
 		}
 	}
-	return parseError
+	return nil
 }
 
 func inTemplate(pos diag.Pos) bool { return !strings.HasSuffix(pos.File, ".rb") }

@@ -157,5 +157,39 @@ func init() {
 		panic(interp.NewException(interp.NotImplementedError, "tags is gone: use all_tags"))
 	})
 	defineLogMethods(templateClass.Def)
-	templateClass.Complete("result", "file=", "script_line")
+	templateClass.Complete("script_line")
+	defineWrapper()
 }
+
+// defineWrapper lets a function render a template as Puppet's own do.
+func defineWrapper() {
+	templateClass.DefSingleton("new", 1, 1, func(c interp.Call) interp.Value {
+		return c.NewObject(wrapperClass, &template{session: sessionOf(c), scope: argument[function.Scope](c, 0)})
+	})
+	templateClass.Lacks("result", "file=")
+	wrapperClass.Def("file=", 1, 1, func(c interp.Call) interp.Value {
+		t := self[*template](c)
+		if t.path = t.session.compile.FindTemplate(c.Str(0)); t.path == "" {
+			interp.Raise(parseError, "there is no template '%s'", c.Str(0))
+		}
+		return c.Args[0]
+	})
+	wrapperClass.Def("file", 0, 0, func(c interp.Call) interp.Value { return stringOrNil(self[*template](c).path) })
+	wrapperClass.Def("result", 0, 1, func(c interp.Call) (rendered interp.Value) {
+		t := self[*template](c)
+		if c.Arg(0) == nil && t.path == "" {
+			return c.Unsupported()
+		}
+		t.session.inPuppet(func() {
+			if c.Arg(0) != nil {
+				rendered = interp.NewString(t.session.RenderText(t.scope, c.Str(0)))
+			} else {
+				rendered = interp.NewString(t.session.RenderFile(t.scope, t.path))
+			}
+		})
+		return rendered
+	})
+}
+
+// wrapperClass is a TemplateWrapper that Ruby made. The template does not see it, so it takes no variables.
+var wrapperClass = interp.DefineClass(parserModule, "TemplateRenderer", interp.ObjectClass).Driven()

@@ -31,7 +31,7 @@ var (
 )
 
 func valueClass(outer *interp.Class, name string) *interp.Class {
-	class := interp.DefineClass(outer, name, interp.ObjectClass)
+	class := interp.DefineClass(outer, name, interp.ObjectClass).Driven()
 	class.Def("to_s", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(value.RubyText(self[value.Value](c))) })
 	class.Def("inspect", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(value.Inspect(self[value.Value](c))) })
 	class.Def("== eql?", 1, 1, func(c interp.Call) interp.Value {

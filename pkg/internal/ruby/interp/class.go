@@ -24,6 +24,7 @@ type Class struct {
 	// For native classes only.
 	scratch         bool // see Scratch
 	prependable     bool // see Prependable
+	driven bool // see Driven
 	nativeConstants map[string]Value
 	complete        bool                      // what it lacks, the real class lacks too
 	lacks           map[string]bool           // methods and constants that only the real class has
@@ -270,6 +271,9 @@ func (vm *VM) SingletonClass(v Value) *Class {
 		}
 	case *Object:
 		if v.class.attached == nil {
+			if v.vm == nil && v.class.driven {
+				vm.Decline("the singleton class of a %s", v.class.name)
+			}
 			v.CheckFrozen()
 			v.class = &Class{super: v.class, attached: v}
 		}

@@ -34,7 +34,7 @@ func (c *compiler) block(block *syntax.Block) *unit {
 }
 
 func (c *compiler) compileUnit(u *unit, line int, scope *syntax.Scope, params *syntax.Params, body syntax.Node) *code {
-	u.code = &code{line: int32(line), slots: len(scope.Names)}
+	u.code = &code{line: int32(line), names: scope.Names, slots: len(scope.Names)}
 	outer := c.unit
 	c.unit = u
 	if u.code.params.plain = true; params != nil {

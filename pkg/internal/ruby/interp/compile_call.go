@@ -108,6 +108,9 @@ func (c *compiler) blockArgument(node syntax.Node) func(f *frame) *Proc {
 }
 
 func (c *compiler) call(n *syntax.Call) expr {
+	if n.Name == "binding" {
+		c.unit.code.captured = true
+	}
 	site := newCallSite(n, n.Name)
 	recv := func(f *frame) Value { return f.self }
 	if n.Recv != nil {

@@ -253,6 +253,9 @@ func (c *compiler) rescuing(body expr, n *syntax.Begin) expr {
 	}
 	handle := func(f *frame, e *Exception) Value {
 		for _, clause := range clauses {
+			if e.Vague && !clause.matches(f, newException(StandardError, nil).Object) {
+				f.vm.Decline("rescuing this error of Puppet's by its class")
+			}
 			if clause.matches(f, e.Object) {
 				clause.store(f, e.Object)
 				return clause.body(f)

@@ -46,7 +46,7 @@ func TestErrorsNameTheirPlace(t *testing.T) {
 	}{
 		{"def f\n  raise 'x'\nend\nf", diag.Compile, 2},
 		{"begin\n  [1].each do\n    nil.foo\n  end\nensure\n  1.to_s\nend", diag.Compile, 3},
-		{"1\nbegin\n  binding\nrescue Exception\nend", diag.Declined, 3},
+		{"1\nbegin\n  caller\nrescue Exception\nend", diag.Declined, 3},
 		{"\ndef f = f\nbegin; f; rescue Exception; end", diag.Limit, 2},
 		{"a = 'x' * 70_000_000\n\"#{a}#{a}\"", diag.Limit, 2},
 		{"a = []; a << a; b = []; b << b\na == b", diag.Limit, 2},

@@ -58,6 +58,8 @@ type Exception struct {
 	details  variables // what readers such as KeyError#key give
 	cause    *Exception
 	raised   bool
+	// Vague marks a StandardError whose class is a guess, so that a rescue which is more choosy declines.
+	Vague bool
 	// unlessHandled takes the place of a doubtful exception that Ruby code does not
 	// rescue, or that it answers with another.
 	unlessHandled *diag.Error

@@ -3,6 +3,7 @@ package interp
 import (
 	"slices"
 	"strings"
+	"maps"
 )
 
 // Func is the body of a native method.
@@ -106,6 +107,9 @@ func (vm *VM) DefineProcMethod(class *Class, name string, body *Proc) {
 // addMethod never lets Ruby code replace a native method, so the tables of native
 // classes, and shortcuts such as integer addition, hold in every VM.
 func (vm *VM) addMethod(class *Class, name string, method *Method) {
+	if class.super != nil {
+		vm.checkDriven(class, name)
+	}
 	if class.native {
 		sel := newSelector(name)
 		if class.nativeMethod(sel) != nil || class.module && ObjectClass.nativeMethod(sel) != nil {
@@ -265,6 +269,9 @@ func (vm *VM) mixIn(class, module *Class, list *[]*Class) {
 	var fresh []*Class
 	for ancestor := range module.ancestors {
 		if !class.Inherits(ancestor) {
+			for _, name := range slices.Sorted(maps.Keys(ancestor.methods)) {
+				vm.checkDriven(class, name)
+			}
 			fresh = append(fresh, ancestor)
 		}
 	}

@@ -116,10 +116,10 @@ func (vm *VM) Ivar(self Value, name string) (Value, bool) {
 		if ok {
 			return value, true
 		}
-		if source, lazy := self.Data.(IvarSource); lazy {
-			if value, ok = source.Ivar(name); ok {
-				self.ivars.set(name, value)
-			}
+		if source, lazy := self.Data.(IvarSource); !lazy {
+			vm.checkDriven(self.class, name)
+		} else if value, ok = source.Ivar(name); ok {
+			self.ivars.set(name, value)
 		}
 		return value, ok
 	case *Class:
@@ -134,6 +134,9 @@ func (vm *VM) Ivar(self Value, name string) (Value, bool) {
 
 // SetIvar sets an instance variable of self.
 func (vm *VM) SetIvar(self Value, name string, value Value) {
+	if object, ok := self.(*Object); ok {
+		vm.checkDriven(object.class, name)
+	}
 	if Frozen(self) {
 		RaiseFrozen(self)
 	}

@@ -145,3 +145,6 @@ func defineDateArithmetic() {
 		return nil
 	})
 }
+
+// DateTime has no instances, but code asks whether a value is one.
+func init() { class("DateTime").DefPrivate("initialize", 0, many, call.Unsupported) }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 func isAlphanumeric(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' }
@@ -125,7 +126,16 @@ func shellSplit(vm *interp.VM, line *interp.String) value {
 		words = append(words, string(word))
 	}
 	vm.Budget.Collection(len(words))
-	return interp.NewStrings(words)
+	// Ruby collects each word in a string of bytes, which only text beyond ASCII changes.
+	list := interp.NewArray()
+	for _, word := range words {
+		if rubyfmt.IsASCII(word) {
+			list.Push(binary(word))
+		} else {
+			list.Push(interp.NewEncoded(word, line.Encoding()))
+		}
+	}
+	return list
 }
 
 func shellJoin(vm *interp.VM, list value) value {
@@ -154,9 +164,7 @@ func init() {
 		cgi.DefSingleton(names, 1, 1, func(c call) value { return made(c.VM, convert(c.Str(0)), interp.UTF8) })
 	}
 
-	erb := class("ERB")
-	erb.DefPrivate("initialize", 0, many, call.Unsupported)
-	util := interp.DefineModule(erb, "Util")
+	util := interp.DefineModule(erbClass, "Util")
 	for _, define := range [...]func(string, int, int, interp.Func){util.Def, util.DefSingleton} {
 		define("html_escape h", 1, 1, func(c call) value { return made(c.VM, escapeHTML(c.ToS(c.Args[0])), interp.UTF8) })
 		define("url_encode u", 1, 1, func(c call) value { return made(c.VM, percentEncode(c.ToS(c.Args[0]), "-._~"), interp.Binary) })

@@ -109,7 +109,12 @@ func init() {
 	fileClass.DefConst("NULL", str("/dev/null"))
 	for name, convert := range map[string]func(string) value{
 		"path":           str,
-		"extname":        func(name string) value { return str(extension(name)) },
+		"extname":        func(name string) value {
+			if ending := extension(name); ending != "" {
+				return str(ending)
+			}
+			return binary("")
+		},
 		"split":          func(name string) value { return interp.NewArray(str(dirName(name)), str(baseName(name))) },
 		"absolute_path?": func(name string) value { return interp.Bool(path.IsAbs(name)) },
 	} {
