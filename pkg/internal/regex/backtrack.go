@@ -9,8 +9,8 @@ import (
 	"troupe/pkg/internal/diag"
 )
 
-// searchTime bounds one search by the backtracking engine.
-var searchTime = 5 * time.Second
+// SearchTime bounds one search by the backtracking engine.
+var SearchTime = 5 * time.Second
 
 // A subject is a text, with what a series of searches in it need work out only once.
 type subject struct {
@@ -42,7 +42,7 @@ func newBacktracker(re *Regexp) *backtracker {
 	if err != nil {
 		return &backtracker{re: re}
 	}
-	engine.MatchTimeout = searchTime
+	engine.MatchTimeout = SearchTime
 	return &backtracker{re, engine, engine.GetGroupNumbers()}
 }
 

@@ -107,8 +107,8 @@ func TestDeepRecursionDeclines(t *testing.T) {
 }
 
 func TestEndlessBacktrackingHitsALimit(t *testing.T) {
-	defer func(usual time.Duration) { searchTime = usual }(searchTime)
-	searchTime = 50 * time.Millisecond
+	defer func(usual time.Duration) { SearchTime = usual }(SearchTime)
+	SearchTime = 50 * time.Millisecond
 	secret := strings.Repeat("a", 80) + "!"
 	failure := diag.Catch(func() { MustCompile(`\A(a|aa)+\1(?=b|\z)`, 0).Match(secret) })
 	if failure == nil || failure.Kind != diag.Limit || strings.Contains(failure.Message, secret) {

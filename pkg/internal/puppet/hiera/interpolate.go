@@ -9,7 +9,8 @@ import (
 	"troupe/pkg/internal/puppet/value"
 )
 
-const maxAliased = 64 << 20
+// MaxAliased bounds the bytes of the arrays and hashes that interpolated lookups give in a compile.
+const MaxAliased = 64 << 20
 
 // interpolator fills in %{…}, in data or in a hiera.yaml.
 type interpolator struct {
@@ -142,8 +143,8 @@ func (in interpolator) lookup(name string) value.Value {
 	} else if v := in.search(&q, name, nil); v != nil {
 		// Each is a copy, so a few lines of data could otherwise fill the memory.
 		in.aliased += size(v)
-		if in.aliased > maxAliased {
-			panic(diag.Errorf(diag.Limit, "interpolated lookups in Hiera data gave more than %d MiB of arrays and hashes", maxAliased>>20))
+		if in.aliased > MaxAliased {
+			panic(diag.Errorf(diag.Limit, "interpolated lookups in Hiera data gave more than %d MiB of arrays and hashes", MaxAliased>>20))
 		}
 		return v
 	} else if v := q.defaults.Field(name); v != nil {

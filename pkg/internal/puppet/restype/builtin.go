@@ -1,6 +1,8 @@
 package restype
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/regex"
@@ -95,3 +97,8 @@ var builtin = byName(
 		Attributes: strings.Fields(`name`),
 	},
 )
+
+// Names lists the types of Puppet itself, and those that its packages add.
+func Names() (own, added []string) {
+	return slices.Sorted(maps.Keys(builtin)), slices.Sorted(maps.Keys(bundled))
+}

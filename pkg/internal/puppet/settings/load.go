@@ -34,8 +34,8 @@ type Given struct {
 	Set            map[string]string
 }
 
-// unsupported are the settings that would change a catalog in ways that troupe does not follow.
-var unsupported = []string{"code", "data_binding_terminus", "freeze_main", "settings_catalog", "tasks", "trusted_external_command"}
+// Unsupported are the settings that would change a catalog in ways that troupe does not follow.
+var Unsupported = []string{"code", "data_binding_terminus", "freeze_main", "settings_catalog", "tasks", "trusted_external_command"}
 
 var (
 	versionForm     = regexp.MustCompile(`^([78])(\.\d+\.\d+)?$`)
@@ -51,7 +51,7 @@ func Load(r *source.Reader, given Given) *Settings {
 	if !environmentName.MatchString(s.Environment) {
 		refuse("'%s' is not a name for an environment: use letters, digits and _", s.Environment)
 	}
-	s.all = defaultsOf(s.Major)
+	s.all = Defaults(s.Major)
 	s.all.PutField("environment", value.String(s.Environment))
 	s.all.PutField("environmentpath", value.String(path.Dir(given.Code)))
 	s.all.PutField("basemodulepath", value.String(strings.Join(given.BaseModulePath, ":")))
@@ -94,7 +94,8 @@ func (s *Settings) chooseVersion(version string) {
 	}
 }
 
-func defaultsOf(major int) *value.Hash {
+// Defaults returns every setting of a major version of Puppet, before interpolation.
+func Defaults(major int) *value.Hash {
 	all := value.NewHash(strings.Count(defaults, "\n"))
 	for line := range strings.Lines(defaults) {
 		name, literals, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -133,7 +134,7 @@ func (s *Settings) set(name, text string) {
 	case *value.Array:
 		v = value.Strings(strings.FieldsFunc(text, func(c rune) bool { return c == ',' || c == ' ' }))
 	}
-	if slices.Contains(unsupported, name) && value.Text(v) != value.Text(current) {
+	if slices.Contains(Unsupported, name) && value.Text(v) != value.Text(current) {
 		panic(diag.Decline("the setting %s", name))
 	}
 	s.all.PutField(name, v)

@@ -7,7 +7,9 @@
 package types
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/diag"
@@ -211,6 +213,11 @@ func Named(name string) value.Type {
 		return t
 	}
 	return named[strings.ToLower(strings.TrimPrefix(name, "::"))]
+}
+
+// Names lists the types that Named knows, sorted.
+func Names() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(named)), func(name string) bool { return name == strings.ToLower(name) })
 }
 
 // Kind makes a type a value.

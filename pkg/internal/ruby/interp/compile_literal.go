@@ -47,9 +47,12 @@ func (c *compiler) interpolation(line syntax.Pos, nodes []syntax.Node) expr {
 	return func(f *frame) Value {
 		s := new(String)
 		s.reserve(size)
-		for _, part := range parts {
+		for i, part := range parts {
 			v := part(f)
 			f.line = int32(line)
+			if first, ok := v.(*String); i == 0 && ok && first.enc == Binary && len(parts) > 1 {
+				s.enc = Binary // Ruby starts from a copy of the first part
+			}
 			f.vm.appendValue(s, v)
 		}
 		return s
