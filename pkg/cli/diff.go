@@ -86,7 +86,7 @@ func (c *diffCommand) run(ctx context.Context, s *session) error {
 	delta, changed := sides.changedFiles(c.nodes.facts)
 	var plugins map[string][]string
 	if delta != nil {
-		plugins = delta.Plugins(changed)
+		plugins, spec.Keys = delta.Plugins(changed), delta.ChangedKeys(changed)
 	}
 	spec.Types, c.fleet = slices.Sorted(maps.Keys(plugins)), diff.NewFleet(spec.Rules, plugins)
 	err = r.send(ctx, batch{

@@ -131,7 +131,7 @@ func (d *diffSides) changedFiles(facts string) (*diff.Delta, []string) {
 	}
 	apart := []string{absolute(facts), d.from.folder, d.to.folder}
 	git := cmp.Or(d.from.repository, d.to.repository)
-	delta := diff.NewDelta(code[0], code[1])
+	delta := diff.NewDelta(code[0], code[1], nil)
 	return delta, delta.ChangedFiles(func(name string) bool {
 		inModules := slices.ContainsFunc(code[1].ModulePath, func(folder string) bool { return isWithin(folder, name) || isWithin(name, folder) })
 		return name != d.to.code && slices.Contains(apart, name) || git != nil && !inModules && git.ignores(name) || strings.HasSuffix(name, "/.git")

@@ -118,6 +118,7 @@ func (b *bench) fleet() {
 
 	// These runs keep no catalogs: those of the large fleet would fill many a disk.
 	both := b.compile("two slots", whole, 2)
+	b.diffs(whole, both)
 	single := b.compile("one slot", whole, 1)
 	b.row("two slots against one", fmt.Sprintf("%.0f nodes/s", both.rate()), fmt.Sprintf("%.0f nodes/s", single.rate()), ratio(both.rate(), single.rate()), "1.8 or more")
 	if *large > 0 {

@@ -31,7 +31,11 @@ func (c cost) rate() float64      { return float64(c.nodes) / c.wall.Seconds() }
 // compile runs the dispatcher from a cold start, on as many cores as it has slots.
 // Unless nodes may fail, a failure ends the benchmark, as it would flatter the figures.
 func compile(ctx context.Context, fleet conformance.Fleet, slots int, mayFail bool, flags ...string) (cost, error) {
-	args := append([]string{"compile", "--engine", "native", "--quiet", "--report", "json", "--jobs", strconv.Itoa(slots)}, fleet.Flags()...)
+	return dispatch(ctx, "compile", fleet, slots, mayFail, flags...)
+}
+
+func dispatch(ctx context.Context, verb string, fleet conformance.Fleet, slots int, mayFail bool, flags ...string) (cost, error) {
+	args := append([]string{verb, "--engine", "native", "--quiet", "--report", "json", "--jobs", strconv.Itoa(slots)}, fleet.Flags()...)
 	command := exec.CommandContext(ctx, *dispatcher, append(args, flags...)...)
 	var stdout bytes.Buffer
 	command.Env, command.Stdout, command.Stderr = append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(slots)), &stdout, os.Stderr

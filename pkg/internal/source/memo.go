@@ -2,6 +2,7 @@ package source
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/observe"
@@ -30,6 +31,7 @@ type trail struct {
 	used     []*trail
 	warns    bool // it or a trail that it used has warnings
 	volatile bool // it asked the host, so it is not kept
+	residue atomic.Pointer[residue] // for the latest sieve
 }
 
 // Get returns the answer for key, from work if it is new. Work must depend on
@@ -102,6 +104,12 @@ func (r *Reader) replay(t *trail) {
 		outer.volatile = outer.volatile || t.volatile
 		return
 	}
+	whole := r.reads != nil && r.reads.sieve == nil
+	if r.reads != nil && !whole {
+		if r.reads.merge(r.reads.sieve.residueOf(t)); !t.warns && t.warnings == nil {
+			return
+		}
+	}
 	if _, done := r.replayed[t]; done {
 		return
 	}
@@ -110,14 +118,14 @@ func (r *Reader) replay(t *trail) {
 	}
 	r.replayed[t] = struct{}{}
 	for _, used := range t.used {
-		if r.reads != nil || used.warns || used.warnings != nil {
+		if whole || used.warns || used.warnings != nil {
 			r.replay(used)
 		}
 	}
 	for _, warning := range t.warnings {
 		r.WarnOnce(warning)
 	}
-	if r.reads != nil {
+	if whole {
 		for _, read := range t.reads {
 			r.note(read)
 		}

@@ -23,6 +23,8 @@ type Read struct {
 type Reads struct {
 	Files map[string]Aspect
 	Keys  map[string]struct{} // top-level keys that were looked for in data files
+
+	sieve *Sieve // or nil
 }
 
 // NewReads returns an empty record.
@@ -35,7 +37,7 @@ func (r *Reader) NoteKey(key string) {
 	if r.filling != nil {
 		r.filling.keys = append(r.filling.keys, key)
 	} else if r.reads != nil {
-		r.reads.Keys[key] = struct{}{}
+		r.reads.addKey(key)
 	}
 }
 
@@ -43,6 +45,6 @@ func (r *Reader) note(read Read) {
 	if r.filling != nil {
 		r.filling.reads = append(r.filling.reads, read)
 	} else if r.reads != nil {
-		r.reads.Files[read.Path] |= read.Aspect
+		r.reads.addFile(read)
 	}
 }

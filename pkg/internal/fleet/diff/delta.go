@@ -32,12 +32,27 @@ type Code struct {
 // Delta compares two sides' files, each when it is first asked about. It is safe for concurrent use.
 type Delta struct {
 	from, to Code
+	sieve source.Sieve
 	answers  sync.Map // source.Read → *answer
 	served   sync.Map // the value of a source parameter → []servedChange
 }
 
-// NewDelta returns a delta that has read nothing yet.
-func NewDelta(from, to Code) *Delta { return &Delta{from: from, to: to} }
+// NewDelta returns a delta that has read nothing yet. Keys are the Hiera keys that are known to have
+// changed. A data file in which any other did counts as changed for all that read it.
+func NewDelta(from, to Code, keys []string) *Delta {
+	d := &Delta{from: from, to: to}
+	d.sieve = source.Sieve{Keys: map[string]bool{}, Wants: func(read source.Read) bool {
+		found := d.ask(read)
+		return found.differs || found.edited
+	}}
+	for _, key := range keys {
+		d.sieve.Keys[key] = true
+	}
+	return d
+}
+
+// Sieve lets a compile record only what Trace needs.
+func (d *Delta) Sieve() *source.Sieve { return &d.sieve }
 
 // answer is how the sides differ in some aspects of a path.
 type answer struct {
@@ -131,7 +146,7 @@ func (d *Delta) compare(name string, aspects source.Aspect) (found answer, err e
 	if aspects&source.Data != 0 {
 		var unsure bool
 		found.keys, unsure = d.changedKeys(name)
-		whole = whole || unsure
+		whole = whole || unsure || slices.ContainsFunc(found.keys, func(key string) bool { return !d.sieve.Keys[key] })
 	}
 	found.differs = found.differs || whole
 	return found, nil

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"troupe/pkg/internal/source"
 )
 
 // ChangedFiles lists, sorted, the files that differ between the sides or that only one has.
@@ -131,4 +133,24 @@ func (c Code) module(name string) string {
 		}
 	}
 	return ""
+}
+
+// maxKeys bounds ChangedKeys, which every job carries.
+const maxKeys = 2000
+
+// ChangedKeys lists the top-level keys whose values differ in some changed files.
+func (d *Delta) ChangedKeys(changed []string) (all []string) {
+	for _, name := range changed {
+		if !slices.Contains([]string{".yaml", ".yml", ".eyaml", ".json"}, path.Ext(name)) {
+			continue
+		}
+		keys, unsure := d.changedKeys(name)
+		if unsure && keys == nil {
+			keys = d.keysOfLoneFile(name, source.Data)
+		}
+		if len(all)+len(keys) <= maxKeys {
+			all = sortedSet(append(all, keys...))
+		}
+	}
+	return all
 }

@@ -44,6 +44,12 @@ func hidesContent(r *packed.Resource) bool {
 	return known && !shown || secret || showDiff.Text() == "md5"
 }
 
+// mayHoldSecret saves reading the parameters of most resources.
+func mayHoldSecret(r *packed.Resource) bool {
+	has := func(word string) bool { return strings.Contains(string(r.Parameters), word) }
+	return r.Sensitive != "" || r.Type == "User" || r.Type == "Concat_fragment" || has("Sensitive") || has("show_diff") || has("secret")
+}
+
 // appendSecrets adds the strings in a catalog's secret values.
 func (v *view) appendSecrets(secrets []string) []string {
 	var visit func(item packed.Value, secret bool)
@@ -65,6 +71,9 @@ func (v *view) appendSecrets(secrets []string) []string {
 	}
 	for i := range v.Resources {
 		r := &v.Resources[i]
+		if !mayHoldSecret(r) {
+			continue
+		}
 		for name, item := range r.Parameters.Pairs() {
 			visit(item, v.isSecret(r, name))
 		}

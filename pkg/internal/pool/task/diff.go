@@ -28,6 +28,8 @@ type DiffSpec struct {
 	Now     time.Time         `msgpack:"now"` // what every compile's clock says
 	ToFacts map[string]string `msgpack:"to_facts,omitempty"`
 	Rules   []diff.Rule       `msgpack:"rules,omitempty"`
+	// Keys are the Hiera keys that changed.
+	Keys []string `msgpack:"keys,omitempty"`
 	// Types are those whose Ruby changed, in lower case.
 	Types    []string      `msgpack:"types,omitempty"`
 	Withhold bool          `msgpack:"withhold,omitempty"`
@@ -113,15 +115,22 @@ func (d *differ) run(ctx context.Context) error {
 			return err
 		}
 	}
-	if d.check(ctx, before, after); before == nil {
-		return nil
+	if before != nil {
+		err = d.compare(ctx, before, after)
 	}
-	return d.compare(ctx, before, after)
+	// With the same catalog and the same files behind it, no finding can be new.
+	if !bytes.Equal(d.from.Catalog, d.to.Catalog) || len(node.Served) > 0 {
+		d.check(ctx, before, after)
+	}
+	return err
 }
 
 // compileBoth skips the second compile where it would repeat the first.
 func (d *differ) compileBoth(ctx context.Context) {
 	last := len(d.Spec.Sides) - 1
+	if last > 0 {
+		d.delta = d.executor.deltas.get(d.executor.environments, d.task.Code, d.Spec.Sides, d.spec.Keys)
+	}
 	if d.to.side = d.Side(last); d.spec.FromPuppetDB {
 		d.to.side.Run.Store = eval.StoreAll
 	}
@@ -144,7 +153,6 @@ func (d *differ) compileBoth(ctx context.Context) {
 	}
 	causes := &d.found.Node.Causes
 	if last > 0 {
-		d.delta = d.executor.deltas.get(d.executor.environments, d.task.Code, d.Spec.Sides)
 		d.delta.Trace(d.from.Reads, causes)
 	}
 	switch {
@@ -213,7 +221,9 @@ func saved(before *inventory.Before) *Compiled {
 // compile gives both sides the same clock and the same random numbers.
 func (d *differ) compile(ctx context.Context, v *version) {
 	side, outside := v.side, newSteadyHost(v.side.Run.Host, d.spec.Now, d.seed)
-	side.Run.Host, side.Run.RecordReads = outside, len(d.Spec.Sides) > 1
+	if side.Run.Host = outside; d.delta != nil {
+		side.Run.RecordReads, side.Run.Sieve = true, d.delta.Sieve()
+	}
 	if d.identity.Traits == nil {
 		side.parsed = func(node *engine.Node) { d.identity = diff.Identify(node) }
 	}

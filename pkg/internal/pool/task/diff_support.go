@@ -61,7 +61,7 @@ type keptDelta struct {
 	delta    *diff.Delta
 }
 
-func (d *deltas) get(open *environments, code []*snapshot.Snapshot, options []engine.Options) *diff.Delta {
+func (d *deltas) get(open *environments, code []*snapshot.Snapshot, options []engine.Options, keys []string) *diff.Delta {
 	wanted := keptDelta{from: code[0], to: code[1], options: string(Encode(options))}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -77,7 +77,7 @@ func (d *deltas) get(open *environments, code []*snapshot.Snapshot, options []en
 			sides[i].ModulePath = environment.Settings().ModulePath
 		}
 	}
-	wanted.delta = diff.NewDelta(sides[0], sides[1])
+	wanted.delta = diff.NewDelta(sides[0], sides[1], keys)
 	d.kept = append(slices.Delete(d.kept, 0, max(0, len(d.kept)+1-maxDeltas)), wanted)
 	return wanted.delta
 }

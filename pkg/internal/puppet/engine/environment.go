@@ -104,7 +104,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 		run.Host = host.None{}
 	}
 	if run.RecordReads {
-		result.Reads = source.NewReads()
+		result.Reads = source.NewSiftedReads(run.Sieve)
 	}
 	watched := &watchedHost{run.Host, &result.Used, steps}
 	files := source.NewReader(shared.tree, watched, steps, result.Reads)
