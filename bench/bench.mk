@@ -5,6 +5,8 @@ BENCHFLAGS ?=
 demo: build
 	cd examples/fleet && ../../bin/dispatcher compile --out ../../dist/demo
 	bin/dispatcher show dist/demo/web01.ams.example.com.msgpack 'File[/etc/nginx/conf.d/*]'
+	rm -rf dist/demo-change && cp -R examples/fleet dist/demo-change && cp -R examples/change/. dist/demo-change
+	cd dist/demo-change && ../../bin/dispatcher diff --from ../../examples/fleet
 
 bench: build
 	$(GO) run ./pkg/internal/bench fleet $(BENCHFLAGS)
