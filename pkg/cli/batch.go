@@ -84,7 +84,7 @@ func (r *run) sendRound(ctx context.Context, b batch) error {
 	}
 	err := r.pool.Run(ctx, &dispatch.Batch{
 		Name: b.spec.Work, Attributes: r.spanAttributes(ctx, b.sides),
-		Spec: task.Encode(&b.spec), Features: []string{b.spec.Work}, Lane: b.lane, Jobs: jobs, Answer: r.site.answer,
+		Spec: task.Encode(&b.spec), Features: b.spec.Features(), Lane: b.lane, Jobs: jobs, Answer: r.site.answer,
 		Handle: func(job *dispatch.Job, result *proto.Result) error {
 			outcome := outcomeOf(result)
 			task.Describe(job.Span(), outcome)

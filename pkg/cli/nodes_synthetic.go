@@ -180,5 +180,6 @@ func (r *run) factsOf(flags *nodeFlags, system, agent string) ([]byte, error) {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > inventory.MaxFacts {
 		return nil, fmt.Errorf("--os: %q is no file of facts and no stock system%s", system, cmp.Or(suggest(system, stock.Names()), ", which are "+strings.Join(stock.Names(), ", ")))
 	}
-	return os.ReadFile(file)
+	facts, err := os.ReadFile(file)
+	return inventory.ToUTF8(facts), err
 }

@@ -34,7 +34,7 @@ var amendmentKeys = []string{"classes", "parameters", "trusted", "facts", "os"}
 
 // ParseAmendments reads a file of nodes. Globs come first, so that a node's own entry wins.
 func ParseAmendments(file string, text []byte) ([]Amendment, error) {
-	root, err := yaml.Parse(text, yaml.Options{})
+	root, err := yaml.Parse(ToUTF8(text), yaml.Options{})
 	if err != nil {
 		return nil, diag.From(diag.Input, err).At(diag.Pos{File: file})
 	}

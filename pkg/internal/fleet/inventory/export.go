@@ -35,7 +35,7 @@ func mayBeExport(file string) bool {
 	defer opened.Close()
 	head := make([]byte, 512)
 	n, _ := opened.Read(head)
-	head = bytes.TrimSpace(toUTF8(head[:n]))
+	head = bytes.TrimSpace(ToUTF8(head[:n]))
 	return bytes.HasPrefix(head, []byte("[")) || bytes.Contains(head, []byte(`"certname"`)) || bytes.Contains(head, []byte(`"facts"`))
 }
 
@@ -70,7 +70,7 @@ func indexExport(file string) ([]entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		source.text = toUTF8(content)
+		source.text = ToUTF8(content)
 		reader = bufio.NewReader(bytes.NewReader(source.text))
 	}
 	head, _ := reader.Peek(512)

@@ -190,15 +190,15 @@ func readText(file string) ([]byte, error) {
 	if _, err := io.ReadFull(opened, content); err != nil {
 		return nil, err
 	}
-	return toUTF8(content), nil
+	return ToUTF8(content), nil
 }
 
 func hasByteOrderMark(content []byte) bool {
 	return bytes.HasPrefix(content, []byte("\xef\xbb\xbf")) || bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff"))
 }
 
-// toUTF8 obeys a byte-order mark, and leaves other text as it is.
-func toUTF8(content []byte) []byte {
+// ToUTF8 obeys a byte-order mark, and leaves other text as it is.
+func ToUTF8(content []byte) []byte {
 	if !hasByteOrderMark(content) {
 		return content
 	}

@@ -114,13 +114,14 @@ func isFolder(name string) bool {
 	return err == nil && info.IsDir()
 }
 
-// shown returns an address without its password.
+// shown returns an address without its password or token. Over http, the user alone may be a token.
 func shown(address string) string {
 	scheme, rest, _ := strings.Cut(address, "://")
 	host, _, _ := strings.Cut(rest, "/")
-	if at := strings.LastIndexByte(host, '@'); at >= 0 && strings.HasPrefix(scheme, "http") {
-		return scheme + "://" + rest[at+1:]
+	if at := strings.LastIndexByte(host, '@'); at >= 0 && (strings.HasPrefix(strings.ToLower(scheme), "http") || strings.Contains(host[:at], ":")) {
+		address = scheme + "://" + rest[at+1:]
 	}
+	address, _, _ = strings.Cut(address, "?")
 	return address
 }
 

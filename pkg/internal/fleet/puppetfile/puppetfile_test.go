@@ -212,4 +212,7 @@ func TestAddresses(t *testing.T) {
 		}
 	}
 	expect(t, shown("https://user:token@example.com/a@b"), "https://example.com/a@b")
+	expect(t, shown("ssh://git:token@example.com/a"), "ssh://example.com/a")
+	expect(t, shown("ssh://git@example.com/a"), "ssh://git@example.com/a")
+	expect(t, shown("HTTPS://token@example.com/a.tgz?signature=x"), "HTTPS://example.com/a.tgz")
 }

@@ -23,7 +23,7 @@ type ignoreRules []ignoreRule
 // with returns the rules for a folder whose ignore file holds text.
 func (rules ignoreRules) with(folder, text string) (ignoreRules, error) {
 	rules = slices.Clip(rules)
-	for number, line := range strings.Split(text, "\n") {
+	for number, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
 		if line = strings.TrimRight(line, " \r"); line == "" || line[0] == '#' {
 			continue
 		}

@@ -208,7 +208,7 @@ func TestWhatIsNotSent(t *testing.T) {
 	root := onDisk(t, map[string]string{
 		".git/config": "PRIVATE", "m/.git": "PRIVATE", "togit": "-> .git", "toconfig": "-> .git/config",
 		IgnoreFile: "# notes\n*.iso\n!keep.iso\nspec/\n", "a.iso": "PRIVATE", "keep.iso": "kept", "m/spec/x": "PRIVATE",
-		"m/" + IgnoreFile: "/local", "m/local": "PRIVATE", "local": "kept", "key.pem": "PRIVATE", "tokey": "-> key.pem",
+		"m/" + IgnoreFile: "\uFEFF/local", "m/local": "PRIVATE", "local": "kept", "key.pem": "PRIVATE", "tokey": "-> key.pem",
 	})
 	s := newStore()
 	s.secret = func(name string) bool { return strings.HasSuffix(name, ".pem") }

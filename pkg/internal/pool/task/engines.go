@@ -120,7 +120,7 @@ func (j *Job) runEngine(ctx context.Context, side Side) *engine.Result {
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.Spec.Timeout)
 	defer cancel()
-	return environment.Compile(ctx, node, side.Run)
+	return hideSecrets(environment.Compile(ctx, node, side.Run))
 }
 
 func (j *Job) obstacleToPuppet() *diag.Error {

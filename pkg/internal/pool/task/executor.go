@@ -5,8 +5,6 @@ package task
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -100,9 +98,6 @@ func (j *Job) read() *diag.Error {
 	}
 	return nil
 }
-
-// Features implements worker.Executor.
-func (e *Executor) Features() []string { return slices.Sorted(maps.Keys(works)) }
 
 // Caches implements worker.Executor.
 func (e *Executor) Caches() []proto.CacheStats {

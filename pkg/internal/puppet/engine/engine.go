@@ -93,6 +93,7 @@ type Result struct {
 
 	Relationships []eval.Relationship
 	Explanation   string
+	Secrets       []string // what eyaml decrypted, which Err and Warnings may quote
 	Reads         *source.Reads
 	AbsentFacts   []string // facts that were read and are not there
 	Used          HostUse

@@ -111,9 +111,9 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	e.configured.Use(files)
 
 	var explained func() []string
-	var started func(function.Compile)
-	if steps != nil || run.Explain != "" {
-		started = func(c function.Compile) {
+	var running function.Compile
+	started := func(c function.Compile) {
+		if running = c; steps != nil || run.Explain != "" {
 			if watched.observer = c.Observer(); run.Explain != "" {
 				explained = hiera.Watch(c, run.Explain)
 			}
@@ -133,6 +133,9 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	result.Catalog, result.Exports, result.Resources, result.Classes = outcome.Catalog, outcome.Exports, outcome.Resources, outcome.Classes
 	result.Err, result.Warnings, result.AbsentFacts, result.Collected = outcome.Err, files.Warnings(), outcome.AbsentFacts, outcome.Collected
 	result.Used.PuppetDB = result.Used.PuppetDB || outcome.WantedPuppetDB
+	if running != nil {
+		result.Secrets = hiera.Secrets(running.DataSession())
+	}
 	if explained != nil {
 		result.Explanation = strings.Join(explained(), "\n")
 	}

@@ -87,6 +87,7 @@ func (s *session) secret(scheme, ciphertext string, options *value.Hash, at diag
 	d := s.decryptor(options, at)
 	// An RSA decryption costs as much as a quarter of a compile, so compiles share the result.
 	if known, found := d.secrets.Load(ciphertext); found {
+		s.revealed = append(s.revealed, known.(string))
 		return known.(string)
 	}
 	envelope, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(ciphertext, "="))
@@ -98,6 +99,7 @@ func (s *session) secret(scheme, ciphertext string, options *value.Hash, at diag
 		failAt(at, "cannot decrypt this secret: %v", err)
 	}
 	d.secrets.Store(ciphertext, string(clear))
+	s.revealed = append(s.revealed, string(clear))
 	return string(clear)
 }
 
@@ -155,6 +157,14 @@ func (s *session) readKey(which, file, variable string, at diag.Pos) []byte {
 		failAt(at, "cannot read the %s key for this secret: %v; --eyaml placeholder needs no keys", which, err)
 	}
 	return content
+}
+
+// Secrets returns what a compile has decrypted.
+func Secrets(data function.DataSession) []string {
+	if s, ours := data.(*session); ours {
+		return s.revealed
+	}
+	return nil
 }
 
 // UsedStandIns reports whether a compile has put a placeholder in place of a secret.

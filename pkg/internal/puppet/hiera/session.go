@@ -32,6 +32,7 @@ type session struct {
 	fileData    map[string]value.Value // of cached_file_data
 	decryptors  map[keyPaths]*decryptor
 	secrets     int // counts the uses of values that an explanation must hide
+	revealed    []string
 	standIns    bool
 	inSecret    bool         // what is being interpolated must not be logged
 	explanation *Explanation // that is being made

@@ -112,6 +112,8 @@ func readEnvironmentConf(r *source.Reader, name string) map[string]string {
 		}
 		parts := confSetting.FindStringSubmatch(line)
 		switch {
+		case parts == nil && strings.HasPrefix(line, "\uFEFF"):
+			panic(diag.Errorf(diag.Compile, "the file begins with a byte-order mark, which Puppet does not accept here").At(at))
 		case parts == nil:
 			panic(diag.Errorf(diag.Compile, "expected a line of the form name = value").At(at))
 		case section != "main" || !slices.Contains(confSettings, parts[1]):

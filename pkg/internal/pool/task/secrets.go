@@ -1,0 +1,31 @@
+package task
+
+import (
+	"slices"
+
+	"troupe/pkg/internal/fleet/private"
+	"troupe/pkg/internal/puppet/engine"
+)
+
+// hideSecrets takes what a compile decrypted out of its error and its warnings,
+// which may quote any value. Either may be shared with other compiles.
+func hideSecrets(result *engine.Result) *engine.Result {
+	if len(result.Secrets) == 0 || result.Err == nil && len(result.Warnings) == 0 {
+		return result
+	}
+	var texts []string
+	for _, secret := range result.Secrets {
+		texts = append(texts, private.Values("", []byte(secret))...)
+	}
+	hider := private.NewHider(texts)
+	result.Warnings = slices.Clone(result.Warnings)
+	hider.Scrub(&result.Warnings)
+	if result.Err != nil {
+		failure := *result.Err
+		failure.Notes, failure.Stack = slices.Clone(failure.Notes), slices.Clone(failure.Stack)
+		hider.Scrub(&failure)
+		// The line is the code's own text, and a mask in it would tell what the secret is.
+		failure.Source, result.Err = result.Err.Source, &failure
+	}
+	return result
+}
