@@ -60,7 +60,7 @@ require 'puppet'
 lib = File.dirname($LOAD_PATH.resolve_feature_path('puppet').last)
 puts JSON.generate(
   Major: Puppet.version.to_i,
-  Functions: Dir["#{lib}/puppet/{,parser/}functions/*.rb"].map { |file| File.basename(file, '.rb') }.uniq.sort - %w[puppetdb_query], # an add-on
+  Functions: Dir["#{lib}/puppet/{,parser/}functions/*.rb"].map { |file| File.basename(file, '.rb') }.uniq.sort,
   Types: Puppet::Pops::Types::TypeParser.type_map.keys,
   Settings: Puppet.settings.map { |name, _| name })`
 
@@ -81,7 +81,9 @@ func TestNamesAgreeWithPuppet(t *testing.T) {
 		if err != nil || len(puppet.Types) == 0 || len(puppet.Settings) == 0 {
 			t.Fatalf("Puppet gave no lists: %v", err)
 		}
-		if ours := functionNames(puppet.Major); !slices.Equal(ours, puppet.Functions) {
+		isAddOn := func(name string) bool { return name == "puppetdb_query" }
+		puppet.Functions = slices.DeleteFunc(puppet.Functions, isAddOn)
+		if ours := slices.DeleteFunc(functionNames(puppet.Major), isAddOn); !slices.Equal(ours, puppet.Functions) {
 			t.Errorf("Puppet %d has the functions\n%v, and we have\n%v", puppet.Major, puppet.Functions, ours)
 		}
 		for _, name := range puppet.Types {

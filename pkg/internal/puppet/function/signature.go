@@ -69,13 +69,13 @@ func (s *Signature) firstMisfit(args []value.Value) int {
 // Mismatch returns the error for a call that none of the signatures accepts.
 func Mismatch(call *Call, signatures ...*Signature) *diag.Error {
 	if len(signatures) == 1 {
-		return diag.Errorf(diag.Compile, "%s() %s", call.Name, signatures[0].complaint(call))
+		return diag.Errorf(diag.Compile, "%s() %s", call.Name, signatures[0].complaint(call)).Raising("ArgumentError")
 	}
 	given := make([]string, len(call.Args))
 	for i, arg := range call.Args {
 		given[i] = value.TypeName(arg)
 	}
-	err := diag.Errorf(diag.Compile, "%s() cannot be called with (%s)", call.Name, strings.Join(given, ", "))
+	err := diag.Errorf(diag.Compile, "%s() cannot be called with (%s)", call.Name, strings.Join(given, ", ")).Raising("ArgumentError")
 	for _, signature := range signatures {
 		err = err.WithNote(diag.Pos{}, "one form %s", signature.complaint(call))
 	}

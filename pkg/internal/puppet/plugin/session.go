@@ -1,8 +1,8 @@
 package plugin
 
 import (
-	"strings"
 	"cmp"
+	"strings"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
@@ -123,13 +123,6 @@ func (s *session) exceptionClass(err *diag.Error) *interp.Class {
 	}
 	if err.RubyClass != "" {
 		return s.vm.Const(interp.ObjectClass, err.RubyClass).(*interp.Class)
-	}
-	if name, complaint, found := strings.Cut(err.Message, "() "); found && !strings.Contains(name, " ") {
-		for _, verb := range [...]string{"takes ", "expects ", "needs a block", "cannot be called with"} {
-			if strings.HasPrefix(complaint, verb) {
-				return interp.ArgumentError
-			}
-		}
 	}
 	return nil
 }
