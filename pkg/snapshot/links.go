@@ -3,6 +3,7 @@ package snapshot
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -44,6 +45,8 @@ func (s *Snapshot) locate(name string) (fs.FS, string, error) {
 		switch {
 		case linked && s.Covers(target):
 			name = target
+		case linked && s.confine && dangles(mount, inner):
+			return nil, "", fs.ErrNotExist
 		case linked && s.confine:
 			return nil, "", ErrOutside
 		default:
@@ -81,6 +84,22 @@ func followFirstLink(mount Mount, inner string) (target string, linked bool) {
 		return path.Join(target, inner[end:]), true
 	}
 	return "", false
+}
+
+// dangles reports whether the first link on a path of a git revision leads to nothing on
+// this machine. Such a path is missing, as it is in a working tree, so that the two agree.
+func dangles(mount Mount, inner string) bool {
+	if _, isRevision := mount.FS.(*gitFS); !isRevision {
+		return false
+	}
+	var first string
+	for ; inner != "."; inner = path.Dir(inner) {
+		if target, linked := followFirstLink(mount, inner); linked {
+			first = target
+		}
+	}
+	_, err := os.Lstat(filepath.FromSlash(first))
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // checkInside judges a missing file by its nearest ancestor that exists, so that
