@@ -154,6 +154,10 @@ func TestDiffOfTheFleetsChanges(t *testing.T) {
 		{patch: "05", changed: 11, failed: 12, compiles: 72, status: 1},
 		{patch: "06", changed: 25, compiles: 72, cycles: 25, status: 1},
 	} {
+		// One that skips and one that checks are enough for every run.
+		if want.patch != "03" && want.patch != "06" && os.Getenv("TROUPE_LONG_TESTS") == "" {
+			continue
+		}
 		summary, status := diffReport(t, append(fleet.Flags(), "--from", fleet.Code, "--to", patched(t, fleet.Code, want.patch))...)
 		got := want
 		got.changed, got.failed, got.compiles, got.cycles, got.status = summary.Count(report.Changed), summary.Count(report.Failed), summary.Compiles, 0, status
