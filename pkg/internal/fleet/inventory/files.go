@@ -55,6 +55,9 @@ func Open(path string, selection Selection) (*Files, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(found) == 0 && len(files) > 1 { // or the fleet would silently shrink
+			found = []entry{{name: stem(file), file: file, err: inputError(file, "the file holds no facts")}}
+		}
 		entries = append(entries, found...)
 	}
 	if len(entries) == 0 {
@@ -92,10 +95,12 @@ func factFiles(path string) ([]string, error) {
 
 func extension(file string) string { return strings.ToLower(filepath.Ext(file)) }
 
+func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
+
 func isYAML(file string) bool { return extension(file) == ".yaml" || extension(file) == ".yml" }
 
 func entriesOf(file string) ([]entry, error) {
-	whole := []entry{{name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), file: file}}
+	whole := []entry{{name: stem(file), file: file}}
 	if isYAML(file) || !mayBeExport(file) {
 		return whole, nil
 	}

@@ -96,10 +96,10 @@ func (c *Collector) Report(command string) *Report {
 	}
 	slices.Sort(r.Notes)
 	slices.SortFunc(r.Nodes, func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })
-	for _, g := range c.errors.sorted() {
+	for _, g := range c.errors.joined(func(e *diag.Error) string { return e.Message }).sorted() {
 		r.Errors = append(r.Errors, ErrorGroup{*ErrorOf(g.example), g.nodes, g.example})
 	}
-	for _, g := range c.warnings.sorted() {
+	for _, g := range c.warnings.joined(func(w diag.Warning) string { return w.Message }).sorted() {
 		r.Warnings = append(r.Warnings, WarningGroup{g.example.Level, g.example.Message, g.key.pos.File, g.key.pos.Line, g.nodes})
 	}
 	for _, g := range c.declined.sorted() {
@@ -135,6 +135,20 @@ func (all *groups[T]) add(key groupKey, node string, example T) {
 			g.first, g.example = node, example
 		}
 	}
+}
+
+// joined makes one of the groups that read the same. They part when a node's name happens to be a word of the message.
+func (all groups[T]) joined(message func(T) string) groups[T] {
+	joined := groups[T]{}
+	for _, g := range all {
+		key := groupKey{g.key.pos, g.key.kind, message(g.example)}
+		if same := joined[key]; same == nil {
+			joined[key] = &group[T]{key, slices.Clone(g.nodes), g.first, g.example}
+		} else if same.nodes = append(same.nodes, g.nodes...); g.first < same.first {
+			same.first, same.example = g.first, g.example
+		}
+	}
+	return joined
 }
 
 func (all groups[T]) sorted() []*group[T] {

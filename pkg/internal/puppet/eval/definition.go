@@ -250,6 +250,10 @@ func (c *compile) unknown(what, name string) *diag.Error {
 	for key := range c.main.named {
 		candidates = append(candidates, key.name)
 	}
+	if what != "class" {
+		own, added := restype.Names()
+		candidates = slices.Concat(candidates, own, added)
+	}
 	slices.Sort(candidates)
 	if module, _, _ := strings.Cut(name, "::"); c.Module(module) == nil && (what == "class" || module != name) {
 		err = err.WithNote(diag.Pos{}, "there is no module '%s' on the module path", module)
