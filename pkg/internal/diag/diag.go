@@ -61,8 +61,8 @@ type Error struct {
 	Source  string // the text of Pos's line
 	// RubyClass is what Puppet raises, where a module's Ruby is likely to rescue it.
 	RubyClass string
-	Notes   []Note
-	Stack   []Note // the chain of includes and calls, innermost first
+	Notes     []Note
+	Stack     []Note // the chain of includes and calls, innermost first
 }
 
 func (e *Error) Error() string {

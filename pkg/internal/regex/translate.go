@@ -57,6 +57,8 @@ func (t *translator) writeRecursion(n *node) {
 		t.levels--
 		t.write(t.tree.group(n.targets[0]))
 		t.levels++
+		// This always holds. It stops regexp2's optimizer, whose work doubles with each loop that ends in a loop.
+		t.WriteString(`(?<![^\s\S])`)
 	}
 }
 

@@ -29,9 +29,9 @@ type trail struct {
 	keys     []string
 	warnings []diag.Warning
 	used     []*trail
-	warns    bool // it or a trail that it used has warnings
-	volatile bool // it asked the host, so it is not kept
-	residue atomic.Pointer[residue] // for the latest sieve
+	warns    bool                    // it or a trail that it used has warnings
+	volatile bool                    // it asked the host, so it is not kept
+	residue  atomic.Pointer[residue] // for the latest sieve
 }
 
 // Get returns the answer for key, from work if it is new. Work must depend on

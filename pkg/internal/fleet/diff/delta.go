@@ -32,7 +32,7 @@ type Code struct {
 // Delta compares two sides' files, each when it is first asked about. It is safe for concurrent use.
 type Delta struct {
 	from, to Code
-	sieve source.Sieve
+	sieve    source.Sieve
 	answers  sync.Map // source.Read → *answer
 	served   sync.Map // the value of a source parameter → []servedChange
 }

@@ -39,9 +39,7 @@ func definitions(code *snapshot.Snapshot, file string) (found []syntax.Node, par
 	if err != nil {
 		return nil, false
 	}
-	for _, definition := range tree.Definitions {
-		found = append(found, definition)
-	}
+	found = append(found, tree.Definitions...)
 	return found, true
 }
 

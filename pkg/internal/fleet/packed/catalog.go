@@ -139,9 +139,10 @@ func (c *Catalog) Edges() iter.Seq2[Key, Key] {
 		for edge := range c.edges.Items() {
 			var source, target Key
 			for end, ref := range edge.Pairs() {
-				if end == "source" {
+				switch end {
+				case "source":
 					source = KeyOf(ref.Text())
-				} else if end == "target" {
+				case "target":
 					target = KeyOf(ref.Text())
 				}
 			}

@@ -170,7 +170,7 @@ func (t text) unread() {
 }
 
 func (t text) diffTotal() {
-	d, changed := t.Diff, t.Report.Count(Changed)
+	d, changed := t.Diff, t.Count(Changed)
 	line, paint := fmt.Sprintf("%s on %s", Count(len(t.Changes), "change"), Count(changed, "node")), t.Yellow
 	switch {
 	case changed > 0:
@@ -183,7 +183,7 @@ func (t text) diffTotal() {
 	default:
 		line, paint = "No differences", t.Green
 	}
-	if broken := t.Report.Count(Failed); broken > 0 {
+	if broken := t.Count(Failed); broken > 0 {
 		line, paint = line+"; "+Count(broken, "node")+" newly broken", t.Red
 	}
 	if t.ChecksFail() {

@@ -20,8 +20,8 @@ import (
 type stage struct {
 	scratch  string
 	settings map[string]string
-	places map[string]string // where on disk the snapshot's paths are, if not at their own
-	renames  [][2]string // from Puppet's paths to the snapshot's, in order
+	places   map[string]string // where on disk the snapshot's paths are, if not at their own
+	renames  [][2]string       // from Puppet's paths to the snapshot's, in order
 }
 
 // maxFolderDepth stops the copy of a folder that links to itself.

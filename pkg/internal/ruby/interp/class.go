@@ -24,7 +24,7 @@ type Class struct {
 	// For native classes only.
 	scratch         bool // see Scratch
 	prependable     bool // see Prependable
-	driven bool // see Driven
+	driven          bool // see Driven
 	nativeConstants map[string]Value
 	complete        bool                      // what it lacks, the real class lacks too
 	lacks           map[string]bool           // methods and constants that only the real class has

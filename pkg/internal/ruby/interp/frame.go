@@ -9,7 +9,7 @@ type expr func(f *frame) Value
 type code struct {
 	body   expr
 	params params
-	names []string // of the slots
+	names  []string // of the slots
 	slots  int
 	line   int32
 	// captured reports that a block can outlive the frame, which is then not reused.

@@ -1,9 +1,9 @@
 package interp
 
 import (
+	"maps"
 	"slices"
 	"strings"
-	"maps"
 )
 
 // Func is the body of a native method.

@@ -108,8 +108,8 @@ func init() {
 	fileClass.DefConst("PATH_SEPARATOR", str(":"))
 	fileClass.DefConst("NULL", str("/dev/null"))
 	for name, convert := range map[string]func(string) value{
-		"path":           str,
-		"extname":        func(name string) value {
+		"path": str,
+		"extname": func(name string) value {
 			if ending := extension(name); ending != "" {
 				return str(ending)
 			}
