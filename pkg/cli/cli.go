@@ -164,7 +164,7 @@ func columnsOf(w io.Writer) int {
 // style returns how to show text on stdout, with paths relative to the current folder.
 func (s *session) style() report.Style {
 	folder, _ := os.Getwd() // without it, paths stay whole
-	return report.Style{Color: columnsOf(s.stdout) > 0 && os.Getenv("NO_COLOR") == "", Root: folder}
+	return report.Style{Color: columnsOf(s.stdout) > 0 && os.Getenv("NO_COLOR") == "", Root: folder, Actions: os.Getenv("GITHUB_ACTIONS") == "true"}
 }
 
 // suggest returns a question about the nearest name, or "".

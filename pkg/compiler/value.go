@@ -1,7 +1,6 @@
 package compiler
 
 import (
-	"troupe/pkg/catalog"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/eval"
 	"troupe/pkg/internal/puppet/types"
@@ -23,32 +22,4 @@ func hashFromGo(what string, data any) *value.Hash {
 }
 
 // toGo gives a value as a catalog would hold it.
-func toGo(v value.Value) any { return dataToGo(types.ToData(v, true, nil)) }
-
-func dataToGo(v value.Value) any {
-	switch v := v.(type) {
-	case value.Bool:
-		return bool(v)
-	case value.Int:
-		return int64(v)
-	case value.Float:
-		return float64(v)
-	case value.String:
-		return string(v)
-	case *value.Array:
-		items := make([]any, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = dataToGo(item)
-		}
-		return items
-	case *value.Hash:
-		hash := make(catalog.Hash, v.Len())
-		for i, entry := range v.Entries() {
-			hash[i] = catalog.Entry{Key: value.Text(entry.Key), Value: dataToGo(entry.Value)}
-		}
-		return hash
-	case *value.Opaque:
-		return types.BigInteger(v)
-	}
-	return nil
-}
+func toGo(v value.Value) any { return eval.ToDocument(types.ToData(v, true, nil)) }

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -94,11 +93,11 @@ func dangles(mount Mount, inner string) bool {
 	}
 	var first string
 	for ; inner != "."; inner = path.Dir(inner) {
-		if target, linked := followFirstLink(mount, inner); linked {
-			first = target
+		if _, linked := followFirstLink(mount, inner); linked {
+			first = inner
 		}
 	}
-	_, err := os.Lstat(filepath.FromSlash(first))
+	_, err := fs.Stat(mount.FS, first)
 	return errors.Is(err, fs.ErrNotExist)
 }
 

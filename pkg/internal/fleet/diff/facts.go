@@ -8,6 +8,7 @@ import (
 
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/puppet/decode"
+	"troupe/pkg/internal/puppet/eval"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -38,7 +39,7 @@ func Amendment(facts *value.Hash, overrides map[string]string) (string, error) {
 			changed.PutField(legacy, given)
 		}
 	}
-	text, err := catalog.Encode(catalog.Hash{{Key: "facts", Value: plain(changed)}}, catalog.JSON)
+	text, err := catalog.Encode(catalog.Hash{{Key: "facts", Value: eval.ToDocument(changed)}}, catalog.JSON)
 	return string(text), err
 }
 
@@ -55,31 +56,4 @@ func put(hash *value.Hash, name string, given value.Value) error {
 	inner = inner.Copy(1)
 	hash.PutField(first, inner)
 	return put(inner, rest, given)
-}
-
-func plain(v value.Value) any {
-	switch v := v.(type) {
-	case value.Bool:
-		return bool(v)
-	case value.Int:
-		return int64(v)
-	case value.Float:
-		return float64(v)
-	case *value.Array:
-		items := make([]any, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = plain(item)
-		}
-		return items
-	case *value.Hash:
-		hash := make(catalog.Hash, v.Len())
-		for i, entry := range v.Entries() {
-			hash[i] = catalog.Entry{Key: value.Text(entry.Key), Value: plain(entry.Value)}
-		}
-		return hash
-	}
-	if value.IsUndef(v) {
-		return nil
-	}
-	return value.Text(v)
 }

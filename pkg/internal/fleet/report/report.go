@@ -5,7 +5,9 @@
 package report
 
 import (
+	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -159,6 +161,12 @@ func Formats() []string { return slices.Sorted(maps.Keys(writers)) }
 
 // Write writes the report in one of the Formats.
 func (r *Report) Write(w io.Writer, format string, style Style) error {
+	if !style.Actions || format != "text" {
+		return writers[format](w, r, style)
+	}
+	token := rand.Text()
+	fmt.Fprintf(w, "::stop-commands::%s\n", token)
+	defer fmt.Fprintf(w, "::%s::\n", token)
 	return writers[format](w, r, style)
 }
 

@@ -79,3 +79,16 @@ func TestOrderOfArrivalChangesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestGitHubActionsReadsNoCommandInAReport(t *testing.T) {
+	var text strings.Builder
+	summary := &Report{Command: "compile", Notes: []string{"first\n::error::forged"}}
+	if err := summary.Write(&text, "text", Style{Actions: true}); err != nil {
+		t.Fatal(err)
+	}
+	first, rest, _ := strings.Cut(text.String(), "\n")
+	token, stopped := strings.CutPrefix(first, "::stop-commands::")
+	if !stopped || len(token) < 20 || !strings.Contains(rest, "forged") || !strings.HasSuffix(rest, "\n::"+token+"::\n") {
+		t.Errorf("got:\n%s", &text)
+	}
+}

@@ -11,6 +11,8 @@ import (
 type Style struct {
 	Color bool
 	Root  string // paths below this folder are shown relative to it
+	// Actions says that the text goes to GitHub Actions, which would take a line of the code's that starts with :: for a command.
+	Actions bool
 }
 
 // Path returns a file's name as it is shown.

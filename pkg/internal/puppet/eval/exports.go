@@ -3,8 +3,6 @@ package eval
 import (
 	"cmp"
 	"errors"
-	"maps"
-	"math/big"
 	"slices"
 	"strings"
 
@@ -105,45 +103,4 @@ func exportMatches(q *query, stored *catalog.Resource) bool {
 		equal = present && value.Same(FromDocument(actual), stringified(q.value, 0))
 	}
 	return equal == (q.op == syntax.Equal)
-}
-
-// FromDocument turns a value of package catalog into Puppet's.
-func FromDocument(data any) value.Value {
-	switch data := data.(type) {
-	case nil:
-		return value.Undef
-	case bool:
-		return value.Bool(data)
-	case int:
-		return value.Int(data)
-	case int64:
-		return value.Int(data)
-	case *big.Int:
-		return types.Integer(data)
-	case float64:
-		return value.Float(data)
-	case string:
-		return value.String(data)
-	case []any:
-		items := make([]value.Value, len(data))
-		for i, item := range data {
-			items[i] = FromDocument(item)
-		}
-		return &value.Array{Items: items}
-	case []string:
-		return value.Strings(data)
-	case map[string]any:
-		hash := value.NewHash(len(data))
-		for _, key := range slices.Sorted(maps.Keys(data)) {
-			hash.PutField(key, FromDocument(data[key]))
-		}
-		return hash
-	case catalog.Hash:
-		hash := value.NewHash(len(data))
-		for _, entry := range data {
-			hash.PutField(entry.Key, FromDocument(entry.Value))
-		}
-		return hash
-	}
-	panic(diag.Errorf(diag.Input, "a Go %T is not a value that a catalog can hold", data))
 }
