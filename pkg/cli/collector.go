@@ -9,7 +9,7 @@ import (
 )
 
 // garbageAllowed is how much garbage may gather before a collection.
-const garbageAllowed = 160 << 20
+const garbageAllowed = 112 << 20
 
 // paceCollector trades some memory for CPU. A compile leaves little but garbage,
 // and each collection marks all the parsed code again. With much code, the usual
@@ -27,4 +27,12 @@ func repace(struct{}) {
 	metrics.Read(live)
 	debug.SetGCPercent(min(max(int(100*garbageAllowed/max(live[0].Value.Uint64(), smallHeap)), usual), fastest))
 	runtime.AddCleanup(new(*byte), repace, struct{}{})
+}
+
+// collectBeforeReport lets a large report be written in the memory that the compiles have left.
+func collectBeforeReport(nodes int) {
+	const many = 5000
+	if nodes > many {
+		runtime.GC()
+	}
 }

@@ -164,6 +164,7 @@ func (r *run) close() error {
 func (r *run) finish(complete func(*report.Report) (failed bool)) error {
 	closeErr := errors.Join(r.close(), r.saveRecording())
 	summary := r.Report(r.command.name)
+	collectBeforeReport(len(summary.Nodes))
 	summary.Seconds = time.Since(r.started).Round(time.Millisecond).Seconds()
 	failed := complete(summary)
 	r.describeStandIns(summary)

@@ -19,7 +19,8 @@ type Memo[K comparable, V any] struct {
 // probe of its Memo.
 type Fact[V any] struct {
 	answer V
-	silent bool // it has no warnings; beside the answer, so that a hit reads one cache line
+	silent bool                  // it has no warnings; beside the answer, so that a hit reads one cache line
+	blank  atomic.Pointer[Sieve] // the last sieve that wanted nothing of it
 	trail  trail
 }
 
@@ -82,9 +83,21 @@ func (f *Fact[V]) Lasting() bool { return !f.trail.volatile }
 // Use returns the answer, and counts what it rests on as read by r.
 func (f *Fact[V]) Use(r *Reader) V {
 	if r.filling != nil || r.reads != nil || !f.silent {
-		r.replay(&f.trail)
+		f.replay(r)
 	}
 	return f.answer
+}
+
+func (f *Fact[V]) replay(r *Reader) {
+	if r.filling == nil && f.silent && r.reads.sieve != nil {
+		if sieve := r.reads.sieve; f.blank.Load() == sieve {
+			return
+		} else if sieve.residueOf(&f.trail) == nil {
+			f.blank.Store(sieve)
+			return
+		}
+	}
+	r.replay(&f.trail)
 }
 
 // Volatile keeps the answer that is being worked out, if any, from being remembered.

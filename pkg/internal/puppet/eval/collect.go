@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"math/big"
 	"slices"
 	"strings"
 
@@ -24,7 +23,7 @@ type collector struct {
 	imported bool // the other nodes' exports have been added
 
 	collected []*resource
-	taken     big.Int       // a bit for each position in the table
+	taken     []int         // their positions in the table, sorted
 	wanted    []value.Value // the references that realize has not found yet
 
 	// whenEmpty stands in for it in a chain of arrows, if it collects nothing.
@@ -184,13 +183,15 @@ func (c *compile) runCollector(k *collector) bool {
 }
 
 func (k *collector) consider(position int) {
-	if r := k.table.resources[position]; k.taken.Bit(position) == 0 && (r.exported || !k.exported) && k.query.matches(r, k.scope) {
+	_, taken := slices.BinarySearch(k.taken, position)
+	if r := k.table.resources[position]; !taken && (r.exported || !k.exported) && k.query.matches(r, k.scope) {
 		k.take(position)
 	}
 }
 
 func (k *collector) take(position int) {
-	k.taken.SetBit(&k.taken, position, 1)
+	at, _ := slices.BinarySearch(k.taken, position)
+	k.taken = slices.Insert(k.taken, at, position)
 	k.collected = append(k.collected, k.table.resources[position])
 }
 

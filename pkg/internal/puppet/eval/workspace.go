@@ -36,7 +36,7 @@ var workspaces = sync.Pool{New: func() any {
 
 // release makes w ready for another compile, unless this one has made it too large to keep.
 func (w *workspace) release() {
-	const manyResources, muchText = 20_000, 4 << 20
+	const manyResources, muchText = 50_000, 16 << 20
 	if len(w.resources) > manyResources || cap(w.text)+cap(w.rendering.text)+16*cap(w.stack) > muchText {
 		return
 	}
