@@ -12,7 +12,7 @@ import (
 
 // Allocations hardly vary between machines, so they can guard speed where a clock cannot.
 func TestANodeKeepsToItsAllocationBudget(t *testing.T) {
-	const nodes, allowed = 36, 25_000
+	const nodes, allowed = 36, 21_000
 	fleet := benchFleet(t, 2*nodes)
 	environment, err := fleet.Open(source.NewCache(1 << 30))
 	if err != nil {
@@ -46,7 +46,7 @@ func TestANodeKeepsToItsAllocationBudget(t *testing.T) {
 	}
 }
 
-// BenchmarkFleet is a whole run in this process. `make profile` takes the compiler's profile from it.
+// BenchmarkFleet is a whole run in this process. It is the one to profile.
 func BenchmarkFleet(b *testing.B) {
 	fleet := benchFleet(b, 2000)
 	for b.Loop() {

@@ -118,6 +118,8 @@ func (b *bench) fleet() {
 
 	// These runs keep no catalogs: those of the large fleet would fill many a disk.
 	both := b.compile("two slots", whole, 2)
+	afresh := b.compile("no reuse", whole, slots, "--no-reuse")
+	b.row("CPU a node with --no-reuse", ms(afresh.msPerNode()), ms(both.msPerNode())+" with reuse", ratio(afresh.msPerNode(), both.msPerNode()), "")
 	b.diffs(whole, both)
 	single := b.compile("one slot", whole, 1)
 	b.row("two slots against one", fmt.Sprintf("%.0f nodes/s", both.rate()), fmt.Sprintf("%.0f nodes/s", single.rate()), ratio(both.rate(), single.rate()), "1.8 or more")
