@@ -95,6 +95,7 @@ func run() error {
 	}
 	if *memProfile != "" {
 		runtime.GC()
+		defer runtime.KeepAlive(environment)
 		if err := withFile(*memProfile, func(f *os.File) error { return pprof.Lookup("allocs").WriteTo(f, 0) }); err != nil {
 			return err
 		}
