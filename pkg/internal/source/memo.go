@@ -1,7 +1,6 @@
 package source
 
 import (
-	"sync"
 	"sync/atomic"
 
 	"troupe/pkg/internal/diag"
@@ -12,7 +11,7 @@ import (
 // files alone. A hit replays the reads and the warnings behind the answer. The
 // zero Memo is ready, and safe for concurrent use.
 type Memo[K comparable, V any] struct {
-	entries sync.Map // K → *Fact[V]
+	entries Table[K, *Fact[V]]
 }
 
 // Fact is a remembered answer with what it rests on. Holding one saves even the
@@ -45,14 +44,13 @@ func (m *Memo[K, V]) Get(r *Reader, key K, work func() V) V {
 // Fact is Get without the replay, which Use does.
 func (m *Memo[K, V]) Fact(r *Reader, key K, work func() V) *Fact[V] {
 	if known, found := m.entries.Load(key); found {
-		return known.(*Fact[V])
+		return known
 	}
 	fact := Learn(r, work)
 	if !fact.Lasting() {
 		return fact
 	}
-	known, _ := m.entries.LoadOrStore(key, fact)
-	return known.(*Fact[V])
+	return m.entries.LoadOrStore(key, fact)
 }
 
 // Learn does work, as a Memo would, for a caller that keeps the fact itself.

@@ -108,7 +108,7 @@ func entriesOf(listed []fs.DirEntry, followLink func(name string) Kind) []Entry 
 func (r *Reader) open(name string, aspect Aspect) *file {
 	var f *file
 	if known, found := r.tree.files.Load(name); found {
-		f = known.(*file)
+		f = known
 	} else if name = path.Clean(name); r.tree.snapshot.Covers(name) {
 		f = r.tree.file(name)
 	} else {

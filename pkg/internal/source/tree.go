@@ -9,7 +9,6 @@ package source
 
 import (
 	"io/fs"
-	"sync"
 	"sync/atomic"
 
 	"troupe/pkg/snapshot"
@@ -20,7 +19,7 @@ import (
 type Tree struct {
 	snapshot *snapshot.Snapshot
 	cache    *Cache
-	files    sync.Map // clean path → *file
+	files    Table[string, *file] // by clean path
 	size     atomic.Int64
 }
 
@@ -66,10 +65,10 @@ type file struct {
 func (t *Tree) file(path string) *file {
 	known, found := t.files.Load(path)
 	if !found {
-		known, _ = t.files.LoadOrStore(path, &file{path: path})
+		known = t.files.LoadOrStore(path, &file{path: path})
 		t.size.Add(entrySize + int64(len(path)))
 	}
-	return known.(*file)
+	return known
 }
 
 // lazy is an answer that is asked for once. A passing fault, such as a pack that

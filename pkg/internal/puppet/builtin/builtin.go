@@ -29,6 +29,9 @@ const oldest, newest = 7, 8
 
 var table = map[string]*[newest - oldest + 1]builtin{}
 
+// pure names those of the functions that Ruby commonly calls which see no more of a compile than its settings.
+var pure = []string{"digest", "md5", "scanf", "sha1", "sha256", "shellquote", "split", "sprintf", "versioncmp"}
+
 // Define adds a function to the table. Call it from init.
 func Define(name string, overloads ...Overload) {
 	if table[name] != nil {
@@ -36,6 +39,7 @@ func Define(name string, overloads ...Overload) {
 	}
 	versions := new([newest - oldest + 1]builtin)
 	for i := range versions {
+		versions[i].pure = slices.Contains(pure, name)
 		versions[i].overloads = slices.DeleteFunc(slices.Clone(overloads), func(o Overload) bool { return o.Since > oldest+i })
 	}
 	table[name] = versions
@@ -62,6 +66,7 @@ func Names(major int) []string {
 
 type builtin struct {
 	overloads  []Overload
+	pure       bool
 	once       sync.Once
 	signatures []*function.Signature
 }
@@ -73,6 +78,14 @@ func (b *builtin) Call(c *function.Call) value.Value {
 		}
 	}
 	panic(function.Mismatch(c, b.signatures...))
+}
+
+// Conduct is for function.ConductOf.
+func (b *builtin) Conduct([]value.Value) function.Conduct {
+	if b.pure {
+		return function.Pure
+	}
+	return function.Unknown
 }
 
 // ResultType implements function.Typed.

@@ -26,6 +26,16 @@ func (i *intrinsic) Call(call *function.Call) value.Value {
 	return i.run(call.Compile.(*compile), call.Scope.(*scope), call)
 }
 
+// Conduct is for function.ConductOf.
+func (i *intrinsic) Conduct(args []value.Value) function.Conduct {
+	if i == intrinsics["create_resources"] && len(args) > 0 {
+		if name, ok := args[0].(value.String); ok && !strings.EqualFold(string(name), "class") {
+			return function.Declaring
+		}
+	}
+	return function.Unknown
+}
+
 var intrinsics map[string]*intrinsic
 
 // The table refers to the evaluator, which refers to the table.

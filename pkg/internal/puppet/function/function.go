@@ -82,3 +82,23 @@ func Iterate(loop func()) (broken bool) {
 	loop()
 	return false
 }
+
+// Conduct is what a call of a function does besides giving a result, if it gets no block.
+type Conduct uint8
+
+// The conducts.
+const (
+	Unknown Conduct = iota
+	// Pure does nothing else, and its result follows from its arguments and the settings.
+	Pure
+	// Declaring adds resources to the catalog. It gives undef, runs no code, and keeps none of its arguments.
+	Declaring
+)
+
+// ConductOf returns what f says of a call.
+func ConductOf(f Function, args []value.Value) Conduct {
+	if known, ok := f.(interface{ Conduct([]value.Value) Conduct }); ok {
+		return known.Conduct(args)
+	}
+	return Unknown
+}

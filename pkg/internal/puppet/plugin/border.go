@@ -258,6 +258,7 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 		})
 	case *interp.Hash:
 		if origin, ok := v.Origin().(*hashOrigin); ok {
+			s.noteInside(origin.hash, read{kind: readWhole})
 			return origin.hash
 		}
 		return s.exportOnce(v, depth, func() value.Value {

@@ -56,10 +56,15 @@ func typeAndTitle(c interp.Call) (typeName, title string) {
 }
 
 func findResource(c interp.Call) interp.Value {
-	s := sessionOf(c)
+	s := sessionForReading(c)
 	typeName, title := typeAndTitle(c)
+	if strings.Contains(typeName, "[") {
+		c.Entangle()
+	} else if c.Isolated() {
+		s.consult(readResource, typeName+"["+title)
+	}
 	var found function.Resource
-	s.inPuppet(func() { found = s.compile.Resource(typeName, title) })
+	s.inPuppetNoted(func() { found = s.compile.Resource(typeName, title) })
 	return s.resourceObject(found)
 }
 
@@ -98,9 +103,10 @@ func init() {
 var knownTypeClass = interp.DefineClass(referenceClass, "KnownType", interp.ObjectClass)
 
 func findTypeByName(c interp.Call) interp.Value {
-	s, name := sessionOf(c), c.ToS(c.Args[1])
+	s, name := sessionForReading(c), c.ToS(c.Args[1])
+	s.consult(readType, name)
 	var found value.Type
-	s.inPuppet(func() { found = s.compile.Type(value.Capitalize(name)) })
+	s.inPuppetNoted(func() { found = s.compile.Type(name) })
 	if _, isResource := found.(*value.Ref); !isResource {
 		if s.callFunction(s.compile.TopScope(), "defined", []interp.Value{interp.NewString(name)}, nil) == interp.False {
 			return nil
@@ -111,7 +117,7 @@ func findTypeByName(c interp.Call) interp.Value {
 }
 
 func defineReferences() {
-	knownTypeClass.Def("to_s", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(self[string](c)) })
+	knownTypeClass.Def("to_s", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(selfForReading[string](c)) })
 	referenceClass.DefSingleton("type_and_title", 2, 2, func(c interp.Call) interp.Value {
 		typeName, title := typeAndTitle(c)
 		return interp.NewStrings([]string{typeName, title})

@@ -85,7 +85,7 @@ func (s *session) current(v interp.Value) value.Value {
 
 func defineTypeMethods() {
 	anyTypeClass.Def("instance? ===", 1, 1, func(c interp.Call) interp.Value {
-		return interp.Bool(self[value.Type](c).Instance(sessionOf(c).current(c.Args[0])))
+		return interp.Bool(selfForReading[value.Type](c).Instance(sessionForReading(c).current(c.Args[0])))
 	})
 	anyTypeClass.Def("assignable?", 1, 1, func(c interp.Call) interp.Value {
 		return interp.Bool(types.Assignable(self[value.Type](c), argument[value.Type](c, 0)))

@@ -237,18 +237,18 @@ func init() {
 	baseFunctionClass.Def("initialize", 2, 2, constant(nil))
 	baseFunctionClass.Def("loader", 0, 0, constant(loaderObject))
 	baseFunctionClass.Def("call", 1, interp.Many, func(c interp.Call) interp.Value {
-		return self[*instance](c).dispatch(argument[function.Scope](c, 0), c.Args[1:], c.Block)
+		return selfForReading[*instance](c).dispatch(argumentForReading[function.Scope](c, 0), c.Args[1:], c.Block)
 	})
 	baseFunctionClass.Def("closure_scope", 0, 0, func(c interp.Call) interp.Value {
-		s := sessionOf(c)
-		return s.scopeObject(s.compile.TopScope())
+		s := sessionForReading(c)
+		return s.scopeObject(s.topScope())
 	})
 	baseFunctionClass.Def("call_function", 1, interp.Many, func(c interp.Call) interp.Value {
-		s := sessionOf(c)
-		return s.callFunction(s.compile.TopScope(), c.ToName(c.Args[0]), c.Args[1:], c.Block)
+		s := sessionForReading(c)
+		return s.callFunction(s.topScope(), c.ToName(c.Args[0]), c.Args[1:], c.Block)
 	})
 	internalFunctionClass.Def("call_function_with_scope", 2, interp.Many, func(c interp.Call) interp.Value {
-		return sessionOf(c).callFunction(argument[function.Scope](c, 0), c.ToName(c.Args[1]), c.Args[2:], c.Block)
+		return sessionForReading(c).callFunction(argumentForReading[function.Scope](c, 0), c.ToName(c.Args[1]), c.Args[2:], c.Block)
 	})
 	baseFunctionClass.Complete("internal_call_function", "signatures")
 	functionClass.Complete("builder")
@@ -257,7 +257,7 @@ func init() {
 	baseFunctionClass.DefSingleton("loader", 0, 0, constant(loaderObject))
 	baseFunctionClass.DefSingleton("dispatcher", 0, 0, constant(dispatcherObject))
 	interp.ClassOf(dispatcherObject).Def("dispatch", 3, 3, func(c interp.Call) interp.Value {
-		return argument[*instance](c, 0).dispatch(argument[function.Scope](c, 1), c.ToAry(c.Args[2]).Elems(), c.Block)
+		return argumentForReading[*instance](c, 0).dispatch(argumentForReading[function.Scope](c, 1), c.ToAry(c.Args[2]).Elems(), c.Block)
 	})
 	interp.ClassOf(cacheObject).Def("retrieve", 1, 1, func(c interp.Call) interp.Value {
 		caches := interp.State[functionCaches](c.VM)

@@ -37,6 +37,7 @@ type legacyFunction struct {
 type legacyBody struct {
 	name     string
 	file     string
+	place    value.Value // the file and line of its block
 	method   *interp.Method
 	arity    int // -1 for any number of arguments, -2 for one or more, and so on
 	hasValue bool
@@ -61,20 +62,24 @@ func (p *plugins) loadLegacy(c function.Compile, name, path string) function.Fun
 func (f *legacyFunction) Call(call *function.Call) (result value.Value) {
 	s := running(call.Compile)
 	s.enter(func() {
-		body := s.legacy[f.name]
-		if body == nil {
-			s.vm.Run(f.program, f.path)
-			if body = s.legacy[f.name]; body == nil {
-				s.vm.Decline("a function that is not defined in the same way every time")
-			}
-		}
-		known := &f.outcomes
+		body, known := s.bodyOf(f), &f.outcomes
 		if body.file != f.path { // another file has taken the name
 			known = nil
 		}
 		result = s.reusing(known, inputs{scope: call.Scope, args: call.Args}, nil, func() value.Value { return s.runLegacy(body, call) })
 	})
 	return result
+}
+
+func (s *session) bodyOf(f *legacyFunction) *legacyBody {
+	body := s.legacy[f.name]
+	if body == nil {
+		s.vm.Run(f.program, f.path)
+		if body = s.legacy[f.name]; body == nil {
+			s.vm.Decline("a function that is not defined in the same way every time")
+		}
+	}
+	return body
 }
 
 // Defined is part of function.PluginSession.
@@ -185,6 +190,7 @@ func (s *session) autoloadLegacy(name string) *legacyBody {
 
 // callLegacy is scope.function_NAME(given).
 func (s *session) callLegacy(self interp.Value, scope function.Scope, name string, given interp.Value) interp.Value {
+	s.consult(readLegacy, name)
 	body := s.autoloadLegacy(name)
 	args, isArray := given.(*interp.Array)
 	switch {
@@ -225,7 +231,8 @@ func newLegacyFunction(c interp.Call) interp.Value {
 	if c.Block == nil {
 		interp.Raise(interp.ArgumentError, "newfunction needs a block")
 	}
-	body.file = c.Block.Pos().File
+	pos := c.Block.Pos()
+	body.file, body.place = pos.File, value.NewArray(value.String(pos.File), value.Int(pos.Line))
 	holder, name := c.NewModule(), "real_function_"+body.name
 	c.DefineProcMethod(holder, name, c.Block)
 	body.method = c.InstanceMethod(holder, name)
@@ -243,8 +250,9 @@ func newLegacyFunction(c interp.Call) interp.Value {
 
 func init() {
 	exists := func(c interp.Call) bool {
-		name := c.ToName(c.Args[0])
-		return sessionOf(c).autoloadLegacy(name) != nil || isBuiltinLegacy(name)
+		s, name := sessionForReading(c), c.ToName(c.Args[0])
+		s.consult(readLegacy, name)
+		return s.autoloadLegacy(name) != nil || isBuiltinLegacy(name)
 	}
 	legacyModule.DefSingleton("newfunction", 1, 2, newLegacyFunction)
 	legacyModule.DefSingleton("function", 1, 2, func(c interp.Call) interp.Value {

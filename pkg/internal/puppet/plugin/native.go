@@ -13,7 +13,7 @@ func self[T any](c interp.Call) T {
 	return selfForReading[T](c)
 }
 
-// selfForReading is self for a method that passes all that it reads to session.noted.
+// selfForReading is self for a method whose trace has all that it reads and does.
 func selfForReading[T any](c interp.Call) T {
 	data, ok := interp.DataOf[T](c.Self)
 	if !ok {
@@ -25,6 +25,10 @@ func selfForReading[T any](c interp.Call) T {
 // argument is self for argument i.
 func argument[T any](c interp.Call, i int) T {
 	c.Entangle()
+	return argumentForReading[T](c, i)
+}
+
+func argumentForReading[T any](c interp.Call, i int) T {
 	data, ok := interp.DataOf[T](c.Arg(i))
 	if !ok {
 		c.Unsupported()

@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"reflect"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"troupe/pkg/internal/diag"
@@ -28,7 +27,8 @@ import (
 // plugins is what the compiles of one environment share.
 type plugins struct {
 	settings   *settings.Settings
-	rendered   sync.Map     // *interp.Program → *templateOutcomes
+	rendered   source.Table[*interp.Program, *templateOutcomes]
+	texts      sharedTexts
 	remembered atomic.Int64 // bytes in all trees of outcomes
 	libraries  source.Memo[struct{}, []string]
 	found      source.Memo[string, string]     // a path under lib/ → the first module's file, or ""

@@ -67,8 +67,9 @@ func init() {
 	}
 	stack.DefSingleton("top_of_stack", 0, 0, func(c interp.Call) interp.Value { return frame(sessionOf(c).compile.Position()) })
 	stack.DefSingleton("stacktrace", 0, 0, func(c interp.Call) interp.Value {
-		frames := interp.NewArray()
-		for _, pos := range sessionOf(c).compile.Stack() {
+		s, frames := sessionForReading(c), interp.NewArray()
+		s.consult(readStack, "")
+		for _, pos := range s.compile.Stack() {
 			frames.Push(frame(pos))
 		}
 		return frames
@@ -118,14 +119,14 @@ func (s *session) log(key string, level diag.Level, message string) {
 func defineLogging() {
 	defineLogMethods(puppetModule.DefSingleton)
 	puppetModule.DefSingleton("deprecation_warning", 1, 2, func(c interp.Call) interp.Value {
-		if s := sessionOf(c); !s.warningsDisabled("deprecations") {
-			s.log("deprecation: "+c.ToS(c.Args[len(c.Args)-1]), diag.Warn, c.ToS(c.Args[0]))
+		if s := sessionForReading(c); !s.warningsDisabled("deprecations") {
+			s.warnOnce("deprecation: "+c.ToS(c.Args[len(c.Args)-1]), c.ToS(c.Args[0]))
 		}
 		return nil
 	})
 	puppetModule.DefSingleton("warn_once", 3, 6, func(c interp.Call) interp.Value {
-		if s := sessionOf(c); !s.warningsDisabled(c.ToS(c.Args[0])) {
-			s.log("once: "+c.ToS(c.Args[1]), diag.Warn, c.ToS(c.Args[2]))
+		if s := sessionForReading(c); !s.warningsDisabled(c.ToS(c.Args[0])) {
+			s.warnOnce("once: "+c.ToS(c.Args[1]), c.ToS(c.Args[2]))
 		}
 		return nil
 	})
@@ -138,7 +139,7 @@ func (s *session) warningsDisabled(kind string) bool {
 
 func defineSettings() {
 	setting := func(c interp.Call) interp.Value {
-		s, name := sessionOf(c), c.ToName(c.Args[0])
+		s, name := sessionForReading(c), c.ToName(c.Args[0])
 		v := s.settings.Get(name)
 		text, isText := v.(value.String)
 		switch {
@@ -188,7 +189,7 @@ func defineUtilities() {
 		return interp.NewInteger(drawn)
 	})
 	interp.DefineModule(utilModule, "Package").DefFunction("versioncmp", 2, 3, func(c interp.Call) interp.Value {
-		s := sessionOf(c)
+		s := sessionForReading(c)
 		args := []value.Value{value.String(c.Str(0)), value.String(c.Str(1)), value.Bool(interp.Truthy(c.Arg(2)))}
 		return s.toRuby(builtin.Find("versioncmp", s.settings.Major).Call(&function.Call{Compile: s.compile, Name: "versioncmp", Args: args}))
 	})

@@ -6,10 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
 	"troupe/pkg/catalog"
+	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
@@ -44,6 +46,21 @@ var reuseBodies = []string{
 	`scope.call_function('inline_template', ['<' + '%= @c.inspect %' + '>'])`,
 	`scope.catalog.classes.sort.join`,
 	`scope.findresource('Notify[maybe]').nil?`,
+	`scope.function_versioncmp([x.to_s, y.to_s])`,
+	`scope.call_function('sprintf', ['%s', scope['facts']['a']])`,
+	`scope.call_function('m::top', [y])`,
+	`scope.call_function('inner', [scope['facts']['a']])`,
+	`scope.function_inner([y]).to_s + scope.find_global_scope['c'].inspect`,
+	`scope.call_function('m::flag', []) if x == 1; 1`,
+	`scope.call_function('m::patch', []) if x == 1; ''.respond_to?(:added)`,
+	`Puppet.deprecation_warning("old #{x}", 'key'); scope['c'].inspect`,
+	`Puppet::Pops::PuppetStack.stacktrace.inspect`,
+	`ENV['NAME'].inspect`,
+	`scope.function_create_resources(['notify', { 'maybe' => { 'message' => x } }]) unless scope.findresource('Notify[maybe]'); 1`,
+	`scope.function_create_resources(['notify', { 'maybe' => {} }]) if x == 1; 1`,
+	`scope.function_create_resources(['notify', { scope['title'] + scope['round'].to_s => {} }]); scope['c'].inspect`,
+	`begin; scope.function_create_resources(['notify', { 'maybe' => {} }]); 1; rescue Exception; 2; end`,
+	`scope.function_create_resources(['class', { 'm' => {} }]) if x == 1 && scope['round'] == 1; 1`,
 }
 
 // These rest on what only a function has: its file's variables and constants.
@@ -56,11 +73,16 @@ if $facts['c'] == false { inline_template('<%% def helper; end %%>') }
 if $facts['c'] == 'a' { m::patch() }
 $own = [[$facts['a']], [$facts['a']], { 'k' => $facts['b'] }]
 $inputs = [[$a, $b], [$a, $a], [$own[0], $own[0]], [$own[0], $own[1]], [$own[2], $b]][$facts['pairing']]
+each([1, 2]) |$round| { m::caller { "call ${round}": round => $round, inputs => $inputs } }
 [1, 2].each |$round| {
   [$x, $y] = $inputs
-  $result = %s
+  $result = %[1]s
   $shape = inline_template('<%%= [@result, @x].to_yaml %%><%% @result << 0 if @result.is_a?(Array) && !@result.frozen? %%>')
   notify { "round ${round}": message => [$result, $shape, $own] }
+}
+define m::caller($round, $inputs, $c = $facts['b']) {
+  [$x, $y] = $inputs
+  notify { $title: message => [%[1]s] }
 }
 `
 
@@ -75,8 +97,10 @@ func openReuse(t testing.TB, call, body string, noReuse bool) *engine.Environmen
 			"dispatch(:f) { scope_param; param 'Any', :x; param 'Any', :y }\ndefine_method(:f) do |scope, x, y|\n" + body + "\nend\nend",
 		"modules/m/lib/puppet/parser/functions/old.rb": top +
 			"Puppet::Parser::Functions.newfunction(:old, type: :rvalue) do |(x, y)|\nscope = self\n" + body + "\nend",
-		"modules/m/lib/puppet/functions/m/flag.rb":  "Flag = 1\nPuppet::Functions.create_function(:'m::flag') { def flag = 1 }",
-		"modules/m/lib/puppet/functions/m/patch.rb": "class String; def added = 1; end\nPuppet::Functions.create_function(:'m::patch') { def patch = 1 }",
+		"modules/m/lib/puppet/parser/functions/inner.rb": "Puppet::Parser::Functions.newfunction(:inner, type: :rvalue) { |args| [args, self['c']].inspect }",
+		"modules/m/lib/puppet/functions/m/top.rb":        "Puppet::Functions.create_function(:'m::top') { def top(y) = [y, closure_scope['c']].inspect }",
+		"modules/m/lib/puppet/functions/m/flag.rb":       "Flag = 1\nPuppet::Functions.create_function(:'m::flag') { def flag = 1 }",
+		"modules/m/lib/puppet/functions/m/patch.rb":      "class String; def added = 1; end\nPuppet::Functions.create_function(:'m::patch') { def patch = 1 }",
 	} {
 		path := filepath.Join(root, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -123,11 +147,21 @@ func randomNode(seed uint64) *engine.Node {
 	return &engine.Node{Name: "node", Facts: facts}
 }
 
+// variables is a host whose variables differ between nodes.
+type variables struct {
+	host.None
+	seed uint64
+}
+
+func (v variables) Getenv(string) (string, bool, error) {
+	return fmt.Sprint(v.seed % 3), v.seed%3 > 0, nil
+}
+
 // outcome is all that a user sees of a compile, but for the catalog's header, which holds the time.
 func outcome(t testing.TB, environment *engine.Environment, seed uint64) string {
-	result := environment.Compile(t.Context(), randomNode(seed), engine.Run{})
+	result := environment.Compile(t.Context(), randomNode(seed), engine.Run{Host: variables{seed: seed}})
 	if result.Err != nil {
-		return fmt.Sprint("fails: ", result.Err, result.Warnings)
+		return fmt.Sprintf("fails: %#v %v", *result.Err, result.Warnings)
 	}
 	decoded, err := catalog.Decode(result.Catalog)
 	if err != nil {
@@ -136,7 +170,7 @@ func outcome(t testing.TB, environment *engine.Environment, seed uint64) string 
 	}
 	text := fmt.Sprint(result.Warnings)
 	for _, resource := range decoded.Resources {
-		text += fmt.Sprintf("\n%s %#v", resource.Title, resource.Parameters)
+		text += fmt.Sprintf("\n%s %d %v %#v", resource.Title, resource.Line, resource.Tags, resource.Parameters)
 	}
 	return text
 }
@@ -150,8 +184,8 @@ func TestReuseChangesNothing(t *testing.T) {
 	} {
 		for _, body := range bodies {
 			with, without := openReuse(t, call, body, false), openReuse(t, call, body, true)
-			if result := without.Compile(t.Context(), randomNode(0), engine.Run{}); result.Err != nil {
-				t.Fatalf("%s as %s: %v", body, call, result.Err)
+			if !slices.ContainsFunc([]uint64{0, 1, 2, 3}, func(seed uint64) bool { return !strings.HasPrefix(outcome(t, without, seed), "fails") }) {
+				t.Fatalf("%s as %s %s", body, call, outcome(t, without, 0))
 			}
 			var group sync.WaitGroup
 			for worker := range uint64(workers) {
@@ -170,13 +204,14 @@ func TestReuseChangesNothing(t *testing.T) {
 }
 
 func TestReuseSavesWork(t *testing.T) {
-	const body = `(1..500).map { |i| "#{i} #{x}" }.join`
+	const body = `scope.function_inner([ENV['NAME']]); scope.findresource('Notify[maybe]'); text = (1..500).map { |i| "#{i} #{x}" }.join;` +
+		`scope.function_create_resources(['notify', {}]); text`
 	for _, call := range []string{"template('m/t.erb')", "m::f($x, $y)", "old($x, $y)"} {
 		allocations := func(noReuse bool) float64 {
 			environment := openReuse(t, call, body, noReuse)
-			return testing.AllocsPerRun(2, func() { environment.Compile(t.Context(), randomNode(0), engine.Run{}) })
+			return testing.AllocsPerRun(2, func() { environment.Compile(t.Context(), randomNode(0), engine.Run{Host: variables{}}) })
 		}
-		if with, without := allocations(false), allocations(true); with > without-1000 {
+		if with, without := allocations(false), allocations(true); with > without-3000 {
 			t.Errorf("%s: %.0f allocations with reuse, and %.0f without", call, with, without)
 		}
 	}

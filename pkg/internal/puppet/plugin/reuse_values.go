@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
 )
 
 // maxElements bounds an answer or result that is kept: a larger one costs about as
@@ -15,7 +16,10 @@ const maxElements = 400
 
 // copier copies plain data for keeping, so that nothing of a node's memory is held.
 type copier struct {
+	texts  *sharedTexts
+	types  bool // a data type may be kept, by its address
 	size   int
+	shared int  // bytes that texts has gained, whatever becomes of the copies
 	failed bool // a value was too large, or not plain data
 }
 
@@ -24,8 +28,33 @@ func (c *copier) of(v value.Value) value.Value {
 	return c.copy(v, &left)
 }
 
+// ofAnswer is of for a value that is only compared, and never handed to another compile.
+func (c *copier) ofAnswer(v value.Value) value.Value {
+	c.types = true
+	defer func() { c.types = false }()
+	return c.of(v)
+}
+
+// sharedTexts holds one copy of each short string in the trees, which keeps the common ones in the cache.
+type sharedTexts = source.Table[value.String, value.Value]
+
+func (c *copier) text(v value.String) value.Value {
+	const short = 64
+	if len(v) > short || v.IsBytes() {
+		c.size += len(v)
+		return v.Derived(strings.Clone(string(v)))
+	}
+	kept, found := c.texts.Load(v)
+	if !found {
+		v = value.String(strings.Clone(string(v)))
+		kept = c.texts.LoadOrStore(v, v)
+		c.shared += 2 * short
+	}
+	return kept
+}
+
 func (c *copier) copy(v value.Value, left *int) value.Value {
-	const valueSize = 48
+	const valueSize = 32
 	c.size += valueSize
 	if *left--; *left < 0 || c.failed {
 		c.failed = true
@@ -34,8 +63,14 @@ func (c *copier) copy(v value.Value, left *int) value.Value {
 	switch v := v.(type) {
 	case nil, value.UndefValue, value.DefaultValue, value.Bool, value.Int, value.Float:
 	case value.String:
-		c.size += len(v)
-		return v.Derived(strings.Clone(string(v)))
+		return c.text(v)
+	case *value.Ref:
+		copied := *v
+		copied.Type, copied.Title = strings.Clone(v.Type), strings.Clone(v.Title)
+		c.size += len(v.Type) + len(v.Title)
+		return &copied
+	case value.Type:
+		c.failed = !c.types
 	case *value.Array:
 		copied := &value.Array{Frozen: v.Frozen, Items: make([]value.Value, 0, min(len(v.Items), *left))}
 		for i := 0; i < len(v.Items) && !c.failed; i++ {
@@ -66,6 +101,9 @@ func identical(kept, v value.Value) bool {
 	case value.String:
 		v, ok := v.(value.String)
 		return ok && kept == v && kept.IsBytes() == v.IsBytes()
+	case *value.Ref:
+		v, ok := v.(*value.Ref)
+		return ok && *kept == *v
 	case value.Float:
 		v, ok := v.(value.Float)
 		return ok && math.Float64bits(float64(kept)) == math.Float64bits(float64(v))
@@ -96,6 +134,8 @@ func digestSome(v value.Value, left *int) (code uint64) {
 	case nil:
 	case value.String:
 		return maphash.String(digestSeed, string(v))
+	case *value.Ref:
+		return maphash.String(digestSeed, v.Title)
 	case value.Int:
 		return uint64(v)
 	case *value.Array:

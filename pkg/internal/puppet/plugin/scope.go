@@ -41,7 +41,7 @@ func init() {
 	}
 	defineReader := func(names string, least, most int, body func(c interp.Call, s *session, scope function.Scope) interp.Value) {
 		scopeClass.Def(names, least, most, func(c interp.Call) interp.Value {
-			return body(c, c.Embedder.(*session), selfForReading[function.Scope](c))
+			return body(c, sessionForReading(c), selfForReading[function.Scope](c))
 		})
 	}
 	defineReader("lookupvar []", 1, 2, lookupVariable)
@@ -69,12 +69,13 @@ func init() {
 		}
 		return s.scopeHash(scope)
 	})
-	define("call_function", 2, 2, func(c interp.Call, s *session, scope function.Scope) interp.Value {
+	defineReader("call_function", 2, 2, func(c interp.Call, s *session, scope function.Scope) interp.Value {
 		return s.callFunction(scope, c.ToName(c.Args[0]), c.Splat(c.Args[1]), c.Block)
 	})
-	define("method_missing", 1, interp.Many, func(c interp.Call, s *session, scope function.Scope) interp.Value {
+	defineReader("method_missing", 1, interp.Many, func(c interp.Call, s *session, scope function.Scope) interp.Value {
 		name, isFunction := strings.CutPrefix(c.ToName(c.Args[0]), "function_")
 		if !isFunction {
+			c.Entangle()
 			return c.Super()
 		}
 		return s.callLegacy(c.Self, scope, name, c.Arg(1))
@@ -98,8 +99,8 @@ func init() {
 		}
 		return c.Send(c.Self, "raise", class, c.Send(interp.NewArray(words...), "join", interp.NewString(" ")))
 	})
-	define("find_global_scope", 0, 0, func(_ interp.Call, s *session, scope function.Scope) interp.Value {
-		return s.scopeObject(scope.Global())
+	defineReader("find_global_scope", 0, 0, func(_ interp.Call, s *session, scope function.Scope) interp.Value {
+		return s.scopeObject(s.globalScope(scope))
 	})
 	define("resource", 0, 0, func(_ interp.Call, s *session, scope function.Scope) interp.Value {
 		return s.resourceObject(scope.Resource())
@@ -162,8 +163,11 @@ func (s *session) callFunction(scope function.Scope, name string, args []interp.
 	if name == "lookup" || name == "getvar" || name == "fqdn_rand" || strings.HasPrefix(name, "hiera") {
 		s.vm.NoteInput()
 	}
+	if s.consult(readFunction, name); block != nil {
+		s.vm.Entangle()
+	}
 	var callee function.Function
-	s.inPuppet(func() { callee = s.compile.Function(name) })
+	s.inPuppetNoted(func() { callee = s.compile.Function(name) })
 	switch callee := callee.(type) {
 	case nil:
 		if s.legacy[name] == nil {
@@ -176,8 +180,11 @@ func (s *session) callFunction(scope function.Scope, name string, args []interp.
 		return s.instance(callee).call(scope, args, block)
 	}
 	converted, lambda := s.allToPuppet(args), s.blockForPuppet(block)
+	if _, isRuby := callee.(*legacyFunction); !isRuby {
+		s.noteCall(scope, name, callee, converted)
+	}
 	var result value.Value
-	s.inPuppet(func() { result = s.compile.CallFunction(scope, name, converted, lambda) })
+	s.inPuppetNoted(func() { result = s.compile.CallFunction(scope, name, converted, lambda) })
 	if text, ok := result.(value.String); ok && makesNewString(name) {
 		return interp.NewString(string(text))
 	}

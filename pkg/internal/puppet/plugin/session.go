@@ -49,15 +49,17 @@ func (p *plugins) newSession(c function.Compile) *session {
 // sessionOf is how a native method reaches the compile, so it ends any hope of reuse.
 func sessionOf(c interp.Call) *session {
 	c.Entangle()
-	return c.Embedder.(*session)
+	return sessionForReading(c)
 }
+
+// sessionForReading is sessionOf for a method whose trace has all that it reads and does.
+func sessionForReading(c interp.Call) *session { return c.Embedder.(*session) }
 
 func running(c function.Compile) *session { return c.PluginSession().(*session) }
 
 // enter runs Ruby for Puppet. An exception becomes an error without a place, so
 // that it gets that of the call, as in Puppet.
 func (s *session) enter(body func()) {
-	s.vm.Entangle()
 	if s.depth++; s.depth == 1 {
 		s.vm.StartCall()
 	}
@@ -96,6 +98,11 @@ func (s *session) failure(exception *interp.Exception) any {
 // inPuppet runs Puppet for Ruby. Its errors become exceptions that Ruby can rescue.
 func (s *session) inPuppet(body func()) {
 	s.vm.Entangle()
+	s.inPuppetNoted(body)
+}
+
+// inPuppetNoted is inPuppet where the trace has all that body reads and does.
+func (s *session) inPuppetNoted(body func()) {
 	s.writeThrough()
 	s.settleViews()
 	var err *diag.Error

@@ -160,8 +160,9 @@ func (vm *VM) Ensure(body, cleanup func()) {
 func (vm *VM) attempt(body func()) (cause any) {
 	frame, depth, visits, tags, handling := vm.frame, vm.Budget.Depth(), len(vm.visits), len(vm.catchTags), vm.handling
 	finished := false
+	vm.attempts++
 	defer func() {
-		if finished {
+		if vm.attempts--; finished {
 			return
 		}
 		cause = vm.locate(recover())

@@ -6,13 +6,26 @@ package interp
 type isolation struct {
 	isolated bool
 	own      Value // the object whose instance variables end with that code
+	// attempts counts what is waiting to catch an exception or a jump, and outer those of them that are older than the code.
+	attempts, outer int
 	// patched reports definitions that can change what code does without its naming
 	// them, such as a method added to String.
 	patched bool
 }
 
 // Isolate starts to watch the code that runs next. own may be nil.
-func (vm *VM) Isolate(own Value) { vm.isolated, vm.own = true, own }
+func (vm *VM) Isolate(own Value) { vm.isolated, vm.own, vm.outer = true, own, vm.attempts }
+
+// Apart runs work that is not to count as the isolated code's. An exception ends only the work.
+func (vm *VM) Apart(work func()) {
+	isolated := vm.isolated
+	vm.isolated = false
+	_ = vm.rescue(work)
+	vm.isolated = isolated
+}
+
+// Guarded reports whether the isolated code may get to see an exception that is raised now.
+func (vm *VM) Guarded() bool { return vm.attempts > vm.outer }
 
 // Isolated reports whether, since Isolate, no code has used a variable or constant that
 // outlives it, defined or loaded anything, or asked which of two equal collections it has.

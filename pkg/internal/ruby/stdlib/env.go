@@ -6,6 +6,10 @@ import (
 )
 
 func getenv(vm *interp.VM, name string) (text string, set bool) {
+	// An embedder may want to know which variable it is.
+	if embedder, ok := vm.Embedder.(interface{ Getenv(string) (string, bool) }); ok {
+		return embedder.Getenv(name)
+	}
 	text, set, err := hostOf(vm).Getenv(name)
 	diag.Check(err)
 	return text, set
@@ -13,7 +17,7 @@ func getenv(vm *interp.VM, name string) (text string, set bool) {
 
 // The host answers for one variable at a time, so whatever lists or changes ENV declines.
 func init() {
-	interp.ObjectClass.DefLazyConst("ENV", func(vm *interp.VM) value { return vm.NewObject(envClass, nil) })
+	interp.ObjectClass.DefConst("ENV", interp.NewSharedObject(envClass, nil))
 	lookup := func(c call, name value) value {
 		if text, set := getenv(c.VM, c.ToStr(name).Text()); set {
 			return interp.NewFrozenString(text)
@@ -23,7 +27,7 @@ func init() {
 	envClass.Def("[]", 1, 1, func(c call) value { return lookup(c, c.Args[0]) })
 	envClass.Def("key? has_key? include? member?", 1, 1, func(c call) value { return interp.Bool(lookup(c, c.Args[0]) != nil) })
 	envClass.Def("to_s", 0, 0, func(call) value { return str("ENV") })
-	envClass.Def("inspect class", 0, 0, call.Unsupported)
+	envClass.Def("inspect class frozen?", 0, 0, call.Unsupported)
 	envClass.Def("values_at", 0, many, func(c call) value {
 		found := interp.NewArray()
 		for _, name := range c.Args {

@@ -1,0 +1,177 @@
+package plugin
+
+import (
+	"slices"
+
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// read is a question that a call asked.
+type read struct {
+	name string
+	at   int32 // an argument's number, or that of the earlier read which gave a frozen hash
+	kind readKind
+	top  bool // it is asked of the top scope, not of the caller's
+}
+
+type readKind uint8
+
+const (
+	readArgument readKind = iota // nil after the last
+	readIvar                     // a template's @name
+	readVariable                 // scope[name]
+	readVisible                  // scope.to_hash[name]
+	readKey                      // one key of a frozen hash
+	readWhole                    // all of a frozen hash
+
+	// The rest go beyond values: see consult.
+	readFunction    // loads a function, and tells which it is
+	readLegacy      // the same, as scope.function_NAME finds it
+	readType        // whether there is such a resource type
+	readResource    // whether "Type[title]" is in the catalog
+	readEnvironment // a variable of the host's
+	readStack       // the places of the calls in Puppet code
+	warnOnce        // the name is a key and a message
+)
+
+const maxReads = 512
+
+// opened stands for a frozen hash, such as the facts, of which only what is read counts.
+var opened = &value.Opaque{}
+
+// opens reports whether only the parts of answer that are read later count. An
+// argument counts whole, because its type is checked.
+func (r *read) opens(answer value.Value) bool {
+	hash, ok := answer.(*value.Hash)
+	return ok && hash.Frozen && r.kind != readArgument && r.kind != readWhole
+}
+
+// compared returns what of an answer has to be the same.
+func (r *read) compared(answer value.Value) value.Value {
+	if r.opens(answer) {
+		return opened
+	}
+	return answer
+}
+
+// inputs is what one call can read.
+type inputs struct {
+	scope    function.Scope
+	args     []value.Value
+	template *template
+}
+
+// declaration is a call that adds to the catalog.
+type declaration struct {
+	function string
+	args     value.Value // an array
+}
+
+// trace is what the call that is being followed or recorded has done.
+type trace struct {
+	inputs
+	reads   []read
+	answers []value.Value
+	// declarations can only end a trace: were a later answer to differ, they could not be undone.
+	declarations []declaration
+
+	consulting bool
+	strayed    bool // the call has a scope that is the top one on some nodes only
+}
+
+func (t *trace) start(in inputs) {
+	t.inputs, t.reads, t.answers, t.declarations, t.strayed = in, t.reads[:0], t.answers[:0], t.declarations[:0], false
+}
+
+func (t *trace) add(r read, answer value.Value) {
+	t.reads, t.answers = append(t.reads, r), append(t.answers, answer)
+}
+
+func (s *session) ask(r *read) value.Value {
+	t := &s.trace
+	scope := t.scope
+	if r.top {
+		scope = s.compile.TopScope()
+	}
+	switch r.kind {
+	case readArgument:
+		if int(r.at) < len(t.args) {
+			return t.args[r.at]
+		}
+		return nil
+	case readIvar:
+		return t.template.variable(r.name)
+	case readVariable:
+		return scope.Lookup(r.name)
+	case readVisible:
+		return scope.Visible(r.name)
+	case readKey:
+		return t.answers[r.at].(*value.Hash).Field(r.name)
+	case readWhole:
+		return t.answers[r.at]
+	}
+	return s.askCompile(r)
+}
+
+// noted records a read that was made through scope, and returns its answer, which
+// Ruby must not have been given yet.
+func (s *session) noted(scope function.Scope, r read, answer value.Value) value.Value {
+	if s.vm.NoteInput(); !s.vm.Isolated() {
+		return answer
+	}
+	t := &s.trace
+	r.top = scope != t.scope
+	switch {
+	case r.top && (scope != s.compile.TopScope() || t.strayed || r.kind == readIvar), len(t.reads) == maxReads, len(t.declarations) > 0:
+		s.vm.Entangle()
+	case slices.Contains(t.reads, r):
+	case r.opens(answer) && s.known(answer) != nil: // Ruby has it by another way, and has kept what it read
+		s.vm.Entangle()
+	default:
+		t.add(r, answer)
+	}
+	return answer
+}
+
+// noteInside records a read within hash, if that is an answer which was opened.
+func (s *session) noteInside(hash *value.Hash, r read) {
+	if t := &s.trace; hash.Frozen && s.vm.Isolated() {
+		for at, answer := range t.answers {
+			if answer == value.Value(hash) && t.reads[at].opens(answer) {
+				r.at = int32(at)
+				s.noted(t.scope, r, s.ask(&r))
+				return
+			}
+		}
+	}
+}
+
+// topScope and globalScope give Ruby a scope other than its caller's. Where that happens to be
+// the caller's all the same, a trace could not tell through which of the two it was read.
+func (s *session) topScope() function.Scope { return s.otherScope(s.compile.TopScope()) }
+
+func (s *session) globalScope(of function.Scope) function.Scope {
+	s.trace.strayed = true
+	return s.otherScope(of.Global())
+}
+
+func (s *session) otherScope(scope function.Scope) function.Scope {
+	if scope == s.trace.scope {
+		s.vm.Entangle()
+	}
+	return scope
+}
+
+// noteCall records a call of a function that is no module's Ruby.
+func (s *session) noteCall(scope function.Scope, name string, callee function.Function, args []value.Value) {
+	t := &s.trace
+	switch conduct := function.ConductOf(callee, args); {
+	case !s.vm.Isolated(), conduct == function.Pure:
+	// Where Ruby could rescue a failure, it has to run.
+	case conduct == function.Declaring && scope == t.scope && !s.vm.Guarded():
+		t.declarations = append(t.declarations, declaration{name, value.Clone(value.NewArray(args...))})
+	default:
+		s.vm.Entangle()
+	}
+}
