@@ -8,6 +8,7 @@ import (
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/fleet/output"
 	"troupe/pkg/internal/fleet/report"
+	"troupe/pkg/internal/pool/task"
 	"troupe/proto"
 )
 
@@ -43,8 +44,12 @@ func sameFile(a, b string) bool {
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
-// keep writes a node's files.
+// keep writes a node's files, and gives up their memory.
 func (o *outFlags) keep(result *nodeResult) error {
+	defer func() {
+		task.Recycle(result.files)
+		result.files = nil
+	}()
 	switch {
 	case o.folder == nil:
 		return nil

@@ -84,14 +84,17 @@ func (d *dfa) classifyBytes() {
 
 // match gives up, with known false, on a byte beyond ASCII or when out of states.
 func (d *dfa) match(text string) (matches, known bool) {
-	current := d.start
+	current, edges := d.start, d.start.next
 	for i := range len(text) {
 		b := text[i]
 		if b >= utf8.RuneSelf {
 			return false, false
 		}
-		edge := &current.next[d.classOf[b]]
+		edge := &edges[d.classOf[b]]
 		next := edge.Load()
+		if next == current { // the usual case, in which the next byte need not wait for this one
+			continue
+		}
 		if next == nil {
 			next = d.step(current, rune(b))
 			edge.Store(next)
@@ -99,7 +102,7 @@ func (d *dfa) match(text string) (matches, known bool) {
 		if next.next == nil {
 			return next == matched, next != overflowed
 		}
-		current = next
+		current, edges = next, next.next
 	}
 	return current.matchesAtEnd, true
 }

@@ -59,10 +59,10 @@ func Learn[V any](r *Reader, work func() V) *Fact[V] {
 		defer r.observer.Leave(r.observer.Enter(observe.Step{Kind: observe.Parse}))
 	}
 	fact := &Fact[V]{}
-	outer, finished := r.filling, false
-	r.filling = &fact.trail
+	outer, stamp, finished := r.filling, r.stamp, false
+	r.filling, r.stamp = &fact.trail, recording
 	defer func() {
-		r.filling = outer
+		r.filling, r.stamp = outer, stamp
 		if !finished {
 			r.replay(&fact.trail)
 		}
@@ -80,7 +80,7 @@ func (f *Fact[V]) Lasting() bool { return !f.trail.volatile }
 
 // Use returns the answer, and counts what it rests on as read by r.
 func (f *Fact[V]) Use(r *Reader) V {
-	if r.filling != nil || r.reads != nil || !f.silent {
+	if r.stamp != heedless || !f.silent {
 		f.replay(r)
 	}
 	return f.answer

@@ -21,6 +21,7 @@ type Reader struct {
 	observer observe.Observer
 
 	reads    *Reads // nil unless they are recorded
+	stamp    uint64 // see Cell
 	warnings []diag.Warning
 	warned   map[diag.Warning]struct{}
 	filling  *trail // of the memo entry that is being worked out
@@ -32,7 +33,11 @@ type Reader struct {
 
 // NewReader returns a view of tree. If reads is not nil, all that is read is added to it.
 func NewReader(tree *Tree, outside host.Host, observer observe.Observer, reads *Reads) *Reader {
-	return &Reader{tree: tree, host: outside, observer: observer, reads: reads}
+	r := &Reader{tree: tree, host: outside, observer: observer, reads: reads, stamp: heedless}
+	if reads != nil {
+		r.stamp = reads.sieve.stamp()
+	}
+	return r
 }
 
 // Covers reports whether name lies in the snapshot, not on the host.

@@ -1,11 +1,28 @@
 package source
 
+import "sync/atomic"
+
 // Sieve narrows a record of reads to the few that are of interest. A whole record costs a
 // quarter of a compile; a sifted one next to nothing, as each remembered answer is sifted once.
 type Sieve struct {
 	// Wants is called from any goroutine, and must keep to its answers.
 	Wants func(Read) bool
 	Keys  map[string]bool
+
+	number atomic.Uint64
+}
+
+var sieveCount atomic.Uint64
+
+// stamp returns that of the readers with this sieve, which may be nil.
+func (s *Sieve) stamp() uint64 {
+	if s == nil {
+		return recording
+	}
+	if s.number.Load() == 0 {
+		s.number.CompareAndSwap(0, sieveCount.Add(1))
+	}
+	return firstSieve + s.number.Load()
 }
 
 // NewSiftedReads returns an empty record that takes only what a sieve wants, or all if that is nil.

@@ -43,7 +43,8 @@ type Resource struct {
 
 var errMalformed = errors.New("the catalog's msgpack is malformed")
 
-// Index reads a catalog in msgpack. The index and its strings point into data, which must never change.
+// Index reads a catalog in msgpack. The index and its strings point into data, so nothing may
+// keep them once that is reused.
 func Index(data []byte) (*Catalog, error) {
 	c := &Catalog{}
 	document := Value(unsafe.String(unsafe.SliceData(data), len(data)))

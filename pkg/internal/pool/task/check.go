@@ -87,7 +87,8 @@ func (c *checkedCode) withFile(reference string, use func(files *source.Reader, 
 		}
 	}
 	return c.environment.Inspect(c.job.Host, func(modules *loader.Loader, files *source.Reader) {
-		name, rest, _ := strings.Cut(reference, "/")
+		// The loader's tables outlive the catalog that the reference points into.
+		name, rest, _ := strings.Cut(strings.Clone(reference), "/")
 		if module := modules.Module(files, name); module != nil {
 			use(files, path.Join(module.Path, "files", rest))
 		}

@@ -37,7 +37,7 @@ func (j *Job) Keep(compiled *Compiled) {
 		return
 	}
 	for i, file := range j.Files {
-		text, err := catalog.AppendJSON(nil, file.Data)
+		text, err := catalog.AppendJSON(spareBuffer(), file.Data)
 		if err != nil {
 			outcome.Err, j.Files = diag.Errorf(diag.Compile, "the catalog cannot be written as JSON: %v", err), nil
 			return

@@ -120,7 +120,10 @@ func (j *Job) runEngine(ctx context.Context, side Side) *engine.Result {
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.Spec.Timeout)
 	defer cancel()
-	return hideSecrets(environment.Compile(ctx, node, side.Run))
+	side.Run.Buffer = spareBuffer()
+	result := environment.Compile(ctx, node, side.Run)
+	j.borrowed = append(j.borrowed, result.Catalog)
+	return hideSecrets(result)
 }
 
 func (j *Job) obstacleToPuppet() *diag.Error {

@@ -60,6 +60,7 @@ type Job struct {
 	task     *worker.Task
 	executor *Executor
 	reroute  bool
+	borrowed [][]byte // buffers, which other jobs get once this one has ended
 }
 
 // Execute implements worker.Executor.
@@ -74,7 +75,9 @@ func (e *Executor) Execute(ctx context.Context, task *worker.Task) (worker.Outpu
 		}
 	}
 	job.Outcome.Elapsed = time.Since(started)
-	return worker.Output{Outcome: Encode(&job.Outcome), Files: job.Files, Reroute: job.reroute}, nil
+	output := worker.Output{Outcome: Encode(&job.Outcome), Files: job.Files, Reroute: job.reroute}
+	job.returnBuffers()
+	return output, nil
 }
 
 func (j *Job) read() *diag.Error {

@@ -73,7 +73,7 @@ type Run struct {
 	Observer      observe.Observer // or nil
 	PhasesOnly    bool             // the observer gets no finer steps
 	RecordReads   bool             // fill Result.Reads
-	Sieve         *source.Sieve    // if set, Result.Reads holds only what it wants
+	Sieve         *source.Sieve    // unless nil, Result.Reads holds only what it wants
 	StoreConfigs  bool             // collect exports through Host, whatever the setting says
 	Store         eval.Storing     // fill Result.Stored
 	Relationships bool             // fill Result.Relationships

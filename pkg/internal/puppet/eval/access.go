@@ -11,7 +11,7 @@ import (
 )
 
 func (t *translator) access(node *syntax.Access) expr {
-	at, target, keys := t.site(node), t.expr(node.X), list{items: t.exprs(node.Keys)}
+	at, target, keys := t.site(node), t.term(node.X), list{items: t.terms(node.Keys)}
 	general := func(f *frame, v value.Value) value.Value {
 		start := keys.push(f)
 		f.c.at = at
@@ -20,15 +20,15 @@ func (t *translator) access(node *syntax.Access) expr {
 		return result
 	}
 	if isConstant(node) {
-		return shared(func(f *frame) value.Value { return general(f, target(f)) })
+		return shared(func(f *frame) value.Value { return general(f, target.evaluate(f)) })
 	}
 	name, named := onlyStringKey(node)
 	if !named {
-		return func(f *frame) value.Value { return general(f, target(f)) }
+		return func(f *frame) value.Value { return general(f, target.evaluate(f)) }
 	}
-	fact := factPath(node)
+	name, fact := t.texts.text(name), factPath(node)
 	return func(f *frame) value.Value {
-		v := target(f)
+		v := target.evaluate(f)
 		hash, ok := v.(*value.Hash)
 		if !ok {
 			return general(f, v)
@@ -198,12 +198,12 @@ func (c *compile) readParameters(ref *value.Ref, keys []value.Value) value.Value
 			diag.Failf("%s is not in the catalog", ref)
 		}
 		name, ok := key.(value.String)
-		if !ok || !r.accepts(string(name)) {
+		if !ok || !r.accepts(c.attr(string(name))) {
 			diag.Failf("%s has no attribute %s", r, describe(key))
 		}
 		v := r.Param(string(name))
 		if value.IsUndef(v) && r.scope != nil {
-			if given := findParam(r.scope.appendDefaults(nil, r.kind), string(name)); given != nil {
+			if given := findParam(r.scope.appendDefaults(nil, r.kind), c.attr(string(name))); given != nil {
 				v = given.value
 			}
 		}

@@ -18,9 +18,9 @@ type functionKey struct{ name, caller string }
 
 // callSite is a call in the code.
 type callSite struct {
+	args   list
 	site   *site
 	name   string
-	args   list
 	lambda *closure // or nil
 	target cached[function.Function]
 }
@@ -37,7 +37,7 @@ func (t *translator) call(node *syntax.Call) expr {
 	if called, ok := node.Func.(*syntax.Name); ok {
 		name, args = className(called.Value), node.Args
 	}
-	call := &callSite{site: t.site(node), name: name, args: t.list(args), lambda: t.lambda(node.Lambda)}
+	call := &callSite{site: t.site(node), name: t.texts.text(name), args: t.list(args), lambda: t.lambda(node.Lambda)}
 	return func(f *frame) value.Value { return call.run(f, call.args.push(f)) }
 }
 
@@ -79,7 +79,7 @@ func (cs *callSite) member(f *frame, receiver value.Value, args []value.Value) v
 func (cs *callSite) run(f *frame, start int) value.Value {
 	c := f.c
 	c.at = cs.site
-	target := cs.target.get(c, func() function.Function { return c.target(cs.name, cs.site.file.Module) })
+	target := cs.target.Get(c.files, func() function.Function { return c.target(cs.name, cs.site.file.Module) })
 	a := c.activate(cs.site, f.scope, cs.name, c.stack[start:len(c.stack):len(c.stack)])
 	if cs.lambda != nil {
 		a.block = block{cs.lambda, f}
@@ -204,14 +204,14 @@ func (c *compile) searchFunction(name, caller string) function.Function {
 		return found
 	}
 	if declared, found := c.mainManifest().functions[name]; found {
-		return newFunction(declared)
+		return c.program.newFunction(declared)
 	}
 	if origin, found := c.program.loader.FindFunction(c.files, name, caller); found {
 		return c.program.loaded.Get(c.files, origin.Path, func() function.Function { return c.loadFunction(name, origin) })
 	}
 	for node, manifest := range c.declaredInManifests(name) {
 		if declared, ok := node.(*syntax.Function); ok && className(declared.Name) == name {
-			return newFunction(declaration[*syntax.Function]{declared, manifest})
+			return c.program.newFunction(declaration[*syntax.Function]{declared, manifest})
 		}
 	}
 	return nil
@@ -230,5 +230,5 @@ func (c *compile) loadFunction(name string, origin loader.Origin) function.Funct
 	if !ok || declared.Name != name {
 		diag.Failf("%s must define the function '%s', and nothing else", origin.Path, name)
 	}
-	return newFunction(declaration[*syntax.Function]{declared, manifest})
+	return c.program.newFunction(declaration[*syntax.Function]{declared, manifest})
 }

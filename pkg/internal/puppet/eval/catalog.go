@@ -15,43 +15,54 @@ import (
 type table struct {
 	kind       *resourceType
 	resources  []*resource
-	byName     map[string]*resource // by title, alias and identity
-	tags       tagSet               // that the type gives each resource
+	salt       uint32 // for the hashes of its names
+	tags       tagSet // that the type gives each resource
 	collectors int
-	indexes    map[string]*index // by attribute
+	indexes    []index
 }
 
 func (c *compile) table(kind *resourceType) *table {
-	t := c.tables[kind.name]
-	if t == nil {
-		if last := len(c.spareTables) - 1; last >= 0 {
-			t, c.spareTables = c.spareTables[last], c.spareTables[:last]
-		} else {
-			t = &table{byName: map[string]*resource{}}
+	recent := &c.recentTables[kind.number%uint32(len(c.recentTables))]
+	if *recent == nil || (*recent).kind != kind {
+		if *recent = c.tables[kind.name]; *recent == nil {
+			*recent = c.newTable(kind)
 		}
-		t.kind, t.tags = kind, c.tags.add(nil, kind.lower)
-		c.tables[kind.name] = t
 	}
+	return *recent
+}
+
+func (c *compile) newTable(kind *resourceType) (t *table) {
+	if last := len(c.spareTables) - 1; last >= 0 {
+		t, c.spareTables = c.spareTables[last], c.spareTables[:last]
+	} else {
+		t = &table{}
+	}
+	t.kind, t.salt, t.tags = kind, hashName(kind.name), c.tags.add(nil, kind.lower)
+	c.tables[kind.name] = t
 	return t
 }
 
 // newResource returns a resource that is in no catalog yet. It takes over params.
-func (c *compile) newResource(s *scope, kind *resourceType, title string, params []param) *resource {
+func (c *compile) newResource(s *scope, kind *resourceType, title value.Value, params []param) *resource {
 	r := c.resourceArena.new()
-	r.c, r.kind, r.table, r.title, r.params = c, kind, c.table(kind), title, params
+	r.c, r.kind, r.table, r.title, r.titleValue, r.params = c, kind, c.table(kind), value.Text(title), title, params
 	r.definition, r.scope, r.cause = kind.defined, s, c.at
-	if p := findParam(params, "tag"); p != nil {
+	if p := findParam(params, tagAttr); p != nil {
 		r.addTags(p.value)
 	}
-	r.tags = c.tags.merge(r.tags, r.table.tags)
-	if validTag(title) && !isMain(r) {
-		r.tags = c.tags.add(r.tags, c.tags.lower(title))
+	if r.tags == nil {
+		r.tags = slices.Clip(r.table.tags)
+	} else {
+		r.tags = c.tags.merge(r.tags, r.table.tags)
+	}
+	if validTag(r.title) && !r.numbered() && !isMain(r) {
+		r.tags = c.tags.add(r.tags, r.title)
 	}
 	if s != nil {
 		r.source = s.source
 		given := len(r.params)
 		r.params = s.appendDefaults(r.params, kind)
-		if p := findParam(r.params[given:], "tag"); p != nil {
+		if p := findParam(r.params[given:], tagAttr); p != nil {
 			r.addTags(p.value)
 		}
 	}
@@ -64,19 +75,19 @@ func isMain(r *resource) bool { return r.scope == nil && r.title == "main" }
 // add puts r into the catalog, inside the resource of its scope.
 func (c *compile) add(r *resource) {
 	t := r.table
-	if earlier := t.byName[r.title]; earlier != nil {
+	if earlier := c.names.claim(r, r.title); earlier != nil {
 		panic(r.site.errorf("%s is declared twice", r).WithNote(earlier.cause.pos(), "it is first declared here"))
 	}
 	if len(c.resources) >= budget.MaxResources {
 		panic(diag.Errorf(diag.Limit, "the catalog has more than %d resources", budget.MaxResources))
 	}
 	c.budget.Tick()
-	t.byName[r.title], t.resources, c.resources = r, append(t.resources, r), append(c.resources, r)
-	r.fromTitle = r.kind.parseTitle(r.title)
-	t.addAliases(r)
+	t.resources, c.resources = append(t.resources, r), append(c.resources, r)
+	r.fromTitle = c.parseTitle(r.kind, r.titleValue)
+	c.names.addAliases(r)
 	if native := r.kind.native; native == nil || !native.NotIsomorphic {
-		if key, distinct := r.kind.identity(r.title, r.title, r.fromTitle, r.params); distinct {
-			t.alias(r, key)
+		if key, distinct := r.kind.identity(r.title, "", r.fromTitle, r.params); distinct {
+			c.names.alias(r, key)
 		}
 	}
 	if r.kind.native == nil {
@@ -85,7 +96,7 @@ func (c *compile) add(r *resource) {
 	if r.kind == classType {
 		return
 	}
-	if value.Truthy(r.Param("stage")) {
+	if value.Truthy(r.get(stageAttr)) {
 		diag.Failf("%s cannot have a stage; only classes can", r)
 	}
 	if r.kind.name != "Stage" {
@@ -99,24 +110,23 @@ func (c *compile) addEdge(container, class *resource) {
 	class.containers = c.listArena.append(class.containers, container)
 }
 
-func (t *table) addAliases(r *resource) {
-	aliases := r.Param("alias")
+func (n *catalogNames) addAliases(r *resource) {
+	aliases := r.get(aliasAttr)
 	if aliases == nil {
 		return
 	}
 	for _, alias := range value.AppendFlat(nil, aliases) {
 		if !value.IsUndef(alias) {
-			t.alias(r, identityKey([]value.Value{alias}))
+			n.alias(r, identityKey([]value.Value{alias}))
 		}
 	}
 }
 
-func (t *table) alias(r *resource, key string) {
-	if other := t.byName[key]; other != nil && other != r {
+func (n *catalogNames) alias(r *resource, key string) {
+	if other := n.claim(r, key); other != nil && other != r {
 		panic(r.site.errorf("%s and %s both go by %s", r, other, strings.TrimPrefix(key, "\x00")).
 			WithNote(other.cause.pos(), "%s is declared here", other))
 	}
-	t.byName[key] = r
 }
 
 // identityKey files the values of a resource's namevars. Only a single string can equal a title.
@@ -139,22 +149,20 @@ func identityKey(values []value.Value) string {
 }
 
 // identity returns the key that a resource's namevars give it, and whether that is more than its title.
-func (t *resourceType) identity(title, name string, fromTitle []value.Entry, params []param) (key string, distinct bool) {
-	get := func(attribute string) value.Value {
+func (t *resourceType) identity(title, namePrefix string, fromTitle, params []param) (key string, distinct bool) {
+	get := func(attribute attr) value.Value {
 		if p := findParam(params, attribute); p != nil && !value.IsUndef(p.value) {
 			return p.value
 		}
-		for _, entry := range fromTitle {
-			if entry.Key == value.String(attribute) {
-				return entry.Value
-			}
+		if p := findParam(fromTitle, attribute); p != nil {
+			return p.value
 		}
 		return value.Undef
 	}
-	if t.native == nil || len(t.native.Namevars) == 1 {
+	if t.native == nil || len(t.namevars) == 1 {
 		given := get(t.namevar)
 		if !value.Truthy(given) && fromTitle != nil {
-			given = get("name")
+			given = get(nameAttr)
 		}
 		if !value.Truthy(given) {
 			return "", false
@@ -166,19 +174,23 @@ func (t *resourceType) identity(title, name string, fromTitle []value.Entry, par
 		return key, key != title
 	}
 	values := make([]value.Value, 0, 4)
-	for i, attribute := range t.native.Namevars {
-		if values = append(values, get(attribute)); attribute == "name" && !value.Truthy(values[i]) {
-			values[i] = value.String(name)
+	for i, attribute := range t.namevars {
+		if values = append(values, get(attribute)); attribute == nameAttr && !value.Truthy(values[i]) {
+			values[i] = value.String(title)
+			if namePrefix != "" {
+				values[i] = value.String(namePrefix + "/" + title)
+			}
 		}
 	}
 	return identityKey(values), slices.ContainsFunc(values, value.Truthy)
 }
 
 // parseTitle returns the attributes that a title stands for, or nil if it is just the namevar.
-func (t *resourceType) parseTitle(title string) []value.Entry {
+func (c *compile) parseTitle(t *resourceType, given value.Value) []param {
 	if t.native == nil {
 		return nil
 	}
+	title := value.Text(given)
 	if t.native.Unsupported != "" {
 		panic(diag.Decline("%s", t.native.Unsupported))
 	}
@@ -193,13 +205,16 @@ func (t *resourceType) parseTitle(title string) []value.Entry {
 		return nil
 	}
 	if t.wholeTitle != nil {
-		return []value.Entry{{Key: t.wholeTitle, Value: value.String(title)}}
+		if given.Kind() != value.KindString {
+			given = value.String(title)
+		}
+		return c.paramArena.append(nil, param{name: *t.wholeTitle, value: given})
 	}
 	for _, pattern := range t.native.TitlePatterns {
 		if found := (&match{title, pattern.Regexp, pattern.Regexp.Find(title, 0)}); found.groups != nil {
-			entries := make([]value.Entry, len(pattern.Attributes))
+			entries := c.paramArena.make(len(pattern.Attributes))
 			for i, attribute := range pattern.Attributes {
-				entries[i] = value.Entry{Key: value.String(attribute), Value: found.group(i + 1)}
+				entries[i] = param{name: c.attr(attribute), value: found.group(i + 1)}
 			}
 			return entries
 		}
@@ -209,15 +224,15 @@ func (t *resourceType) parseTitle(title string) []value.Entry {
 
 // find returns the resource that a title names, directly or through its namevars, or nil.
 func (c *compile) find(kind *resourceType, title string) *resource {
-	return c.table(kind).find(title)
+	return c.findIn(c.table(kind), title)
 }
 
-func (t *table) find(title string) *resource {
-	if r := t.byName[title]; r != nil || t.kind.native == nil {
+func (c *compile) findIn(t *table, title string) *resource {
+	if r := c.names.find(t, title); r != nil || t.kind.native == nil {
 		return r
 	}
-	if key, distinct := t.kind.identity(title, t.kind.name+"/"+title, t.kind.parseTitle(title), nil); distinct {
-		return t.byName[key]
+	if key, distinct := t.kind.identity(title, t.kind.name, c.parseTitle(t.kind, value.String(title)), nil); distinct {
+		return c.names.find(t, key)
 	}
 	return nil
 }
@@ -232,7 +247,7 @@ func (c *compile) resolve(ref *value.Ref) *resource {
 
 func (c *compile) findByName(typeName, title string) *resource {
 	if t := c.tables[typeName]; t != nil {
-		return t.find(title)
+		return c.findIn(t, title)
 	}
 	return nil
 }

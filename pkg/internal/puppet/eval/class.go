@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -29,7 +28,7 @@ func (c *compile) ensureClass(s *scope, class *definition) *resource {
 
 // addClass puts a class into the catalog, after the class that it inherits from.
 func (c *compile) addClass(s *scope, class *definition, params []param, at *site) *resource {
-	r := c.newResource(s, classType, class.title, params)
+	r := c.newResource(s, classType, class.titleValue, params)
 	r.definition, r.site = class, at
 	if class.parent != "" {
 		c.budget.Enter()
@@ -42,6 +41,10 @@ func (c *compile) addClass(s *scope, class *definition, params []param, at *site
 }
 
 func (c *compile) parentOf(class *definition) *definition {
+	return class.parentClass.Get(c.files, func() *definition { return c.findParent(class) })
+}
+
+func (c *compile) findParent(class *definition) *definition {
 	parent := c.findClass(class.parent)
 	if parent == nil {
 		panic(c.unknown("class", class.parent).WithNote(class.site.pos(), "%s inherits from it", class.name))
@@ -123,16 +126,20 @@ func (c *compile) bindParameters(r *resource, s *scope, at *site) {
 	copy(f.vars, c.stack[start:])
 	implicit[2], implicit[3] = r.titleAndName()
 	if d.kind != defineKind {
-		c.classScopes[d.name] = s
+		c.classScopes[d.name], c.lastRead = s, nil
 	}
 
 	f.binding = true
 	for slot := range u.params {
-		if p := &u.params[slot]; p.initial != nil && value.IsUndef(f.vars[slot]) {
-			v := p.initial(f)
-			c.at = p.site
-			f.vars[slot] = forParameter.convert(v, 0)
-			r.setParameter(p.name, f.vars[slot], c.stack[start+slot] != nil)
+		if p := &u.params[slot]; value.IsUndef(f.vars[slot]) && p.initial.exists() {
+			v := p.initial.literal
+			if v == nil {
+				v = p.initial.evaluate(f)
+				c.at = p.site
+				v = forParameter.convert(v, 0)
+			}
+			c.at, f.vars[slot] = p.site, v
+			r.setParameter(p.name, v, c.stack[start+slot] != nil)
 		}
 	}
 	f.binding, c.at, c.stack = false, at, c.stack[:start]
@@ -148,9 +155,9 @@ func (c *compile) takeGiven(r *resource, f *frame, start int) (stray *param) {
 		p := &r.params[i]
 		if slot := f.layout.paramSlot(p.name); slot >= 0 {
 			c.stack[start+slot] = p.value
-		} else if restype.IsMetaparameter(p.name) {
-			f.bind(p.name, p.value)
-		} else if stray == nil && p.name != "name" {
+		} else if p.name.is(metaparameter) {
+			f.bind(p.name.String(), p.value)
+		} else if stray == nil && p.name != nameAttr {
 			stray = p
 		}
 	}
@@ -167,7 +174,7 @@ func (c *compile) lookUpMissing(r *resource, s *scope, start int) {
 		if c.observer != nil {
 			c.askingFor = p.site
 		}
-		if found := c.DataSession().Parameter(s, d.lookupKeys[slot]); found != nil && (p.initial == nil || !value.IsUndef(found)) {
+		if found := c.DataSession().Parameter(s, d.lookupKeys, slot); found != nil && (!p.initial.exists() || !value.IsUndef(found)) {
 			c.stack[start+slot] = found
 			r.setParameter(p.name, found, given != nil)
 		}
@@ -177,9 +184,9 @@ func (c *compile) lookUpMissing(r *resource, s *scope, start int) {
 
 // setParameter records a value from Hiera or a default. An undef is left out,
 // as there are hundreds of them and none shows in a catalog.
-func (r *resource) setParameter(name string, v value.Value, present bool) {
+func (r *resource) setParameter(name attr, v value.Value, present bool) {
 	p := param{name: name, value: v, source: r.source}
-	if present || name == "tag" {
+	if present || name == tagAttr {
 		r.set(p)
 	} else if !value.IsUndef(v) {
 		r.params = r.c.paramArena.append(r.params, p)
@@ -189,9 +196,9 @@ func (r *resource) setParameter(name string, v value.Value, present bool) {
 func (r *resource) titleAndName() (title, name value.Value) {
 	title = r.definition.nameValue
 	if r.definition.kind == defineKind {
-		title = r.titleValue()
+		title = r.titleValue
 	}
-	name = r.Param("name")
+	name = r.get(nameAttr)
 	if !value.Truthy(name) {
 		return title, title
 	}
@@ -204,24 +211,31 @@ func (r *resource) titleAndName() (title, name value.Value) {
 func (r *resource) noSuchParameter(p *param) *diag.Error {
 	err := diag.Errorf(diag.Compile, "%s has no parameter '%s'", r, p.name)
 	if r.definition == nil {
-		return suggest(err, p.name, r.kind.native.Attributes)
+		return suggest(err, p.name.String(), r.kind.native.Attributes)
 	}
-	layout := r.definition.code().layout
-	return suggest(err, p.name, layout.names[:layout.params])
+	return suggest(err, p.name.String(), r.definition.code().layout.paramNames())
 }
 
 func (c *compile) checkParameters(r *resource, values []value.Value, at *site) {
 	params := r.definition.code().params
 	for slot := range params {
 		p, v := &params[slot], values[slot]
+		isInitial := v != nil && p.initial.literal == v
+		if isInitial && p.initialFits.Load() {
+			continue
+		}
 		var err *diag.Error
-		if v == nil && p.initial == nil {
+		if v == nil && !p.initial.exists() {
 			err = at.errorf("%s needs a value for parameter '%s'", r, p.name)
 		} else if complaint := p.complaint(&c.top.base, v); complaint != "" {
 			err = at.errorf("%s: parameter '%s' %s", r, p.name, complaint)
 		}
 		if err != nil {
 			panic(err.WithNote(p.site.pos(), "'%s' is declared here", p.name))
+		}
+		// The reads behind a constant type are among those of its definition: see checkTypes.
+		if isInitial && (p.kind == nil || p.kind.constant) {
+			p.initialFits.Store(true)
 		}
 	}
 }
@@ -232,9 +246,9 @@ func (c *compile) addClassName(name string) {
 }
 
 func (c *compile) addToStage(class *resource) {
-	name := class.Param("stage")
+	name := class.get(stageAttr)
 	if !value.Truthy(name) {
-		name = class.scope.resource.Param("stage")
+		name = class.scope.resource.get(stageAttr)
 	}
 	stage := c.resources[0]
 	if value.Truthy(name) {
@@ -242,8 +256,8 @@ func (c *compile) addToStage(class *resource) {
 			diag.Failf("%s is to run in the stage %s, which is not declared", class, describe(name))
 		}
 	}
-	if !isMain(stage) && !value.Truthy(class.Param("stage")) {
-		class.set(param{name: "stage", value: value.String(stage.title), source: class.source})
+	if !isMain(stage) && !value.Truthy(class.get(stageAttr)) {
+		class.set(param{name: stageAttr, value: value.String(stage.title), source: class.source})
 	}
 	if !slices.Contains(class.containers, stage) {
 		c.addEdge(stage, class)

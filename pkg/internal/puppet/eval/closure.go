@@ -22,9 +22,10 @@ type closure struct {
 
 func newClosure(name string, at *site, u *unit) *closure {
 	cl := &closure{unit: u, name: name, site: at}
-	for _, param := range u.params {
+	for i := range u.params {
+		param := &u.params[i]
 		cl.rest = param.rest
-		if param.initial == nil && !param.rest {
+		if !param.initial.exists() && !param.rest {
 			cl.required++
 		}
 	}
@@ -40,8 +41,8 @@ func (t *translator) lambda(node *syntax.Lambda) *closure {
 	return cl
 }
 
-func newFunction(declared declaration[*syntax.Function]) *closure {
-	t, node := &translator{file: declared.file}, declared.node
+func (p *Program) newFunction(declared declaration[*syntax.Function]) *closure {
+	t, node := p.translator(declared.file), declared.node
 	return newClosure(node.Name+"()", t.site(node), t.unit(node.Params, nil, node.ReturnType, node.Body))
 }
 
@@ -143,8 +144,8 @@ func (cl *closure) bindIrregular(f *localFrame, args []value.Value) {
 		param := &cl.params[i]
 		absent := i >= len(args) || param.rest && len(args) == i+1 && value.IsUndef(args[i])
 		switch {
-		case absent && param.initial != nil:
-			f.vars[i] = param.initial(&f.frame)
+		case absent && param.initial.exists():
+			f.vars[i] = param.initial.evaluate(&f.frame)
 			if param.rest && f.vars[i].Kind() != value.KindArray {
 				f.vars[i] = value.NewArray(f.vars[i])
 			}

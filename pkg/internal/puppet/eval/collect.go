@@ -2,7 +2,6 @@ package eval
 
 import (
 	"slices"
-	"strings"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/observe"
@@ -23,7 +22,7 @@ type collector struct {
 	imported bool // the other nodes' exports have been added
 
 	collected []*resource
-	taken     []int         // their positions in the table, sorted
+	taken     []int32       // their positions in the table, sorted
 	wanted    []value.Value // the references that realize has not found yet
 
 	// whenEmpty stands in for it in a chain of arrows, if it collects nothing.
@@ -34,7 +33,7 @@ type collector struct {
 type query struct {
 	op          syntax.Op
 	left, right *query
-	attribute   string
+	attribute   attr
 	value       value.Value
 	tags        []tagID // for tag == …
 }
@@ -53,7 +52,7 @@ func (t *translator) collect(node *syntax.Collect) expr {
 		if name == "class" {
 			at.failf("classes cannot be collected")
 		}
-		table := c.table(kind.get(c, func() *resourceType { return c.declarableType(name) }))
+		table := c.table(kind.Get(c.files, func() *resourceType { return c.declarableType(name) }))
 		k := &collector{site: at, scope: f.scope, table: table, exported: node.Exported, params: list.distinct(f, at), query: makeQuery(f)}
 		if node.Exported && !c.storeConfigs {
 			c.warnNoPuppetDB(at, "no exported resources are collected")
@@ -75,16 +74,16 @@ func (t *translator) query(node syntax.Node) func(f *frame) *query {
 		left, right := t.query(binary.Left), t.query(binary.Right)
 		return func(f *frame) *query { return &query{op: binary.Op, left: left(f), right: right(f)} }
 	}
-	at, attribute, operand := t.site(node), t.expr(binary.Left), t.expr(binary.Right)
+	at, attribute, operand := t.site(node), t.term(binary.Left), t.term(binary.Right)
 	_, isAccess := unwrap(binary.Right).(*syntax.Access)
 	return func(f *frame) *query {
-		name := attribute(f)
-		q := &query{op: binary.Op, value: operand(f)}
+		name := attribute.evaluate(f)
+		q := &query{op: binary.Op, value: operand.evaluate(f)}
 		f.c.at = at
-		if q.attribute = attributeName(name); isAccess {
+		if q.attribute = f.c.attrNamed(name); isAccess {
 			q.value = forParameter.convert(q.value, 0)
 		}
-		if q.attribute == "tag" && q.op == syntax.Equal {
+		if q.attribute == tagAttr && q.op == syntax.Equal {
 			q.tags = f.c.queryTags(q.value)
 		}
 		return q
@@ -101,7 +100,7 @@ func (c *compile) queryTags(v value.Value) []tagID {
 		if _, numeric := asFloat(tag); numeric {
 			diag.Failf("a number is not a tag")
 		}
-		tags[i] = c.tags.intern(strings.ToLower(value.RubyText(tag)))
+		tags[i] = c.tags.intern(value.RubyText(tag))
 		c.tags.known[tags[i]].queried = true
 	}
 	return tags
@@ -117,11 +116,11 @@ func (q *query) matches(r *resource, s *scope) bool {
 		return q.left.matches(r, s) || q.right.matches(r, s)
 	case q.tags != nil:
 		return slices.ContainsFunc(q.tags, r.hasTag)
-	case q.attribute == "title":
+	case q.attribute == titleAttr:
 		title, ok := q.value.(value.String)
 		return (ok && value.EqualFold(string(title), r.title)) == (q.op == syntax.Equal)
 	}
-	actual := value.OrUndef(r.Param(q.attribute))
+	actual := value.OrUndef(r.get(q.attribute))
 	if q.op == syntax.NotEqual {
 		return !value.Equal(actual, q.value)
 	}
@@ -134,7 +133,7 @@ func (q *query) matches(r *resource, s *scope) bool {
 // runCollectors runs each collector once, and reports whether any found something new.
 func (c *compile) runCollectors() (progress bool) {
 	for _, t := range c.tables {
-		t.indexes = nil
+		t.forgetIndexes()
 	}
 	for _, k := range c.collectors {
 		c.at = k.site
@@ -151,12 +150,14 @@ func (c *compile) runCollector(k *collector) bool {
 		defer c.observer.Leave(c.observer.Enter(observe.Step{Kind: observe.Collector, Name: k.table.kind.name, Pos: k.site.place()}))
 	}
 	before := len(k.collected)
-	if positions, narrowed := k.table.candidates(k.query); narrowed {
-		for _, position := range positions {
+	var narrowed bool
+	if c.positions, narrowed = k.table.candidates(c.positions[:0], k.query); narrowed {
+		slices.Sort(c.positions)
+		for _, position := range c.positions {
 			k.consider(position)
 		}
 	} else {
-		for position := range k.table.resources {
+		for position := range int32(len(k.table.resources)) {
 			k.consider(position)
 		}
 	}
@@ -164,7 +165,7 @@ func (c *compile) runCollector(k *collector) bool {
 	if k.exported && !k.imported {
 		k.imported = true
 		c.importExports(k)
-		k.table.indexes = nil
+		k.table.forgetIndexes()
 	}
 	found := k.collected[before:]
 	if len(found) > 0 && len(k.params) > 0 && !slices.Contains(c.collecting, k.scope.source) {
@@ -176,23 +177,24 @@ func (c *compile) runCollector(k *collector) bool {
 			// Puppet builds the override as a resource, which takes the defaults of the collector's scope.
 			params := k.scope.appendDefaults(slices.Clip(k.params), r.kind)
 			c.applyOverride(r, &override{r.kind, r.title, params, k.scope.source, k.site})
-			c.forgetIndexes(k.table, params)
+			c.noteChanged(k.table, params)
 		}
 	}
 	return len(found) > 0
 }
 
-func (k *collector) consider(position int) {
+func (k *collector) consider(position int32) {
 	_, taken := slices.BinarySearch(k.taken, position)
-	if r := k.table.resources[position]; !taken && (r.exported || !k.exported) && k.query.matches(r, k.scope) {
+	if r := k.table.resources[position]; !taken && (!k.exported || r.exported) && k.query.matches(r, k.scope) {
 		k.take(position)
 	}
 }
 
-func (k *collector) take(position int) {
+func (k *collector) take(position int32) {
+	c := k.scope.base.c
 	at, _ := slices.BinarySearch(k.taken, position)
-	k.taken = slices.Insert(k.taken, at, position)
-	k.collected = append(k.collected, k.table.resources[position])
+	k.taken = slices.Insert(c.positionArena.grow(k.taken, 1), at, position)
+	k.collected = c.listArena.append(k.collected, k.table.resources[position])
 }
 
 func realize(c *compile, s *scope, call *function.Call) value.Value {

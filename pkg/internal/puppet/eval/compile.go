@@ -44,17 +44,16 @@ type compile struct {
 	top       *scope
 	nodeScope *scope // the top scope, if there is no node block
 	facts     value.Value
-	shadowed  bool // Ruby has set a variable, which may hide one that has a slot
+	lastRead  *scope // see classScope
+	shadowed  bool   // Ruby has set a variable, which may hide one that has a slot
 
 	// The catalog.
 	classes []string
 
 	// What waits for the end.
-	unevaluated    []*resource
 	collectors     []*collector
 	collecting     []*definition // whose collectors have overridden something
 	overrides      []*override
-	relationships  []relationship
 	exporters      map[*resource]string // of collected resources
 	aliasesChanged bool
 

@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"troupe/pkg/internal/puppet/syntax"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
@@ -23,8 +25,14 @@ func (t *translator) guarded(code expr, node syntax.Node) expr {
 func mayMatch(node syntax.Node) (found bool) {
 	walkBody([]syntax.Node{node}, func(node syntax.Node) bool {
 		switch node := node.(type) {
-		case *syntax.Case, *syntax.Selector:
-			found = true
+		case *syntax.Case:
+			for _, option := range node.Options {
+				found = found || slices.ContainsFunc(option.Values, func(pattern syntax.Node) bool { return scalar(pattern) == nil })
+			}
+		case *syntax.Selector:
+			for _, option := range node.Options {
+				found = found || scalar(option.Key) == nil
+			}
 		case *syntax.Binary:
 			found = found || node.Op == syntax.Match || node.Op == syntax.NoMatch || node.Op == syntax.In
 		}
@@ -34,16 +42,27 @@ func mayMatch(node syntax.Node) (found bool) {
 }
 
 func (t *translator) conditional(node *syntax.If) expr {
-	test, then, otherwise := t.expr(node.Test), t.block(node.Then), t.block(node.Else)
+	test, then, otherwise := t.term(node.Test), t.branch(node.Then), t.branch(node.Else)
 	if node.Unless {
 		then, otherwise = otherwise, then
 	}
 	return func(f *frame) value.Value {
-		if value.Truthy(test(f)) {
-			return then(f)
+		branch := otherwise
+		if value.Truthy(test.evaluate(f)) {
+			branch = then
 		}
-		return otherwise(f)
+		if branch == nil {
+			return value.Undef
+		}
+		return branch(f)
 	}
+}
+
+func (t *translator) branch(statements []syntax.Node) expr {
+	if len(statements) == 0 {
+		return nil
+	}
+	return t.block(statements)
 }
 
 // choice is the options of a case or a selector.
@@ -54,7 +73,7 @@ type choice struct {
 
 type option struct {
 	site    *site
-	pattern expr
+	pattern term
 	splat   bool
 	result  expr
 }
@@ -63,14 +82,14 @@ func (t *translator) addOption(to *choice, pattern syntax.Node, result expr) {
 	if _, isDefault := unwrap(pattern).(*syntax.Default); isDefault {
 		to.otherwise = result
 	} else {
-		to.options = append(to.options, option{t.site(pattern), t.expr(pattern), isSplat(pattern), result})
+		to.options = append(to.options, option{t.site(pattern), t.term(pattern), isSplat(pattern), result})
 	}
 }
 
 func (ch *choice) pick(f *frame, subject value.Value) expr {
 	for i := range ch.options {
 		option := &ch.options[i]
-		patterns := []value.Value{option.pattern(f)}
+		patterns := []value.Value{option.pattern.evaluate(f)}
 		if option.splat {
 			patterns = patterns[0].(*value.Array).Items
 		}
@@ -85,23 +104,23 @@ func (ch *choice) pick(f *frame, subject value.Value) expr {
 }
 
 func (t *translator) caseOf(node *syntax.Case) expr {
-	test, options := t.expr(node.Test), &choice{otherwise: always(value.Undef)}
+	test, options := t.term(node.Test), &choice{otherwise: always(value.Undef)}
 	for _, option := range node.Options {
 		body := t.block(option.Body)
 		for _, pattern := range option.Values {
 			t.addOption(options, pattern, body)
 		}
 	}
-	return func(f *frame) value.Value { return options.pick(f, test(f))(f) }
+	return func(f *frame) value.Value { return options.pick(f, test.evaluate(f))(f) }
 }
 
 func (t *translator) selector(node *syntax.Selector) expr {
-	at, test, options := t.site(node.Test), t.expr(node.Test), &choice{}
+	at, test, options := t.site(node.Test), t.term(node.Test), &choice{}
 	for _, option := range node.Options {
 		t.addOption(options, option.Key, t.expr(option.Value))
 	}
 	return func(f *frame) value.Value {
-		subject := test(f)
+		subject := test.evaluate(f)
 		result := options.pick(f, subject)
 		if result == nil {
 			at.failf("no option of the selector matches %s, and there is no default", describe(subject))

@@ -17,23 +17,22 @@ type attributes struct {
 }
 
 type attribute struct {
-	name      string // "" for a splat
-	add       bool
+	value     term
+	name      attr
 	site      *site
-	value     expr
+	splat     bool
 	converted bool // the value needs no conversion
 }
 
 func (t *translator) attributes(nodes []*syntax.Attribute) attributes {
-	var list attributes
+	list := attributes{items: make([]attribute, 0, len(nodes))}
 	for _, node := range nodes {
-		item := attribute{name: node.Name, add: node.Append, site: t.site(node), value: t.expr(node.Value)}
-		if item.name == "*" {
-			item.name = ""
-		} else {
+		item := attribute{name: newAttr(node.Name), splat: node.Name == "*", site: t.site(node), value: t.term(node.Value)}
+		if !item.splat {
+			item.site.adds = node.Append
 			item.value, item.converted = convertedOnce(node.Value, item.value, item.site)
 		}
-		list.mayRepeat = list.mayRepeat || item.name == "" ||
+		list.mayRepeat = list.mayRepeat || item.splat ||
 			slices.ContainsFunc(list.items, func(earlier attribute) bool { return earlier.name == item.name })
 		list.items = append(list.items, item)
 	}
@@ -41,29 +40,28 @@ func (t *translator) attributes(nodes []*syntax.Attribute) attributes {
 }
 
 // convertedOnce spares a constant its conversion to a parameter in every compile.
-func convertedOnce(node syntax.Node, code expr, at *site) (result expr, converted bool) {
-	if scalar(node) != nil || !isConstant(node) {
-		return code, scalar(node) != nil
+func convertedOnce(node syntax.Node, code term, at *site) (result term, converted bool) {
+	if code.literal != nil || !isConstant(node) {
+		return code, code.literal != nil
 	}
-	return shared(func(f *frame) value.Value {
-		v := code(f)
+	return termOf(shared(func(f *frame) value.Value {
+		v := code.evaluate(f)
 		f.c.at = at
 		return forParameter.convert(v, 0)
-	}), true
+	})), true
 }
 
 func (list *attributes) evaluate(f *frame) []param {
-	const roomForDefaults = 2
-	params := f.c.paramArena.make(len(list.items) + roomForDefaults)[:0]
+	params := f.c.paramArena.make(len(list.items))[:0]
 	for i := range list.items {
 		item := &list.items[i]
-		v := item.value(f)
+		v := item.value.evaluate(f)
 		f.c.at = item.site
-		if item.name != "" {
+		if !item.splat {
 			if !item.converted {
 				v = forParameter.convert(v, 0)
 			}
-			params = append(params, param{item.name, v, f.scope.source, item.site, item.add})
+			params = append(params, param{item.name, v, f.scope.source, item.site})
 			continue
 		}
 		hash, ok := v.(*value.Hash)
@@ -72,7 +70,7 @@ func (list *attributes) evaluate(f *frame) []param {
 		}
 		params = f.c.paramArena.grow(params, hash.Len()+len(list.items)-i-1)
 		for _, entry := range hash.Entries() {
-			params = append(params, param{attributeName(entry.Key), forParameter.convert(entry.Value, 0), f.scope.source, item.site, false})
+			params = append(params, param{f.c.attrNamed(entry.Key), forParameter.convert(entry.Value, 0), f.scope.source, item.site})
 		}
 	}
 	return params
@@ -89,14 +87,6 @@ func (list *attributes) distinct(f *frame, at *site) []param {
 	return params
 }
 
-func attributeName(key value.Value) string {
-	name, ok := key.(value.String)
-	if !ok {
-		diag.Failf("the name of an attribute must be a String, got %s", describe(key))
-	}
-	return string(name)
-}
-
 // resourceExpr is type { title: attributes; … }.
 type resourceExpr struct {
 	site     *site
@@ -111,7 +101,7 @@ type resourceExpr struct {
 
 type resourceBody struct {
 	site       *site
-	title      expr
+	title      term
 	attributes attributes
 }
 
@@ -131,7 +121,7 @@ func (t *translator) resource(node *syntax.Resource) expr {
 		e.typeExpr = failing(e.typeSite, diag.Errorf(diag.Compile, "the type of a resource must be a name or a Resource[…]"))
 	}
 	for _, body := range node.Bodies {
-		e.bodies = append(e.bodies, resourceBody{t.site(body.Title), t.expr(body.Title), t.attributes(body.Attributes)})
+		e.bodies = append(e.bodies, resourceBody{t.site(body.Title), t.term(body.Title), t.attributes(body.Attributes)})
 	}
 	return e.evaluate
 }
@@ -158,7 +148,7 @@ func (e *resourceExpr) evaluate(f *frame) value.Value {
 	c.at = e.site
 	var kind *resourceType
 	if e.typeExpr == nil {
-		kind = e.kind.get(c, func() *resourceType { return c.declarableType(name) })
+		kind = e.kind.Get(c.files, func() *resourceType { return c.declarableType(name) })
 	} else {
 		kind = c.declarableType(name)
 	}
@@ -170,8 +160,8 @@ func (e *resourceExpr) evaluate(f *frame) value.Value {
 			if i < len(body.titles)-1 {
 				own = c.paramArena.clone(params)
 			}
-			if text, ok := title.(value.String); ok {
-				if r := c.declare(f.scope, kind, string(text), e.form, own, e.site); !e.unused {
+			if !value.IsDefault(title) {
+				if r := c.declare(f.scope, kind, title, e.form, own, e.site); !e.unused {
 					refs = append(refs, r.ref())
 				}
 			}
@@ -196,7 +186,7 @@ func (e *resourceExpr) evaluateBodies(f *frame, bodies []evaluatedBody) (all []e
 	var seen *value.Hash
 	for i := range e.bodies {
 		body := &e.bodies[i]
-		titles := value.AppendFlat(f.c.slotArena.make(1)[:0], body.title(f))
+		titles := value.AppendFlat(f.c.slotArena.make(1)[:0], body.title.evaluate(f))
 		if seen == nil && (len(e.bodies) > 1 || len(titles) > 1) {
 			seen = value.NewHash(len(titles))
 		}
@@ -247,12 +237,12 @@ func (c *compile) declarableType(name string) *resourceType {
 }
 
 // declare adds a resource to the catalog, and evaluates it if it is a class. It takes over params.
-func (c *compile) declare(s *scope, kind *resourceType, title string, form syntax.Form, params []param, at *site) *resource {
+func (c *compile) declare(s *scope, kind *resourceType, title value.Value, form syntax.Form, params []param, at *site) *resource {
 	c.at = at
 	if kind == classType {
-		class := c.findClass(title)
+		class := c.findClass(value.Text(title))
 		if class == nil {
-			panic(c.unknown("class", title))
+			panic(c.unknown("class", value.Text(title)))
 		}
 		r := c.addClass(s, class, params, at)
 		r.likeResource = true
@@ -290,6 +280,7 @@ func (s *scope) addDefaults(at *site, kind value.Value, params []param) {
 		index, s.defaults = len(s.defaults), append(s.defaults, defaults{typeName: name})
 	}
 	table := &s.defaults[index]
+	table.params = s.base.c.paramArena.grow(table.params, len(params))
 	for _, p := range params {
 		if earlier := findParam(table.params, p.name); earlier != nil {
 			panic(p.site.errorf("%s has a default for '%s' in this scope already", name, p.name).
@@ -323,7 +314,7 @@ func (s *scope) appendDefaults(params []param, kind *resourceType) []param {
 }
 
 // isDefault reports whether any default in force gives the attribute this value.
-func (s *scope) isDefault(kind *resourceType, name string, v value.Value) (is bool) {
+func (s *scope) isDefault(kind *resourceType, name attr, v value.Value) (is bool) {
 	s.eachDefault(kind, func(p param) { is = is || p.name == name && value.RubyEqual(p.value, v) })
 	return is
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/loader"
 	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/syntax"
@@ -36,12 +37,14 @@ type definition struct {
 	params  []*syntax.Param
 	body    []syntax.Node
 
-	translated sync.Once
-	ready      atomic.Bool // it is translated
-	unit       *unit
-	lookupKeys []string // "class::parameter", for each parameter
-	nameValue  value.Value
-	ref        *value.Ref // Class[name]
+	translated  sync.Once
+	ready       atomic.Bool // it is translated
+	unit        *unit
+	lookupKeys  *function.ClassKeys
+	nameValue   value.Value
+	ref         *value.Ref // Class[name]
+	titleValue  value.Value
+	parentClass cached[*definition]
 }
 
 type definitionKey struct {
@@ -52,6 +55,7 @@ type definitionKey struct {
 // file is a manifest with its definitions.
 type file struct {
 	*loader.Manifest
+	program     *Program
 	module      value.Value
 	definitions []*definition
 	typesKnown  cached[struct{}]
@@ -59,14 +63,20 @@ type file struct {
 
 // code returns the translated parameters and body.
 func (d *definition) code() *unit {
+	if !d.ready.Load() {
+		d.translate()
+	}
+	return d.unit
+}
+
+func (d *definition) translate() {
 	d.translated.Do(func() {
 		d.unit = translateDefinition(d)
-		for _, param := range d.params {
-			d.lookupKeys = append(d.lookupKeys, d.name+"::"+param.Name)
+		if d.kind == classKind {
+			d.lookupKeys = function.NewClassKeys(d.name, d.unit.layout.names[:len(d.params)])
 		}
 		d.ready.Store(true)
 	})
-	return d.unit
 }
 
 func (d *definition) moduleName() string {
@@ -84,12 +94,12 @@ func (d *definition) moduleValue() value.Value {
 }
 
 // accepts reports whether a resource of this definition may have the attribute.
-func (d *definition) accepts(name string) bool {
-	return name == "name" || restype.IsMetaparameter(name) || d.code().layout.paramSlot(name) >= 0
+func (d *definition) accepts(name attr) bool {
+	return name == nameAttr || name.is(metaparameter) || d.code().layout.paramSlot(name) >= 0
 }
 
-func newFile(manifest *loader.Manifest, major int) *file {
-	f := &file{Manifest: manifest, module: value.String(manifest.Module)}
+func (p *Program) newFile(manifest *loader.Manifest) *file {
+	f := &file{Manifest: manifest, program: p, module: value.String(manifest.Module)}
 	for _, node := range manifest.Definitions {
 		switch node := node.(type) {
 		case *syntax.Class:
@@ -98,7 +108,7 @@ func newFile(manifest *loader.Manifest, major int) *file {
 			f.define(defineKind, node.Name, node, node.Params, node.Body)
 		case *syntax.NodeDef:
 			for _, host := range node.Hosts {
-				f.defineNode(node, host, major)
+				f.defineNode(node, host, p.settings.Major)
 			}
 		case *syntax.TypeMapping:
 			newSite(manifest, node).decline("type mappings")
@@ -111,7 +121,7 @@ func (f *file) define(kind definitionKind, name string, node syntax.Node, params
 	if kind != nodeKind {
 		name = className(name)
 	}
-	d := newDefinition(kind, name)
+	d := newDefinition(kind, f.program.texts.text(name))
 	d.file, d.site, d.params, d.body = f, newSite(f.Manifest, node), params, body
 	for _, param := range params {
 		if restype.IsMetaparameter(param.Name) && param.Default == nil {
@@ -127,6 +137,7 @@ func newDefinition(kind definitionKind, name string) *definition {
 	if kind != nodeKind {
 		d.title = value.ClassTitle(name)
 	}
+	d.titleValue = value.String(d.title)
 	return d
 }
 
@@ -159,12 +170,12 @@ func (f *file) find(key definitionKey) *definition {
 // checkTypes resolves the parameters' types of all that the file defines, as
 // Puppet does on loading it.
 func (f *file) checkTypes(c *compile) {
-	f.typesKnown.get(c, func() struct{} {
+	f.typesKnown.Get(c.files, func() struct{} {
 		at := c.at
 		for _, d := range f.definitions {
 			for _, param := range d.params {
 				if param.Type != nil && isConstant(param.Type) {
-					(&translator{file: f.Manifest}).expr(param.Type)(&c.top.base)
+					f.translator().expr(param.Type)(&c.top.base)
 				}
 			}
 		}
@@ -179,21 +190,24 @@ func (c *compile) loadFile(place loader.Place) *file {
 		if manifest == nil {
 			return nil
 		}
-		f := newFile(manifest, c.settings.Major)
+		f := c.program.newFile(manifest)
 		checkDuplicates(f.definitions)
 		return f
 	})
 }
 
 // findClass returns the class of that name, or nil.
-func (c *compile) findClass(name string) *definition {
-	switch name = className(name); name {
-	case "":
-		return c.main.class
-	case settingsClass.name:
-		return settingsClass
-	}
-	return c.findDefinition(definitionKey{classKind, name})
+func (c *compile) findClass(written string) *definition {
+	return c.program.classes.Get(c.files, written, func() *definition {
+		switch name := className(written); name {
+		case "":
+			return c.mainManifest().class
+		case settingsClass.name:
+			return settingsClass
+		default:
+			return c.findDefinition(definitionKey{classKind, name})
+		}
+	})
 }
 
 var settingsClass = newDefinition(classKind, "settings")

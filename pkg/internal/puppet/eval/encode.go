@@ -30,9 +30,12 @@ type encoder struct {
 }
 
 func (c *compile) encode(header Header, buffer []byte) Outcome {
-	e := &encoder{c: c, out: c.text[:0]}
+	e := &encoder{c: c, out: buffer[:0]}
+	if buffer == nil {
+		e.out = c.text[:0]
+	}
 	var exported []*resource
-	shown := make([]*resource, 0, len(c.resources))
+	shown := c.unevaluated[:0]
 	for _, r := range c.resources {
 		if !r.virtual {
 			shown = append(shown, r)
@@ -43,7 +46,7 @@ func (c *compile) encode(header Header, buffer []byte) Outcome {
 	}
 	e.out.hash(10)
 	e.out.text("tags")
-	e.tagList(c.tags.catalog)
+	c.tags.pack(&e.out, c.tags.catalog)
 	e.field("name", c.node.Name)
 	e.out.text("version")
 	e.data(header.Version, 0)
@@ -62,8 +65,10 @@ func (c *compile) encode(header Header, buffer []byte) Outcome {
 	for _, class := range c.classes {
 		e.out.text(class)
 	}
-	c.text = e.out[:0]
-	outcome := Outcome{Catalog: append(buffer[:0], e.out...), Resources: len(shown)}
+	outcome := Outcome{Catalog: e.out, Resources: len(shown)}
+	if c.unevaluated = shown[:0]; buffer == nil {
+		c.text, outcome.Catalog = e.out[:0], slices.Clone(outcome.Catalog)
+	}
 	if len(exported) > 0 {
 		e.out = nil
 		e.resources(exported)
@@ -75,13 +80,6 @@ func (c *compile) encode(header Header, buffer []byte) Outcome {
 func (e *encoder) field(key, text string) {
 	e.out.text(key)
 	e.out.text(text)
-}
-
-func (e *encoder) tagList(tags tagSet) {
-	e.out.array(len(tags))
-	for _, id := range tags {
-		e.out.text(e.c.tags.known[id].name)
-	}
 }
 
 func (e *encoder) resources(resources []*resource) {
@@ -115,21 +113,26 @@ func (e *encoder) resource(r *resource) {
 	}
 	fields += min(len(e.params), 1) + min(len(sensitive), 1)
 	e.out.hash(fields)
-	e.field("type", r.kind.name)
-	e.field("title", r.title)
-	e.out.text("tags")
-	e.tags = e.c.tags.merge(append(e.tags[:0], r.tags...), r.containerTags)
-	e.tagList(e.tags)
+	// The keys stand with their headers, so that each is written by a single move.
+	e.out = append(e.out, "\xa4type"...)
+	e.out.text(r.kind.name)
+	e.out = append(e.out, "\xa5title"...)
+	e.out.text(r.title)
+	e.out = append(e.out, "\xa4tags"...)
+	e.tags = e.c.tags.appendNew(append(e.tags[:0], r.tags...), r.containerTags)
+	e.c.tags.pack(&e.out, e.tags)
 	if r.site != nil {
-		e.field("file", r.site.file.Path)
-		e.out.text("line")
+		e.out = append(e.out, "\xa4file"...)
+		e.out.text(r.site.file.Path)
+		e.out = append(e.out, "\xa4line"...)
 		e.out.integer(int64(r.site.line))
 	}
-	e.out.text("exported")
+	e.out = append(e.out, "\xa8exported"...)
 	e.out.boolean(r.exported)
-	e.field("kind", r.kindName())
+	e.out = append(e.out, "\xa4kind"...)
+	e.out.text(r.kindName())
 	if len(e.params) > 0 {
-		e.out.text("parameters")
+		e.out = append(e.out, "\xaaparameters"...)
 		e.out.hash(len(e.params))
 		for i := range e.params {
 			e.param(r, &e.params[i])
@@ -156,10 +159,10 @@ func (r *resource) kindName() string {
 // gatherParams fills e.params with what the catalog shows, and returns the names of the Sensitive ones.
 func (e *encoder) gatherParams(r *resource) (sensitive []string) {
 	e.params = e.params[:0]
-	for _, entry := range r.fromTitle {
-		e.put(string(entry.Key.(value.String)), entry.Value)
+	for _, p := range r.fromTitle {
+		e.put(p.name, p.value)
 	}
-	if r.numbered && r.fromTitle == nil {
+	if r.numbered() && r.fromTitle == nil {
 		e.put(r.kind.namevar, value.String(r.title))
 	}
 	renamed := len(e.params) > 0
@@ -168,18 +171,18 @@ func (e *encoder) gatherParams(r *resource) (sensitive []string) {
 		p := &r.params[i]
 		v := p.value
 		if secret, ok := v.(*value.Sensitive); ok {
-			v, sensitive = secret.Value, append(sensitive, p.name)
+			v, sensitive = secret.Value, append(sensitive, p.name.String())
 		}
 		if array, ok := v.(*value.Array); ok {
-			v = flattenReferences(array, isRelationship(p.name))
+			v = flattenReferences(array, p.name.is(relational))
 		}
 		lower := p.name
-		if r.kind.native == nil {
-			lower = strings.ToLower(p.name)
+		if p.name.is(capitalized) && r.kind.native == nil {
+			lower = e.c.attr(strings.ToLower(p.name.String()))
 		}
 		switch renamed = renamed || lower != p.name; {
 		case value.IsUndef(v):
-		case lower == "name" && r.kind.namevar != "name":
+		case lower == nameAttr && r.kind.namevar != nameAttr:
 			name = v
 		case renamed:
 			e.put(lower, v)
@@ -191,20 +194,18 @@ func (e *encoder) gatherParams(r *resource) (sensitive []string) {
 		e.put(r.kind.namevar, name)
 	}
 	if isMain(r) {
-		e.put("name", value.String("main"))
+		e.put(nameAttr, value.String("main"))
 		return sensitive
 	}
-	e.params = slices.DeleteFunc(e.params, func(p param) bool {
-		if r.numbered {
-			return p.name == r.kind.namevar && value.RubyEqual(p.value, r.titleValue())
+	for i := len(e.params) - 1; i >= 0; i-- {
+		if p := &e.params[i]; p.name == r.kind.namevar && value.RubyEqual(p.value, r.titleValue) {
+			e.params = slices.Delete(e.params, i, i+1)
 		}
-		text, ok := p.value.(value.String)
-		return ok && p.name == r.kind.namevar && string(text) == r.title
-	})
+	}
 	return sensitive
 }
 
-func (e *encoder) put(name string, v value.Value) {
+func (e *encoder) put(name attr, v value.Value) {
 	if earlier := findParam(e.params, name); earlier != nil {
 		earlier.value = v
 	} else {
@@ -230,7 +231,7 @@ func isArray(v value.Value) bool {
 }
 
 func (e *encoder) param(r *resource, p *param) {
-	e.out.text(p.name)
+	e.out.text(p.name.String())
 	start := len(e.out)
 	if e.data(p.value, 0) {
 		return
@@ -244,7 +245,7 @@ func (e *encoder) param(r *resource, p *param) {
 		if e.c.settings.Strict == settings.StrictError {
 			r.site.failf("%s: parameter '%s': %s", r, p.name, message)
 		}
-		e.c.files.Warn(diag.Warning{Level: diag.Warn, Pos: r.site.pos(), Message: r.String() + ": parameter '" + p.name + "': " + message})
+		e.c.files.Warn(diag.Warning{Level: diag.Warn, Pos: r.site.pos(), Message: r.String() + ": parameter '" + p.name.String() + "': " + message})
 	})
 	e.tagged = true
 	defer func() { e.tagged = false }()
@@ -342,9 +343,9 @@ func (e *encoder) edges(shown []*resource) {
 	e.out.array(count)
 	each(func(container, r *resource) {
 		e.out.hash(2)
-		e.out.text("source")
+		e.out = append(e.out, "\xa6source"...)
 		e.out.reference(container.kind.name, container.title)
-		e.out.text("target")
+		e.out = append(e.out, "\xa6target"...)
 		e.out.reference(r.kind.name, r.title)
 	})
 }

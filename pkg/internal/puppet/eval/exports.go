@@ -40,20 +40,20 @@ func (c *compile) importExports(k *collector) {
 		if export.Node == c.node.Name || !exportMatches(k.query, &export.Resource) {
 			continue
 		}
-		if existing := k.table.find(export.Resource.Title); existing != nil {
+		if existing := c.findIn(k.table, export.Resource.Title); existing != nil {
 			if other := c.exporters[existing]; other != export.Node || existing.title != export.Resource.Title {
 				panic(k.site.errorf("%s, which %s exports, is in the catalog already", existing, export.Node).
 					WithNote(existing.cause.pos(), "it first comes from %s", cmp.Or(other, "here")))
 			}
 			continue
 		}
-		r := c.newResource(k.scope, kind, export.Resource.Title, c.importParams(&export.Resource))
+		r := c.newResource(k.scope, kind, value.String(export.Resource.Title), c.importParams(&export.Resource))
 		c.add(r)
 		if c.exporters == nil {
 			c.exporters = map[*resource]string{}
 		}
 		c.exporters[r] = export.Node
-		k.take(len(k.table.resources) - 1)
+		k.take(int32(len(k.table.resources) - 1))
 	}
 }
 
@@ -65,7 +65,7 @@ func (c *compile) importParams(stored *catalog.Resource) []param {
 		if slices.Contains(stored.SensitiveParameters, entry.Key) {
 			v = &value.Sensitive{Value: v}
 		}
-		params[i] = param{name: entry.Key, value: v}
+		params[i] = param{name: c.attr(entry.Key), value: v}
 	}
 	return params
 }
@@ -77,7 +77,7 @@ func checkExportQuery(q *query) {
 	case q.left != nil:
 		checkExportQuery(q.left)
 		checkExportQuery(q.right)
-	case (q.attribute == "tag" || q.attribute == "title") && q.value.Kind() != value.KindString:
+	case (q.attribute == tagAttr || q.attribute == titleAttr) && q.value.Kind() != value.KindString:
 		diag.Failf("PuppetDB can compare a %s only with a string, not with %s", q.attribute, describe(q.value))
 	}
 }
@@ -94,12 +94,12 @@ func exportMatches(q *query, stored *catalog.Resource) bool {
 	}
 	var equal bool
 	switch q.attribute {
-	case "tag":
+	case tagAttr:
 		equal = slices.Contains(stored.Tags, strings.ToLower(value.Text(q.value)))
-	case "title":
+	case titleAttr:
 		equal = value.Text(q.value) == stored.Title
 	default:
-		actual, present := stored.Parameters.Get(q.attribute)
+		actual, present := stored.Parameters.Get(q.attribute.String())
 		equal = present && value.Same(FromDocument(actual), stringified(q.value, 0))
 	}
 	return equal == (q.op == syntax.Equal)

@@ -24,7 +24,7 @@ func (c *compile) generate() {
 }
 
 func (c *compile) evaluatePending() (progress bool) {
-	var ready []*resource
+	ready := c.listArena.make(len(c.unevaluated))[:0]
 	c.unevaluated = slices.DeleteFunc(c.unevaluated, func(r *resource) bool {
 		if !r.evaluated && !r.virtual {
 			ready = append(ready, r)
@@ -103,9 +103,9 @@ func (c *compile) checkAttributes(r *resource) {
 		return
 	}
 	params := r.definition.code().params
-	values := make([]value.Value, len(params))
+	values := c.slotArena.make(len(params))
 	for slot := range params {
-		if values[slot] = r.Param(params[slot].name); values[slot] == nil && r.evaluated && params[slot].initial == nil {
+		if values[slot] = r.get(params[slot].name); values[slot] == nil && r.evaluated && !params[slot].initial.exists() {
 			values[slot] = value.Undef
 		}
 	}
@@ -130,9 +130,9 @@ func (c *compile) passDownFromMain() {
 		for _, target := range source.contents {
 			if len(passed) > 0 {
 				for _, p := range passed {
-					if value.IsUndef(target.Param(p.name)) {
+					if value.IsUndef(target.get(p.name)) {
 						target.set(p)
-						c.aliasesChanged = c.aliasesChanged || p.name == "alias"
+						c.aliasesChanged = c.aliasesChanged || p.name == aliasAttr
 					}
 				}
 				inherited[target] = overlay(passed, inheritable(target))
@@ -147,11 +147,8 @@ func (c *compile) passDownFromMain() {
 
 func inheritable(r *resource) (params []param) {
 	for _, p := range r.params {
-		switch p.name {
-		case "alias", "audit", "loglevel", "noop", "schedule", "stage", "tag":
-			if !value.IsUndef(p.value) {
-				params = append(params, p)
-			}
+		if p.name.is(passedDown) && !value.IsUndef(p.value) {
+			params = append(params, p)
 		}
 	}
 	return params
@@ -159,16 +156,13 @@ func inheritable(r *resource) (params []param) {
 
 // checkAliases files all aliases anew, as Puppet does when it copies the finished catalog.
 func (c *compile) checkAliases() {
-	tables := map[*resourceType]*table{}
+	var names catalogNames
 	for _, r := range c.resources {
 		if r.virtual && !r.exported {
 			continue
 		}
-		if tables[r.kind] == nil {
-			tables[r.kind] = &table{kind: r.kind, byName: map[string]*resource{}}
-		}
 		c.at = r.cause
-		tables[r.kind].alias(r, r.title)
-		tables[r.kind].addAliases(r)
+		names.alias(r, r.title)
+		names.addAliases(r)
 	}
 }

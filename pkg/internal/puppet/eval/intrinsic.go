@@ -131,9 +131,9 @@ func require(c *compile, s *scope, call *function.Call) value.Value {
 	classes := c.classesNamed(call.Args)
 	c.includeClasses(s, classes)
 	for _, class := range classes {
-		required := value.AppendFlat(nil, value.OrUndef(s.resource.Param("require")))
+		required := value.AppendFlat(nil, value.OrUndef(s.resource.get(requireAttr)))
 		required = append(slices.DeleteFunc(required, value.IsUndef), class.ref.AsPlain())
-		s.resource.set(param{name: "require", value: &value.Array{Items: required}, source: s.resource.source})
+		s.resource.set(param{name: requireAttr, value: &value.Array{Items: required}, source: s.resource.source})
 	}
 	return classRefs(classes)
 }
@@ -160,20 +160,15 @@ func createResources(c *compile, s *scope, call *function.Call) value.Value {
 			attributes = defaults.Merge(attributes)
 		}
 		for _, entry := range attributes.Entries() {
-			params = c.paramArena.append(params, param{name: attributeName(entry.Key), value: entry.Value, source: s.source})
+			params = c.paramArena.append(params, param{name: c.attrNamed(entry.Key), value: entry.Value, source: s.source})
 		}
 		c.at = at
 		kind := c.declarableType(name)
 		for _, title := range operands(instance.Key) {
-			if number, ok := title.(value.Int); ok && kind != classType {
-				c.declareNumbered(s, kind, number, form, params, at)
-				continue
-			}
-			text, ok := title.(value.String)
-			if !ok {
+			if title.Kind() != value.KindString && (title.Kind() != value.KindInt || kind == classType) {
 				panic(diag.Decline("a resource title that is %s", withArticle(value.TypeName(title))))
 			}
-			c.declare(s, kind, string(text), form, c.paramArena.clone(params), at)
+			c.declare(s, kind, title, form, c.paramArena.clone(params), at)
 		}
 	}
 	return value.Undef
@@ -231,7 +226,7 @@ func (c *compile) variableExists(s *scope, name string) bool {
 	}
 	for from := s; from != nil; from = from.next() {
 		for f := from.locals; f != nil; f = f.up {
-			if f.binding && f.layout.paramSlot(leaf) >= 0 {
+			if _, isParam := f.layout.hasParam(leaf); f.binding && isParam {
 				return true
 			}
 		}
@@ -248,7 +243,7 @@ func tag(_ *compile, s *scope, call *function.Call) value.Value {
 
 func tagged(c *compile, s *scope, call *function.Call) value.Value {
 	for _, arg := range call.Args {
-		id := c.tags.intern(strings.ToLower(value.RubyText(legacyArgument(arg))))
+		id := c.tags.intern(value.RubyText(legacyArgument(arg)))
 		if !c.tags.known[id].inCatalog && !s.resource.hasTag(id) {
 			return value.Bool(false)
 		}

@@ -21,7 +21,7 @@ func (t *translator) typeName(node *syntax.TypeName) expr {
 	at := t.site(node)
 	var known cached[value.Value]
 	return func(f *frame) value.Value {
-		return known.get(f.c, func() value.Value {
+		return known.Get(f.c.files, func() value.Value {
 			f.c.at = at
 			found := f.c.Type(node.Value)
 			if found == nil {
@@ -33,22 +33,11 @@ func (t *translator) typeName(node *syntax.TypeName) expr {
 }
 
 func (t *translator) interpolation(node *syntax.Interpolation) expr {
-	type part struct {
-		text string
-		code expr
-	}
-	at, parts := t.site(node), make([]part, len(node.Parts))
-	for i, inner := range node.Parts {
-		if literal, ok := inner.(*syntax.String); ok {
-			parts[i].text = literal.Value
-		} else {
-			parts[i].code = t.expr(inner)
-		}
-	}
-	if len(parts) == 1 && parts[0].code != nil {
-		only := parts[0].code
+	at, parts := t.site(node), t.terms(node.Parts)
+	if len(parts) == 1 {
+		only := parts[0]
 		return func(f *frame) value.Value {
-			v := only(f)
+			v := only.evaluate(f)
 			if _, isString := v.(value.String); isString {
 				return v
 			}
@@ -59,12 +48,12 @@ func (t *translator) interpolation(node *syntax.Interpolation) expr {
 	return func(f *frame) value.Value {
 		c := f.c
 		start, raw := len(c.text), false
-		for i, part := range parts {
-			if part.code == nil {
-				c.text = append(c.text, part.text...)
-				raw = raw && value.BytesAfter(raw, false, value.String(part.text))
+		for i := range parts {
+			if text, ok := parts[i].literal.(value.String); ok {
+				c.text = append(c.text, text...)
+				raw = raw && value.BytesAfter(raw, false, parts[i].literal)
 			} else {
-				v := part.code(f)
+				v := parts[i].evaluate(f)
 				c.at = at
 				c.text = c.appendText(c.text, start, v)
 				raw = value.BytesAfter(raw, i == 0, v)
@@ -109,12 +98,12 @@ func (t *translator) heredoc(node *syntax.Heredoc) expr {
 
 // list is a row of expressions, some of which may be splats.
 type list struct {
-	items  []expr
+	items  []term
 	splats []bool // nil if there is none
 }
 
 func (t *translator) list(nodes []syntax.Node) list {
-	l := list{items: t.exprs(nodes)}
+	l := list{items: t.terms(nodes)}
 	if slices.ContainsFunc(nodes, isSplat) {
 		for _, node := range nodes {
 			l.splats = append(l.splats, isSplat(node))
@@ -142,8 +131,8 @@ func unwrap(node syntax.Node) syntax.Node {
 func (l *list) push(f *frame) (start int) {
 	c := f.c
 	start = len(c.stack)
-	for i, item := range l.items {
-		if v := item(f); l.splats != nil && l.splats[i] {
+	for i := range l.items {
+		if v := l.items[i].evaluate(f); l.splats != nil && l.splats[i] {
 			items := v.(*value.Array).Items
 			c.budget.GrowCollection(len(c.stack)-start+len(items), len(items))
 			c.stack = append(c.stack, items...)
@@ -170,24 +159,25 @@ func (t *translator) array(node *syntax.Array) expr {
 }
 
 func (t *translator) hash(node *syntax.Hash) expr {
-	keys, values := make([]expr, len(node.Entries)), make([]expr, len(node.Entries))
+	keys, values := make([]term, len(node.Entries)), make([]term, len(node.Entries))
 	literalKeys := value.NewHash(len(keys))
 	for i, entry := range node.Entries {
-		keys[i], values[i] = t.expr(entry.Key), t.expr(entry.Value)
-		if key := scalar(entry.Key); key != nil {
-			literalKeys.Put(key, value.Int(i))
+		keys[i], values[i] = t.term(entry.Key), t.term(entry.Value)
+		if key := keys[i].literal; key != nil {
+			literalKeys.Put(key, value.Undef)
 		}
 	}
 	build := func(f *frame) value.Value {
 		built := value.NewHash(len(keys))
-		for i, key := range keys {
-			built.Put(key(f), values[i](f))
+		for i := range keys {
+			built.Put(keys[i].evaluate(f), values[i].evaluate(f))
 		}
 		return value.Bounded(built)
 	}
 	if literalKeys.Len() == len(keys) {
 		build = func(f *frame) value.Value {
-			return value.Bounded(literalKeys.WithValues(func(entry value.Entry) value.Value { return values[entry.Value.(value.Int)](f) }))
+			at := -1
+			return value.Bounded(literalKeys.WithValues(func(value.Entry) value.Value { at++; return values[at].evaluate(f) }))
 		}
 	}
 	if isConstant(node) {

@@ -29,7 +29,7 @@ type declaration[T syntax.Node] struct {
 }
 
 func (c *compile) mainManifest() *mainManifest {
-	return c.program.main.get(c, func() *mainManifest {
+	return c.program.main.Get(c.files, func() *mainManifest {
 		m := &mainManifest{
 			class:     newDefinition(classKind, ""),
 			named:     map[definitionKey]*definition{},
@@ -42,7 +42,8 @@ func (c *compile) mainManifest() *mainManifest {
 			}
 		}
 		checkDuplicates(m.definitions)
-		m.class.translated.Do(func() { m.class.unit = translateMain(m.files) })
+		m.class.translated.Do(func() { m.class.unit = c.program.translateMain(m.files) })
+		m.class.ready.Store(true)
 		return m
 	})
 }

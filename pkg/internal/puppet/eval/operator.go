@@ -14,19 +14,19 @@ import (
 )
 
 func (t *translator) unary(node *syntax.Unary) expr {
-	at, operand := t.site(node), t.expr(node.X)
+	at, operand := t.site(node), t.term(node.X)
 	switch node.Op {
 	case syntax.Not:
-		return func(f *frame) value.Value { return value.Bool(!value.Truthy(operand(f))) }
+		return func(f *frame) value.Value { return value.Bool(!value.Truthy(operand.evaluate(f))) }
 	case syntax.Negate:
 		return func(f *frame) value.Value {
-			v := operand(f)
+			v := operand.evaluate(f)
 			f.c.at = at
 			return negate(f.c.number(v, at))
 		}
 	}
 	return func(f *frame) value.Value {
-		v := operand(f)
+		v := operand.evaluate(f)
 		f.c.at = at
 		return f.c.unfold(v)
 	}
@@ -66,15 +66,28 @@ type operation struct {
 }
 
 func (t *translator) binary(node *syntax.Binary) expr {
-	left, right := t.expr(node.Left), t.expr(node.Right)
+	left, right := t.term(node.Left), t.term(node.Right)
 	o := &operation{node.Op, t.site(node), t.site(node.Left), t.site(node.Right)}
 	var apply func(f *frame, a, b value.Value) value.Value
 	switch node.Op {
 	case syntax.And:
-		return func(f *frame) value.Value { return value.Bool(value.Truthy(left(f)) && value.Truthy(right(f))) }
+		return func(f *frame) value.Value {
+			return value.Bool(value.Truthy(left.evaluate(f)) && value.Truthy(right.evaluate(f)))
+		}
 	case syntax.Or:
-		return func(f *frame) value.Value { return value.Bool(value.Truthy(left(f)) || value.Truthy(right(f))) }
+		return func(f *frame) value.Value {
+			return value.Bool(value.Truthy(left.evaluate(f)) || value.Truthy(right.evaluate(f)))
+		}
 	case syntax.Equal, syntax.NotEqual:
+		if wanted := node.Op == syntax.Equal; right.literal != nil {
+			return func(f *frame) value.Value {
+				a := left.evaluate(f)
+				if f.c.at = o.at; a.Kind() == value.KindType {
+					return o.equality(f, a, right.literal)
+				}
+				return value.Bool(value.Equal(a, right.literal) == wanted)
+			}
+		}
 		apply = o.equality
 	case syntax.Less, syntax.LessEqual, syntax.Greater, syntax.GreaterEqual:
 		apply = o.comparison
@@ -88,8 +101,8 @@ func (t *translator) binary(node *syntax.Binary) expr {
 		apply = o.calculate
 	}
 	return func(f *frame) value.Value {
-		a := left(f)
-		b := right(f)
+		a := left.evaluate(f)
+		b := right.evaluate(f)
 		f.c.at = o.at
 		return apply(f, a, b)
 	}
@@ -234,13 +247,13 @@ func rawText(v value.Value) string {
 }
 
 func (s *scope) isSought(element, sought value.Value) bool {
-	switch sought := sought.(type) {
+	switch kind := sought.(type) {
 	case value.String:
 		return s.matches(sought, element)
 	case *value.Regexp, value.Type:
 		return s.matches(element, sought)
 	case value.Rich:
-		if sought.TypeName() == "SemVer" {
+		if kind.TypeName() == "SemVer" {
 			return s.matches(sought, element)
 		}
 	}

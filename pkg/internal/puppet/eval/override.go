@@ -67,10 +67,10 @@ func (c *compile) overrideParam(r *resource, p param) {
 	case !c.mayOverride(p.source, current.source) && (p.source != current.source || !r.scope.isDefault(r.kind, p.name, current.value)):
 		panic(p.site.errorf("'%s' is set on %s already, and only a collector or an inheriting class can change it", p.name, r).
 			WithNote(current.site.pos(), "it is first set here"))
-	case p.add:
+	case p.site.adds:
 		p.value = &value.Array{Items: slices.Clip(value.AppendFlat(value.AppendFlat(nil, current.value), p.value))}
 	}
-	c.aliasesChanged = c.aliasesChanged || p.name == "alias"
+	c.aliasesChanged = c.aliasesChanged || p.name == aliasAttr
 	r.set(p)
 }
 

@@ -7,6 +7,7 @@
 package eval
 
 import (
+	"strings"
 	"sync/atomic"
 
 	"troupe/pkg/internal/diag"
@@ -41,6 +42,7 @@ type Program struct {
 	main          cached[*mainManifest]
 	files         source.Memo[string, *file]
 	definitions   source.Memo[definitionKey, *definition]
+	classes       source.Memo[string, *definition] // by their names as written
 	resourceTypes source.Memo[string, *resourceType]
 	nativeTypes   source.Memo[string, *restype.Type]
 	dataTypes     source.Memo[string, value.Type]
@@ -49,39 +51,48 @@ type Program struct {
 	templatePaths source.Memo[string, string]
 	templates     source.Memo[string, *closure]
 	inline        source.Memo[string, *closure]
+	texts         texts
+	typeCount     atomic.Uint32
 }
+
+// texts holds one copy of each short string in a program's code.
+type texts struct {
+	table source.Table[value.String, value.Value]
+}
+
+func (t *texts) value(text value.String) value.Value {
+	const short = 48
+	if len(text) > short {
+		return text
+	}
+	kept, found := t.table.Load(text)
+	if !found {
+		text = value.String(strings.Clone(string(text)))
+		kept = t.table.LoadOrStore(text, text)
+	}
+	return kept
+}
+
+func (t *texts) text(text string) string { return string(t.value(value.String(text)).(value.String)) }
 
 // NewProgram returns the program of an environment. It reads nothing yet.
 func NewProgram(s *settings.Settings, services Services) *Program {
 	return &Program{settings: s, loader: loader.New(s), services: services}
 }
 
-// cached holds one answer that follows from the files alone, such as the
-// function that a call site names.
-type cached[T any] struct {
-	fact atomic.Pointer[source.Fact[T]]
-}
-
-func (k *cached[T]) get(c *compile, work func() T) T {
-	fact := k.fact.Load()
-	if fact == nil {
-		fact = source.Learn(c.files, work)
-		if fact.Lasting() && !k.fact.CompareAndSwap(nil, fact) {
-			fact = k.fact.Load()
-		}
-	}
-	return fact.Use(c.files)
-}
+// cached holds one answer that follows from the files alone.
+type cached[T any] = source.Cell[T]
 
 // site is a place in the code.
 type site struct {
 	file   *loader.Manifest
 	offset syntax.Pos
 	line   int32
+	adds   bool // it is that of an attribute with +>
 }
 
 func newSite(file *loader.Manifest, node syntax.Node) *site {
-	return &site{file, node.Offset(), int32(file.Line(node.Offset()))}
+	return &site{file: file, offset: node.Offset(), line: int32(file.Line(node.Offset()))}
 }
 
 // pos returns the place, which is unknown for a nil site.

@@ -21,23 +21,23 @@ type operand struct {
 // relationship is an arrow between two rows of operands. It takes effect when all is declared.
 type relationship struct {
 	sources, targets []operand
-	attribute        string
+	attribute        attr
 	site             *site
 }
 
 func (t *translator) relationship(node *syntax.Relationship) expr {
-	at, left, right := t.site(node), t.expr(node.Left), t.expr(node.Right)
-	attribute := "before"
+	at, left, right := t.site(node), t.side(node.Left), t.side(node.Right)
+	attribute := beforeAttr
 	if node.Op == syntax.Notify || node.Op == syntax.Subscribe {
-		attribute = "notify"
+		attribute = notifyAttr
 	}
 	unused := t.unused[node]
 	return func(f *frame) value.Value {
-		a := left(f)
-		b := right(f)
+		a := left.code(f)
+		b := right.code(f)
 		c := f.c
 		c.at = at
-		lefts, rights := c.operands(a), c.operands(b)
+		lefts, rights := left.operands(c, a), right.operands(c, b)
 		arrow := relationship{lefts, rights, attribute, at}
 		if node.Op == syntax.Require || node.Op == syntax.Subscribe {
 			arrow.sources, arrow.targets = rights, lefts
@@ -57,6 +57,24 @@ func (t *translator) relationship(node *syntax.Relationship) expr {
 		}
 		return &value.Array{Items: result}
 	}
+}
+
+// side is the code at one end of an arrow.
+type side struct {
+	code     expr
+	constant bool
+	known    cached[[]operand]
+}
+
+func (t *translator) side(node syntax.Node) *side {
+	return &side{code: t.expr(node), constant: isConstant(node)}
+}
+
+func (s *side) operands(c *compile, v value.Value) []operand {
+	if s.constant {
+		return s.known.Get(c.files, func() []operand { return slices.Clone(c.operands(v)) })
+	}
+	return c.operands(v)
 }
 
 func (c *compile) operands(v value.Value) []operand {
@@ -108,22 +126,28 @@ func (c *compile) operand(v value.Value) operand {
 
 // end is a resource at one end of an arrow, with the reference that led to it.
 type end struct {
-	ref      *value.Ref
-	resource *resource // nil if the reference names nothing
+	ref      *value.Ref // nil if a collector led to it
+	resource *resource  // nil if the reference names nothing
 }
 
-func (c *compile) ends(o operand, isSource bool) []end {
+func (e *end) reference() *value.Ref {
+	if e.ref == nil {
+		e.ref = &value.Ref{Type: e.resource.kind.name, Title: e.resource.title, HasTitle: true, Plain: true}
+	}
+	return e.ref
+}
+
+func (c *compile) appendEnds(ends []end, o operand, isSource bool) []end {
 	if o.collector == nil {
-		return []end{{o.ref, c.resolve(o.ref)}}
+		return append(ends, end{o.ref, c.resolve(o.ref)})
 	}
-	var ends []end
 	for _, r := range o.collector.collected {
-		ends = append(ends, end{&value.Ref{Type: r.kind.name, Title: r.title, HasTitle: true, Plain: true}, r})
+		ends = append(ends, end{resource: r})
 	}
-	if len(ends) == 0 && isSource {
+	if len(o.collector.collected) == 0 && isSource {
 		c.budget.Enter()
 		for _, earlier := range o.collector.whenEmpty {
-			ends = append(ends, c.ends(earlier, true)...)
+			ends = c.appendEnds(ends, earlier, true)
 		}
 		c.budget.Leave()
 	}
@@ -134,11 +158,12 @@ func (c *compile) applyRelationships() {
 	for _, arrow := range c.relationships {
 		c.at = arrow.site
 		for _, from := range arrow.sources {
-			sources := c.ends(from, true)
+			c.ends = c.appendEnds(c.ends[:0], from, true)
+			sources := len(c.ends)
 			for _, to := range arrow.targets {
-				targets := c.ends(to, false)
-				for _, source := range sources {
-					c.relate(&arrow, source, targets)
+				c.ends = c.appendEnds(c.ends[:sources], to, false)
+				for _, source := range c.ends[:sources] {
+					c.relate(&arrow, source, c.ends[sources:])
 				}
 			}
 		}
@@ -150,26 +175,26 @@ func (c *compile) relate(arrow *relationship, source end, targets []end) {
 		return
 	}
 	if source.resource == nil {
-		arrow.site.failf("the arrow to %s starts at %s, which is not in the catalog", targets[0].ref, source.ref)
+		arrow.site.failf("the arrow to %s starts at %s, which is not in the catalog", targets[0].reference(), source.ref)
 	}
-	current := source.resource.Param(arrow.attribute)
+	current := source.resource.get(arrow.attribute)
 	list, ok := current.(*value.Array)
 	if !ok {
-		list = &value.Array{Items: slices.DeleteFunc([]value.Value{current}, value.IsUndef)}
+		if list = new(value.Array); !value.IsUndef(current) {
+			list.Items = []value.Value{current}
+		}
 		source.resource.set(param{name: arrow.attribute, value: list, source: source.resource.source, site: arrow.site})
 	}
 	c.budget.GrowCollection(len(list.Items)+len(targets), len(targets))
-	for _, target := range targets {
+	list.Items = slices.Grow(list.Items, len(targets))
+	for i := range targets {
+		target := &targets[i]
 		if target.resource == nil {
-			arrow.site.failf("the arrow from %s ends at %s, which is not in the catalog", source.ref, target.ref)
+			arrow.site.failf("the arrow from %s ends at %s, which is not in the catalog", source.reference(), target.ref)
 		}
 		// Puppet appends in place, so resources that share the array all get the relationship.
-		list.Items = append(list.Items, target.ref)
+		list.Items = append(list.Items, target.reference())
 	}
-}
-
-func isRelationship(attribute string) bool {
-	return attribute == "before" || attribute == "require" || attribute == "notify" || attribute == "subscribe"
 }
 
 // Relationship says that one resource comes before another. Both are named by
@@ -184,17 +209,17 @@ func (c *compile) listRelationships() (all []Relationship) {
 	arrows := c.arrowSites()
 	for _, r := range c.resources {
 		for _, p := range r.params {
-			if r.virtual || !isRelationship(p.name) {
+			if r.virtual || !p.name.is(relational) {
 				continue
 			}
 			for _, reference := range slices.DeleteFunc(value.AppendFlat(nil, p.value), value.IsUndef) {
 				other := c.resolveValue(reference)
 				first, then := r.String(), other.String()
 				pos := cmp.Or(arrows[arrowEnds{r, other, p.name}], p.site, r.cause).pos()
-				if p.name == "require" || p.name == "subscribe" {
+				if p.name == requireAttr || p.name == subscribeAttr {
 					first, then = then, first
 				}
-				all = append(all, Relationship{first, then, p.name == "notify" || p.name == "subscribe", pos})
+				all = append(all, Relationship{first, then, p.name == notifyAttr || p.name == subscribeAttr, pos})
 			}
 		}
 	}
@@ -203,7 +228,7 @@ func (c *compile) listRelationships() (all []Relationship) {
 
 type arrowEnds struct {
 	source, target *resource
-	attribute      string
+	attribute      attr
 }
 
 // arrowSites tells apart the arrows that have added to one attribute.
@@ -212,10 +237,10 @@ func (c *compile) arrowSites() map[arrowEnds]*site {
 	for _, arrow := range c.relationships {
 		var targets []end
 		for _, to := range arrow.targets {
-			targets = append(targets, c.ends(to, false)...)
+			targets = c.appendEnds(targets, to, false)
 		}
 		for _, from := range arrow.sources {
-			for _, source := range c.ends(from, true) {
+			for _, source := range c.appendEnds(nil, from, true) {
 				for _, target := range targets {
 					sites[arrowEnds{source.resource, target.resource, arrow.attribute}] = arrow.site
 				}
@@ -228,7 +253,7 @@ func (c *compile) arrowSites() map[arrowEnds]*site {
 func (c *compile) checkRelationships(r *resource) {
 	for i := range r.params {
 		p := &r.params[i]
-		if !isRelationship(p.name) {
+		if !p.name.is(relational) {
 			continue
 		}
 		if c.at = p.site; p.site == nil {

@@ -13,9 +13,10 @@ type resource struct {
 	kind       *resourceType
 	table      *table
 	title      string
+	titleValue value.Value // a String, or else an Integer
 	params     []param
-	fromTitle  []value.Entry // what the title patterns give; nil if that is just the namevar
-	definition *definition   // of a class, a node or a defined resource
+	fromTitle  []param     // what the title patterns give; nil if that is just the namevar
+	definition *definition // of a class, a node or a defined resource
 
 	scope  *scope      // in which it was declared
 	source *definition // whose code declared it
@@ -30,7 +31,6 @@ type resource struct {
 	containers    []*resource // of a class, which may have several
 
 	virtual, exported bool
-	numbered          bool // its title is an Integer
 	evaluated         bool
 	revised           bool // a parameter changed after it was evaluated
 	likeResource      bool // a class that was declared as a resource is
@@ -38,14 +38,13 @@ type resource struct {
 
 // param is an attribute with its value.
 type param struct {
-	name   string
+	name   attr
 	value  value.Value
 	source *definition // whose code set it
 	site   *site
-	add    bool // +>
 }
 
-func findParam(params []param, name string) *param {
+func findParam(params []param, name attr) *param {
 	for i := range params {
 		if params[i].name == name {
 			return &params[i]
@@ -61,7 +60,7 @@ func (r *resource) ref() *value.Ref {
 	return &value.Ref{Type: r.kind.name, Title: r.title, HasTitle: true, Declared: r.kind == classType}
 }
 
-func (r *resource) accepts(attribute string) bool {
+func (r *resource) accepts(attribute attr) bool {
 	if r.definition != nil {
 		return r.definition.accepts(attribute)
 	}
@@ -69,7 +68,7 @@ func (r *resource) accepts(attribute string) bool {
 }
 
 func (r *resource) set(p param) {
-	if p.name == "tag" {
+	if p.name == tagAttr {
 		r.addTags(p.value)
 	}
 	if current := findParam(r.params, p.name); current != nil {
@@ -83,13 +82,39 @@ func (r *resource) addTags(tags value.Value) { r.tags = r.c.tags.addValue(r.tags
 
 // hasTag also counts the tags that r will get from what declared it.
 func (r *resource) hasTag(id tagID) bool {
-	for !slices.Contains(r.tags, id) {
-		if r.scope == nil || r.scope.resource == r {
-			return false
-		}
-		r = r.scope.resource
+	for r != nil && !slices.Contains(r.tags, id) {
+		r = r.declarer()
 	}
-	return true
+	return r != nil
+}
+
+// declarer returns the resource whose code declared r, or nil.
+func (r *resource) declarer() *resource {
+	if r.scope == nil || r.scope.resource == r {
+		return nil
+	}
+	return r.scope.resource
+}
+
+// get returns the value of an attribute, or nil.
+func (r *resource) get(name attr) value.Value {
+	if name == titleAttr {
+		if r.numbered() {
+			return value.String(r.title)
+		}
+		return r.titleValue
+	}
+	if p := findParam(r.params, name); p != nil {
+		return p.value
+	}
+	return nil
+}
+
+// numbered reports whether the title is an Integer, which only create_resources allows.
+// Such a title is no tag, and differs from its own text.
+func (r *resource) numbered() bool {
+	_, is := r.titleValue.(value.Int)
+	return is
 }
 
 // inheritTags gives r the tags that from has now.
@@ -111,18 +136,10 @@ func (r *resource) Exported() bool    { return r.exported }
 func (r *resource) Tags() []string    { return r.c.tags.texts(r.tags) }
 func (r *resource) AddTag(tag string) { r.addTags(value.String(tag)) }
 
-func (r *resource) Param(name string) value.Value {
-	if name == "title" {
-		return value.String(r.title)
-	}
-	if p := findParam(r.params, name); p != nil {
-		return p.value
-	}
-	return nil
-}
+func (r *resource) Param(name string) value.Value { return r.get(r.c.attr(name)) }
 
 func (r *resource) SetParam(name string, v value.Value) {
-	r.set(param{name: name, value: forParameter.convert(v, 0), source: r.source})
+	r.set(param{name: r.c.attr(name), value: forParameter.convert(v, 0), source: r.source})
 	r.revised = true
 }
 
@@ -130,7 +147,7 @@ func (r *resource) Params() *value.Hash {
 	params := value.NewHash(len(r.params))
 	for _, p := range r.params {
 		if !value.IsUndef(p.value) {
-			params.PutField(p.name, p.value)
+			params.PutField(p.name.String(), p.value)
 		}
 	}
 	return params

@@ -17,15 +17,17 @@ type resourceType struct {
 	name       string // capitalized
 	lower      string
 	native     *restype.Type
-	attributes map[string]struct{} // of a native type, metaparameters included
-	namevar    string              // what "name" stands for
-	wholeTitle value.Value         // the attribute to which the first title pattern gives any title, if it does
+	number     uint32            // within its program
+	attributes map[attr]struct{} // of a native type
+	namevar    attr              // what "name" stands for
+	namevars   []attr
+	wholeTitle *attr // the attribute to which the first title pattern gives any title, if it does
 	defined    *definition
 }
 
 var (
-	classType = &resourceType{name: "Class", lower: "class", namevar: "name"}
-	nodeType  = &resourceType{name: "Node", lower: "node", namevar: "name"}
+	classType = &resourceType{name: "Class", lower: "class", namevar: nameAttr}
+	nodeType  = &resourceType{name: "Node", lower: "node", namevar: nameAttr, number: 1}
 )
 
 // resourceType returns the native or defined type of that name, or nil.
@@ -36,13 +38,18 @@ func (c *compile) resourceType(name string) *resourceType {
 			return c.resourceType(lower)
 		}
 		if native := c.nativeType(name); native != nil {
-			return newNativeType(native)
+			return c.program.numbered(newNativeType(native))
 		}
 		if d := c.findDefinition(definitionKey{defineKind, name}); d != nil {
-			return &resourceType{name: d.title, lower: name, namevar: "name", defined: d}
+			return c.program.numbered(&resourceType{name: d.title, lower: d.name, namevar: nameAttr, defined: d})
 		}
 		return nil
 	})
+}
+
+func (p *Program) numbered(t *resourceType) *resourceType {
+	t.name, t.number = p.texts.text(t.name), nodeType.number+p.typeCount.Add(1)
+	return t
 }
 
 // isResourceType is resourceType without the types of parameters, which may lead back here.
@@ -83,28 +90,31 @@ func (c *compile) nativeType(name string) *restype.Type {
 func newNativeType(native *restype.Type) *resourceType {
 	t := &resourceType{
 		name: value.Capitalize(native.Name), lower: native.Name, native: native,
-		namevar: "name", attributes: map[string]struct{}{},
+		namevar: nameAttr, attributes: map[attr]struct{}{},
 	}
 	for _, attribute := range native.Attributes {
-		t.attributes[attribute] = struct{}{}
+		t.attributes[newAttr(attribute)] = struct{}{}
 	}
 	if !native.Generated {
-		t.attributes["name"] = struct{}{}
+		t.attributes[nameAttr] = struct{}{}
 	}
 	if len(native.TitlePatterns) > 0 {
 		if first := native.TitlePatterns[0]; first.Regexp.Source() == "(.*)" && first.Regexp.Flags() == regex.Multiline && len(first.Attributes) == 1 {
-			t.wholeTitle = value.String(first.Attributes[0])
+			t.wholeTitle = new(newAttr(first.Attributes[0]))
 		}
 	}
-	if len(native.Namevars) == 1 {
-		t.namevar = native.Namevars[0]
+	for _, namevar := range native.Namevars {
+		t.namevars = append(t.namevars, newAttr(namevar))
+	}
+	if len(t.namevars) == 1 {
+		t.namevar = t.namevars[0]
 	}
 	return t
 }
 
-func (t *resourceType) accepts(attribute string) bool {
+func (t *resourceType) accepts(attribute attr) bool {
 	_, own := t.attributes[attribute]
-	return own || restype.IsMetaparameter(attribute)
+	return own || attribute.is(metaparameter)
 }
 
 // generatedType reads a file of `puppet generate types`: one call of

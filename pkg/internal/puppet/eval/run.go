@@ -131,10 +131,9 @@ func (c *compile) start() {
 }
 
 func (c *compile) addImplicit(kind *resourceType, title string, d *definition) *resource {
-	r := c.newResource(nil, kind, title, nil)
-	r.definition, r.evaluated = d, true
-	t := c.table(kind)
-	t.byName[title], c.resources = r, append(c.resources, r)
+	r := c.newResource(nil, kind, value.String(title), nil)
+	r.definition, r.evaluated, c.resources = d, true, append(c.resources, r)
+	c.names.claim(r, title)
 	return r
 }
 
@@ -145,7 +144,7 @@ func (c *compile) evaluateNode() {
 	c.nodeScope = c.top
 	if c.main.hasNodes && !c.node.SkipNodeBlocks {
 		block, matched := c.main.nodeBlock(c.node.Name)
-		r := c.newResource(c.top, nodeType, block.name, nil)
+		r := c.newResource(c.top, nodeType, block.nameValue, nil)
 		r.definition = block
 		c.tags.addToCatalog(r.tags)
 		c.add(r)
@@ -174,7 +173,7 @@ func (c *compile) declareClassified(s *scope, name string, given *value.Hash) {
 	// Puppet looks the parameters up by the class's own name, so "::name" loses them.
 	if name == class.name {
 		for _, entry := range given.Entries() {
-			params = append(params, param{name: attributeName(entry.Key), value: entry.Value, source: class})
+			params = append(params, param{name: c.attrNamed(entry.Key), value: entry.Value, source: class})
 		}
 	}
 	c.addClass(s, class, params, nil).source = class

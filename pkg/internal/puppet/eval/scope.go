@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 type layout struct {
 	slots  map[string]int
 	names  []string
-	params int
+	attrs  []attr    // of the parameters
 	filter [4]uint64 // most lookups by name miss, and this settles them without hashing
 }
 
@@ -49,12 +50,14 @@ func (l *layout) add(name string) int {
 }
 
 // paramSlot returns the slot of a parameter, or -1.
-func (l *layout) paramSlot(name string) int {
-	if slot, known := l.slots[name]; known && slot < l.params {
-		return slot
-	}
-	return -1
+func (l *layout) paramSlot(name attr) int { return slices.Index(l.attrs, name) }
+
+func (l *layout) hasParam(name string) (slot int, has bool) {
+	slot, has = l.slots[name]
+	return slot, has && slot < len(l.attrs)
 }
+
+func (l *layout) paramNames() []string { return l.names[:len(l.attrs)] }
 
 // frame holds the variables of one run of a body.
 type frame struct {
@@ -75,7 +78,7 @@ func (f *frame) own(name string) value.Value {
 	if known && f.vars[slot] != nil {
 		return f.vars[slot]
 	}
-	if known && f.binding && slot < f.layout.params {
+	if known && f.binding && slot < len(f.layout.attrs) {
 		diag.Failf("a default value uses $%s, which has no value yet", name)
 	}
 	return f.extra.Field(name)

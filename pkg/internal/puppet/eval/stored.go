@@ -49,15 +49,15 @@ func (e *encoder) storeParams(r *resource, sensitive []string) {
 		e.params[i].value = stringified(e.params[i].value, 0)
 	}
 	if aliases := r.kind.storedAliases(r.title, e.params); len(aliases) > 0 && !isMain(r) {
-		e.put("alias", &value.Array{Items: aliases})
+		e.put(aliasAttr, &value.Array{Items: aliases})
 	}
-	e.params = slices.DeleteFunc(e.params, func(p param) bool { return slices.Contains(sensitive, p.name) })
+	e.params = slices.DeleteFunc(e.params, func(p param) bool { return slices.Contains(sensitive, p.name.String()) })
 	for _, p := range e.params {
-		if array, ok := p.value.(*value.Array); ok && slices.Contains(unordered, p.name) {
+		if array, ok := p.value.(*value.Array); ok && slices.Contains(unordered, p.name.String()) {
 			slices.SortStableFunc(array.Items, func(a, b value.Value) int { return strings.Compare(value.RubyText(a), value.RubyText(b)) })
 		}
 	}
-	slices.SortFunc(e.params, func(a, b param) int { return storedOrder(a.name, b.name) })
+	slices.SortFunc(e.params, func(a, b param) int { return storedOrder(a.name.String(), b.name.String()) })
 }
 
 // storedOrder is that of the keys of a jsonb object.
@@ -118,7 +118,7 @@ func (t *resourceType) storedAliases(title string, params []param) (aliases []va
 	if t.native != nil && len(t.native.Namevars) > 1 {
 		return nil
 	}
-	if given := findParam(params, "alias"); given != nil {
+	if given := findParam(params, aliasAttr); given != nil {
 		aliases = slices.DeleteFunc(value.AppendFlat(nil, given.value), value.IsUndef)
 	}
 	if name := findParam(params, t.namevar); name != nil && (t.native == nil || !t.native.NotIsomorphic) {

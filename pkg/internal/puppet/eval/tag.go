@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"bytes"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,77 +19,88 @@ type tagID int32
 type tagSet []tagID
 
 type tagTable struct {
-	ids     map[string]tagID
-	known   []tagInfo
-	catalog tagSet // the catalog's own tags
-	stamp   uint32
-	arena   arena[tagID]
-	scratch []byte
+	index    hashIndex
+	known    []tagInfo
+	packed   packer  // all tags, as a catalog has them
+	segments []tagID // of all qualified tags
+	catalog  tagSet  // the catalog's own tags
+	stamp    uint32
+	arena    arena[tagID]
+	scratch  []byte
 }
 
 type tagInfo struct {
-	name      string
-	segments  tagSet // of a qualified tag
-	stamp     uint32 // for merging in linear time
-	inCatalog bool
-	queried   bool // by a collector
+	start, text, end          uint32 // in packed
+	firstSegment, lastSegment uint32 // in segments; both 0 until it is first added to a set
+	stamp                     uint32 // for merging in linear time
+	qualified, inCatalog      bool
+	queried                   bool // by a collector
 }
 
 func (t *tagTable) reset() {
-	clear(t.ids)
-	clear(t.known)
-	t.known, t.catalog, t.stamp = t.known[:0], t.catalog[:0], 0
+	t.index.reset()
 	t.arena.reset()
+	t.known, t.packed, t.segments, t.catalog, t.stamp = t.known[:0], t.packed[:0], t.segments[:0], t.catalog[:0], 0
 }
 
+func (t *tagTable) name(id tagID) []byte { return t.packed[t.known[id].text:t.known[id].end] }
+
+// intern returns the number of a tag, which it takes in lower case.
 func (t *tagTable) intern(name string) tagID {
-	id, known := t.ids[name]
-	if !known {
-		id = tagID(len(t.known))
-		t.ids[name], t.known = id, append(t.known, tagInfo{name: name})
-	}
-	return id
-}
-
-// lower is strings.ToLower, without a new string for a tag that is known.
-func (t *tagTable) lower(name string) string {
 	t.scratch = append(t.scratch[:0], name...)
-	changed := false
 	for i, c := range t.scratch {
 		if c >= utf8.RuneSelf {
-			return strings.ToLower(name)
+			return t.internLower([]byte(strings.ToLower(name)))
 		} else if 'A' <= c && c <= 'Z' {
-			t.scratch[i], changed = c|0x20, true
+			t.scratch[i] = c | 0x20
 		}
 	}
-	if !changed {
-		return name
-	}
-	if id, known := t.ids[string(t.scratch)]; known {
-		return t.known[id].name
-	}
-	return string(t.scratch)
+	return t.internLower(t.scratch)
 }
 
-// add adds a valid tag in lower case and, if it is qualified, each of its segments.
+var separator = []byte("::")
+
+func (t *tagTable) internLower(name []byte) tagID {
+	hash := uint32(maphash.Bytes(nameSeed, name))
+	if id := t.index.find(hash, func(id int32) bool { return bytes.Equal(t.name(tagID(id)), name) }); id >= 0 {
+		return tagID(id)
+	}
+	start := len(t.packed)
+	t.packed.textHeader(len(name))
+	t.packed = append(t.packed, name...)
+	t.index.add(hash, len(t.known))
+	t.known = append(t.known, tagInfo{
+		start: uint32(start), text: uint32(len(t.packed) - len(name)), end: uint32(len(t.packed)), qualified: bytes.Contains(name, separator),
+	})
+	return tagID(len(t.known) - 1)
+}
+
+// add adds a valid tag and, if it is qualified, each of its segments.
 func (t *tagTable) add(set tagSet, name string) tagSet {
 	id := t.intern(name)
 	if slices.Contains(set, id) {
 		return set
 	}
-	if t.known[id].segments == nil && strings.Contains(name, "::") {
-		var segments tagSet
-		// As in Ruby's split, empty segments at the end do not count.
-		for rest := name; strings.Count(rest, "::")*2 < len(rest); {
-			var segment string
-			segment, rest, _ = strings.Cut(rest, "::")
-			if inner := t.intern(segment); !slices.Contains(segments, inner) {
-				segments = t.arena.append(segments, inner)
-			}
-		}
-		t.known[id].segments = segments
+	if set = t.arena.append(set, id); !t.known[id].qualified {
+		return set
 	}
-	return t.merge(t.arena.append(set, id), t.known[id].segments)
+	if t.known[id].lastSegment == 0 {
+		t.split(id)
+	}
+	return t.merge(set, t.segments[t.known[id].firstSegment:t.known[id].lastSegment])
+}
+
+func (t *tagTable) split(id tagID) {
+	first := len(t.segments)
+	// As in Ruby's split, empty segments at the end do not count.
+	for rest := t.name(id); bytes.Count(rest, separator)*2 < len(rest); {
+		var segment []byte
+		segment, rest, _ = bytes.Cut(rest, separator)
+		if inner := t.internLower(segment); !slices.Contains(t.segments[first:], inner) {
+			t.segments = append(t.segments, inner)
+		}
+	}
+	t.known[id].firstSegment, t.known[id].lastSegment = uint32(first), uint32(len(t.segments))
 }
 
 // addValue adds the tags that code gave, and fails for one that is not valid.
@@ -105,7 +118,7 @@ func (t *tagTable) addText(set tagSet, tag string) tagSet {
 	if !validTag(tag) {
 		diag.Failf("%s is not a valid tag", describe(value.String(tag)))
 	}
-	return t.add(set, t.lower(tag))
+	return t.add(set, tag)
 }
 
 func (t *tagTable) addToCatalog(set tagSet) {
@@ -117,14 +130,27 @@ func (t *tagTable) addToCatalog(set tagSet) {
 }
 
 func (t *tagTable) merge(set, other tagSet) tagSet {
-	if len(other) == 0 {
+	if len(set) == 0 || len(other) == 0 {
+		return append(t.arena.grow(set, len(other)), other...)
+	}
+	return t.appendNew(t.arena.grow(set, len(other)), other)
+}
+
+// appendNew appends those of other that set lacks.
+func (t *tagTable) appendNew(set, other tagSet) tagSet {
+	const few = 8 // searching so few costs less than marking them
+	if own := set; len(own) <= few {
+		for _, id := range other {
+			if !slices.Contains(own, id) {
+				set = append(set, id)
+			}
+		}
 		return set
 	}
 	t.stamp++
 	for _, id := range set {
 		t.known[id].stamp = t.stamp
 	}
-	set = t.arena.grow(set, len(other))
 	for _, id := range other {
 		if t.known[id].stamp != t.stamp {
 			set = append(set, id)
@@ -136,9 +162,27 @@ func (t *tagTable) merge(set, other tagSet) tagSet {
 func (t *tagTable) texts(set tagSet) []string {
 	texts := make([]string, len(set))
 	for i, id := range set {
-		texts[i] = t.known[id].name
+		texts[i] = string(t.name(id))
 	}
 	return texts
+}
+
+// pack writes a set as an array. Nearly all tags are short, and a copy of fixed size needs no call.
+func (t *tagTable) pack(out *packer, set tagSet) {
+	const block = 32
+	out.array(len(set))
+	t.packed = slices.Grow(t.packed, block)
+	to, from := *out, t.packed[:len(t.packed)+block]
+	for _, id := range set {
+		start, size := int(t.known[id].start), int(t.known[id].end-t.known[id].start)
+		if size > block || cap(to)-len(to) < block {
+			to = append(to, from[start:start+size]...)
+			continue
+		}
+		*(*[block]byte)(to[len(to) : len(to)+block]) = [block]byte(from[start:])
+		to = to[:len(to)+size]
+	}
+	*out = to
 }
 
 func validTag(name string) bool {

@@ -29,9 +29,9 @@ func renderText(text string) expr {
 }
 
 func (t *translator) renderExpr(node *syntax.RenderExpr) expr {
-	at, code := t.site(node), t.expr(node.X)
+	at, code := t.site(node), t.term(node.X)
 	return func(f *frame) value.Value {
-		v, out := code(f), &f.c.rendering
+		v, out := code.evaluate(f), &f.c.rendering
 		if secret, ok := v.(*value.Sensitive); ok {
 			v, out.sensitive = secret.Value, true
 		}
@@ -42,7 +42,7 @@ func (t *translator) renderExpr(node *syntax.RenderExpr) expr {
 	}
 }
 
-func newTemplate(manifest *loader.Manifest) *closure {
+func (p *Program) newTemplate(manifest *loader.Manifest) *closure {
 	if len(manifest.Definitions) > 0 {
 		diag.Failf("the template %s holds a definition, which a template may not", manifest.Path)
 	}
@@ -56,7 +56,7 @@ func newTemplate(manifest *loader.Manifest) *closure {
 			return true
 		})
 	}
-	t := &translator{file: manifest}
+	t := p.translator(manifest)
 	cl := newClosure("the template", &site{file: manifest, line: 1}, t.unit(manifest.Params, mentioned, nil, manifest.Body))
 	cl.open, cl.catchesReturn = !manifest.HasParams, false
 	return cl
@@ -72,7 +72,7 @@ func epp(c *compile, s *scope, call *function.Call) value.Value {
 		defer c.observer.Leave(c.observer.Enter(templateStep(path)))
 	}
 	template := c.program.templates.Get(c.files, path, func() *closure {
-		return newTemplate(c.program.loader.Template(c.files, path))
+		return c.program.newTemplate(c.program.loader.Template(c.files, path))
 	})
 	global := s.global()
 	f := c.enter(template.layout, &global.base)
@@ -87,7 +87,7 @@ func inlineEPP(c *compile, s *scope, call *function.Call) value.Value {
 	text := call.String(0)
 	template := c.program.inline.Get(c.files, text, func() *closure {
 		c.files.Grow(16 * len(text))
-		return newTemplate(c.program.loader.InlineTemplate(c.files, text))
+		return c.program.newTemplate(c.program.loader.InlineTemplate(c.files, text))
 	})
 	return template.render(c.enter(template.layout, s.locals), call.Arg(1))
 }
@@ -125,26 +125,27 @@ func (cl *closure) render(f *localFrame, args value.Value) value.Value {
 func (cl *closure) bindByName(f *localFrame, given *value.Hash) {
 	for _, entry := range given.Entries() {
 		key, _ := entry.Key.(value.String)
-		switch name := string(key); {
+		name := string(key)
+		switch slot, isParam := cl.layout.hasParam(name); {
 		case strings.Contains(name, "::"):
 			panic(diag.Decline("a qualified name among a template's arguments"))
 		case cl.open:
 			f.assign(name, entry.Value)
-		case cl.layout.paramSlot(name) >= 0:
-			f.vars[cl.layout.paramSlot(name)] = entry.Value
+		case isParam:
+			f.vars[slot] = entry.Value
 		case !value.IsUndef(entry.Value):
-			panic(suggest(diag.Errorf(diag.Compile, "the template has no parameter '%s'", name), name, cl.layout.names[:cl.layout.params]))
+			panic(suggest(diag.Errorf(diag.Compile, "the template has no parameter '%s'", name), name, cl.layout.paramNames()))
 		}
 	}
-	for i, param := range cl.params {
-		if param.initial != nil && value.IsUndef(f.vars[i]) {
+	for i := range cl.params {
+		if cl.params[i].initial.exists() && value.IsUndef(f.vars[i]) {
 			f.vars[i] = nil
 		}
 	}
 	f.binding = true
-	for i, param := range cl.params {
-		if f.vars[i] == nil && param.initial != nil {
-			f.vars[i] = param.initial(&f.frame)
+	for i := range cl.params {
+		if initial := &cl.params[i].initial; f.vars[i] == nil && initial.exists() {
+			f.vars[i] = initial.evaluate(&f.frame)
 		}
 	}
 	f.binding = false

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/loader"
@@ -24,16 +25,20 @@ type unit struct {
 
 // parameter is a translated parameter. Its slot is its position.
 type parameter struct {
-	name    string
-	site    *site
+	name    attr
+	initial term      // see exists
 	kind    *typeExpr // nil takes anything
-	initial expr      // nil if there is no default
-	rest    bool
+	site    *site
+	// initialFits is set once a constant type has taken a literal default, as it then always will.
+	initialFits atomic.Bool
+	rest        bool
 }
 
 // translator turns the syntax of one file into closures.
 type translator struct {
 	file    *loader.Manifest
+	texts   *texts
+	sites   []site               // allocated together, since the collector pays for each object
 	layouts []*layout            // of the bodies around the code, innermost last
 	unused  map[syntax.Node]bool // the expressions whose value nothing reads
 }
@@ -45,9 +50,9 @@ var implicitVariables = []string{"module_name", "caller_module_name", "title", "
 func isImplicit(name string) bool { return slices.Contains(implicitVariables, name) }
 
 func translateDefinition(d *definition) *unit {
-	t := &translator{}
+	t := &translator{texts: &texts{}}
 	if d.file != nil {
-		t.file = d.file.Manifest
+		t = d.file.translator()
 	}
 	t.discard(d.body)
 	u := t.unit(d.params, implicitVariables, nil, d.body)
@@ -57,40 +62,51 @@ func translateDefinition(d *definition) *unit {
 	return u
 }
 
-func translateMain(files []*file) *unit {
-	u := &unit{layout: newLayout(nil, implicitVariables)}
+func (p *Program) translator(file *loader.Manifest) *translator {
+	return &translator{file: file, texts: &p.texts}
+}
+
+func (f *file) translator() *translator { return f.program.translator(f.Manifest) }
+
+func (p *Program) translateMain(files []*file) *unit {
+	u := &unit{layout: p.translator(nil).layout(nil, implicitVariables)}
 	var bodies []expr
 	for _, f := range files {
-		addAssigned(u.layout, f.Body)
+		f.translator().addAssigned(u.layout, f.Body)
 	}
 	for _, f := range files {
-		bodies = append(bodies, (&translator{file: f.Manifest, layouts: []*layout{u.layout}}).block(f.Body))
+		t := f.translator()
+		t.layouts = []*layout{u.layout}
+		bodies = append(bodies, t.block(f.Body))
 	}
 	u.body = sequence(bodies)
 	return u
 }
 
-func newLayout(params []*syntax.Param, others []string) *layout {
-	l := &layout{params: len(params)}
+func (t *translator) layout(params []*syntax.Param, others []string) *layout {
+	l := &layout{}
 	for _, param := range params {
-		l.add(param.Name)
+		l.add(t.texts.text(param.Name))
+		l.attrs = append(l.attrs, newAttr(param.Name))
 	}
 	for _, name := range others {
-		l.add(name)
+		l.add(t.texts.text(name))
 	}
 	return l
 }
 
 func (t *translator) unit(params []*syntax.Param, others []string, returns syntax.Node, body []syntax.Node) *unit {
-	u := &unit{layout: newLayout(params, others), returns: t.typeExpr(returns)}
-	addAssigned(u.layout, body)
-	for _, param := range params {
-		u.params = append(u.params, parameter{name: param.Name, site: t.site(param), kind: t.typeExpr(param.Type), rest: param.Rest})
+	u := &unit{layout: t.layout(params, others), params: make([]parameter, len(params)), returns: t.typeExpr(returns)}
+	t.addAssigned(u.layout, body)
+	for i, param := range params {
+		u.params[i] = parameter{name: u.layout.attrs[i], site: t.site(param), kind: t.typeExpr(param.Type), rest: param.Rest}
 	}
 	t.layouts = append(t.layouts, u.layout)
 	for i, param := range params {
-		if param.Default != nil {
-			u.params[i].initial = t.guarded(t.expr(param.Default), param.Default)
+		if param.Default != nil && mayMatch(param.Default) {
+			u.params[i].initial = termOf(t.guarded(t.expr(param.Default), param.Default))
+		} else if param.Default != nil {
+			u.params[i].initial = t.term(param.Default)
 		}
 	}
 	u.body = t.block(body)
@@ -114,12 +130,12 @@ func isDefinition(node syntax.Node) bool {
 	return false
 }
 
-func addAssigned(l *layout, body []syntax.Node) {
+func (t *translator) addAssigned(l *layout, body []syntax.Node) {
 	walkBody(body, func(node syntax.Node) bool {
 		if assign, ok := node.(*syntax.Assign); ok {
 			syntax.Walk(assign.Target, func(target syntax.Node) bool {
 				if variable, ok := target.(*syntax.Variable); ok {
-					l.add(variable.Name)
+					l.add(t.texts.text(variable.Name))
 				}
 				return true
 			})
@@ -144,7 +160,13 @@ func calls(body []syntax.Node, name string) (found bool) {
 	return found
 }
 
-func (t *translator) site(node syntax.Node) *site { return newSite(t.file, node) }
+func (t *translator) site(node syntax.Node) *site {
+	if len(t.sites) == cap(t.sites) {
+		t.sites = make([]site, 0, min(4+2*cap(t.sites), 64))
+	}
+	t.sites = append(t.sites, *newSite(t.file, node))
+	return &t.sites[len(t.sites)-1]
+}
 
 func (t *translator) block(statements []syntax.Node) expr {
 	t.discard(statements[:max(len(statements)-1, 0)])
@@ -202,7 +224,7 @@ func failing(at *site, err *diag.Error) expr {
 }
 
 func (t *translator) expr(node syntax.Node) expr {
-	if v := scalar(node); v != nil {
+	if v := t.literal(node); v != nil {
 		return always(v)
 	}
 	switch node := node.(type) {
@@ -314,16 +336,16 @@ func allConstant(nodes []syntax.Node) bool {
 func shared(constant expr) expr {
 	var known cached[value.Value]
 	return func(f *frame) value.Value {
-		return value.Clone(known.get(f.c, func() value.Value { return constant(f) }))
+		return value.Clone(known.Get(f.c.files, func() value.Value { return constant(f) }))
 	}
 }
 
 // typeExpr is the declared type of a parameter or a result.
 type typeExpr struct {
+	known    cached[value.Type]
+	constant bool
 	site     *site
 	code     expr
-	constant bool
-	known    cached[value.Type]
 }
 
 func (t *translator) typeExpr(node syntax.Node) *typeExpr {
@@ -331,12 +353,12 @@ func (t *translator) typeExpr(node syntax.Node) *typeExpr {
 		return nil
 	}
 	// It runs in whatever scope the body is called in, so its variables have no slots.
-	return &typeExpr{site: t.site(node), code: (&translator{file: t.file}).expr(node), constant: isConstant(node)}
+	return &typeExpr{site: t.site(node), code: (&translator{file: t.file, texts: t.texts}).expr(node), constant: isConstant(node)}
 }
 
 func (e *typeExpr) resolve(f *frame) value.Type {
 	if e.constant {
-		return e.known.get(f.c, func() value.Type { return e.evaluate(f) })
+		return e.known.Get(f.c.files, func() value.Type { return e.evaluate(f) })
 	}
 	return e.evaluate(f)
 }

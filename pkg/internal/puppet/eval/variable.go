@@ -2,6 +2,8 @@ package eval
 
 import (
 	"slices"
+	"strings"
+	"sync/atomic"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/settings"
@@ -10,7 +12,27 @@ import (
 )
 
 func (t *translator) variable(node *syntax.Variable) expr {
-	at, name := t.site(node), node.Name
+	byName := t.variableByName(node)
+	if depth, slot := t.slotOf(node.Name); depth >= 0 {
+		return slotReader(depth, slot, byName)
+	}
+	return byName
+}
+
+// slotOf returns how many lambdas out a variable has its slot, or -1 if it has none.
+func (t *translator) slotOf(name string) (depth, slot int) {
+	if _, numeric := groupNumber(name); !numeric && name != "facts" && !strings.Contains(name, "::") {
+		for i, layout := range slices.Backward(t.layouts) {
+			if slot, known := layout.slots[name]; known {
+				return len(t.layouts) - 1 - i, slot
+			}
+		}
+	}
+	return -1, 0
+}
+
+func (t *translator) variableByName(node *syntax.Variable) expr {
+	at, name := t.site(node), t.texts.text(node.Name)
 	if number, numeric := groupNumber(name); numeric {
 		return func(f *frame) value.Value { return value.OrUndef(f.scope.group(number)) }
 	}
@@ -19,27 +41,60 @@ func (t *translator) variable(node *syntax.Variable) expr {
 	case class == "" && leaf == "facts":
 		return func(f *frame) value.Value { return f.c.facts }
 	case qualified:
-		return func(f *frame) value.Value {
-			f.c.at = at
-			if v := f.c.qualified(class, leaf); v != nil {
-				return v
-			}
-			return f.unknown(name)
-		}
+		return (&qualifiedVariable{class: t.texts.text(class), leaf: t.texts.text(leaf), name: name, site: at}).read
 	}
-	byName := func(f *frame) value.Value {
+	return func(f *frame) value.Value {
 		f.c.at = at
 		if v := f.scope.unqualified(name); v != nil {
 			return v
 		}
 		return f.unknown(name)
 	}
-	for i, layout := range slices.Backward(t.layouts) {
-		if slot, known := layout.slots[name]; known {
-			return slotReader(len(t.layouts)-1-i, slot, byName)
+}
+
+// qualifiedVariable is $class::leaf.
+type qualifiedVariable struct {
+	guess       atomic.Int32 // the slot that it had last time
+	class, leaf string
+	site        *site
+	name        string
+}
+
+func (q *qualifiedVariable) read(f *frame) value.Value {
+	c := f.c
+	c.at = q.site
+	if s := c.classScope(q.class); s != nil {
+		slot, layout := int(q.guess.Load()), s.base.layout
+		if slot >= len(layout.names) || layout.names[slot] != q.leaf {
+			var known bool
+			if slot, known = layout.slot(q.leaf); !known {
+				return q.search(f)
+			}
+			q.guess.Store(int32(slot))
+		}
+		if v := s.base.vars[slot]; v != nil && s.source != settingsClass {
+			return v
 		}
 	}
-	return byName
+	return q.search(f)
+}
+
+func (q *qualifiedVariable) search(f *frame) value.Value {
+	if v := f.c.qualified(q.class, q.leaf); v != nil {
+		return v
+	}
+	return f.unknown(q.name)
+}
+
+// classScope returns the scope of a class that has its parameters, or nil. Code tends to read one class many times over.
+func (c *compile) classScope(class string) *scope {
+	if class == "" {
+		return c.top
+	}
+	if c.lastRead == nil || c.lastRead.source.name != class {
+		c.lastRead = c.classScopes[class]
+	}
+	return c.lastRead
 }
 
 // slotReader reads a slot of the frame that is depth lambdas out. An empty slot
@@ -74,12 +129,12 @@ func (f *frame) unknown(name string) value.Value {
 }
 
 func (t *translator) assignment(node *syntax.Assign) expr {
-	at, source := t.site(node), t.expr(node.Value)
+	at, source := t.site(node), t.term(node.Value)
 	variable, single := node.Target.(*syntax.Variable)
 	if single && len(t.layouts) > 0 && !isReserved(variable.Name) {
 		if slot, known := t.layouts[len(t.layouts)-1].slots[variable.Name]; known {
 			return func(f *frame) value.Value {
-				v := source(f)
+				v := source.evaluate(f)
 				if f.vars[slot] == nil && f.extra == nil && !f.binding {
 					f.vars[slot] = v
 				} else {
@@ -91,7 +146,7 @@ func (t *translator) assignment(node *syntax.Assign) expr {
 		}
 	}
 	return func(f *frame) value.Value {
-		v := source(f)
+		v := source.evaluate(f)
 		f.c.at = at
 		f.destructure(node.Target, v)
 		return v

@@ -16,28 +16,36 @@ type workspace struct {
 	slotArena     arena[value.Value]
 	listArena     arena[*resource]
 	operandArena  arena[operand]
+	positionArena arena[int32]
 
 	stack     []value.Value // arguments, and elements on their way into arrays
-	text      []byte        // strings being interpolated, and at the end the catalog
+	text      []byte        // strings being interpolated, and at the end a catalog that has no buffer
 	rendering rendering
 	calls     []*activation
 	frames    []*localFrame
+	positions []int32 // of a collector's candidates
+	ends      []end   // of an arrow
 
-	resources   []*resource
-	tables      map[string]*table
-	spareTables []*table
-	classScopes map[string]*scope
-	tags        tagTable
+	resources     []*resource
+	unevaluated   []*resource
+	relationships []relationship
+	names         catalogNames
+	tables        map[string]*table
+	recentTables  [64]*table // by the number of their type
+	spareTables   []*table
+	classScopes   map[string]*scope
+	tags          tagTable
+	attrs         map[string]attr // for all compiles
 }
 
 var workspaces = sync.Pool{New: func() any {
-	return &workspace{tables: map[string]*table{}, classScopes: map[string]*scope{}, tags: tagTable{ids: map[string]tagID{}}}
+	return &workspace{tables: map[string]*table{}, classScopes: map[string]*scope{}, attrs: map[string]attr{}}
 }}
 
 // release makes w ready for another compile, unless this one has made it too large to keep.
 func (w *workspace) release() {
-	const manyResources, muchText = 50_000, 16 << 20
-	if len(w.resources) > manyResources || cap(w.text)+cap(w.rendering.text)+16*cap(w.stack) > muchText {
+	const manyResources, muchText, manyAttrs = 50_000, 16 << 20, 10_000
+	if len(w.resources) > manyResources || cap(w.text)+cap(w.rendering.text)+16*cap(w.stack) > muchText || len(w.attrs) > manyAttrs {
 		return
 	}
 	w.resourceArena.reset()
@@ -46,8 +54,10 @@ func (w *workspace) release() {
 	w.slotArena.reset()
 	w.listArena.reset()
 	w.operandArena.reset()
+	w.positionArena.reset()
 	clear(w.stack[:cap(w.stack)])
-	w.stack, w.text, w.resources = w.stack[:0], w.text[:0], w.resources[:0]
+	clear(w.relationships)
+	w.stack, w.text, w.resources, w.unevaluated, w.relationships = w.stack[:0], w.text[:0], w.resources[:0], w.unevaluated[:0], w.relationships[:0]
 	w.rendering = rendering{text: w.rendering.text[:0]}
 	for _, a := range w.calls {
 		*a = activation{}
@@ -57,58 +67,13 @@ func (w *workspace) release() {
 		*f = localFrame{frame: frame{vars: f.vars}}
 	}
 	for _, t := range w.tables {
-		clear(t.byName)
-		*t = table{byName: t.byName, resources: t.resources[:0]}
+		*t = table{resources: t.resources[:0], indexes: t.indexes[:0]}
 		w.spareTables = append(w.spareTables, t)
 	}
 	clear(w.tables)
+	clear(w.recentTables[:])
 	clear(w.classScopes)
+	w.names.reset()
 	w.tags.reset()
 	workspaces.Put(w)
-}
-
-// arena hands out zeroed slices from chunks that it reuses.
-type arena[T any] struct {
-	chunks [][]T
-	used   int // of the chunks
-	free   []T // the rest of the last used chunk
-}
-
-const chunkLength = 512
-
-func (a *arena[T]) make(length int) []T {
-	if length > chunkLength/2 {
-		return make([]T, length)
-	}
-	if length > len(a.free) {
-		if a.used == len(a.chunks) {
-			a.chunks = append(a.chunks, make([]T, chunkLength))
-		}
-		a.free = a.chunks[a.used]
-		a.used++
-	}
-	made := a.free[:length:length]
-	a.free = a.free[length:]
-	return made
-}
-
-func (a *arena[T]) new() *T { return &a.make(1)[0] }
-
-// grow returns list with room for extra more elements.
-func (a *arena[T]) grow(list []T, extra int) []T {
-	if len(list)+extra <= cap(list) {
-		return list
-	}
-	return append(a.make(len(list) + max(extra, len(list), 4))[:0], list...)
-}
-
-func (a *arena[T]) append(list []T, element T) []T { return append(a.grow(list, 1), element) }
-
-func (a *arena[T]) clone(list []T) []T { return append(a.make(len(list))[:0], list...) }
-
-func (a *arena[T]) reset() {
-	for _, chunk := range a.chunks[:a.used] {
-		clear(chunk)
-	}
-	a.used, a.free = 0, nil
 }

@@ -1,6 +1,10 @@
 package function
 
 import (
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
 	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/value"
 )
@@ -42,10 +46,33 @@ type Data interface {
 type DataSession interface {
 	// Lookup answers key with its configured merge, or gives nil when it is not found.
 	Lookup(scope Scope, key string) value.Value
-	// Parameter is Lookup for the automatic lookup of a class's parameter. The
-	// key is "class::parameter", and the same string for every compile.
-	Parameter(scope Scope, key string) value.Value
+	// Parameter is Lookup for the automatic lookup of a class's parameter, by its position.
+	Parameter(scope Scope, keys *ClassKeys, position int) value.Value
 }
+
+// ClassKeys are the keys under which the parameters of a class are looked up.
+type ClassKeys struct {
+	Module     string
+	Prefix     string // "class::"
+	PrefixHash uint64
+	Keys       []string
+	Hashes     []uint64
+}
+
+// NewClassKeys returns the keys of a class.
+func NewClassKeys(class string, parameters []string) *ClassKeys {
+	k := &ClassKeys{Prefix: class + "::", Keys: make([]string, len(parameters)), Hashes: make([]uint64, len(parameters))}
+	k.Module, _, _ = strings.Cut(class, "::")
+	k.PrefixHash = HashKey(k.Prefix)
+	for i, name := range parameters {
+		k.Keys[i] = k.Prefix + name
+		k.Hashes[i] = HashKey(k.Keys[i])
+	}
+	return k
+}
+
+// HashKey has no random seed, so that the same lookups pass Hiera's filters, and show in a profile, in every process.
+func HashKey(key string) uint64 { return xxhash.Sum64String(key) }
 
 // Sessions gives the functions of a service their own state in a compile.
 type Sessions interface {

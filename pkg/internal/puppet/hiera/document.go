@@ -5,11 +5,10 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/cespare/xxhash/v2"
-
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/decode"
+	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
 	"troupe/pkg/internal/yaml"
@@ -106,7 +105,8 @@ func newDocument(root value.Value, shared bool) *document {
 		if name, ok := entry.Key.(value.String); ok {
 			data[i].value, data[i].shared, data[i].traits = entry.Value, shared, traitsOf(entry.Value, 0)
 			d.data[string(name)] = &data[i]
-			d.filter.add(hashKey(string(name)))
+			d.filter.add(function.HashKey(string(name)))
+			d.filter.add(function.HashKey(string(name[:strings.LastIndexByte(string(name), ':')+1]))) // for its class
 		}
 	}
 	return d
@@ -151,9 +151,6 @@ var jsonParser = source.NewParser(6, func(content string) (*document, error) {
 	}
 	return newDocument(root, true), nil
 })
-
-// hashKey has no random seed, so that the same lookups pass the filters, and show in a profile, in every process.
-func hashKey(root string) uint64 { return xxhash.Sum64String(root) }
 
 // keyFilter is a Bloom filter whose bits for a key lie in one word. Most
 // lookups miss, and this lets them miss in every file with one hash of the key.

@@ -51,7 +51,7 @@ func (s *session) resolve(l *layer, q *query) {
 	if l.resolved && !slices.ContainsFunc(l.variables, q.changed) {
 		return
 	}
-	l.resolved, l.variables, s.class = false, l.variables[:0], ""
+	l.resolved, l.variables, s.class = false, l.variables[:0], nil
 	in := interpolator{session: s, query: &query{scope: q.scope, version3: q.version3}, layer: l}
 	l.levels, l.defaults = in.levels(l.config.levels), in.levels(l.config.defaults)
 	l.resolved = true

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -100,7 +101,7 @@ func parseKey(text string) key {
 	if module, _, qualified := strings.Cut(k.root, "::"); qualified {
 		k.module = module
 	}
-	k.hash = hashKey(k.root)
+	k.hash = function.HashKey(k.root)
 	return k
 }
 

@@ -26,7 +26,7 @@ type session struct {
 	calling legacy                  // of the lookup that is calling a backend
 
 	// filters are those of all the data that the parameters of class can be in.
-	class   string
+	class   *function.ClassKeys
 	filters []keyFilter
 
 	fileData    map[string]value.Value // of cached_file_data
@@ -82,29 +82,26 @@ func (s *session) Lookup(scope function.Scope, key string) value.Value {
 
 // Parameter is Lookup, but quick to miss. No variable may be assigned between
 // the calls for the parameters of one class.
-func (s *session) Parameter(scope function.Scope, key string) value.Value {
-	class := key[:strings.LastIndexByte(key, ':')+1]
-	if class != s.class || s.class == "" {
+func (s *session) Parameter(scope function.Scope, class *function.ClassKeys, position int) value.Value {
+	if class != s.class {
 		s.gatherFilters(&query{scope: scope, legacy: s.calling}, class)
 	}
-	hash := hashKey(key)
 	for _, filter := range s.filters {
-		if filter.mayHold(hash) {
-			return s.Lookup(scope, key)
+		if filter.mayHold(class.Hashes[position]) {
+			return s.Lookup(scope, class.Keys[position])
 		}
 	}
 	if observer := s.compile.Observer(); observer != nil {
 		observer.Count(observe.Lookup)
 	}
-	s.files.NoteKey(key)
+	s.files.NoteKey(class.Keys[position])
 	return nil
 }
 
 // gatherFilters loads nothing that Puppet would not: a file that no lookup has
 // reached yet has a filter that lets every key through.
-func (s *session) gatherFilters(q *query, class string) {
-	module, _, _ := strings.Cut(class, "::")
-	depth := len(s.active)
+func (s *session) gatherFilters(q *query, class *function.ClassKeys) {
+	module, depth := class.Module, len(s.active)
 	defer func() { s.active = s.active[:depth] }()
 	table := s.optionsFor(q, module)
 	s.filters = s.filters[:0]
@@ -120,21 +117,23 @@ func (s *session) gatherFilters(q *query, class string) {
 		if !l.resolved || slices.ContainsFunc(l.variables, q.changed) || l.defaultOptions != nil && l.defaultOptions.faulty {
 			s.filters = append(s.filters, anyKey)
 		}
-		s.addFilters(l.levels)
-		s.addFilters(l.defaults)
+		s.addFilters(l.levels, class)
+		s.addFilters(l.defaults, class)
 	}
 	if s.class = class; slices.ContainsFunc(s.filters, func(f keyFilter) bool { return &f[0] == &anyKey[0] }) {
-		s.class = "" // the lookup will load more, so gather again after it
+		s.class = nil // the lookup will load more, so gather again after it
 	}
 }
 
-func (s *session) addFilters(levels []resolvedLevel) {
+func (s *session) addFilters(levels []resolvedLevel, class *function.ClassKeys) {
 	for i := range levels {
-		for _, place := range levels[i].locations {
-			if place.document != nil {
-				s.filters = append(s.filters, place.document.filter)
-			} else if place.exists {
+		for j := range levels[i].locations {
+			switch place := &levels[i].locations[j]; {
+			case !place.exists:
+			case place.document == nil:
 				s.filters = append(s.filters, anyKey)
+			case place.document.filter.mayHold(class.PrefixHash):
+				s.filters = append(s.filters, place.document.filter)
 			}
 		}
 	}

@@ -1,0 +1,54 @@
+package eval
+
+// arena hands out zeroed slices from chunks that it reuses.
+type arena[T any] struct {
+	chunks [][]T
+	used   int // of the chunks
+	taken  []T // of the last used chunk
+}
+
+const chunkLength = 512
+
+func (a *arena[T]) make(length int) []T {
+	if length > chunkLength/2 {
+		return make([]T, length)
+	}
+	if length > cap(a.taken)-len(a.taken) {
+		if a.used == len(a.chunks) {
+			a.chunks = append(a.chunks, make([]T, chunkLength))
+		}
+		a.taken = a.chunks[a.used][:0]
+		a.used++
+	}
+	start := len(a.taken)
+	a.taken = a.taken[:start+length]
+	return a.taken[start : start+length : start+length]
+}
+
+func (a *arena[T]) new() *T { return &a.make(1)[0] }
+
+// grow returns list with room for extra more elements. The newest list, which is the one that
+// usually grows, does so in place.
+func (a *arena[T]) grow(list []T, extra int) []T {
+	size, end := len(list)+extra, len(a.taken)
+	if size <= cap(list) {
+		return list
+	}
+	if start := end - cap(list); cap(list) > 0 && start >= 0 && start+size <= cap(a.taken) && &list[:1][0] == &a.taken[start] {
+		a.taken = a.taken[:start+size]
+		return a.taken[start : start+len(list) : start+size]
+	}
+	return append(a.make(max(size, len(list)+len(list)/2))[:0], list...)
+}
+
+func (a *arena[T]) append(list []T, element T) []T { return append(a.grow(list, 1), element) }
+
+func (a *arena[T]) clone(list []T) []T { return append(a.make(len(list))[:0], list...) }
+
+func (a *arena[T]) reset() {
+	for _, chunk := range a.chunks[:max(a.used-1, 0)] {
+		clear(chunk)
+	}
+	clear(a.taken)
+	a.used, a.taken = 0, nil
+}
