@@ -6,27 +6,71 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
-// garbageAllowed is how much garbage may gather before a collection.
-const garbageAllowed = 112 << 20
+// collector paces Go's garbage collector for a worker. A compile leaves little but garbage, and
+// each collection marks all the parsed code again, so it trades some memory for CPU. And jobs
+// wait for a collection: beside them it takes four times as long, and slows each of their writes.
+type collector struct {
+	started sync.Once
+	allowed atomic.Uint64 // how much garbage may gather, unless more than that is live
 
-// paceCollector trades some memory for CPU. A compile leaves little but garbage,
-// and each collection marks all the parsed code again. With much code, the usual
-// pace holds. GOGC overrides this, and a memory limit bounds it.
-var paceCollector = sync.OnceFunc(func() {
-	if os.Getenv("GOGC") == "" {
-		repace(struct{}{})
+	mu      sync.Mutex
+	cycles  uint64 // the collections so far
+	counted uint64 // the bytes allocated up to the latest
+}
+
+var pacer collector
+
+const (
+	leastGarbage   = 128 << 20
+	garbagePerSlot = 32 << 20
+)
+
+// paceCollector returns what a slot is to call before each job, or nil if GOGC is set.
+// A memory limit brings collections forward, as ever.
+func paceCollector(slots int) func() {
+	if os.Getenv("GOGC") != "" {
+		return nil
 	}
-})
+	pacer.allowed.Store(max(leastGarbage, garbagePerSlot*uint64(slots)))
+	pacer.started.Do(func() { leaveRoom(struct{}{}) })
+	return pacer.collectIfDue
+}
 
-// repace sets the pace from the live heap, and does so again after the next collection.
-func repace(struct{}) {
-	const usual, fastest, smallHeap = 100, 1000, 4 << 20
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(min(max(int(100*garbageAllowed/max(live[0].Value.Uint64(), smallHeap)), usual), fastest))
-	runtime.AddCleanup(new(*byte), repace, struct{}{})
+func (c *collector) collectIfDue() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	cycles, allocated, live := heapFigures()
+	if cycles != c.cycles {
+		c.cycles, c.counted = cycles, allocated
+	}
+	if allocated-c.counted < max(c.allowed.Load(), live) {
+		return
+	}
+	// GC would also wait for the sweep, which can go on beside the jobs.
+	go runtime.GC()
+	for cycles == c.cycles {
+		time.Sleep(time.Millisecond)
+		cycles, allocated, _ = heapFigures()
+	}
+	c.cycles, c.counted = cycles, allocated
+}
+
+// leaveRoom sets Go's own pace so that it only steps in during a large job, and does so again after the next collection.
+func leaveRoom(struct{}) {
+	const smallHeap = 4 << 20 // Go counts from no less
+	_, _, live := heapFigures()
+	debug.SetGCPercent(int(140 * max(pacer.allowed.Load(), live) / max(live, smallHeap)))
+	runtime.AddCleanup(new(*byte), leaveRoom, struct{}{})
+}
+
+func heapFigures() (cycles, allocated, live uint64) {
+	figures := []metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}, {Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	metrics.Read(figures)
+	return figures[0].Value.Uint64(), figures[1].Value.Uint64(), figures[2].Value.Uint64()
 }
 
 // collectBeforeReport lets a large report be written in the memory that the compiles have left.

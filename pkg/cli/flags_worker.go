@@ -51,7 +51,7 @@ func (w *workerFlags) puppets(size int) *fallback.Pool {
 // config describes a worker. Without puppets it does not serve the fallback lane.
 func (w *workerFlags) config(outside host.Host, puppets *fallback.Pool) worker.Config {
 	config := worker.Config{
-		Executor: task.New(task.Config{Host: outside, Puppets: puppets, CacheBytes: int64(w.cacheSize)}),
+		Executor: task.New(task.Config{Host: outside, Puppets: puppets, CacheBytes: int64(w.cacheSize), BeforeJob: paceCollector(w.slots())}),
 		Product:  productVersion(),
 		Slots:    map[proto.Lane]int{proto.Native: w.slots()},
 	}

@@ -111,7 +111,6 @@ func (r *run) connect(ctx context.Context) (err error) {
 		return err
 	}
 	config.Tracer, config.Secret = r.tracer, r.isKey
-	paceCollector()
 	if config.Server.URL != "" {
 		r.pool, err = dispatch.Connect(ctx, config)
 		return err

@@ -63,7 +63,6 @@ func defineWorker(f *flagSet) body {
 		if program, err := os.Executable(); err == nil {
 			config.Isolate = append([]string{program}, s.args...)
 		}
-		paceCollector()
 		return worker.Serve(ctx, server.options(), config)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/fleet/packed"
 )
 
 func (r *resource) start() int32 { return 2 * r.id }
@@ -77,13 +76,8 @@ func (x *index) addRelationships() {
 }
 
 func (x *index) addContainment() {
-	var container *resource
-	var last packed.Key
-	for outer, inner := range x.catalog.Edges() {
-		if outer != last {
-			container, last = x.find(outer.Type, outer.Title), outer
-		}
-		if content := x.find(inner.Type, inner.Title); content != nil && container != nil && container.container {
+	for _, edge := range x.catalog.Edges() {
+		if container, content := &x.resources[edge.Container], &x.resources[edge.Content]; container.container {
 			x.graph.add(container.start(), content.start(), entering)
 			x.graph.add(content.end(), container.end(), leaving)
 		}

@@ -265,7 +265,7 @@ func (c *comparer) served(before, after *packed.Resource) {
 		return
 	}
 	changesOf := func(r *packed.Resource) (changes []servedChange) {
-		if r != nil && strings.Contains(string(r.Parameters), "puppet://") && !r.IsContainer() {
+		if r != nil && r.MayHave("source") && strings.Contains(string(r.Parameters), "puppet://") && !r.IsContainer() {
 			changes = c.Delta.servedChanges(r.Parameters.Get("source"), r.Parameters.Get("sourceselect").Text() == "all")
 		}
 		for _, file := range changes {

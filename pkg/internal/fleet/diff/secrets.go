@@ -38,6 +38,9 @@ func (v *view) isSecret(r *packed.Resource, parameter string) bool {
 
 // hidesContent also knows the ways of the settings types, whose "value" is their content.
 func hidesContent(r *packed.Resource) bool {
+	if !mayHideContent(r) {
+		return false
+	}
 	showDiff := r.Parameters.Get("show_diff")
 	shown, known := showDiff.Bool()
 	secret, _ := r.Parameters.Get("secret").Bool()
@@ -45,16 +48,18 @@ func hidesContent(r *packed.Resource) bool {
 }
 
 // mayHoldSecret saves reading the parameters of most resources.
-func mayHoldSecret(r *packed.Resource) bool {
-	has := func(word string) bool { return strings.Contains(string(r.Parameters), word) }
-	return r.Sensitive != "" || r.Type == "User" || r.Type == "Concat_fragment" || has("Sensitive") || has("show_diff") || has("secret")
+func mayHoldSecret(r *packed.Resource, hiddenFiles bool) bool {
+	return r.Sensitive != "" || r.MayHoldRich() || r.Type == "User" && r.MayHave("password") ||
+		r.Type == "Concat_fragment" && hiddenFiles || mayHideContent(r)
 }
+
+func mayHideContent(r *packed.Resource) bool { return r.MayHave("show_diff") || r.MayHave("secret") }
 
 // appendSecrets adds the strings in a catalog's secret values.
 func (v *view) appendSecrets(secrets []string) []string {
 	var visit func(item packed.Value, secret bool)
 	visit = func(item packed.Value, secret bool) {
-		if !secret && !strings.Contains(string(item), "Sensitive") {
+		if !secret && (item.IsText() || !strings.Contains(string(item), "Sensitive")) {
 			return
 		}
 		if text := strings.TrimSpace(item.Text()); secret && len(text) >= minSecret {
@@ -69,9 +74,13 @@ func (v *view) appendSecrets(secrets []string) []string {
 			}
 		}
 	}
+	hiddenFiles := false
+	for i := range v.Resources {
+		hiddenFiles = hiddenFiles || v.Resources[i].Type == "Concat_file" && hidesContent(&v.Resources[i])
+	}
 	for i := range v.Resources {
 		r := &v.Resources[i]
-		if !mayHoldSecret(r) {
+		if !mayHoldSecret(r, hiddenFiles) {
 			continue
 		}
 		for name, item := range r.Parameters.Pairs() {

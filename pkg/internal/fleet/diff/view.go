@@ -11,10 +11,9 @@ import (
 // view is a catalog with the links between its resources, each worked out when it is first needed.
 type view struct {
 	*packed.Catalog
-	aliases  map[packed.Key]int
-	parents  [][]int
-	children [][]int
-	notified map[int][]int
+	aliases           map[packed.Key]int
+	parents, children links
+	notified          map[int][]int
 }
 
 func (v *view) find(key packed.Key) *packed.Resource {
@@ -44,7 +43,12 @@ func (v *view) resolve(key packed.Key) int {
 	if known {
 		return index
 	}
-	index = slices.IndexFunc(v.Resources, func(r packed.Resource) bool { return answersTo(&r, wanted) })
+	for index = 0; index < len(v.Resources) && !answersTo(&v.Resources[index], wanted); {
+		index++
+	}
+	if index == len(v.Resources) {
+		index = -1
+	}
 	if v.aliases == nil {
 		v.aliases = map[packed.Key]int{}
 	}
@@ -88,23 +92,41 @@ func (v *view) fileBuiltBy(r *packed.Resource) *packed.Resource {
 func pathOf(r *packed.Resource) string { return cmp.Or(r.Parameters.Get("path").Text(), r.Title) }
 
 func (v *view) linkContainers() {
-	if v.parents != nil {
-		return
-	}
-	v.parents, v.children = make([][]int, len(v.Resources)), make([][]int, len(v.Resources))
-	for container, content := range v.Edges() {
-		if outer, inner := v.Find(container), v.Find(content); outer >= 0 && inner >= 0 {
-			v.parents[inner], v.children[outer] = append(v.parents[inner], outer), append(v.children[outer], inner)
-		}
+	if v.parents.ends == nil {
+		v.parents = newLinks(v.Catalog, func(e packed.Edge) (int, int) { return e.Content, e.Container })
+		v.children = newLinks(v.Catalog, func(e packed.Edge) (int, int) { return e.Container, e.Content })
 	}
 }
+
+// links lists some resources for each resource, all in one array.
+type links struct{ ends, linked []int }
+
+func newLinks(catalog *packed.Catalog, direction func(packed.Edge) (from, to int)) links {
+	edges := catalog.Edges()
+	l := links{make([]int, len(catalog.Resources)+2), make([]int, len(edges))}
+	for _, edge := range edges {
+		from, _ := direction(edge)
+		l.ends[from+2]++
+	}
+	for i := 1; i < len(l.ends); i++ {
+		l.ends[i] += l.ends[i-1]
+	}
+	for _, edge := range edges {
+		from, to := direction(edge)
+		l.linked[l.ends[from+1]] = to
+		l.ends[from+1]++
+	}
+	return l
+}
+
+func (l links) of(index int) []int { return l.linked[l.ends[index]:l.ends[index+1]] }
 
 // definedBy returns the outermost instance of a defined type that holds a resource, or "".
 func (v *view) definedBy(r *packed.Resource) (ref string) {
 	v.linkContainers()
 	index := v.Find(r.Key)
-	for steps := 0; len(v.parents[index]) > 0 && steps < len(v.Resources); steps++ {
-		if index = v.parents[index][0]; !isDefined(&v.Resources[index]) {
+	for steps := 0; len(v.parents.of(index)) > 0 && steps < len(v.Resources); steps++ {
+		if index = v.parents.of(index)[0]; !isDefined(&v.Resources[index]) {
 			break
 		}
 		ref = v.Resources[index].Ref()
@@ -123,6 +145,9 @@ func (v *view) linkRefreshes() {
 	v.linkContainers()
 	v.notified = map[int][]int{}
 	for i := range v.Resources {
+		if r := &v.Resources[i]; !r.MayHave("notify") && !r.MayHave("subscribe") {
+			continue
+		}
 		for name, item := range v.Resources[i].Parameters.Pairs() {
 			if name != "notify" && name != "subscribe" {
 				continue
@@ -154,7 +179,7 @@ func (v *view) restarts(changed *packed.Resource) (refs []string) {
 		for _, target := range v.notified[index] {
 			receive(target)
 		}
-		for _, container := range v.parents[index] {
+		for _, container := range v.parents.of(index) {
 			send(container)
 		}
 	}
@@ -163,7 +188,7 @@ func (v *view) restarts(changed *packed.Resource) (refs []string) {
 			return
 		}
 		state[index] |= received
-		for _, content := range v.children[index] {
+		for _, content := range v.children.of(index) {
 			receive(content)
 		}
 		switch r := &v.Resources[index]; r.Type {

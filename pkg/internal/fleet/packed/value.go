@@ -95,6 +95,17 @@ func (v Value) cut() (first, rest Value) {
 	return v[:end], v[end:]
 }
 
+// cutKey is cut for what should be a string, and gives its Text.
+func (v Value) cutKey() (key string, rest Value) {
+	if v != "" && code.IsFixedString(v[0]) {
+		if end := 1 + int(v[0]&code.FixedStrMask); end <= len(v) {
+			return string(v[1:end]), v[end:]
+		}
+	}
+	first, rest := v.cut()
+	return first.Text(), rest
+}
+
 // IsText reports whether v is a string.
 func (v Value) IsText() bool { k, _, _ := v.header(); return k == text }
 
@@ -152,9 +163,9 @@ func (v Value) Items() iter.Seq[Value] {
 func (v Value) Pairs() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
 		k, size, count := v.header()
-		for key, item, rest := Value(""), Value(""), v[size:]; k == hash && count > 0; count-- {
-			key, rest = rest.cut()
-			if item, rest = rest.cut(); item == "" || !yield(key.Text(), item) {
+		for key, item, rest := "", Value(""), v[size:]; k == hash && count > 0; count-- {
+			key, rest = rest.cutKey()
+			if item, rest = rest.cut(); item == "" || !yield(key, item) {
 				return
 			}
 		}

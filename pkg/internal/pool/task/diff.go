@@ -111,7 +111,7 @@ func (d *differ) run(ctx context.Context) error {
 	if d.from.Catalog == nil {
 		before = nil
 	} else if d.from.Compiled != d.to.Compiled {
-		if before, err = packed.Index(d.from.Catalog); err != nil {
+		if before, err = packed.IndexBeside(d.from.Catalog, after); err != nil {
 			return err
 		}
 	}

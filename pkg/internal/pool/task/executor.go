@@ -29,6 +29,7 @@ type Config struct {
 	Host       host.Host
 	Puppets    *fallback.Pool // nil if real Puppet is not allowed
 	CacheBytes int64
+	BeforeJob  func() // or nil; its time is not the job's
 }
 
 // Executor does the jobs of a worker.
@@ -65,6 +66,9 @@ type Job struct {
 
 // Execute implements worker.Executor.
 func (e *Executor) Execute(ctx context.Context, task *worker.Task) (worker.Output, error) {
+	if e.config.BeforeJob != nil {
+		e.config.BeforeJob()
+	}
 	started := time.Now()
 	job := &Job{Host: e.config.Host, Outcome: Outcome{Engine: Native}, task: task, executor: e}
 	if job.Outcome.Err = job.read(); job.Outcome.Err == nil {
