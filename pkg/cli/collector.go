@@ -15,7 +15,7 @@ import (
 // wait for a collection: beside them it takes four times as long, and slows each of their writes.
 type collector struct {
 	started sync.Once
-	allowed atomic.Uint64 // how much garbage may gather, unless more than that is live
+	least   atomic.Uint64 // see allowed
 
 	mu      sync.Mutex
 	cycles  uint64 // the collections so far
@@ -35,9 +35,15 @@ func paceCollector(slots int) func() {
 	if os.Getenv("GOGC") != "" {
 		return nil
 	}
-	pacer.allowed.Store(max(leastGarbage, garbagePerSlot*uint64(slots)))
+	pacer.least.Store(max(leastGarbage, garbagePerSlot*uint64(slots)))
 	pacer.started.Do(func() { leaveRoom(struct{}{}) })
 	return pacer.collectIfDue
+}
+
+// allowed is how much garbage may gather. It grows with the code, since the cost of a collection does.
+func (c *collector) allowed(live uint64) uint64 {
+	least := c.least.Load()
+	return max(least, min(3*live, 2*least), live)
 }
 
 func (c *collector) collectIfDue() {
@@ -47,7 +53,7 @@ func (c *collector) collectIfDue() {
 	if cycles != c.cycles {
 		c.cycles, c.counted = cycles, allocated
 	}
-	if allocated-c.counted < max(c.allowed.Load(), live) {
+	if allocated-c.counted < c.allowed(live) {
 		return
 	}
 	// GC would also wait for the sweep, which can go on beside the jobs.
@@ -63,7 +69,7 @@ func (c *collector) collectIfDue() {
 func leaveRoom(struct{}) {
 	const smallHeap = 4 << 20 // Go counts from no less
 	_, _, live := heapFigures()
-	debug.SetGCPercent(int(140 * max(pacer.allowed.Load(), live) / max(live, smallHeap)))
+	debug.SetGCPercent(int(140 * pacer.allowed(live) / max(live, smallHeap)))
 	runtime.AddCleanup(new(*byte), leaveRoom, struct{}{})
 }
 

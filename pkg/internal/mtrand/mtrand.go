@@ -23,17 +23,21 @@ type Random struct {
 
 // New is Ruby's Random.new(seed).
 func New(seed *big.Int) *Random {
+	r := &Random{} // on the caller's stack, as this is inlined
+	r.seed(seed)
+	return r
+}
+
+func (r *Random) seed(seed *big.Int) {
 	key := words(seed)
 	if len(key) > 1 && key[len(key)-1] == 1 { // Ruby takes this for a guard of leading zeros
 		key = key[:len(key)-1]
 	}
-	r := &Random{}
 	if len(key) == 1 {
 		r.state = linearState(key[0])
 	} else {
 		r.mix(key)
 	}
-	return r
 }
 
 // words splits the magnitude of number into at least one word, lowest first.
@@ -66,9 +70,12 @@ func (r *Random) mix(key []uint32) {
 			at = 1
 		}
 	}
-	for i := range max(stateWords, len(key)) {
-		index := i % len(key)
+	index := 0
+	for range max(stateWords, len(key)) {
 		stir(1664525, key[index]+uint32(index))
+		if index++; index == len(key) {
+			index = 0
+		}
 	}
 	for range stateWords - 1 {
 		stir(1566083941, -uint32(at))

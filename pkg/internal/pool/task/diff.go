@@ -69,6 +69,7 @@ type differ struct {
 	from, to version
 	delta    *diff.Delta // nil without the old side's code
 	identity diff.Identity
+	parsed   *engine.Node // if both sides can start from it
 	found    Diffed
 }
 
@@ -225,10 +226,21 @@ func (d *differ) compile(ctx context.Context, v *version) {
 		side.Run.RecordReads, side.Run.Sieve = true, d.delta.Sieve()
 	}
 	if d.identity.Traits == nil {
-		side.parsed = func(node *engine.Node) { d.identity = diff.Identify(node) }
+		side.parsed = func(node *engine.Node) {
+			if d.identity = diff.Identify(node); hasOnlyFacts(&v.side.Node) {
+				d.parsed = node
+			}
+		}
+	} else if hasOnlyFacts(&side.Node) {
+		side.ready = d.parsed
 	}
 	v.Compiled = d.Compile(ctx, side)
 	v.unsteady = v.Used.Random || outside.asked
+}
+
+// hasOnlyFacts reports whether a node may be compiled twice. Facts are frozen, but code can change a classifier's values.
+func hasOnlyFacts(node *inventory.Node) bool {
+	return node.Classification == nil && len(node.Amendments) == 0
 }
 
 // again compiles a side with other random numbers. It gives nil if that fails.

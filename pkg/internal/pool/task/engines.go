@@ -29,6 +29,7 @@ type Side struct {
 	fleet *fleetHost // or nil
 	// parsed, if set, sees the node before the compile takes its values over.
 	parsed func(*engine.Node)
+	ready  *engine.Node // if set, it stands for Node, which need not be parsed
 }
 
 // Side returns the compile that the job's snapshot of that index stands for.
@@ -92,6 +93,9 @@ func environmentName(options *engine.Options) string {
 }
 
 func parseNode(side *Side) (*engine.Node, *diag.Error) {
+	if side.ready != nil {
+		return side.ready, nil
+	}
 	node, named, failure := inventory.Parse(&side.Node)
 	if name := environmentName(&side.Options); named != "" && named != name {
 		return nil, diag.Errorf(diag.Input, "the classifier puts the node in the environment %q, but the code is that of %q (see --environment and --environmentpath)", named, name)

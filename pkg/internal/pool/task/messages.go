@@ -2,6 +2,7 @@ package task
 
 import (
 	"bytes"
+	"sync"
 	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
@@ -88,16 +89,20 @@ const ExportsFile = "exports"
 
 // Encode writes one of this package's messages, or a Detail. Equal values give equal bytes.
 func Encode(message any) []byte {
-	var encoded bytes.Buffer
+	encoded := scratch.Get().(*bytes.Buffer)
+	defer scratch.Put(encoded)
+	encoded.Reset()
 	encoder := msgpack.GetEncoder()
 	defer msgpack.PutEncoder(encoder)
-	encoder.Reset(&encoded)
+	encoder.Reset(encoded)
 	encoder.SetSortMapKeys(true)
 	if err := encoder.Encode(message); err != nil {
 		panic(err) // only a type that msgpack cannot hold, which is our bug
 	}
-	return encoded.Bytes()
+	return bytes.Clone(encoded.Bytes())
 }
+
+var scratch = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // Decode reads what Encode wrote.
 func Decode[T any](data []byte) (*T, error) {

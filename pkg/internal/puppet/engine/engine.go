@@ -48,7 +48,7 @@ type Extensions struct {
 	NoPlugins bool // loading a module's Ruby declines
 }
 
-// Node is what is known of a node before its compile. The compile takes over its values.
+// Node is what is known of a node before its compile. The compile freezes its facts, and may change its other values.
 type Node struct {
 	Name string
 	// Facts are as the node sent them. The compile adds clientcert, clientversion

@@ -22,14 +22,16 @@ type callSite struct {
 	site   *site
 	name   string
 	lambda *closure // or nil
+	unused bool     // nothing reads its result
 	target cached[function.Function]
 }
 
 // activation is a call in progress. The compile reuses them, one for each depth.
 type activation struct {
-	call  function.Call
-	block block
-	site  *site
+	call   function.Call
+	block  block
+	site   *site
+	unused bool
 }
 
 func (t *translator) call(node *syntax.Call) expr {
@@ -37,7 +39,7 @@ func (t *translator) call(node *syntax.Call) expr {
 	if called, ok := node.Func.(*syntax.Name); ok {
 		name, args = className(called.Value), node.Args
 	}
-	call := &callSite{site: t.site(node), name: t.texts.text(name), args: t.list(args), lambda: t.lambda(node.Lambda)}
+	call := &callSite{site: t.site(node), name: t.texts.text(name), args: t.list(args), lambda: t.lambda(node.Lambda), unused: t.unused[node]}
 	return func(f *frame) value.Value { return call.run(f, call.args.push(f)) }
 }
 
@@ -81,7 +83,7 @@ func (cs *callSite) run(f *frame, start int) value.Value {
 	c.at = cs.site
 	target := cs.target.Get(c.files, func() function.Function { return c.target(cs.name, cs.site.file.Module) })
 	a := c.activate(cs.site, f.scope, cs.name, c.stack[start:len(c.stack):len(c.stack)])
-	if cs.lambda != nil {
+	if a.unused = cs.unused; cs.lambda != nil {
 		a.block = block{cs.lambda, f}
 		a.call.Block = &a.block
 	}
@@ -95,7 +97,7 @@ func (c *compile) activate(at *site, s *scope, name string, args []value.Value) 
 		c.calls = append(c.calls, &activation{})
 	}
 	a := c.calls[c.callDepth]
-	a.site = at
+	a.site, a.unused = at, false
 	a.call = function.Call{Compile: c, Scope: s, Name: name, Args: args}
 	return a
 }

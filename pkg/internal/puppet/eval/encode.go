@@ -30,7 +30,7 @@ type encoder struct {
 }
 
 func (c *compile) encode(header Header, buffer []byte) Outcome {
-	e := &encoder{c: c, out: buffer[:0]}
+	e := &encoder{c: c, out: buffer[:0], params: c.shown}
 	if buffer == nil {
 		e.out = c.text[:0]
 	}
@@ -66,7 +66,7 @@ func (c *compile) encode(header Header, buffer []byte) Outcome {
 		e.out.text(class)
 	}
 	outcome := Outcome{Catalog: e.out, Resources: len(shown)}
-	if c.unevaluated = shown[:0]; buffer == nil {
+	if c.shown, c.unevaluated = e.params, shown[:0]; buffer == nil {
 		c.text, outcome.Catalog = e.out[:0], slices.Clone(outcome.Catalog)
 	}
 	if len(exported) > 0 {

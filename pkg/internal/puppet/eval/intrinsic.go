@@ -82,7 +82,7 @@ func legacyArgument(v value.Value) value.Value {
 // classesNamed finds the classes that the arguments of include and its kin name.
 func (c *compile) classesNamed(args []value.Value) []*definition {
 	args = value.Flatten(args)
-	classes := make([]*definition, len(args))
+	classes := c.classArena.make(len(args))
 	for i, arg := range args {
 		var name string
 		switch arg := arg.(type) {
@@ -103,7 +103,10 @@ func (c *compile) classesNamed(args []value.Value) []*definition {
 	return classes
 }
 
-func classRefs(classes []*definition) value.Value {
+func (c *compile) classRefs(classes []*definition) value.Value {
+	if c.calls[c.callDepth-1].unused {
+		return value.Undef
+	}
 	refs := make([]value.Value, len(classes))
 	for i, class := range classes {
 		refs[i] = class.ref
@@ -114,7 +117,7 @@ func classRefs(classes []*definition) value.Value {
 func include(c *compile, s *scope, call *function.Call) value.Value {
 	classes := c.classesNamed(call.Args)
 	c.includeClasses(s, classes)
-	return classRefs(classes)
+	return c.classRefs(classes)
 }
 
 func contain(c *compile, s *scope, call *function.Call) value.Value {
@@ -124,7 +127,7 @@ func contain(c *compile, s *scope, call *function.Call) value.Value {
 			c.addEdge(s.resource, class)
 		}
 	}
-	return classRefs(classes)
+	return c.classRefs(classes)
 }
 
 func require(c *compile, s *scope, call *function.Call) value.Value {
@@ -135,7 +138,7 @@ func require(c *compile, s *scope, call *function.Call) value.Value {
 		required = append(slices.DeleteFunc(required, value.IsUndef), class.ref.AsPlain())
 		s.resource.set(param{name: requireAttr, value: &value.Array{Items: required}, source: s.resource.source})
 	}
-	return classRefs(classes)
+	return c.classRefs(classes)
 }
 
 func createResources(c *compile, s *scope, call *function.Call) value.Value {

@@ -16,6 +16,7 @@ type workspace struct {
 	slotArena     arena[value.Value]
 	listArena     arena[*resource]
 	operandArena  arena[operand]
+	classArena    arena[*definition]
 	positionArena arena[int32]
 
 	stack     []value.Value // arguments, and elements on their way into arrays
@@ -24,6 +25,7 @@ type workspace struct {
 	calls     []*activation
 	frames    []*localFrame
 	positions []int32 // of a collector's candidates
+	shown     []param // of the resource that is being encoded
 	ends      []end   // of an arrow
 
 	resources     []*resource
@@ -55,6 +57,7 @@ func (w *workspace) release() {
 	w.listArena.reset()
 	w.operandArena.reset()
 	w.positionArena.reset()
+	w.classArena.reset()
 	clear(w.stack[:cap(w.stack)])
 	clear(w.relationships)
 	w.stack, w.text, w.resources, w.unevaluated, w.relationships = w.stack[:0], w.text[:0], w.resources[:0], w.unevaluated[:0], w.relationships[:0]

@@ -132,12 +132,13 @@ func defineReferences() {
 		if r, ok := resourceOf(c.Self); ok {
 			return &value.Ref{Type: r.TypeName(), Title: r.Title(), HasTitle: true, Plain: true}
 		}
-		return self[*value.Ref](c)
+		return selfForReading[*value.Ref](c)
 	}
 	referenceClass.Def("type", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(ref(c).Type) })
 	referenceClass.Def("title", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(ref(c).Title) })
 	referenceClass.Def("name", 0, 0, func(c interp.Call) interp.Value {
 		if r, ok := resourceOf(c.Self); ok {
+			c.Entangle()
 			if name := attributeOf(r, "name"); !value.IsUndef(name) {
 				return sessionOf(c).toRuby(name)
 			}
@@ -160,8 +161,10 @@ func defineResources() {
 		resourceClass.Def(names, least, most, func(c interp.Call) interp.Value { return body(c, sessionOf(c), self[function.Resource](c)) })
 	}
 	parameter := func(c interp.Call) string { return c.ToName(c.Args[0]) }
-	define("[]", 1, 1, func(c interp.Call, s *session, r function.Resource) interp.Value {
-		return s.toRuby(attributeOf(r, parameter(c)))
+	resourceClass.Def("[]", 1, 1, func(c interp.Call) interp.Value {
+		s, r, name := sessionForReading(c), selfForReading[function.Resource](c), parameter(c)
+		s.consultAttribute(r, name)
+		return s.toRuby(attributeOf(r, name))
 	})
 	define("[]= set_parameter", 2, 2, func(c interp.Call, s *session, r function.Resource) interp.Value {
 		name, v := parameter(c), s.toPuppet(c.Args[1])

@@ -22,6 +22,7 @@ type modernFunction struct {
 	name, path string
 	program    *interp.Program
 	dispatches []*dispatch
+	inert      bool
 	outcomes   outcomes
 }
 
@@ -60,7 +61,7 @@ func (p *plugins) LoadFunction(c function.Compile, name, path string, legacy boo
 		case draft.name != name:
 			diag.Failf("%s must define the function '%s', not '%s'", path, name, draft.name)
 		}
-		f.program, f.dispatches = parsed.program, draft.dispatches
+		f.program, f.inert, f.dispatches = parsed.program, parsed.inert, draft.dispatches
 	})
 	return f
 }
@@ -100,12 +101,17 @@ func (s *session) instance(f *modernFunction) *instance {
 func (f *modernFunction) Call(call *function.Call) (result value.Value) {
 	s := running(call.Compile)
 	s.enter(func() {
-		// The file runs even if the call does not, as other code may use what it defines.
-		in, known := s.instance(f), &f.outcomes
+		if !f.inert { // the file runs even if the call does not, as other code may use what it defines
+			s.instance(f)
+		}
+		known, given := &f.outcomes, inputs{scope: call.Scope, args: call.Args}
 		if call.Block != nil {
 			known = nil
 		}
-		result = s.reusing(known, inputs{scope: call.Scope, args: call.Args}, nil, func() value.Value { return in.run(call) })
+		if result = s.reused(known, given); result == nil {
+			in := s.instance(f)
+			result = s.recorded(known, given, nil, func() value.Value { return in.run(call) })
+		}
 	})
 	return result
 }

@@ -30,6 +30,7 @@ var (
 type legacyFunction struct {
 	name, path string
 	program    *interp.Program
+	inert      bool
 	outcomes   outcomes
 }
 
@@ -54,7 +55,7 @@ func (p *plugins) loadLegacy(c function.Compile, name, path string) function.Fun
 		if info == nil || !s.vm.Equal(option(info, "name"), interp.NewString("function_"+name)) {
 			diag.Failf("%s must end with a call of newfunction(:%s)", path, name)
 		}
-		f.program = parsed.program
+		f.program, f.inert = parsed.program, parsed.inert
 	})
 	return f
 }
@@ -62,11 +63,21 @@ func (p *plugins) loadLegacy(c function.Compile, name, path string) function.Fun
 func (f *legacyFunction) Call(call *function.Call) (result value.Value) {
 	s := running(call.Compile)
 	s.enter(func() {
-		body, known := s.bodyOf(f), &f.outcomes
-		if body.file != f.path { // another file has taken the name
+		known, given := &f.outcomes, inputs{scope: call.Scope, args: call.Args}
+		if f.inert && s.legacy[f.name] == nil {
+			if !slices.Contains(s.postponed, f) {
+				s.postponed = append(s.postponed, f)
+			}
+		} else if s.bodyOf(f).file != f.path { // another file has taken the name
 			known = nil
 		}
-		result = s.reusing(known, inputs{scope: call.Scope, args: call.Args}, nil, func() value.Value { return s.runLegacy(body, call) })
+		if result = s.reused(known, given); result == nil {
+			body := s.bodyOf(f)
+			if body.file != f.path {
+				known = nil
+			}
+			result = s.recorded(known, given, nil, func() value.Value { return s.runLegacy(body, call) })
+		}
 	})
 	return result
 }
@@ -180,10 +191,18 @@ func legacyResult(v interp.Value, depth int) interp.Value {
 
 // autoloadLegacy returns a module's legacy function, even if a modern one hides it, or nil.
 func (s *session) autoloadLegacy(name string) *legacyBody {
-	if s.legacy[name] == nil && !slices.Contains(logLevels, name) {
-		if path := s.Find("puppet/parser/functions/" + name + ".rb"); path != "" {
-			s.vm.Run(s.Load(path), path)
-		}
+	if body := s.legacy[name]; body != nil {
+		return body
+	}
+	if at := slices.IndexFunc(s.postponed, func(f *legacyFunction) bool { return f.name == name }); at >= 0 {
+		return s.bodyOf(s.postponed[at])
+	}
+	if slices.Contains(logLevels, name) {
+		return nil
+	}
+	files := s.compile.Files()
+	if path := s.legacyFiles.Get(files, name, func() string { return s.Find("puppet/parser/functions/" + name + ".rb") }); path != "" {
+		s.vm.Run(s.Load(path), path)
 	}
 	return s.legacy[name]
 }

@@ -26,13 +26,14 @@ import (
 
 // plugins is what the compiles of one environment share.
 type plugins struct {
-	settings   *settings.Settings
-	rendered   source.Table[*interp.Program, *templateOutcomes]
-	texts      sharedTexts
-	remembered atomic.Int64 // bytes in all trees of outcomes
-	libraries  source.Memo[struct{}, []string]
-	found      source.Memo[string, string]     // a path under lib/ → the first module's file, or ""
-	dataTypes  source.Memo[string, value.Type] // by their text
+	settings    *settings.Settings
+	rendered    source.Table[*interp.Program, *templateOutcomes]
+	texts       sharedTexts
+	remembered  atomic.Int64 // bytes in all trees of outcomes
+	libraries   source.Memo[struct{}, []string]
+	found       source.Memo[string, string]     // a path under lib/ → the first module's file, or ""
+	legacyFiles source.Memo[string, string]     // the same, by the name of a legacy function
+	dataTypes   source.Memo[string, value.Type] // by their text
 }
 
 // New returns the Ruby side of an environment.
@@ -48,6 +49,7 @@ func (p *plugins) LoadDataType(_ function.Compile, _, path string) value.Type {
 type script struct {
 	program        *interp.Program
 	createFunction bool // it names Puppet::Functions.create_function
+	inert          bool // see isInert
 	firstDef       int  // the line of a legacy function's first def, or 0
 }
 
@@ -56,7 +58,7 @@ var scripts = source.NewParser(20, func(content string) (*script, error) {
 	if err != nil {
 		return nil, syntaxFailure(err)
 	}
-	s := &script{program: interp.Compile(file), createFunction: strings.Contains(content, "Puppet::Functions.create_function")}
+	s := &script{program: interp.Compile(file), inert: isInert(file), createFunction: strings.Contains(content, "Puppet::Functions.create_function")}
 	if strings.Contains(content, "newfunction") && strings.Contains(content, "def ") {
 		s.firstDef = firstDef(reflect.ValueOf(file.Body), map[uintptr]bool{})
 	}

@@ -19,19 +19,33 @@ const (
 	programSize   = 4 << 10 // a guess at an inline template, which its tree keeps alive
 )
 
-// reusing returns what run gives, but does not call it if an earlier result holds.
+// mayReuse is false within a call that is being recorded, where all reads count as that call's.
+func (s *session) mayReuse(known *outcomes) bool {
+	return known != nil && !s.settings.NoReuse && !s.vm.Isolated() && !s.trace.consulting
+}
+
+// reused repeats an earlier call that got the same answers, and returns its result; or else nil.
+func (s *session) reused(known *outcomes, in inputs) value.Value {
+	if !s.mayReuse(known) {
+		return nil
+	}
+	found := s.recall(known, in)
+	if found == nil {
+		return nil
+	}
+	known.served()
+	for _, made := range found.declarations {
+		args := value.Clone(made.args).(*value.Array).Items
+		s.inPuppet(func() { s.compile.CallFunction(in.scope, made.function, args, nil) })
+	}
+	return value.Clone(found.result)
+}
+
+// recorded returns what run gives, and keeps that for later calls if it can.
 // own is the object, if any, whose instance variables last only as long as the call.
-func (s *session) reusing(known *outcomes, in inputs, own interp.Value, run func() value.Value) value.Value {
-	// Within a call that is being recorded, the reads count as that call's.
-	if known == nil || s.settings.NoReuse || s.vm.Isolated() || s.trace.consulting {
-		return run()
-	}
-	if found := s.recall(known, in); found != nil {
-		known.served()
-		return s.repeat(found, in)
-	}
+func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run func() value.Value) value.Value {
 	// A collection that an outer call has changed would not report another change.
-	if len(s.changed) > 0 || s.remembered.Load() > maxRemembered || !known.worthRecording() {
+	if !s.mayReuse(known) || len(s.changed) > 0 || s.remembered.Load() > maxRemembered || !known.worthRecording() {
 		return run()
 	}
 	s.trace.start(in)
@@ -70,15 +84,6 @@ func (s *session) recall(known *outcomes, in inputs) *outcome {
 		return nil
 	}
 	return o
-}
-
-// repeat does what a call did after its last read, and returns its result.
-func (s *session) repeat(o *outcome, in inputs) value.Value {
-	for _, made := range o.declarations {
-		args := value.Clone(made.args).(*value.Array).Items
-		s.inPuppet(func() { s.compile.CallFunction(in.scope, made.function, args, nil) })
-	}
-	return value.Clone(o.result)
 }
 
 func (s *session) grow(bytes int) {

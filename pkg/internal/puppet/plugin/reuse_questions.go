@@ -19,14 +19,15 @@ func (s *session) consult(kind readKind, name string) {
 		return
 	}
 	r := read{kind: kind, name: name}
-	if answer := s.askCompile(&r); answer == value.Value(unanswered) {
+	if answer := s.askCompile(r, true); answer == value.Value(unanswered) {
 		s.vm.Entangle()
 	} else {
 		s.noted(s.trace.scope, r, answer)
 	}
 }
 
-func (s *session) askCompile(r *read) value.Value {
+// askCompile also runs inert files if Ruby is about to call what they define.
+func (s *session) askCompile(r read, calling bool) value.Value {
 	// A profile counts inner calls, and its counts must not rest on what earlier nodes did.
 	if s.compile.Observer() != nil {
 		return unanswered
@@ -34,22 +35,31 @@ func (s *session) askCompile(r *read) value.Value {
 	var answer value.Value = unanswered
 	s.trace.consulting = true
 	defer func() { s.trace.consulting = false }()
-	s.vm.Apart(func() { s.compile.Try(func() { answer = s.answer(r) }) })
+	s.vm.Apart(func() { s.compile.Try(func() { answer = s.answer(r, calling) }) })
 	return answer
 }
 
-func (s *session) answer(r *read) value.Value {
+func (s *session) answer(r read, calling bool) value.Value {
 	switch r.kind {
 	case readFunction:
-		return s.identify(s.compile.Function(r.name))
+		return s.identify(s.compile.Function(r.name), calling)
 	case readLegacy:
 		return s.identifyBody(s.autoloadLegacy(r.name))
 	case readType:
 		_, isResource := s.compile.Type(r.name).(*value.Ref)
 		return value.Bool(isResource)
 	case readResource:
-		typeName, title, _ := strings.Cut(r.name, "[")
-		return value.Bool(s.compile.Resource(typeName, title) != nil)
+		if found := s.resourceNamed(r.name); found != nil {
+			return value.String(found.Title())
+		}
+	case readAttribute:
+		attribute, name, _ := strings.Cut(r.name, "\x00")
+		if found := s.resourceNamed(name); found != nil {
+			return attributeOf(found, attribute)
+		}
+		return unanswered
+	case readCaller:
+		return value.String(nameOf(s.trace.scope.Resource()))
 	case readEnvironment:
 		if text, set := s.getenv(r.name); set {
 			return value.String(text)
@@ -67,13 +77,35 @@ func (s *session) answer(r *read) value.Value {
 	return nil
 }
 
+func nameOf(r function.Resource) string { return r.TypeName() + "[" + r.Title() }
+
+func (s *session) resourceNamed(name string) function.Resource {
+	typeName, title, _ := strings.Cut(name, "[")
+	return s.compile.Resource(typeName, title)
+}
+
+// consultAttribute is consult for an attribute of a resource.
+func (s *session) consultAttribute(r function.Resource, attribute string) {
+	if !s.vm.Isolated() {
+		return
+	}
+	if name := nameOf(r); s.resourceNamed(name) != r || strings.Contains(attribute, "\x00") {
+		s.vm.Entangle()
+	} else {
+		s.consult(readAttribute, attribute+"\x00"+name)
+	}
+}
+
 // identify loads a function's Ruby, and returns what tells it from another of its name.
-func (s *session) identify(f function.Function) value.Value {
+func (s *session) identify(f function.Function, calling bool) value.Value {
 	switch f := f.(type) {
 	case nil:
 		return unanswered
 	case *modernFunction:
-		return s.lasting(s.instance(f).path, value.Bool(true))
+		if calling || !f.inert {
+			s.instance(f)
+		}
+		return s.lasting(f.path, value.Bool(true))
 	case *legacyFunction:
 		return s.identifyBody(s.bodyOf(f))
 	}

@@ -56,6 +56,9 @@ var reuseBodies = []string{
 	`Puppet.deprecation_warning("old #{x}", 'key'); scope['c'].inspect`,
 	`Puppet::Pops::PuppetStack.stacktrace.inspect`,
 	`ENV['NAME'].inspect`,
+	`found = scope.findresource('Notify[set]'); [found.to_s, found && found[:message], found && found.name].inspect`,
+	`found = scope.findresource('Notify', 'set'); found && found[:message]`,
+	`[scope.resource.to_s, scope.resource['c']].inspect`,
 	`scope.function_create_resources(['notify', { 'maybe' => { 'message' => x } }]) unless scope.findresource('Notify[maybe]'); 1`,
 	`scope.function_create_resources(['notify', { 'maybe' => {} }]) if x == 1; 1`,
 	`scope.function_create_resources(['notify', { scope['title'] + scope['round'].to_s => {} }]); scope['c'].inspect`,
@@ -71,6 +74,7 @@ if $facts['c'] == 1 { $maybe = 1  notify { 'maybe': }  include m }
 if $facts['c'] == 2 { m::flag() }
 if $facts['c'] == false { inline_template('<%% def helper; end %%>') }
 if $facts['c'] == 'a' { m::patch() }
+if $facts['c'] != 2 { notify { "titled ${facts['pairing'] %% 2}": name => 'set', message => $facts['b'] } }
 $own = [[$facts['a']], [$facts['a']], { 'k' => $facts['b'] }]
 $inputs = [[$a, $b], [$a, $a], [$own[0], $own[0]], [$own[0], $own[1]], [$own[2], $b]][$facts['pairing']]
 each([1, 2]) |$round| { m::caller { "call ${round}": round => $round, inputs => $inputs } }
@@ -88,13 +92,17 @@ define m::caller($round, $inputs, $c = $facts['b']) {
 
 func openReuse(t testing.TB, call, body string, noReuse bool) *engine.Environment {
 	root := t.TempDir()
-	const top = "calls = 0\nSEEN = []\n"
+	top := "calls = 0\nSEEN = []\n"
+	method := "define_method(:f) do |scope, x, y|"
+	if !slices.Contains(reuseFunctionBodies, body) { // so that the files are inert
+		top, method = "", "def f(scope, x, y)"
+	}
 	for name, content := range map[string]string{
 		"manifests/site.pp":           fmt.Sprintf(reuseManifest, call),
 		"modules/m/manifests/init.pp": "class m {}",
 		"modules/m/templates/t.erb":   "<% x, y = @x, @y %><%= (" + body + ") %>",
 		"modules/m/lib/puppet/functions/m/f.rb": top + "Puppet::Functions.create_function(:'m::f', Puppet::Functions::InternalFunction) do\n" +
-			"dispatch(:f) { scope_param; param 'Any', :x; param 'Any', :y }\ndefine_method(:f) do |scope, x, y|\n" + body + "\nend\nend",
+			"dispatch(:f) { scope_param; param 'Any', :x; param 'Any', :y }\n" + method + "\n" + body + "\nend\nend",
 		"modules/m/lib/puppet/parser/functions/old.rb": top +
 			"Puppet::Parser::Functions.newfunction(:old, type: :rvalue) do |(x, y)|\nscope = self\n" + body + "\nend",
 		"modules/m/lib/puppet/parser/functions/inner.rb": "Puppet::Parser::Functions.newfunction(:inner, type: :rvalue) { |args| [args, self['c']].inspect }",

@@ -29,7 +29,9 @@ const (
 	readFunction    // loads a function, and tells which it is
 	readLegacy      // the same, as scope.function_NAME finds it
 	readType        // whether there is such a resource type
-	readResource    // whether "Type[title]" is in the catalog
+	readResource    // the title of the resource that goes by "Type[name"
+	readAttribute   // of a resource; the name is the attribute's, a zero and "Type[title"
+	readCaller      // "Type[title" of the scope's resource
 	readEnvironment // a variable of the host's
 	readStack       // the places of the calls in Puppet code
 	warnOnce        // the name is a key and a message
@@ -111,7 +113,7 @@ func (s *session) ask(r *read) value.Value {
 	case readWhole:
 		return t.answers[r.at]
 	}
-	return s.askCompile(r)
+	return s.askCompile(*r, false)
 }
 
 // noted records a read that was made through scope, and returns its answer, which

@@ -102,7 +102,10 @@ func init() {
 	defineReader("find_global_scope", 0, 0, func(_ interp.Call, s *session, scope function.Scope) interp.Value {
 		return s.scopeObject(s.globalScope(scope))
 	})
-	define("resource", 0, 0, func(_ interp.Call, s *session, scope function.Scope) interp.Value {
+	defineReader("resource", 0, 0, func(c interp.Call, s *session, scope function.Scope) interp.Value {
+		if s.consult(readCaller, ""); scope != s.trace.scope {
+			c.Entangle()
+		}
 		return s.resourceObject(scope.Resource())
 	})
 	define("source", 0, 0, func(_ interp.Call, s *session, scope function.Scope) interp.Value {

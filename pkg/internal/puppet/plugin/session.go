@@ -21,6 +21,7 @@ type session struct {
 
 	instances map[*modernFunction]*instance
 	legacy    map[string]*legacyBody
+	postponed []*legacyFunction        // called, but their inert files have not had to run
 	types     map[string]*interp.Class // resource types; nil for an unknown name
 	learning  bool                     // the session only finds out what a file declares
 	server    *serverFacts             // what Facter answers; nil unless a type is being learnt

@@ -52,8 +52,13 @@ func (s *session) RenderText(scope function.Scope, text string) string {
 func (s *session) render(scope function.Scope, program *interp.Program, path string) (output string) {
 	s.enter(func() {
 		t := &template{session: s, scope: scope, path: path, started: len(s.assigned)}
+		known, given := s.outcomesOf(program, path), inputs{scope: scope, template: t}
+		if result := s.reused(known, given); result != nil {
+			output = stringOf(result)
+			return
+		}
 		self := s.vm.NewObject(templateClass, t)
-		output = stringOf(s.reusing(s.outcomesOf(program, path), inputs{scope: scope, template: t}, self, func() value.Value {
+		output = stringOf(s.recorded(known, given, self, func() value.Value {
 			return exportString(s.vm.ToStr(s.vm.RunIn(program, interp.Binding{
 				File: path, Self: self, Nesting: templateNesting, Locals: []interp.Value{nil, unavailable, unavailable},
 			})))
