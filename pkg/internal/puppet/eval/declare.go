@@ -96,7 +96,6 @@ type resourceExpr struct {
 	typeExpr expr // otherwise
 	typeSite *site
 	bodies   []resourceBody
-	unused   bool // nothing reads the references that it gives
 }
 
 type resourceBody struct {
@@ -112,7 +111,25 @@ type evaluatedBody struct {
 }
 
 func (t *translator) resource(node *syntax.Resource) expr {
-	e := &resourceExpr{site: t.site(node), form: node.Form, unused: t.unused[node], typeSite: t.site(node.Type)}
+	e := t.declaration(node)
+	if t.unused[node] {
+		return func(f *frame) value.Value {
+			e.declare(f, false)
+			return value.Undef
+		}
+	}
+	return func(f *frame) value.Value {
+		declared := e.declare(f, true)
+		refs := make([]value.Value, len(declared))
+		for i, r := range declared {
+			refs[i] = r.ref()
+		}
+		return &value.Array{Items: refs}
+	}
+}
+
+func (t *translator) declaration(node *syntax.Resource) *resourceExpr {
+	e := &resourceExpr{site: t.site(node), form: node.Form, typeSite: t.site(node.Type)}
 	if name, ok := node.Type.(*syntax.Name); ok {
 		e.name = name.Value
 	} else if isTypeReference(node.Type) {
@@ -123,7 +140,7 @@ func (t *translator) resource(node *syntax.Resource) expr {
 	for _, body := range node.Bodies {
 		e.bodies = append(e.bodies, resourceBody{t.site(body.Title), t.term(body.Title), t.attributes(body.Attributes)})
 	}
-	return e.evaluate
+	return e
 }
 
 func isTypeReference(node syntax.Node) bool {
@@ -134,7 +151,8 @@ func isTypeReference(node syntax.Node) bool {
 	return ok
 }
 
-func (e *resourceExpr) evaluate(f *frame) value.Value {
+// declare returns the resources, if they are wanted.
+func (e *resourceExpr) declare(f *frame, wanted bool) (declared []*resource) {
 	c, name := f.c, e.name
 	if e.typeExpr != nil {
 		name = resourceTypeName(e.typeExpr(f), e.typeSite)
@@ -152,7 +170,6 @@ func (e *resourceExpr) evaluate(f *frame) value.Value {
 	} else {
 		kind = c.declarableType(name)
 	}
-	var refs []value.Value
 	for _, body := range bodies {
 		params := overlay(shared, body.params)
 		for i, title := range body.titles {
@@ -161,16 +178,13 @@ func (e *resourceExpr) evaluate(f *frame) value.Value {
 				own = c.paramArena.clone(params)
 			}
 			if !value.IsDefault(title) {
-				if r := c.declare(f.scope, kind, title, e.form, own, e.site); !e.unused {
-					refs = append(refs, r.ref())
+				if r := c.declare(f.scope, kind, title, e.form, own, e.site); wanted {
+					declared = c.listArena.append(declared, r)
 				}
 			}
 		}
 	}
-	if e.unused {
-		return value.Undef
-	}
-	return &value.Array{Items: slices.Clip(refs)}
+	return declared
 }
 
 func resourceTypeName(v value.Value, at *site) string {

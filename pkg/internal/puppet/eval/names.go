@@ -8,6 +8,7 @@ type catalogNames struct {
 
 type catalogName struct {
 	name     string
+	table    *table
 	resource *resource
 }
 
@@ -22,7 +23,7 @@ func (n *catalogNames) find(t *table, name string) *resource {
 }
 
 func (n *catalogNames) findHashed(t *table, name string, hash uint32) *resource {
-	if at := n.index.find(hash, func(at int32) bool { return n.entries[at].name == name && n.entries[at].resource.table == t }); at >= 0 {
+	if at := n.index.find(hash, func(at int32) bool { return n.entries[at].table == t && n.entries[at].name == name }); at >= 0 {
 		return n.entries[at].resource
 	}
 	return nil
@@ -33,7 +34,7 @@ func (n *catalogNames) claim(r *resource, name string) (holder *resource) {
 	hash := hashName(name) + r.table.salt
 	if holder = n.findHashed(r.table, name, hash); holder == nil {
 		n.index.add(hash, len(n.entries))
-		n.entries = append(n.entries, catalogName{name, r})
+		n.entries = append(n.entries, catalogName{name, r.table, r})
 	}
 	return holder
 }

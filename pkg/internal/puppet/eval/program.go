@@ -55,9 +55,10 @@ type Program struct {
 	typeCount     atomic.Uint32
 }
 
-// texts holds one copy of each short string in a program's code.
+// texts holds one copy of each short string and each reference in a program's code.
 type texts struct {
-	table source.Table[value.String, value.Value]
+	table      source.Table[value.String, value.Value]
+	references source.Table[value.Ref, *value.Ref]
 }
 
 func (t *texts) value(text value.String) value.Value {
@@ -73,6 +74,8 @@ func (t *texts) value(text value.String) value.Value {
 	return kept
 }
 
+func (t *texts) reference(ref *value.Ref) *value.Ref { return t.references.LoadOrStore(*ref, ref) }
+
 func (t *texts) text(text string) string { return string(t.value(value.String(text)).(value.String)) }
 
 // NewProgram returns the program of an environment. It reads nothing yet.
@@ -85,10 +88,11 @@ type cached[T any] = source.Cell[T]
 
 // site is a place in the code.
 type site struct {
-	file   *loader.Manifest
-	offset syntax.Pos
-	line   int32
-	adds   bool // it is that of an attribute with +>
+	file     *loader.Manifest
+	offset   syntax.Pos
+	line     int32
+	adds     bool // it is that of an attribute with +>
+	resolved bool // see arrow.ownSite
 }
 
 func newSite(file *loader.Manifest, node syntax.Node) *site {

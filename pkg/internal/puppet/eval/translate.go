@@ -336,7 +336,13 @@ func allConstant(nodes []syntax.Node) bool {
 func shared(constant expr) expr {
 	var known cached[value.Value]
 	return func(f *frame) value.Value {
-		return value.Clone(known.Get(f.c.files, func() value.Value { return constant(f) }))
+		return value.Clone(known.Get(f.c.files, func() value.Value {
+			v := constant(f)
+			if ref, ok := v.(*value.Ref); ok {
+				return f.c.program.texts.reference(ref)
+			}
+			return v
+		}))
 	}
 }
 
