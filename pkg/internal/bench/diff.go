@@ -5,25 +5,24 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-
-	"troupe/pkg/internal/conformance"
 )
 
 // diffs sets two of the fleet's changes beside its plain compile.
-func (b *bench) diffs(whole conformance.Fleet, plain cost) {
-	for _, change := range []struct{ patch, reach, target string }{
-		{"04-base-profile", "every node changed", "2.5 or less"},
-		{"03-role-template", "one role changed", "1.3 or less"},
-	} {
-		spent := b.step("a diff with "+change.reach, func() (cost, error) {
-			patched := b.path(change.patch)
-			if err := patch(whole.Code, patched, filepath.Join(*fleetDir, "changes", change.patch+".patch")); err != nil {
-				return cost{}, err
-			}
-			return dispatch(b.ctx, "diff", whole, slots, false, "--from", whole.Code, "--to", patched)
-		})
-		b.row("CPU a node, a diff with "+change.reach, ms(spent.msPerNode()), ms(plain.msPerNode())+" compile", ratio(spent.msPerNode(), plain.msPerNode()), change.target)
+func (b *bench) diffs() {
+	fleet := b.sized(*nodes / 2)
+	diff := func(change string) *command {
+		patched := b.path(change)
+		b.step("", func() error { return patch(fleet.Code, patched, filepath.Join(*fleetDir, "changes", change+".patch")) })
+		return newCommand("diff", fleet, slots, "--from", fleet.Code, "--to", patched)
 	}
+	plain, all, one := newCommand("compile", fleet, slots), diff("04-base-profile").repeated(3), diff("03-role-template")
+	b.inTurns("diffs", plain, all, one)
+	row := func(reach string, spent *command, target string) {
+		label := fmt.Sprintf("CPU a node, a diff of %d with %s changed", *nodes/2, reach)
+		b.row(label, ms(spent.msPerNode()), ms(plain.msPerNode())+" compile", ratio(spent.msPerNode(), plain.msPerNode()), target)
+	}
+	row("every node", all, "2.5 or less")
+	row("one role", one, "1.3 or less")
 }
 
 func patch(code, patched, file string) error {

@@ -30,8 +30,9 @@ var (
 	modules    = pflag.String("modules", "/usr/share/puppet/modules", "the public modules")
 	puppet     = pflag.String("puppet", "7", "the version of real Puppet")
 	nodes      = pflag.Int("nodes", 2000, "the size of the timed fleet")
-	large      = pflag.Int("large", 20000, "the size of the large fleet; 0 leaves it out")
-	peerNodes  = pflag.Int("peer-nodes", 36, "how many nodes warm Puppet up, and how many more are timed")
+	only       = pflag.StringSlice("only", nil, "some of peers, slots, large, diffs and shapes")
+	peerNodes  = pflag.Int("peer-nodes", 2*variety, "on how many nodes the peers are timed")
+	warmup     = pflag.Int("warmup", 500, "how many compiles warm Puppet Server up; 0 leaves it out")
 	every      = pflag.Int("every", 4, "sweep only one node in so many")
 )
 
@@ -83,6 +84,9 @@ func fleetOf(code, facts string) conformance.Fleet {
 func oracle(ctx context.Context, fleet conformance.Fleet, out string) error {
 	puppets := conformance.NewPuppets(1)
 	defer puppets.Close()
-	_, err := askPuppet(ctx, puppets, fleet, out)
-	return err
+	p, err := puppetPeer(puppets, fleet, out)
+	if err != nil {
+		return err
+	}
+	return p.run(ctx, fleet)
 }

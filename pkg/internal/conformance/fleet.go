@@ -25,8 +25,13 @@ import (
 // nodeTimeout bounds a classifier or a compile, on a machine that may be busy.
 const nodeTimeout = 2 * time.Minute
 
-// serverFacts are those that Puppet had when the answers were recorded.
-var serverFacts = map[string]string{"servername": "puppet.example.com", "serverip": "192.0.2.1"}
+// The server's facts, as Puppet had them when the answers were recorded.
+const (
+	ServerName = "puppet.example.com"
+	ServerIP   = "192.0.2.1"
+)
+
+var serverFacts = map[string]string{"servername": ServerName, "serverip": ServerIP}
 
 // Fleet is an environment on disk with the facts of its nodes. Its paths are absolute.
 type Fleet struct {
