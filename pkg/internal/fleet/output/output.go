@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"troupe/pkg/internal/fleet/inventory"
 	"troupe/proto"
@@ -23,7 +24,16 @@ var extensions = []string{"exports", "msgpack", "json", ErrorFile}
 type Folder struct {
 	path    string
 	earlier map[string]bool // what was there at the start
+
+	written, direct atomic.Int64 // bytes so far, and writes under way
 }
+
+// A large run's catalogs go past the page cache, which takes a third of the CPU and leaves
+// the cache to others. Few writes wait for the disk at once, so a slow one holds nothing up.
+const (
+	cachedBytes  = 32 << 20
+	directWrites = 2
+)
 
 // Open makes the folder if need be, and checks that it can be written.
 func Open(path string) (*Folder, error) {
@@ -63,7 +73,7 @@ func (f *Folder) Write(node string, files []proto.File) error {
 		name := node + "." + extension
 		var err error
 		if index := slices.IndexFunc(files, func(file proto.File) bool { return file.Name == extension }); index >= 0 {
-			err = WriteFile(filepath.Join(f.path, name), files[index].Data)
+			err = f.write(filepath.Join(f.path, name), files[index].Data)
 		} else if f.earlier[name] {
 			if err = os.Remove(filepath.Join(f.path, name)); errors.Is(err, fs.ErrNotExist) {
 				err = nil
@@ -76,15 +86,29 @@ func (f *Folder) Write(node string, files []proto.File) error {
 	return nil
 }
 
+func (f *Folder) write(name string, content []byte) error {
+	defer f.direct.Add(-1)
+	waiting, written := f.direct.Add(1), f.written.Add(int64(len(content)))
+	return writeFile(name, content, waiting <= directWrites && written > cachedBytes)
+}
+
 const temporary = ".troupe-*.tmp"
 
 // WriteFile makes a file that appears whole or not at all, and that only its owner can read.
-func WriteFile(name string, content []byte) error {
+func WriteFile(name string, content []byte) error { return writeFile(name, content, false) }
+
+func writeFile(name string, content []byte, direct bool) error {
 	file, err := os.CreateTemp(filepath.Dir(name), temporary)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(content)
+	written := 0
+	if direct {
+		written, err = writeDirect(file, content)
+	}
+	if err == nil {
+		_, err = file.Write(content[written:])
+	}
 	if closeErr := file.Close(); err == nil {
 		err = closeErr
 	}
