@@ -13,6 +13,7 @@ import (
 
 // table holds the catalog's resources of one type.
 type table struct {
+	c          *compile
 	kind       *resourceType
 	resources  []*resource
 	salt       uint32 // for the hashes of its names
@@ -37,7 +38,7 @@ func (c *compile) newTable(kind *resourceType) (t *table) {
 	} else {
 		t = &table{}
 	}
-	t.kind, t.salt, t.tags = kind, hashName(kind.name), c.tags.add(nil, kind.lower)
+	t.c, t.kind, t.salt, t.tags = c, kind, hashName(kind.name), c.tags.add(nil, kind.lower)
 	c.tables[kind.name] = t
 	return t
 }
@@ -45,7 +46,7 @@ func (c *compile) newTable(kind *resourceType) (t *table) {
 // newResource returns a resource that is in no catalog yet. It takes over params.
 func (c *compile) newResource(s *scope, kind *resourceType, title value.Value, params []param) *resource {
 	r := c.resourceArena.new()
-	r.c, r.kind, r.table, r.title, r.titleValue, r.params = c, kind, c.table(kind), value.Text(title), title, params
+	r.kind, r.table, r.title, r.titleValue, r.params = kind, c.table(kind), value.Text(title), title, params
 	r.definition, r.scope, r.cause = kind.defined, s, c.at
 	if p := findParam(params, tagAttr); p != nil {
 		r.addTags(p.value)
@@ -66,6 +67,9 @@ func (c *compile) newResource(s *scope, kind *resourceType, title value.Value, p
 			r.addTags(p.value)
 		}
 	}
+	for i := range r.params {
+		r.note(&r.params[i])
+	}
 	return r
 }
 
@@ -83,10 +87,13 @@ func (c *compile) add(r *resource) {
 	}
 	c.budget.Tick()
 	t.resources, c.resources = append(t.resources, r), append(c.resources, r)
-	r.fromTitle = c.parseTitle(r.kind, r.titleValue)
+	fromTitle := c.parseTitle(r.kind, r.titleValue)
+	if fromTitle != nil {
+		r.ownParts().fromTitle = fromTitle
+	}
 	c.names.addAliases(r)
 	if native := r.kind.native; native == nil || !native.NotIsomorphic {
-		if key, distinct := r.kind.identity(r.title, "", r.fromTitle, r.params); distinct {
+		if key, distinct := r.kind.identity(r.title, "", fromTitle, r.params); distinct {
 			c.names.alias(r, key)
 		}
 	}
@@ -100,14 +107,15 @@ func (c *compile) add(r *resource) {
 		diag.Failf("%s cannot have a stage; only classes can", r)
 	}
 	if r.kind.name != "Stage" {
-		r.scope.resource.contents = c.listArena.append(r.scope.resource.contents, r)
+		container := r.scope.resource.ownParts()
+		container.contents = c.listArena.append(container.contents, r)
 	}
 }
 
 // addEdge makes container contain a class.
 func (c *compile) addEdge(container, class *resource) {
-	container.contents = c.listArena.append(container.contents, class)
-	class.containers = c.listArena.append(class.containers, container)
+	outer, inner := container.ownParts(), class.ownParts()
+	outer.contents, inner.containers = c.listArena.append(outer.contents, class), c.listArena.append(inner.containers, container)
 }
 
 func (n *catalogNames) addAliases(r *resource) {

@@ -189,7 +189,8 @@ func (r *resource) setParameter(name attr, v value.Value, present bool) {
 	if present || name == tagAttr {
 		r.set(p)
 	} else if !value.IsUndef(v) {
-		r.params = r.c.paramArena.append(r.params, p)
+		r.note(&p)
+		r.params = r.table.c.paramArena.append(r.params, p)
 	}
 }
 
@@ -259,7 +260,7 @@ func (c *compile) addToStage(class *resource) {
 	if !isMain(stage) && !value.Truthy(class.get(stageAttr)) {
 		class.set(param{name: stageAttr, value: value.String(stage.title), source: class.source})
 	}
-	if !slices.Contains(class.containers, stage) {
+	if !slices.Contains(class.parts().containers, stage) {
 		c.addEdge(stage, class)
 	}
 }

@@ -57,9 +57,15 @@ func (c *compile) encode(header Header, buffer []byte) Outcome {
 	e.out.integer(2)
 	e.field("environment", c.settings.Environment)
 	e.out.text("resources")
-	e.resources(shown)
+	e.out.array(len(shown))
+	edges := edgeList{out: c.edges[:0]}
+	for _, r := range shown {
+		e.resource(r)
+		edges.add(r)
+	}
 	e.out.text("edges")
-	e.edges(shown)
+	e.out.array(edges.count)
+	e.out, c.edges = append(e.out, edges.out...), edges.out
 	e.out.text("classes")
 	e.out.array(len(c.classes))
 	for _, class := range c.classes {
@@ -85,9 +91,7 @@ func (e *encoder) field(key, text string) {
 func (e *encoder) resources(resources []*resource) {
 	e.out.array(len(resources))
 	for _, r := range resources {
-		e.c.at = r.cause
 		e.resource(r)
-		e.checkSize()
 	}
 }
 
@@ -99,7 +103,7 @@ func (e *encoder) checkSize() {
 }
 
 func (e *encoder) resource(r *resource) {
-	if !utf8.ValidString(r.title) {
+	if e.c.at = r.cause; !utf8.ValidString(r.title) {
 		panic(diag.Decline("a title that is not UTF-8"))
 	}
 	sensitive := e.gatherParams(r)
@@ -142,6 +146,7 @@ func (e *encoder) resource(r *resource) {
 		e.out.text("sensitive_parameters")
 		e.data(value.Strings(sensitive), 0)
 	}
+	e.checkSize()
 }
 
 func (r *resource) kindName() string {
@@ -159,10 +164,10 @@ func (r *resource) kindName() string {
 // gatherParams fills e.params with what the catalog shows, and returns the names of the Sensitive ones.
 func (e *encoder) gatherParams(r *resource) (sensitive []string) {
 	e.params = e.params[:0]
-	for _, p := range r.fromTitle {
+	for _, p := range r.parts().fromTitle {
 		e.put(p.name, p.value)
 	}
-	if r.numbered() && r.fromTitle == nil {
+	if r.numbered() && r.parts().fromTitle == nil {
 		e.put(r.kind.namevar, value.String(r.title))
 	}
 	renamed := len(e.params) > 0
@@ -324,28 +329,27 @@ func referencesAsText(v value.Value, depth int) value.Value {
 	return v
 }
 
-// edges lists who contains whom, grouped by the contained as Puppet does.
-func (e *encoder) edges(shown []*resource) {
-	each := func(visit func(container, r *resource)) {
-		for _, r := range shown {
-			if r.kind != classType && r.kind.name != "Stage" {
-				visit(r.scope.resource, r)
-			}
-			for _, container := range r.containers {
-				if !container.virtual {
-					visit(container, r)
-				}
-			}
+// edgeList says who contains whom, grouped by the contained as in Puppet.
+type edgeList struct {
+	out   packer
+	count int
+}
+
+func (l *edgeList) add(r *resource) {
+	if r.kind != classType && r.kind.name != "Stage" {
+		l.addEdge(r.scope.resource, r)
+	}
+	for _, container := range r.parts().containers {
+		if !container.virtual {
+			l.addEdge(container, r)
 		}
 	}
-	count := 0
-	each(func(_, _ *resource) { count++ })
-	e.out.array(count)
-	each(func(container, r *resource) {
-		e.out.hash(2)
-		e.out = append(e.out, "\xa6source"...)
-		e.out.reference(container.kind.name, container.title)
-		e.out = append(e.out, "\xa6target"...)
-		e.out.reference(r.kind.name, r.title)
-	})
+}
+
+func (l *edgeList) addEdge(container, r *resource) {
+	l.count++
+	l.out = append(l.out, "\x82\xa6source"...)
+	l.out.reference(container.kind.name, container.title)
+	l.out = append(l.out, "\xa6target"...)
+	l.out.reference(r.kind.name, r.title)
 }

@@ -77,7 +77,7 @@ func (c *compile) finish() {
 		}
 	}
 	for _, r := range c.resources {
-		if !r.virtual {
+		if r.related && !r.virtual {
 			c.checkRelationships(r)
 		}
 	}
@@ -87,7 +87,7 @@ func (c *compile) finish() {
 }
 
 func (c *compile) checkAttributes(r *resource) {
-	if r.evaluated && !r.revised {
+	if r.evaluated && !r.revised || r.definition == nil && !r.doubtful {
 		return
 	}
 	for i := range r.params {
@@ -127,7 +127,7 @@ func (c *compile) passDownFromMain() {
 		if !known {
 			passed = inheritable(source)
 		}
-		for _, target := range source.contents {
+		for _, target := range source.parts().contents {
 			if len(passed) > 0 {
 				for _, p := range passed {
 					if value.IsUndef(target.get(p.name)) {
@@ -138,7 +138,7 @@ func (c *compile) passDownFromMain() {
 				inherited[target] = overlay(passed, inheritable(target))
 			}
 			target.inheritTags(source)
-			if len(target.contents) > 0 {
+			if len(target.parts().contents) > 0 {
 				queue = append(queue, target)
 			}
 		}

@@ -125,7 +125,7 @@ func (x *index) add(v value.Value, position int32) {
 func (x *index) addTags(r *resource, position int32) {
 	for ; r != nil; r = r.declarer() {
 		for _, id := range r.tags {
-			if r.c.tags.known[id].queried {
+			if r.table.c.tags.known[id].queried {
 				x.file(uint32(id), position)
 			}
 		}

@@ -123,7 +123,7 @@ func include(c *compile, s *scope, call *function.Call) value.Value {
 func contain(c *compile, s *scope, call *function.Call) value.Value {
 	classes := c.classesNamed(call.Args)
 	for _, class := range c.includeClasses(s, classes) {
-		if !slices.Contains(class.containers, s.resource) {
+		if !slices.Contains(class.parts().containers, s.resource) {
 			c.addEdge(s.resource, class)
 		}
 	}

@@ -1,39 +1,65 @@
 package eval
 
 import (
+	"cmp"
 	"slices"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/value"
 )
 
-// resource is an entry of the catalog being built.
+// resource is an entry of the catalog being built. The passes over all of them are bound by
+// memory, so it is small, and what they all read comes first.
 type resource struct {
-	c          *compile
 	kind       *resourceType
-	table      *table
-	title      string
-	titleValue value.Value // a String, or else an Integer
-	params     []param
-	fromTitle  []param     // what the title patterns give; nil if that is just the namevar
+	scope      *scope      // in which it was declared
 	definition *definition // of a class, a node or a defined resource
-
-	scope  *scope      // in which it was declared
-	source *definition // whose code declared it
-	site   *site       // its file and line in the catalog, or nil
-	cause  *site       // what brought it in, for messages
-
-	tags tagSet
-	// containerTags are further tags of a resource that contains nothing. They
-	// are its container's own slice, which spares most resources a merge.
-	containerTags tagSet
-	contents      []*resource
-	containers    []*resource // of a class, which may have several
 
 	virtual, exported bool
 	evaluated         bool
 	revised           bool // a parameter changed after it was evaluated
 	likeResource      bool // a class that was declared as a resource is
+	doubtful          bool // it may have an attribute that its type lacks
+	related           bool // it may have references that nothing has resolved
+
+	tags tagSet
+	// containerTags are further tags of a resource that contains nothing. They
+	// are its container's own slice, which spares most resources a merge.
+	containerTags tagSet
+
+	table      *table
+	title      string
+	titleValue value.Value // a String, or else an Integer
+	params     []param
+	source     *definition // whose code declared it
+	site       *site       // its file and line in the catalog, or nil
+	cause      *site       // what brought it in, for messages
+	rare       *rareParts  // or nil
+}
+
+// rareParts are those that most resources lack.
+type rareParts struct {
+	fromTitle  []param // what the title patterns give; nil if that is just the namevar
+	contents   []*resource
+	containers []*resource // of a class, which may have several
+}
+
+var noRareParts rareParts
+
+// parts is for reading, and ownParts for changing.
+func (r *resource) parts() *rareParts { return cmp.Or(r.rare, &noRareParts) }
+
+func (r *resource) ownParts() *rareParts {
+	if r.rare == nil {
+		r.rare = r.table.c.partsArena.new()
+	}
+	return r.rare
+}
+
+// note keeps track of the checks that a parameter calls for.
+func (r *resource) note(p *param) {
+	r.related = r.related || p.name.is(relational) && (p.site == nil || !p.site.resolved)
+	r.doubtful = r.doubtful || r.kind.native == nil || !r.kind.accepts(p.name)
 }
 
 // param is an attribute with its value.
@@ -68,17 +94,17 @@ func (r *resource) accepts(attribute attr) bool {
 }
 
 func (r *resource) set(p param) {
-	if p.name == tagAttr {
+	if r.note(&p); p.name == tagAttr {
 		r.addTags(p.value)
 	}
 	if current := findParam(r.params, p.name); current != nil {
 		*current = p
 	} else {
-		r.params = r.c.paramArena.append(r.params, p)
+		r.params = r.table.c.paramArena.append(r.params, p)
 	}
 }
 
-func (r *resource) addTags(tags value.Value) { r.tags = r.c.tags.addValue(r.tags, tags) }
+func (r *resource) addTags(tags value.Value) { r.tags = r.table.c.tags.addValue(r.tags, tags) }
 
 // hasTag also counts the tags that r will get from what declared it.
 func (r *resource) hasTag(id tagID) bool {
@@ -120,7 +146,7 @@ func (r *resource) numbered() bool {
 // inheritTags gives r the tags that from has now.
 func (r *resource) inheritTags(from *resource) {
 	if r.evaluated {
-		r.tags = r.c.tags.merge(r.tags, from.tags)
+		r.tags = r.table.c.tags.merge(r.tags, from.tags)
 	} else {
 		r.containerTags = from.tags
 	}
@@ -133,13 +159,13 @@ func (r *resource) Title() string     { return r.title }
 func (r *resource) Pos() diag.Pos     { return r.site.pos() }
 func (r *resource) Virtual() bool     { return r.virtual }
 func (r *resource) Exported() bool    { return r.exported }
-func (r *resource) Tags() []string    { return r.c.tags.texts(r.tags) }
+func (r *resource) Tags() []string    { return r.table.c.tags.texts(r.tags) }
 func (r *resource) AddTag(tag string) { r.addTags(value.String(tag)) }
 
-func (r *resource) Param(name string) value.Value { return r.get(r.c.attr(name)) }
+func (r *resource) Param(name string) value.Value { return r.get(r.table.c.attr(name)) }
 
 func (r *resource) SetParam(name string, v value.Value) {
-	r.set(param{name: r.c.attr(name), value: forParameter.convert(v, 0), source: r.source})
+	r.set(param{name: r.table.c.attr(name), value: forParameter.convert(v, 0), source: r.source})
 	r.revised = true
 }
 

@@ -16,6 +16,7 @@ type workspace struct {
 	slotArena     arena[value.Value]
 	listArena     arena[*resource]
 	operandArena  arena[operand]
+	partsArena    arena[rareParts]
 	classArena    arena[*definition]
 	positionArena arena[int32]
 
@@ -25,6 +26,7 @@ type workspace struct {
 	calls     []*activation
 	frames    []*localFrame
 	positions []int32 // of a collector's candidates
+	edges     []byte  // of the catalog that is being encoded
 	shown     []param // of the resource that is being encoded
 	ends      []end   // of an arrow
 
@@ -47,7 +49,7 @@ var workspaces = sync.Pool{New: func() any {
 // release makes w ready for another compile, unless this one has made it too large to keep.
 func (w *workspace) release() {
 	const manyResources, muchText, manyAttrs = 50_000, 16 << 20, 10_000
-	if len(w.resources) > manyResources || cap(w.text)+cap(w.rendering.text)+16*cap(w.stack) > muchText || len(w.attrs) > manyAttrs {
+	if len(w.resources) > manyResources || cap(w.text)+cap(w.edges)+cap(w.rendering.text)+16*cap(w.stack) > muchText || len(w.attrs) > manyAttrs {
 		return
 	}
 	w.resourceArena.reset()
@@ -58,6 +60,7 @@ func (w *workspace) release() {
 	w.operandArena.reset()
 	w.positionArena.reset()
 	w.classArena.reset()
+	w.partsArena.reset()
 	clear(w.stack[:cap(w.stack)])
 	clear(w.relationships)
 	w.stack, w.text, w.resources, w.unevaluated, w.relationships = w.stack[:0], w.text[:0], w.resources[:0], w.unevaluated[:0], w.relationships[:0]
