@@ -3,8 +3,12 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"troupe/pkg/cli"
 )
 
-func main() { os.Exit(cli.Worker(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	runtime.MemProfileRate = 0 // a library links the profiler in, and it would sample for nobody
+	os.Exit(cli.Worker(os.Args[1:], os.Stdout, os.Stderr))
+}

@@ -2,11 +2,13 @@ package hiera
 
 import (
 	"strings"
+	"sync/atomic"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/regex"
+	"troupe/pkg/internal/source"
 )
 
 var (
@@ -19,6 +21,8 @@ type optionTable struct {
 	source   *datum
 	exact    map[string]*keyOptions
 	patterns []*keyOptions
+	matched  source.Table[string, *keyOptions] // what the patterns give, by key
+	matches  atomic.Int64
 	faulty   bool // some entry fails each lookup that it applies to
 	// module is the name that all keys and patterns start with, if there is one.
 	module string
@@ -41,6 +45,20 @@ func (t *optionTable) find(root string) *keyOptions {
 	if found := t.exact[root]; found != nil {
 		return found
 	}
+	if len(t.patterns) == 0 {
+		return &noOptions
+	}
+	options, known := t.matched.Load(root)
+	if !known {
+		const mostMatched = 2000 // keys may be each node's own
+		if options = t.match(root); t.source.shared && t.matches.Add(1) <= mostMatched {
+			t.matched.LoadOrStore(strings.Clone(root), options)
+		}
+	}
+	return options
+}
+
+func (t *optionTable) match(root string) *keyOptions {
 	for _, options := range t.patterns {
 		if options.pattern.Match(root) {
 			return options
