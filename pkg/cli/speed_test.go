@@ -12,7 +12,7 @@ import (
 
 // Allocations hardly vary between machines, so they can guard speed where a clock cannot.
 func TestANodeKeepsToItsAllocationBudget(t *testing.T) {
-	const nodes, allowed = 36, 21_000
+	const nodes, allowed = 36, 13_000
 	fleet := benchFleet(t, 2*nodes)
 	environment, err := fleet.Open(source.NewCache(1 << 30))
 	if err != nil {
