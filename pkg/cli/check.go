@@ -50,11 +50,7 @@ func (c *checkCommand) run(ctx context.Context, s *session) error {
 		return err
 	}
 	defer r.close() //nolint:errcheck // finish reports it
-	code, err := r.openCode(&c.code)
-	if err != nil {
-		return err
-	}
-	nodes, err := r.openNodes(ctx, &c.nodes, code)
+	code, nodes, err := r.openFleet(ctx, &c.code, &c.nodes)
 	if err != nil {
 		return err
 	}

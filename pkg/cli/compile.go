@@ -33,11 +33,7 @@ func (c *compileCommand) run(ctx context.Context, s *session) error {
 		return err
 	}
 	defer r.close() //nolint:errcheck // finish reports it
-	code, err := r.openCode(&c.code)
-	if err != nil {
-		return err
-	}
-	nodes, err := r.openNodes(ctx, &c.nodes, code)
+	code, nodes, err := r.openFleet(ctx, &c.code, &c.nodes)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,16 @@ import (
 	"troupe/pkg/internal/fleet/inventory"
 )
 
+// openFleet opens the code and the nodes of a run that has one side.
+func (r *run) openFleet(ctx context.Context, codeFlags *codeFlags, nodeFlags *nodeFlags) (side, inventory.Source, error) {
+	code, err := r.openCode(codeFlags)
+	if err != nil {
+		return side{}, nil, err
+	}
+	nodes, err := r.openNodes(ctx, nodeFlags, code)
+	return code, nodes, err
+}
+
 // openNodes lists the nodes of a run. Those that have no facts come from the sides' code.
 func (r *run) openNodes(ctx context.Context, flags *nodeFlags, sides ...side) (inventory.Source, error) {
 	if err := r.openSite(&flags.site); err != nil {

@@ -3,7 +3,9 @@ package testkit
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"os/exec"
+	"strings"
 	"testing"
 )
 
@@ -29,4 +31,21 @@ func AskRuby[Question any](t testing.TB, block string, questions []Question) []s
 		t.Fatalf("ruby gave %d answers to %d questions: %v", len(answers), len(questions), err)
 	}
 	return answers
+}
+
+// RecordedAnswers reads a file with a JSON array of a text and Ruby's answer on each line.
+func RecordedAnswers(t testing.TB, file string) (cases [][2]string) {
+	t.Helper()
+	text, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(text)) {
+		var sourceAndAnswer [2]string
+		if err := json.Unmarshal([]byte(line), &sourceAndAnswer); err != nil {
+			t.Fatal(err)
+		}
+		cases = append(cases, sourceAndAnswer)
+	}
+	return cases
 }

@@ -1,15 +1,14 @@
 package yaml
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"strings"
 	"testing"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/testkit"
 )
 
 // describe matches the function of that name in testdata/record.rb.
@@ -54,24 +53,9 @@ func describe(v *Value) string {
 	return "null"
 }
 
-func recorded(t testing.TB) (cases [][2]string) {
-	text, err := os.ReadFile("testdata/psych.jsonl")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(string(text)) {
-		var sourceAndAnswer [2]string
-		if err := json.Unmarshal([]byte(line), &sourceAndAnswer); err != nil {
-			t.Fatal(err)
-		}
-		cases = append(cases, sourceAndAnswer)
-	}
-	return cases
-}
-
 func TestAgreesWithPsych(t *testing.T) {
 	options := Options{Permit: func(class string) bool { return class == "Symbol" || class == "Date" || class == "Time" }}
-	for _, c := range recorded(t) {
+	for _, c := range testkit.RecordedAnswers(t, "testdata/psych.jsonl") {
 		v, err := Parse([]byte(c[0]), options)
 		got := describe(v)
 		if refusal := (*Error)(nil); errors.As(err, &refusal) {
@@ -115,7 +99,7 @@ func TestFailuresHaveKindAndPlace(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, c := range recorded(f) {
+	for _, c := range testkit.RecordedAnswers(f, "testdata/psych.jsonl") {
 		f.Add(c[0])
 	}
 	f.Fuzz(func(t *testing.T, source string) {

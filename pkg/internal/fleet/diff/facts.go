@@ -8,7 +8,7 @@ import (
 
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/puppet/decode"
-	"troupe/pkg/internal/puppet/eval"
+	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -39,7 +39,7 @@ func Amendment(facts *value.Hash, overrides map[string]string) (string, error) {
 			changed.PutField(legacy, given)
 		}
 	}
-	text, err := catalog.Encode(catalog.Hash{{Key: "facts", Value: eval.ToDocument(changed)}}, catalog.JSON)
+	text, err := catalog.Encode(catalog.Hash{{Key: "facts", Value: types.ToDocument(changed)}}, catalog.JSON)
 	return string(text), err
 }
 

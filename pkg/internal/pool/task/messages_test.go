@@ -12,6 +12,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
+	"troupe/pkg/internal/fleet/profile"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/proto"
 )
@@ -23,6 +24,7 @@ func TestRecordedMessagesKeepTheirMeaning(t *testing.T) {
 	for name, message := range map[string]any{
 		"spec": &Spec{}, "input": &Input{}, "outcome": &Outcome{}, "question": &Question{}, "reply": &Reply{},
 		"check-spec": &CheckSpec{}, "diff-spec": &DiffSpec{}, "profile-request": &ProfileRequest{}, "verdict": &Verdict{},
+		"checked": &Checked{}, "diffed": &Diffed{}, "profiled": &Profiled{},
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := filepath.Join("testdata", name+".msgpack")
@@ -82,6 +84,8 @@ func fill(v reflect.Value, name string) {
 		v.Set(reflect.ValueOf(time.Unix(1e9, 0)))
 	case v.Type() == reflect.TypeFor[msgpack.RawMessage]():
 		v.SetBytes(Encode(name))
+	case v.Type() == reflect.TypeFor[profile.Call]():
+		v.Set(reflect.ValueOf(profile.Call{Parent: -1, Count: 2, Self: 3}))
 	case v.Kind() == reflect.String:
 		v.SetString(name)
 	case v.Kind() == reflect.Bool:

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"strings"
 	"testing"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/testkit"
 )
 
 // describe matches the function of that name in testdata/record.rb.
@@ -41,23 +41,8 @@ func describe(v value.Value) string {
 	return fmt.Sprint(v)
 }
 
-func recorded(t testing.TB, format string) (cases [][2]string) {
-	text, err := os.ReadFile("testdata/" + format + ".jsonl")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(string(text)) {
-		var sourceAndAnswer [2]string
-		if err := json.Unmarshal([]byte(line), &sourceAndAnswer); err != nil {
-			t.Fatal(err)
-		}
-		cases = append(cases, sourceAndAnswer)
-	}
-	return cases
-}
-
 func TestJSONAgreesWithRuby(t *testing.T) {
-	for _, c := range recorded(t, "json") {
+	for _, c := range testkit.RecordedAnswers(t, "testdata/json.jsonl") {
 		if v, err := JSON(c[0]); describe(v) != c[1] {
 			t.Errorf("%q: got %s (%v), Ruby gives %s", c[0], describe(v), err, c[1])
 		}
@@ -65,7 +50,7 @@ func TestJSONAgreesWithRuby(t *testing.T) {
 }
 
 func TestHOCONAgreesWithRubyOrDeclines(t *testing.T) {
-	cases, read := recorded(t, "hocon"), 0
+	cases, read := testkit.RecordedAnswers(t, "testdata/hocon.jsonl"), 0
 	for _, c := range cases {
 		hash, err := HOCON(c[0])
 		if err != nil && diag.From(diag.Internal, err).Kind == diag.Declined {
@@ -99,7 +84,7 @@ func TestYAMLKeepsSymbolsOnlyAsValues(t *testing.T) {
 }
 
 func FuzzJSON(f *testing.F) {
-	for _, c := range recorded(f, "json") {
+	for _, c := range testkit.RecordedAnswers(f, "testdata/json.jsonl") {
 		f.Add(c[0])
 	}
 	f.Fuzz(func(t *testing.T, text string) {

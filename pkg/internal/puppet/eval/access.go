@@ -47,7 +47,7 @@ func onlyStringKey(node *syntax.Access) (string, bool) {
 	if len(node.Keys) != 1 {
 		return "", false
 	}
-	name, ok := scalar(node.Keys[0]).(value.String)
+	name, ok := types.Scalar(node.Keys[0]).(value.String)
 	return string(name), ok
 }
 

@@ -90,8 +90,8 @@ func (o *operation) divide(a, b int64) value.Value {
 }
 
 func (o *operation) onFloats(a, b value.Value) value.Value {
-	x, _ := asFloat(a)
-	y, _ := asFloat(b)
+	x, _ := value.AsFloat(a)
+	y, _ := value.AsFloat(b)
 	switch o.op {
 	case syntax.Add:
 		x += y
@@ -108,16 +108,6 @@ func (o *operation) onFloats(a, b value.Value) value.Value {
 		o.left.failf("the result of '%s' is infinite", o.op)
 	}
 	return value.Float(x)
-}
-
-func asFloat(v value.Value) (float64, bool) {
-	switch v := v.(type) {
-	case value.Int:
-		return float64(v), true
-	case value.Float:
-		return float64(v), true
-	}
-	return 0, false
 }
 
 func negate(v value.Value) value.Value {

@@ -97,7 +97,7 @@ func (c *compile) queryTags(v value.Value) []tagID {
 	}
 	tags := make([]tagID, len(given))
 	for i, tag := range given {
-		if _, numeric := asFloat(tag); numeric {
+		if _, numeric := value.AsFloat(tag); numeric {
 			diag.Failf("a number is not a tag")
 		}
 		tags[i] = c.tags.intern(value.RubyText(tag))
@@ -117,8 +117,7 @@ func (q *query) matches(r *resource, s *scope) bool {
 	case q.tags != nil:
 		return slices.ContainsFunc(q.tags, r.hasTag)
 	case q.attribute == titleAttr:
-		title, ok := q.value.(value.String)
-		return (ok && value.EqualFold(string(title), r.title)) == (q.op == syntax.Equal)
+		return value.Equal(r.titleValue, q.value) == (q.op == syntax.Equal)
 	}
 	actual := value.OrUndef(r.get(q.attribute))
 	if q.op == syntax.NotEqual {

@@ -27,11 +27,11 @@ func mayMatch(node syntax.Node) (found bool) {
 		switch node := node.(type) {
 		case *syntax.Case:
 			for _, option := range node.Options {
-				found = found || slices.ContainsFunc(option.Values, func(pattern syntax.Node) bool { return scalar(pattern) == nil })
+				found = found || slices.ContainsFunc(option.Values, func(pattern syntax.Node) bool { return types.Scalar(pattern) == nil })
 			}
 		case *syntax.Selector:
 			for _, option := range node.Options {
-				found = found || scalar(option.Key) == nil
+				found = found || types.Scalar(option.Key) == nil
 			}
 		case *syntax.Binary:
 			found = found || node.Op == syntax.Match || node.Op == syntax.NoMatch || node.Op == syntax.In

@@ -61,7 +61,7 @@ func (c *compile) importParams(stored *catalog.Resource) []param {
 	params := make([]param, len(stored.Parameters))
 	for i, entry := range stored.Parameters {
 		// PuppetDB's hold neither rich nor Sensitive values, but those of the library's caller may.
-		v := types.FromData(types.Env{Resolve: c.Type, Budget: c.budget}, FromDocument(entry.Value))
+		v := types.FromData(types.Env{Resolve: c.Type, Budget: c.budget}, types.FromDocument(entry.Value))
 		if slices.Contains(stored.SensitiveParameters, entry.Key) {
 			v = &value.Sensitive{Value: v}
 		}
@@ -100,7 +100,7 @@ func exportMatches(q *query, stored *catalog.Resource) bool {
 		equal = value.Text(q.value) == stored.Title
 	default:
 		actual, present := stored.Parameters.Get(q.attribute.String())
-		equal = present && value.Same(FromDocument(actual), stringified(q.value, 0))
+		equal = present && value.Same(types.FromDocument(actual), stringified(q.value, 0))
 	}
 	return equal == (q.op == syntax.Equal)
 }

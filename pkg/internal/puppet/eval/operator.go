@@ -158,8 +158,8 @@ func compare(a, b value.Value) (order int, ok bool) {
 			return cmp.Compare(a, b), true
 		}
 	}
-	x, aNumeric := asFloat(a)
-	y, bNumeric := asFloat(b)
+	x, aNumeric := value.AsFloat(a)
+	y, bNumeric := value.AsFloat(b)
 	if aNumeric && bNumeric {
 		if x != y || a.Kind() == b.Kind() {
 			return cmp.Compare(x, y), true

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -53,7 +54,7 @@ func (t *term) evaluate(f *frame) value.Value {
 // literal is types.Scalar, with one copy of each short string for all of a program's code.
 // Strings that point into their files would each take a line of the cache.
 func (t *translator) literal(node syntax.Node) value.Value {
-	v := scalar(node)
+	v := types.Scalar(node)
 	if text, ok := v.(value.String); ok {
 		return t.texts.value(text)
 	}

@@ -7,6 +7,7 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/loader"
 	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -285,27 +286,6 @@ func (t *translator) expr(node syntax.Node) expr {
 	return failing(t.site(node), diag.Decline("the expression %T", node))
 }
 
-// scalar returns the value of a simple literal, or nil.
-func scalar(node syntax.Node) value.Value {
-	switch node := node.(type) {
-	case *syntax.Undef:
-		return value.Undef
-	case *syntax.Default:
-		return value.Default
-	case *syntax.Bool:
-		return value.Bool(node.Value)
-	case *syntax.Int:
-		return value.Int(node.Value)
-	case *syntax.Float:
-		return value.Float(node.Value)
-	case *syntax.String:
-		return value.String(node.Value)
-	case *syntax.Name:
-		return value.String(node.Value)
-	}
-	return nil
-}
-
 // isConstant reports whether an expression has the same value in every compile.
 func isConstant(node syntax.Node) bool {
 	switch node := node.(type) {
@@ -325,7 +305,7 @@ func isConstant(node syntax.Node) bool {
 		_, ofType := node.X.(*syntax.TypeName)
 		return ofType && allConstant(node.Keys)
 	}
-	return scalar(node) != nil
+	return types.Scalar(node) != nil
 }
 
 func allConstant(nodes []syntax.Node) bool {

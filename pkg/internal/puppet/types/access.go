@@ -154,7 +154,7 @@ func (a arguments) float() *dataType {
 	a.need(1, 2)
 	ends := [2]float64{math.Inf(-1), math.Inf(1)}
 	for i, v := range a.list {
-		if number, ok := asFloat(v); ok {
+		if number, ok := value.AsFloat(v); ok {
 			ends[i] = number
 		} else if !value.IsDefault(v) {
 			a.refuse(v, "a number or default")
@@ -162,16 +162,6 @@ func (a arguments) float() *dataType {
 	}
 	a.ordered(ends[0] <= ends[1])
 	return floatIn(ends[0], ends[1])
-}
-
-func asFloat(v value.Value) (float64, bool) {
-	switch v := v.(type) {
-	case value.Int:
-		return float64(v), true
-	case value.Float:
-		return float64(v), true
-	}
-	return 0, false
 }
 
 func (a arguments) enum() *dataType {

@@ -153,7 +153,7 @@ func toFloat(from value.Value) float64 {
 	case *value.Opaque:
 		return rubyfmt.ToF(from.Text)
 	}
-	x, _ := asFloat(from)
+	x, _ := value.AsFloat(from)
 	return x
 }
 

@@ -65,7 +65,31 @@ func (r Resolver) named(name string) value.Type {
 	return t
 }
 
+// Scalar returns the value of a simple literal, or nil.
+func Scalar(node syntax.Node) value.Value {
+	switch node := node.(type) {
+	case *syntax.Undef:
+		return value.Undef
+	case *syntax.Default:
+		return value.Default
+	case *syntax.Bool:
+		return value.Bool(node.Value)
+	case *syntax.Int:
+		return value.Int(node.Value)
+	case *syntax.Float:
+		return value.Float(node.Value)
+	case *syntax.String:
+		return value.String(node.Value)
+	case *syntax.Name:
+		return value.String(node.Value)
+	}
+	return nil
+}
+
 func (r Resolver) literal(node syntax.Node) value.Value {
+	if v := Scalar(node); v != nil {
+		return v
+	}
 	switch node := node.(type) {
 	case *syntax.TypeName:
 		return r.named(node.Value)
@@ -73,22 +97,8 @@ func (r Resolver) literal(node syntax.Node) value.Value {
 		if name, ok := node.X.(*syntax.TypeName); ok {
 			return parameterized(r.named(name.Value), mapped(node.Keys, r.literal))
 		}
-	case *syntax.String:
-		return value.String(node.Value)
-	case *syntax.Name:
-		return value.String(node.Value)
 	case *syntax.Heredoc:
 		return r.literal(node.Text)
-	case *syntax.Int:
-		return value.Int(node.Value)
-	case *syntax.Float:
-		return value.Float(node.Value)
-	case *syntax.Bool:
-		return value.Bool(node.Value)
-	case *syntax.Undef:
-		return value.Undef
-	case *syntax.Default:
-		return value.Default
 	case *syntax.Regexp:
 		return value.NewRegexp(node.Source)
 	case *syntax.Array:

@@ -178,7 +178,7 @@ func addTimes(a, b value.Value, subtract bool) value.Value {
 func (t Timespan) scale(operator string, by value.Value) value.Value {
 	nanos := t.Total()
 	approximate, _ := new(big.Float).SetInt(nanos).Float64()
-	if zero, _ := asFloat(by); operator != "*" && isNumber(by) && zero == 0 {
+	if zero, _ := value.AsFloat(by); operator != "*" && isNumber(by) && zero == 0 {
 		diag.Failf("division by zero")
 	}
 	switch by := by.(type) {

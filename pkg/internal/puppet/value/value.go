@@ -161,3 +161,14 @@ func TypeName(v Value) string {
 	}
 	return kindNames[v.Kind()]
 }
+
+// AsFloat returns an Int or a Float as a float.
+func AsFloat(v Value) (float64, bool) {
+	switch v := v.(type) {
+	case Int:
+		return float64(v), true
+	case Float:
+		return float64(v), true
+	}
+	return 0, false
+}

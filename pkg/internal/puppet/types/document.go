@@ -1,4 +1,4 @@
-package eval
+package types
 
 import (
 	"maps"
@@ -7,7 +7,6 @@ import (
 
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -23,7 +22,7 @@ func FromDocument(data any) value.Value {
 	case int64:
 		return value.Int(data)
 	case *big.Int:
-		return types.Integer(data)
+		return Integer(data)
 	case float64:
 		return value.Float(data)
 	case string:
@@ -76,7 +75,7 @@ func ToDocument(v value.Value) any {
 		}
 		return hash
 	case *value.Opaque:
-		return types.BigInteger(v)
+		return BigInteger(v)
 	}
 	return nil
 }
