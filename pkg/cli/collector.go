@@ -26,7 +26,7 @@ var pacer collector
 
 const (
 	leastGarbage   = 128 << 20
-	garbagePerSlot = 32 << 20
+	garbagePerCore = 32 << 20
 )
 
 // paceCollector returns what a slot is to call before each job, or nil if GOGC is set.
@@ -35,7 +35,7 @@ func paceCollector(slots int) func() {
 	if os.Getenv("GOGC") != "" {
 		return nil
 	}
-	pacer.least.Store(max(leastGarbage, garbagePerSlot*uint64(slots)))
+	pacer.least.Store(max(leastGarbage, garbagePerCore*uint64(min(slots, runtime.GOMAXPROCS(0)))))
 	pacer.started.Do(func() { leaveRoom(struct{}{}) })
 	return pacer.collectIfDue
 }

@@ -3,26 +3,35 @@ package eval
 // arena hands out zeroed slices from chunks that it reuses.
 type arena[T any] struct {
 	chunks [][]T
-	used   int // of the chunks
+	used   int // how many chunks
 	taken  []T // of the last used chunk
 }
 
-const chunkLength = 512
+const (
+	chunkLength = 512
+	// mostChunks are kept. Further ones are ordinary garbage, so that a long loop does not pile them up.
+	mostChunks = 256
+)
 
 func (a *arena[T]) make(length int) []T {
 	if length > chunkLength/2 {
 		return make([]T, length)
 	}
 	if length > cap(a.taken)-len(a.taken) {
-		if a.used == len(a.chunks) {
-			a.chunks = append(a.chunks, make([]T, chunkLength))
-		}
-		a.taken = a.chunks[a.used][:0]
-		a.used++
+		a.nextChunk()
 	}
 	start := len(a.taken)
 	a.taken = a.taken[:start+length]
 	return a.taken[start : start+length : start+length]
+}
+
+func (a *arena[T]) nextChunk() {
+	if a.used < len(a.chunks) {
+		a.taken = a.chunks[a.used][:0]
+	} else if a.taken = make([]T, 0, chunkLength); a.used < mostChunks {
+		a.chunks = append(a.chunks, a.taken[:chunkLength])
+	}
+	a.used++
 }
 
 func (a *arena[T]) new() *T { return &a.make(1)[0] }
@@ -46,7 +55,7 @@ func (a *arena[T]) append(list []T, element T) []T { return append(a.grow(list, 
 func (a *arena[T]) clone(list []T) []T { return append(a.make(len(list))[:0], list...) }
 
 func (a *arena[T]) reset() {
-	for _, chunk := range a.chunks[:max(a.used-1, 0)] {
+	for _, chunk := range a.chunks[:min(max(a.used-1, 0), mostChunks)] {
 		clear(chunk)
 	}
 	clear(a.taken)
