@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"math/big"
+	"slices"
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
@@ -52,6 +53,22 @@ func (b *border) remember(puppet value.Value, ruby interp.Value, frozen bool) in
 	return ruby
 }
 
+// faithful reports whether Ruby has done nothing to a stand-in, so that a new one would serve as well.
+func (b *border) faithful() bool {
+	alike := func(puppet value.Value, ruby interp.Value) bool {
+		if hash, ok := puppet.(*value.Hash); ok {
+			return hash.Frozen == interp.Frozen(ruby)
+		}
+		return puppet.(*value.Array).Frozen == interp.Frozen(ruby)
+	}
+	for puppet, ruby := range b.many {
+		if !alike(puppet, ruby) {
+			return false
+		}
+	}
+	return len(b.changed) == 0 && !slices.ContainsFunc(b.few, func(entry standIn) bool { return !alike(entry.puppet, entry.ruby) })
+}
+
 func (b *border) forget() {
 	for _, v := range b.changed {
 		v.(interface{ Synced() }).Synced()
@@ -68,7 +85,9 @@ func (s *session) writeThrough() {
 		case *interp.Array:
 			v.Origin().(*arrayOrigin).array.Items = s.exportItems(v, 0)
 		case *interp.Hash:
-			v.Origin().(*hashOrigin).hash.Replace(s.exportEntries(v, 0))
+			hash := v.Origin().(*hashOrigin).hash
+			hash.Replace(s.exportEntries(v, 0))
+			hash.HasDefault = v.HasDefault()
 		}
 		s.exported = nil
 	}
@@ -112,7 +131,6 @@ func (o *hashOrigin) Lookup(key string) (interp.Value, bool) {
 	if at := o.hash.Find(value.String(key)); at >= 0 {
 		return o.Value(at), true
 	}
-	o.hash.Missed()
 	return nil, false
 }
 
@@ -179,7 +197,11 @@ func (s *session) toRuby(v value.Value) interp.Value {
 		if known := s.known(v); known != nil {
 			return known
 		}
-		return s.remember(v, interp.NewForeignHash(&hashOrigin{s, v}), v.Frozen)
+		hash := interp.NewForeignHash(&hashOrigin{s, v})
+		if v.HasDefault {
+			hash.LoseDefault((&value.Hash{HasDefault: true}).Missed)
+		}
+		return s.remember(v, hash, v.Frozen)
 	case value.DefaultValue:
 		return interp.Symbol("default")
 	case *value.Regexp:
@@ -263,7 +285,7 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 		}
 		return s.exportOnce(v, depth, func() value.Value {
 			hash := s.exportEntries(v, depth)
-			hash.Frozen, hash.HasDefault = interp.Frozen(v), v.Default != nil || v.DefaultProc != nil
+			hash.Frozen, hash.HasDefault = interp.Frozen(v), v.HasDefault()
 			if !hash.Frozen && v.Origin() == nil {
 				v.Adopt(&hashOrigin{s, hash})
 			}

@@ -22,6 +22,7 @@ type modernFunction struct {
 	name, path string
 	program    *interp.Program
 	dispatches []*dispatch
+	outline    interp.Outline
 	inert      bool
 	outcomes   outcomes
 }
@@ -61,7 +62,7 @@ func (p *plugins) LoadFunction(c function.Compile, name, path string, legacy boo
 		case draft.name != name:
 			diag.Failf("%s must define the function '%s', not '%s'", path, name, draft.name)
 		}
-		f.program, f.inert, f.dispatches = parsed.program, parsed.inert, draft.dispatches
+		f.program, f.inert, f.dispatches, f.outline = parsed.program, parsed.inert, draft.dispatches, interp.OutlineOf(class)
 	})
 	return f
 }
@@ -72,17 +73,19 @@ type instance struct {
 	session    *session
 	object     interp.Value
 	customCall *interp.Method // the function's own call method, or nil
+	usual      bool           // it has the methods that its file gives it in a new VM, and no others
 }
 
 func (s *session) instance(f *modernFunction) *instance {
 	if known := s.instances[f]; known != nil {
 		return known
 	}
+	s.failAgain(f.name)
 	class, ok := s.vm.Run(f.program, f.path).(*interp.Class)
 	if !ok {
 		s.vm.Decline("a function that is not defined in the same way every time")
 	}
-	made := &instance{modernFunction: f, session: s}
+	made := &instance{modernFunction: f, session: s, usual: f.inert || f.outline.Fits(class)}
 	made.object = s.vm.NewObject(class, made)
 	if initialize := s.vm.MethodOf(made.object, "initialize"); initialize != nil && !initialize.IsNative() {
 		s.vm.Invoke(initialize, made.object, nil, nil, loaderObject)
@@ -101,11 +104,9 @@ func (s *session) instance(f *modernFunction) *instance {
 func (f *modernFunction) Call(call *function.Call) (result value.Value) {
 	s := running(call.Compile)
 	s.enter(func() {
-		if !f.inert { // the file runs even if the call does not, as other code may use what it defines
-			s.instance(f)
-		}
 		known, given := &f.outcomes, inputs{scope: call.Scope, args: call.Args}
-		if call.Block != nil {
+		// The file runs even if the call does not, as other code may use what it defines.
+		if !f.inert && !s.instance(f).usual || call.Block != nil {
 			known = nil
 		}
 		if result = s.reused(known, given); result == nil {

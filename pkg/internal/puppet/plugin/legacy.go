@@ -30,6 +30,7 @@ var (
 type legacyFunction struct {
 	name, path string
 	program    *interp.Program
+	place      value.Value // of its block, as in legacyBody
 	inert      bool
 	outcomes   outcomes
 }
@@ -55,6 +56,9 @@ func (p *plugins) loadLegacy(c function.Compile, name, path string) function.Fun
 		if info == nil || !s.vm.Equal(option(info, "name"), interp.NewString("function_"+name)) {
 			diag.Failf("%s must end with a call of newfunction(:%s)", path, name)
 		}
+		if body := s.legacy[name]; body != nil {
+			f.place = body.place
+		}
 		f.program, f.inert = parsed.program, parsed.inert
 	})
 	return f
@@ -68,12 +72,12 @@ func (f *legacyFunction) Call(call *function.Call) (result value.Value) {
 			if !slices.Contains(s.postponed, f) {
 				s.postponed = append(s.postponed, f)
 			}
-		} else if s.bodyOf(f).file != f.path { // another file has taken the name
+		} else if !identical(f.place, s.bodyOf(f).place) { // another block has taken the name
 			known = nil
 		}
 		if result = s.reused(known, given); result == nil {
 			body := s.bodyOf(f)
-			if body.file != f.path {
+			if !identical(f.place, body.place) {
 				known = nil
 			}
 			result = s.recorded(known, given, nil, func() value.Value { return s.runLegacy(body, call) })
@@ -83,6 +87,7 @@ func (f *legacyFunction) Call(call *function.Call) (result value.Value) {
 }
 
 func (s *session) bodyOf(f *legacyFunction) *legacyBody {
+	s.failAgain(f.name)
 	body := s.legacy[f.name]
 	if body == nil {
 		s.vm.Run(f.program, f.path)
@@ -191,6 +196,7 @@ func legacyResult(v interp.Value, depth int) interp.Value {
 
 // autoloadLegacy returns a module's legacy function, even if a modern one hides it, or nil.
 func (s *session) autoloadLegacy(name string) *legacyBody {
+	s.failAgain(name)
 	if body := s.legacy[name]; body != nil {
 		return body
 	}

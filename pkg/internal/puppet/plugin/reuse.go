@@ -19,9 +19,10 @@ const (
 	programSize   = 4 << 10 // a guess at an inline template, which its tree keeps alive
 )
 
-// mayReuse is false within a call that is being recorded, where all reads count as that call's.
+// mayReuse is false within a call that is being recorded, where all reads count as that call's. Within
+// any other, it is false if that has altered a stand-in, or has too many to look through each time.
 func (s *session) mayReuse(known *outcomes) bool {
-	return known != nil && !s.settings.NoReuse && !s.vm.Isolated() && !s.trace.consulting
+	return known != nil && !s.settings.NoReuse && !s.vm.Isolated() && !s.trace.consulting && s.many == nil && s.faithful()
 }
 
 // reused repeats an earlier call that got the same answers, and returns its result; or else nil.
@@ -44,8 +45,7 @@ func (s *session) reused(known *outcomes, in inputs) value.Value {
 // recorded returns what run gives, and keeps that for later calls if it can.
 // own is the object, if any, whose instance variables last only as long as the call.
 func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run func() value.Value) value.Value {
-	// A collection that an outer call has changed would not report another change.
-	if !s.mayReuse(known) || len(s.changed) > 0 || s.remembered.Load() > maxRemembered || !known.worthRecording() {
+	if !s.mayReuse(known) || s.remembered.Load() > maxRemembered || !known.worthRecording() {
 		return run()
 	}
 	s.trace.start(in)
@@ -56,7 +56,7 @@ func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run fun
 	s.vm.Isolate(own)
 	defer s.vm.Entangle()
 	result := run()
-	if s.vm.Isolated() && len(s.changed) == 0 && s.isFresh(result) {
+	if s.vm.Isolated() && s.faithful() && s.isFresh(result) {
 		s.grow(known.keep(&s.trace, result, &s.texts))
 	}
 	return result

@@ -22,7 +22,7 @@ func (s *session) consult(kind readKind, name string) {
 	if answer := s.askCompile(r, true); answer == value.Value(unanswered) {
 		s.vm.Entangle()
 	} else {
-		s.noted(s.trace.scope, r, answer)
+		s.note(s.trace.scope, r, answer)
 	}
 }
 
@@ -44,6 +44,7 @@ func (s *session) answer(r read, calling bool) value.Value {
 	case readFunction:
 		return s.identify(s.compile.Function(r.name), calling)
 	case readLegacy:
+		defer s.keepFailure(r.name)
 		return s.identifyBody(s.autoloadLegacy(r.name))
 	case readType:
 		_, isResource := s.compile.Type(r.name).(*value.Ref)
@@ -102,14 +103,40 @@ func (s *session) identify(f function.Function, calling bool) value.Value {
 	case nil:
 		return unanswered
 	case *modernFunction:
-		if calling || !f.inert {
-			s.instance(f)
+		defer s.keepFailure(f.name)
+		if (calling || !f.inert) && !s.instance(f).usual {
+			return unanswered
 		}
 		return s.lasting(f.path, value.Bool(true))
 	case *legacyFunction:
+		defer s.keepFailure(f.name)
 		return s.identifyBody(s.bodyOf(f))
 	}
 	return nil
+}
+
+// failedLoad is how a function's file unwound when a question ran it.
+type failedLoad struct {
+	function string
+	cause    any
+}
+
+// keepFailure is deferred by a question that loads a function. The file may do otherwise a second
+// time, so failAgain gives the call that follows the first failure.
+func (s *session) keepFailure(function string) {
+	if cause := recover(); cause != nil {
+		s.failedLoad = failedLoad{function, cause}
+		panic(cause)
+	}
+}
+
+func (s *session) failAgain(function string) {
+	if failed := s.failedLoad; failed.cause != nil && failed.function == function {
+		if !s.trace.consulting {
+			s.failedLoad = failedLoad{}
+		}
+		panic(failed.cause)
+	}
 }
 
 func (s *session) identifyBody(b *legacyBody) value.Value {

@@ -91,13 +91,12 @@ define m::caller($round, $inputs, $c = $facts['b']) {
 `
 
 func openReuse(t testing.TB, call, body string, noReuse bool) *engine.Environment {
-	root := t.TempDir()
 	top := "calls = 0\nSEEN = []\n"
 	method := "define_method(:f) do |scope, x, y|"
 	if !slices.Contains(reuseFunctionBodies, body) { // so that the files are inert
 		top, method = "", "def f(scope, x, y)"
 	}
-	for name, content := range map[string]string{
+	return openFiles(t, noReuse, map[string]string{
 		"manifests/site.pp":           fmt.Sprintf(reuseManifest, call),
 		"modules/m/manifests/init.pp": "class m {}",
 		"modules/m/templates/t.erb":   "<% x, y = @x, @y %><%= (" + body + ") %>",
@@ -109,7 +108,12 @@ func openReuse(t testing.TB, call, body string, noReuse bool) *engine.Environmen
 		"modules/m/lib/puppet/functions/m/top.rb":        "Puppet::Functions.create_function(:'m::top') { def top(y) = [y, closure_scope['c']].inspect }",
 		"modules/m/lib/puppet/functions/m/flag.rb":       "Flag = 1\nPuppet::Functions.create_function(:'m::flag') { def flag = 1 }",
 		"modules/m/lib/puppet/functions/m/patch.rb":      "class String; def added = 1; end\nPuppet::Functions.create_function(:'m::patch') { def patch = 1 }",
-	} {
+	})
+}
+
+func openFiles(t testing.TB, noReuse bool, files map[string]string) *engine.Environment {
+	root := t.TempDir()
+	for name, content := range files {
 		path := filepath.Join(root, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			t.Fatal(err)

@@ -46,7 +46,7 @@ var opened = &value.Opaque{}
 // argument counts whole, because its type is checked.
 func (r *read) opens(answer value.Value) bool {
 	hash, ok := answer.(*value.Hash)
-	return ok && hash.Frozen && r.kind != readArgument && r.kind != readWhole
+	return ok && hash.Frozen && !hash.HasDefault && r.kind != readArgument && r.kind != readWhole
 }
 
 // compared returns what of an answer has to be the same.
@@ -103,11 +103,16 @@ func (s *session) ask(r *read) value.Value {
 		}
 		return nil
 	case readIvar:
+		s.vm.NoteInput()
 		return t.template.variable(r.name)
 	case readVariable:
+		s.vm.NoteInput()
 		return scope.Lookup(r.name)
 	case readVisible:
+		s.vm.NoteInput()
 		return scope.Visible(r.name)
+	case readFunction:
+		s.noteCallee(r.name)
 	case readKey:
 		return t.answers[r.at].(*value.Hash).Field(r.name)
 	case readWhole:
@@ -116,12 +121,16 @@ func (s *session) ask(r *read) value.Value {
 	return s.askCompile(*r, false)
 }
 
-// noted records a read that was made through scope, and returns its answer, which
-// Ruby must not have been given yet.
+// noted records the read of a variable, and returns its answer.
 func (s *session) noted(scope function.Scope, r read, answer value.Value) value.Value {
-	if s.vm.NoteInput(); !s.vm.Isolated() {
-		return answer
+	if s.vm.NoteInput(); s.vm.Isolated() {
+		s.note(scope, r, answer)
 	}
+	return answer
+}
+
+// note records a read that was made through scope. Ruby must not have been given its answer yet.
+func (s *session) note(scope function.Scope, r read, answer value.Value) {
 	t := &s.trace
 	r.top = scope != t.scope
 	switch {
@@ -133,17 +142,16 @@ func (s *session) noted(scope function.Scope, r read, answer value.Value) value.
 	default:
 		t.add(r, answer)
 	}
-	return answer
 }
 
-// noteInside records a read within hash, if that is an answer which was opened.
+// noteInside records a read within hash, if that is an answer which was opened. It counts for
+// each read that gave the hash, as those may give different ones in another call.
 func (s *session) noteInside(hash *value.Hash, r read) {
 	if t := &s.trace; hash.Frozen && s.vm.Isolated() {
 		for at, answer := range t.answers {
 			if answer == value.Value(hash) && t.reads[at].opens(answer) {
 				r.at = int32(at)
-				s.noted(t.scope, r, s.ask(&r))
-				return
+				s.note(t.scope, r, s.ask(&r))
 			}
 		}
 	}

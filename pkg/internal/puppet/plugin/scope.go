@@ -160,12 +160,17 @@ func lookupVariable(c interp.Call, s *session, scope function.Scope) interp.Valu
 	return nil
 }
 
-// callFunction calls any function. From one written in Ruby to another, values
-// and exceptions stay as they are.
-func (s *session) callFunction(scope function.Scope, name string, args []interp.Value, block *interp.Proc) interp.Value {
+// noteCallee tells the VM of a function whose result differs between nodes.
+func (s *session) noteCallee(name string) {
 	if name == "lookup" || name == "getvar" || name == "fqdn_rand" || strings.HasPrefix(name, "hiera") {
 		s.vm.NoteInput()
 	}
+}
+
+// callFunction calls any function. From one written in Ruby to another, values
+// and exceptions stay as they are.
+func (s *session) callFunction(scope function.Scope, name string, args []interp.Value, block *interp.Proc) interp.Value {
+	s.noteCallee(name)
 	if s.consult(readFunction, name); block != nil {
 		s.vm.Entangle()
 	}

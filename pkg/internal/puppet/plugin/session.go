@@ -30,6 +30,7 @@ type session struct {
 	oddNames   map[string]string // top-scope variables such as a-b, by their name in templates
 	views      []*scopeView
 	trace      trace
+	failedLoad failedLoad
 	lastRaised raised
 
 	scopeObjects map[function.Scope]interp.Value // those that have instance variables

@@ -123,12 +123,12 @@ func init() {
 		return inverse
 	})
 	def("default", 0, 1, func(c Call) Value {
-		if hash := hsh(c); hash.DefaultProc != nil && len(c.Args) == 1 {
+		if hash := hsh(c); hash.KnownDefaultProc() != nil && len(c.Args) == 1 {
 			return c.CallProc(hash.DefaultProc, hash, c.Args[0])
 		}
 		return hsh(c).Default
 	})
-	def("default_proc", 0, 0, func(c Call) Value { return orNil(hsh(c).DefaultProc) })
+	def("default_proc", 0, 0, func(c Call) Value { return orNil(hsh(c).KnownDefaultProc()) })
 }
 
 func newHash(c Call) Value {

@@ -42,22 +42,16 @@ func init() {
 	def("transform_values!", 0, 0, Enumerating(transformValues))
 	def("transform_keys!", 0, 1, transformKeysInPlace)
 	def("default=", 1, 1, func(c Call) Value {
-		setDefault(c, c.Args[0], nil)
+		hsh(c).SetDefault(c.Args[0], nil)
 		return c.Args[0]
 	})
 	def("default_proc=", 1, 1, func(c Call) Value {
 		if _, isProc := c.Args[0].(*interp.Proc); !isProc && c.Args[0] != nil {
 			return c.Unsupported()
 		}
-		setDefault(c, nil, c.ToProc(c.Args[0]))
+		hsh(c).SetDefault(nil, c.ToProc(c.Args[0]))
 		return c.Args[0]
 	})
-}
-
-func setDefault(c Call, value Value, compute *interp.Proc) {
-	hash := hsh(c)
-	hash.CheckFrozen()
-	hash.Default, hash.DefaultProc = value, compute
 }
 
 func refill(hash, model *Hash) Value {

@@ -20,6 +20,7 @@ type Class struct {
 	module   bool
 	native   bool
 	frozen   bool
+	settled  bool // see Outline.Fits
 
 	// For native classes only.
 	scratch         bool // see Scratch

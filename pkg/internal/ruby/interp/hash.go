@@ -128,6 +128,35 @@ func (h *Hash) CheckFrozen() {
 	}
 }
 
+// SetDefault is Ruby's default= and default_proc=.
+func (h *Hash) SetDefault(value Value, compute *Proc) {
+	h.load()
+	h.willChange(h, h.origin)
+	h.Default, h.DefaultProc = value, compute
+}
+
+// HasDefault reports whether something answers for absent keys.
+func (h *Hash) HasDefault() bool { return h.Default != nil || h.DefaultProc != nil }
+
+// lostDefault marks the DefaultProc of a hash whose real default is unknown.
+type lostDefault func()
+
+// LoseDefault makes any use of the default call fail, which must unwind.
+func (h *Hash) LoseDefault(fail func()) {
+	h.DefaultProc = NewProc(2, func(Call) Value { fail(); return nil })
+	h.DefaultProc.Data = lostDefault(fail)
+}
+
+// KnownDefaultProc is DefaultProc for code that does more than call it.
+func (h *Hash) KnownDefaultProc() *Proc {
+	if h.DefaultProc != nil {
+		if fail, lost := h.DefaultProc.Data.(lostDefault); lost {
+			fail()
+		}
+	}
+	return h.DefaultProc
+}
+
 // Set stores value. A new key that is a string is copied and frozen.
 func (h *Hash) Set(key, value Value) {
 	at := h.find(key)

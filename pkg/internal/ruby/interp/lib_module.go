@@ -184,6 +184,7 @@ func defineMethodMethods(m *Class) {
 				Raise(NameError, "method `%s' not defined in %s", name, c.className(selfClass(c)))
 			}
 			delete(methods, name)
+			c.patched = c.patched || selfClass(c).settled
 		}
 		return c.Self
 	})

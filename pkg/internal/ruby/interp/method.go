@@ -116,7 +116,7 @@ func (vm *VM) addMethod(class *Class, name string, method *Method) {
 			vm.Decline("redefining %s", methodLabel(class, name))
 		}
 	}
-	vm.patched = vm.patched || class.native && !class.scratch || vm.frame != nil && vm.frame.method != nil
+	vm.patched = vm.patched || class.native && !class.scratch || class.settled || vm.frame != nil && vm.frame.method != nil
 	added := vm.editable(class)
 	if added.methods == nil {
 		added.methods = map[string]*Method{}
@@ -264,7 +264,7 @@ func (vm *VM) mixIn(class, module *Class, list *[]*Class) {
 	case class.frozen:
 		RaiseFrozen(class)
 	}
-	vm.patched = vm.patched || vm.frame != nil && vm.frame.method != nil
+	vm.patched = vm.patched || class.settled || vm.frame != nil && vm.frame.method != nil
 	vm.Entangle()
 	var fresh []*Class
 	for ancestor := range module.ancestors {

@@ -48,7 +48,7 @@ func deepCopy(c call, v value, copies map[value]value, depth int) value {
 			array.Push(deepCopy(c, item, copies, depth+1))
 		}
 	case *interp.Hash:
-		if v.DefaultProc != nil {
+		if v.KnownDefaultProc() != nil {
 			interp.Raise(interp.TypeError, "can't dump hash with default proc")
 		}
 		hash := interp.NewHash(v.Len())
