@@ -35,7 +35,8 @@ func (s *session) askCompile(r read, calling bool) value.Value {
 	var answer value.Value = unanswered
 	s.trace.consulting = true
 	defer func() { s.trace.consulting = false }()
-	s.vm.Apart(func() { s.compile.Try(func() { answer = s.answer(r, calling) }) })
+	// The caller meets any failure when it asks for itself.
+	s.vm.Apart(func() { _ = s.compile.Try(func() { answer = s.answer(r, calling) }) })
 	return answer
 }
 
