@@ -35,6 +35,7 @@ type Delta struct {
 	sieve    source.Sieve
 	answers  sync.Map // source.Read → *answer
 	served   sync.Map // the value of a source parameter → []servedChange
+	folders  source.Table[string, bool]
 }
 
 // NewDelta returns a delta that has read nothing yet. Keys are the Hiera keys that are known to have
@@ -87,7 +88,7 @@ func (d *Delta) Trace(reads *source.Reads, causes *Causes) {
 			causes.Seen = append(causes.Seen, name)
 		}
 		if matters {
-			if isFolder(d.from.Snapshot, name) || isFolder(d.to.Snapshot, name) {
+			if d.isFolder(name) {
 				name += "/"
 			}
 			causes.Files = append(causes.Files, name)
@@ -159,6 +160,14 @@ func statOf(code *snapshot.Snapshot, name string) (fs.FileInfo, error) {
 		return nil, nil
 	}
 	return info, err
+}
+
+// isFolder reports whether name is one on either side.
+func (d *Delta) isFolder(name string) bool {
+	if known, found := d.folders.Load(name); found {
+		return known
+	}
+	return d.folders.LoadOrStore(name, isFolder(d.from.Snapshot, name) || isFolder(d.to.Snapshot, name))
 }
 
 func isFolder(code *snapshot.Snapshot, name string) bool {

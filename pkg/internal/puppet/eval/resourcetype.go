@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/diag"
@@ -17,9 +18,9 @@ type resourceType struct {
 	name       string // capitalized
 	lower      string
 	native     *restype.Type
-	number     uint32            // within its program
-	attributes map[attr]struct{} // of a native type
-	namevar    attr              // what "name" stands for
+	number     uint32 // within its program
+	attributes []attr // of a native type; a search of so few misses the cache less than a map
+	namevar    attr   // what "name" stands for
 	namevars   []attr
 	wholeTitle *attr // the attribute to which the first title pattern gives any title, if it does
 	defined    *definition
@@ -90,13 +91,13 @@ func (c *compile) nativeType(name string) *restype.Type {
 func newNativeType(native *restype.Type) *resourceType {
 	t := &resourceType{
 		name: value.Capitalize(native.Name), lower: native.Name, native: native,
-		namevar: nameAttr, attributes: map[attr]struct{}{},
+		namevar: nameAttr,
 	}
 	for _, attribute := range native.Attributes {
-		t.attributes[newAttr(attribute)] = struct{}{}
+		t.attributes = append(t.attributes, newAttr(attribute))
 	}
 	if !native.Generated {
-		t.attributes[nameAttr] = struct{}{}
+		t.attributes = append(t.attributes, nameAttr)
 	}
 	if len(native.TitlePatterns) > 0 {
 		if first := native.TitlePatterns[0]; first.Regexp.Source() == "(.*)" && first.Regexp.Flags() == regex.Multiline && len(first.Attributes) == 1 {
@@ -113,8 +114,7 @@ func newNativeType(native *restype.Type) *resourceType {
 }
 
 func (t *resourceType) accepts(attribute attr) bool {
-	_, own := t.attributes[attribute]
-	return own || attribute.is(metaparameter)
+	return attribute.is(metaparameter) || slices.Contains(t.attributes, attribute)
 }
 
 // generatedType reads a file of `puppet generate types`: one call of

@@ -27,6 +27,9 @@ func (s Segment) Value() value.Value {
 const rubySpace = " \t\n\v\f\r"
 
 func strip(text string) string {
+	if text != "" && text[0] > ' ' && text[len(text)-1] > ' ' {
+		return text
+	}
 	return strings.TrimRight(strings.TrimLeft(text, rubySpace), rubySpace+"\x00")
 }
 
