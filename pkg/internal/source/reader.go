@@ -54,6 +54,22 @@ func (r *Reader) Kind(name string) Kind {
 	return File
 }
 
+// Exists is for names that may be one node's own. The tree learns of one only when it is asked again.
+func (r *Reader) Exists(name string) bool {
+	f, known := r.tree.files.Load(name)
+	if known {
+		if info := f.info.known.Load(); info != nil {
+			r.note(Read{f.path, Existence})
+			return info.err == nil
+		}
+	} else if name = path.Clean(name); r.Covers(name) && !r.tree.probed.Again(name) {
+		r.note(Read{name, Existence})
+		_, err := r.tree.snapshot.Stat(name)
+		return guard(err) == nil
+	}
+	return r.Kind(name) != Absent
+}
+
 // Stat describes name, following links.
 func (r *Reader) Stat(name string) (fs.FileInfo, error) { return r.stat(name, Existence|Metadata) }
 

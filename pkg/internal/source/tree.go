@@ -20,6 +20,7 @@ type Tree struct {
 	snapshot *snapshot.Snapshot
 	cache    *Cache
 	files    Table[string, *file] // by clean path
+	probed   Sightings[string]    // see Reader.Exists
 	size     atomic.Int64
 }
 

@@ -23,7 +23,6 @@ import (
 type Data struct {
 	settings  *settings.Settings
 	configs   source.Memo[string, *config] // by layer
-	exists    source.Memo[string, bool]
 	globs     source.Memo[string, []string]
 	documents source.Memo[documentKey, *document]
 	merges    source.Memo[mergeKey, *datum]

@@ -7,7 +7,6 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/value"
-	"troupe/pkg/internal/source"
 )
 
 // layer is a config as one compile sees it.
@@ -126,7 +125,7 @@ func (s *session) file(l *resolvedLevel, name string) location {
 		name += l.extension
 	}
 	file := join(l.datadir, name)
-	return location{name: file, exists: s.data.exists.Get(s.files, file, func() bool { return s.files.Kind(file) != source.Absent })}
+	return location{name: file, exists: s.files.Exists(file)}
 }
 
 func (in interpolator) mappedPaths(l *resolvedLevel) (found []location) {

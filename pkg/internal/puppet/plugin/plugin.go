@@ -30,6 +30,7 @@ type plugins struct {
 	rendered    source.Table[*interp.Program, *templateOutcomes]
 	texts       sharedTexts
 	remembered  atomic.Int64 // bytes in all trees of outcomes
+	deadEnds    source.Sightings[deadEnd]
 	libraries   source.Memo[struct{}, []string]
 	found       source.Memo[string, string]     // a path under lib/ → the first module's file, or ""
 	legacyFiles source.Memo[string, string]     // the same, by the name of a legacy function

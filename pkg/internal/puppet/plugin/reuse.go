@@ -45,7 +45,7 @@ func (s *session) reused(known *outcomes, in inputs) value.Value {
 // recorded returns what run gives, and keeps that for later calls if it can.
 // own is the object, if any, whose instance variables last only as long as the call.
 func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run func() value.Value) value.Value {
-	if !s.mayReuse(known) || s.remembered.Load() > maxRemembered || !known.worthRecording() {
+	if !s.mayReuse(known) || s.trace.novel || s.remembered.Load() > maxRemembered || !known.worthRecording() {
 		return run()
 	}
 	s.trace.start(in)
@@ -76,8 +76,8 @@ func (s *session) recall(known *outcomes, in inputs) *outcome {
 		t.answers = append(t.answers, answer)
 		if answer = step.compared(answer); identical(step.answer, answer) {
 			i++
-		} else {
-			o, i = step.branch(answer), 0
+		} else if o, i = step.branch(answer), 0; o == nil {
+			t.novel = !s.deadEnds.Again(deadEnd{step, digest(answer)})
 		}
 	}
 	if s.vm.Patched() { // by a file that a question has loaded

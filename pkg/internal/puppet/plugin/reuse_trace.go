@@ -79,11 +79,13 @@ type trace struct {
 	declarations []declaration
 
 	consulting bool
+	novel      bool // it left the tree by an answer that no call gave there before
 	strayed    bool // the call has a scope that is the top one on some nodes only
 }
 
 func (t *trace) start(in inputs) {
-	t.inputs, t.reads, t.answers, t.declarations, t.strayed = in, t.reads[:0], t.answers[:0], t.declarations[:0], false
+	t.inputs, t.reads, t.answers, t.declarations = in, t.reads[:0], t.answers[:0], t.declarations[:0]
+	t.novel, t.strayed = false, false
 }
 
 func (t *trace) add(r read, answer value.Value) {

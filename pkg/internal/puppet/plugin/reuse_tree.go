@@ -62,6 +62,12 @@ func (known *outcomes) worthRecording() bool {
 	return debt <= maxDebt
 }
 
+// deadEnd is the digest of an answer for which a step has no branch.
+type deadEnd struct {
+	at     *step
+	answer uint64
+}
+
 func (s *step) others() []branch {
 	if branches := s.branches.Load(); branches != nil {
 		return *branches
