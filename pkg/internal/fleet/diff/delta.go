@@ -33,7 +33,7 @@ type Code struct {
 type Delta struct {
 	from, to Code
 	sieve    source.Sieve
-	answers  sync.Map // source.Read → *answer
+	answers  source.Table[source.Read, *answer]
 	served   sync.Map // the value of a source parameter → []servedChange
 	folders  source.Table[string, bool]
 }
@@ -104,14 +104,13 @@ func sortedSet(list []string) []string {
 
 func (d *Delta) ask(read source.Read) *answer {
 	if known, found := d.answers.Load(read); found {
-		return known.(*answer)
+		return known
 	}
 	found, err := d.compare(read.Path, read.Aspect)
 	if err != nil {
 		return &answer{differs: true} // the compile will meet the fault, if it lasts
 	}
-	d.answers.Store(read, &found)
-	return &found
+	return d.answers.LoadOrStore(read, &found)
 }
 
 func (d *Delta) compare(name string, aspects source.Aspect) (found answer, err error) {

@@ -109,6 +109,7 @@ func dial(servers, address string, client Client, more ...nats.Option) (*Conn, e
 	c.closed = closed
 	options := append([]nats.Option{
 		nats.Name("troupe " + string(client.Role)),
+		nats.SyncQueueLen(pullQueueLength),
 		nats.CustomInboxPrefix(inboxPrefix + string(client.Role)),
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(250 * time.Millisecond),

@@ -88,7 +88,11 @@ type Puller struct {
 	inbox   *nats.Subscription
 }
 
-const pullWait = time.Second
+const (
+	pullWait = time.Second
+	// pullQueueLength is ample for pulls of one job each. The default would take half a megabyte a slot.
+	pullQueueLength = 256
+)
 
 var pullRequest = fmt.Appendf(nil, `{"batch":1,"expires":%d}`, pullWait)
 
