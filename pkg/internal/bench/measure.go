@@ -111,6 +111,8 @@ func ratio(a, b float64) string {
 func ms(value float64) string { return fmt.Sprintf("%.1f ms", value) }
 func mb(value float64) string { return fmt.Sprintf("%.0f MB", value) }
 
+func nodeOf(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
+
 // comparison is of a peer's answers with ours, each in a folder.
 type comparison struct{ peer, want, got string }
 
@@ -121,7 +123,7 @@ func (c comparison) run() error {
 	}
 	var tally conformance.Tally
 	for _, file := range files {
-		node := strings.TrimSuffix(file.Name(), filepath.Ext(file.Name()))
+		node := nodeOf(file.Name())
 		want, wantErr := conformance.ReadAnswer(c.want, node)
 		got, gotErr := conformance.ReadAnswer(c.got, node)
 		if err := errors.Join(wantErr, gotErr); err != nil {

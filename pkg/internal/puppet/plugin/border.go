@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"math/big"
-	"slices"
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
@@ -51,22 +50,6 @@ func (b *border) remember(puppet value.Value, ruby interp.Value, frozen bool) in
 		interp.Freeze(ruby)
 	}
 	return ruby
-}
-
-// faithful reports whether Ruby has done nothing to a stand-in, so that a new one would serve as well.
-func (b *border) faithful() bool {
-	alike := func(puppet value.Value, ruby interp.Value) bool {
-		if hash, ok := puppet.(*value.Hash); ok {
-			return hash.Frozen == interp.Frozen(ruby)
-		}
-		return puppet.(*value.Array).Frozen == interp.Frozen(ruby)
-	}
-	for puppet, ruby := range b.many {
-		if !alike(puppet, ruby) {
-			return false
-		}
-	}
-	return len(b.changed) == 0 && !slices.ContainsFunc(b.few, func(entry standIn) bool { return !alike(entry.puppet, entry.ruby) })
 }
 
 func (b *border) forget() {

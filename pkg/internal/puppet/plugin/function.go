@@ -85,7 +85,7 @@ func (s *session) instance(f *modernFunction) *instance {
 	if !ok {
 		s.vm.Decline("a function that is not defined in the same way every time")
 	}
-	made := &instance{modernFunction: f, session: s, usual: f.inert || f.outline.Fits(class)}
+	made := &instance{modernFunction: f, session: s, usual: f.outline.Fits(class)}
 	made.object = s.vm.NewObject(class, made)
 	if initialize := s.vm.MethodOf(made.object, "initialize"); initialize != nil && !initialize.IsNative() {
 		s.vm.Invoke(initialize, made.object, nil, nil, loaderObject)

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -39,7 +40,7 @@ type legacyFunction struct {
 type legacyBody struct {
 	name     string
 	file     string
-	place    value.Value // the file and line of its block
+	place    value.Value // the file and line of its block, with its options
 	method   *interp.Method
 	arity    int // -1 for any number of arguments, -2 for one or more, and so on
 	hasValue bool
@@ -68,8 +69,9 @@ func (f *legacyFunction) Call(call *function.Call) (result value.Value) {
 	s := running(call.Compile)
 	s.enter(func() {
 		known, given := &f.outcomes, inputs{scope: call.Scope, args: call.Args}
-		if f.inert && s.legacy[f.name] == nil {
-			if !slices.Contains(s.postponed, f) {
+		first := s.firstCalled(f.name)
+		if f.inert && s.legacy[f.name] == nil && (first == nil || first == f) {
+			if first == nil {
 				s.postponed = append(s.postponed, f)
 			}
 		} else if !identical(f.place, s.bodyOf(f).place) { // another block has taken the name
@@ -86,10 +88,19 @@ func (f *legacyFunction) Call(call *function.Call) (result value.Value) {
 	return result
 }
 
+// firstCalled returns the postponed function that has taken a name, or nil.
+func (s *session) firstCalled(name string) *legacyFunction {
+	if at := slices.IndexFunc(s.postponed, func(f *legacyFunction) bool { return f.name == name }); at >= 0 {
+		return s.postponed[at]
+	}
+	return nil
+}
+
 func (s *session) bodyOf(f *legacyFunction) *legacyBody {
 	s.failAgain(f.name)
 	body := s.legacy[f.name]
 	if body == nil {
+		f = cmp.Or(s.firstCalled(f.name), f)
 		s.vm.Run(f.program, f.path)
 		if body = s.legacy[f.name]; body == nil {
 			s.vm.Decline("a function that is not defined in the same way every time")
@@ -200,8 +211,8 @@ func (s *session) autoloadLegacy(name string) *legacyBody {
 	if body := s.legacy[name]; body != nil {
 		return body
 	}
-	if at := slices.IndexFunc(s.postponed, func(f *legacyFunction) bool { return f.name == name }); at >= 0 {
-		return s.bodyOf(s.postponed[at])
+	if first := s.firstCalled(name); first != nil {
+		return s.bodyOf(first)
 	}
 	if slices.Contains(logLevels, name) {
 		return nil
@@ -257,7 +268,7 @@ func newLegacyFunction(c interp.Call) interp.Value {
 		interp.Raise(interp.ArgumentError, "newfunction needs a block")
 	}
 	pos := c.Block.Pos()
-	body.file, body.place = pos.File, value.NewArray(value.String(pos.File), value.Int(pos.Line))
+	body.file, body.place = pos.File, value.NewArray(value.String(pos.File), value.Int(pos.Line), value.Int(body.arity), value.Bool(body.hasValue))
 	holder, name := c.NewModule(), "real_function_"+body.name
 	c.DefineProcMethod(holder, name, c.Block)
 	body.method = c.InstanceMethod(holder, name)

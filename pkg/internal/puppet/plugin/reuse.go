@@ -19,10 +19,10 @@ const (
 	programSize   = 4 << 10 // a guess at an inline template, which its tree keeps alive
 )
 
-// mayReuse is false within a call that is being recorded, where all reads count as that call's. Within
-// any other, it is false if that has altered a stand-in, or has too many to look through each time.
+// mayReuse is false within a call that is being recorded, where all reads count as that call's.
+// It is also false once an outer call has changed a collection, which would not report another change.
 func (s *session) mayReuse(known *outcomes) bool {
-	return known != nil && !s.settings.NoReuse && !s.vm.Isolated() && !s.trace.consulting && s.many == nil && s.faithful()
+	return known != nil && !s.settings.NoReuse && !s.vm.Isolated() && !s.trace.consulting && len(s.changed) == 0 && s.vm.Pristine()
 }
 
 // reused repeats an earlier call that got the same answers, and returns its result; or else nil.
@@ -56,7 +56,7 @@ func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run fun
 	s.vm.Isolate(own)
 	defer s.vm.Entangle()
 	result := run()
-	if s.vm.Isolated() && s.faithful() && s.isFresh(result) {
+	if s.vm.Isolated() && len(s.changed) == 0 && s.isFresh(result) {
 		s.grow(known.keep(&s.trace, result, &s.texts))
 	}
 	return result
@@ -64,9 +64,6 @@ func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run fun
 
 // recall returns the outcome of an earlier call that got the same answers, or nil.
 func (s *session) recall(known *outcomes, in inputs) *outcome {
-	if s.vm.Patched() {
-		return nil
-	}
 	t := &s.trace
 	t.start(in)
 	o := known.root.Load()
@@ -80,7 +77,7 @@ func (s *session) recall(known *outcomes, in inputs) *outcome {
 			t.novel = !s.deadEnds.Again(deadEnd{step, digest(answer)})
 		}
 	}
-	if s.vm.Patched() { // by a file that a question has loaded
+	if !s.vm.Pristine() { // a question has loaded a file that patches it
 		return nil
 	}
 	return o

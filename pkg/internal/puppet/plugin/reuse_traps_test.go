@@ -1,6 +1,7 @@
 package plugin_test
 
 import (
+	"maps"
 	"strings"
 	"testing"
 )
@@ -17,7 +18,8 @@ func legacy(name, body string) string {
 var reuseTraps = map[string]struct {
 	manifest       string
 	modern, legacy map[string]string
-	sometimes      string // what the outcome holds on some node
+	files          map[string]string // by their paths
+	sometimes      string            // what the outcome holds on some node
 }{
 	"one fact by two ways": {
 		manifest: `$first = $trusted['extensions']
@@ -74,6 +76,48 @@ var reuseTraps = map[string]struct {
 		legacy:    map[string]string{"old": "if defined?(Flag)\n" + legacy("old", "'after'") + "\nelse\n" + legacy("old", "'alone'") + "\nend"},
 		sometimes: "after after",
 	},
+	"a fact that is compared with itself": {
+		manifest:  `$all = [$trusted['extensions'], $trusted]  $all.each |$one| { notify { inline_template('at <%= @all.index(@one) %>'): } }`,
+		sometimes: "at 1",
+	},
+	"one legacy name in two modules": {
+		manifest: `include a  include b`,
+		files: map[string]string{
+			"modules/a/manifests/init.pp":                    `class a { notify { "a has ${which()}": } }`,
+			"modules/b/manifests/init.pp":                    `class b { notify { "b has ${which()}": } }`,
+			"modules/a/lib/puppet/parser/functions/which.rb": legacy("which", "'a'"),
+			"modules/b/lib/puppet/parser/functions/which.rb": legacy("which", "'b'"),
+		},
+		sometimes: "b has a",
+	},
+	"a copy that keeps what is shared": {
+		manifest:  `$l = [1]  notify { f(if $odd { [$l, $l] } else { [[1], [1]] }): }`,
+		modern:    map[string]string{"f": modern("f", "def f(x); copy = Marshal.load(Marshal.dump(x)); copy[0] << 2; copy.inspect; end")},
+		sometimes: "[[1, 2], [1, 2]]",
+	},
+	"the match of an earlier call": {
+		manifest:  `notify { 'n': message => [f(1), f('a1'), f(1), f('a2'), f(1)] }`,
+		legacy:    map[string]string{"f": legacy("f", `args[0] =~ /(\d)/ if args[0].is_a?(String); $1.inspect`)},
+		sometimes: "$~ starts afresh",
+	},
+	"a method that a call replaces": {
+		manifest:  `notify { "${f(1)} ${f(2)} ${f(1)}": }`,
+		modern:    map[string]string{"f": modern("f", "def word = 'first'\ndef f(n)\nif n == 2\nclass << self; def word = 'second'; end\nend\nword\nend")},
+		sometimes: "first second second",
+	},
+	"a constant that hides one of Ruby's": {
+		manifest: `f()  if $odd { g() }  notify { f(): }`,
+		modern: map[string]string{
+			"f": "module Site\n" + modern("f", "def f = Range.name") + "\nend",
+			"g": "module Site; class Range; end; end\n" + modern("g", "def g = 1"),
+		},
+		sometimes: "Site::Range",
+	},
+	"a string that an outer call freezes": {
+		manifest:  `$h = ['a']  $t = 'is <%= @h[0].frozen? %>'  notify { if $odd { f($h, $t) } else { inline_template($t) }: }`,
+		modern:    map[string]string{"f": modern("f", "def f(h, t); h.each(&:freeze); call_function('inline_template', t); end")},
+		sometimes: "is true",
+	},
 	"a remembered fact": {
 		manifest:  `notify { if $odd { f() } else { g() }: }`,
 		modern:    map[string]string{"f": modern("f", "def f = (@f ||= call_function('fact'))"), "g": modern("g", "def g = (@g ||= call_function('fixed'))")},
@@ -86,6 +130,7 @@ func TestReuseAvoidsTraps(t *testing.T) {
 	for name, trap := range reuseTraps {
 		t.Run(name, func(t *testing.T) {
 			files := map[string]string{"manifests/site.pp": "$odd = $facts['pairing'] % 2 == 1\n" + trap.manifest}
+			maps.Copy(files, trap.files)
 			for function, text := range trap.modern {
 				files["modules/m/lib/puppet/functions/"+function+".rb"] = text
 			}

@@ -162,11 +162,9 @@ func distinct(c Call) []Value {
 
 func grep(c Call, wanted bool) Value {
 	var list []Value
-	defer func(before Value) {
-		if c.Block == nil {
-			c.SetLastMatch(before)
-		}
-	}(c.LastMatch())
+	if c.Block == nil {
+		defer c.SaveLastMatch()()
+	}
 	for element := range elements(c) {
 		if c.CaseEqual(c.Args[0], element) != wanted {
 			continue

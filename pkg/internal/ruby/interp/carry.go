@@ -7,6 +7,8 @@ package interp
 type carry struct {
 	uses   map[ivarKey]ivarUse // in the embedder's current call
 	inputs int
+	// moment orders events. It moves on when the embedder calls, and when isolation starts.
+	moment, calledAt uint32
 }
 
 type ivarKey struct {
@@ -24,6 +26,8 @@ func (o *Object) Outlive() { o.outlives = true }
 
 // StartCall says that the embedder calls into the VM anew.
 func (vm *VM) StartCall() {
+	vm.moment++
+	vm.calledAt, vm.altered = vm.moment, false
 	if len(vm.uses) > 0 {
 		clear(vm.uses)
 	}
@@ -63,6 +67,18 @@ func (vm *VM) writeCarried(self Value, name string, old, value Value) {
 	if counts || isList && list.Len() == 0 || use.inputs != vm.inputs || Truthy(old) && !vm.Equal(old, value) {
 		vm.assume(name + " starts afresh for each node; a Puppet server would keep it from one to the next")
 	}
+}
+
+// lastMatch returns $~. A block that outlives its file's top level shares that with its earlier calls.
+func (f *frame) lastMatch() Value {
+	vm, home := f.vm, f.home
+	if home.done && home.matchedAt < vm.moment {
+		if vm.Entangle(); home.matchedAt < vm.calledAt {
+			vm.assume("$~ starts afresh for each call; a Puppet server would keep the match of an earlier one")
+			return nil
+		}
+	}
+	return home.match
 }
 
 // assume tells the embedder, if it listens, that the run goes on by a guess.

@@ -276,7 +276,7 @@ func (vm *VM) SingletonClass(v Value) *Class {
 				vm.Decline("the singleton class of a %s", v.class.name)
 			}
 			v.CheckFrozen()
-			v.class = &Class{super: v.class, attached: v}
+			v.class = &Class{super: v.class, attached: v, settled: v.outlives}
 		}
 		return v.class
 	case Int, *Bignum, Float, Symbol:

@@ -51,10 +51,10 @@ func globalVar(n *syntax.GlobalVar) expr {
 func nthRef(n *syntax.NthRef) expr {
 	group := Value(Int(n.N))
 	return func(f *frame) Value {
-		if f.home.match == nil {
-			return nil
+		if match := f.lastMatch(); match != nil {
+			return f.vm.Send(match, "[]", group)
 		}
-		return f.vm.Send(f.home.match, "[]", group)
+		return nil
 	}
 }
 

@@ -22,7 +22,7 @@ func (vm *VM) ownConstant(class *Class, name string) (Value, bool) {
 		return value, true
 	}
 	value, ok := vm.additions(class).constants.get(name)
-	if ok {
+	if ok || !class.native { // in another VM, a file may have added it
 		vm.Entangle()
 	}
 	if pending, isPending := value.(*autoloaded); isPending {

@@ -101,7 +101,7 @@ func sameArray(a, b *Array, depth int, same func(a, b Value, depth int) bool) bo
 
 func sameHash(a, b *Hash, depth int, same func(a, b Value, depth int) bool) bool {
 	budget.CheckNesting(depth)
-	if a == b || a.Len() != b.Len() {
+	if a.Len() != b.Len() || a == b { // in this order, a foreign hash learns that it was read
 		return a == b
 	}
 	for key, value := range a.All() {

@@ -32,21 +32,22 @@ type lexicalScope struct {
 
 // frame is one run of a code.
 type frame struct {
-	vm     *VM
-	code   *code
-	self   Value
-	locals []Value
-	scope  *lexicalScope
-	method *Method // for super
-	block  *Proc   // for yield; set in home
-	match  Value   // $~; set in home
-	proc   *Proc   // the block that is running
-	parent *frame  // where that block was written
-	home   *frame  // the end of the chain of parents
-	caller *frame
-	line   int32
-	lambda bool // `return` ends this frame, though it is a block's
-	done   bool
+	vm        *VM
+	code      *code
+	self      Value
+	locals    []Value
+	scope     *lexicalScope
+	method    *Method // for super
+	block     *Proc   // for yield; set in home
+	match     Value   // $~; set in home
+	proc      *Proc   // the block that is running
+	parent    *frame  // where that block was written
+	home      *frame  // the end of the chain of parents
+	caller    *frame
+	line      int32
+	lambda    bool // `return` ends this frame, though it is a block's
+	done      bool
+	matchedAt uint32 // the moment of match
 }
 
 func (f *frame) pos() diag.Pos { return diag.Pos{File: f.scope.file, Line: int(f.line)} }

@@ -11,10 +11,14 @@ type isolation struct {
 	// patched reports definitions that can change what code does without its naming
 	// them, such as a method added to String.
 	patched bool
+	altered bool // in its current call, code has frozen one of the embedder's values
 }
 
 // Isolate starts to watch the code that runs next. own may be nil.
-func (vm *VM) Isolate(own Value) { vm.isolated, vm.own, vm.outer = true, own, vm.attempts }
+func (vm *VM) Isolate(own Value) {
+	vm.isolated, vm.own, vm.outer = true, own, vm.attempts
+	vm.moment++
+}
 
 // Apart runs work that is not to count as the isolated code's. An exception ends only the work.
 func (vm *VM) Apart(work func()) {
@@ -31,8 +35,25 @@ func (vm *VM) Guarded() bool { return vm.attempts > vm.outer }
 // outlives it, defined or loaded anything, or asked which of two equal collections it has.
 func (vm *VM) Isolated() bool { return vm.isolated && !vm.patched }
 
-// Patched reports whether this VM may run isolated code differently from a new one.
-func (vm *VM) Patched() bool { return vm.patched }
+// Pristine reports whether code that starts now, if it stays isolated, runs as in a new VM.
+func (vm *VM) Pristine() bool { return !vm.patched && !vm.altered && vm.handling == nil }
+
+// freeze is Ruby's v.freeze.
+func (vm *VM) freeze(v Value) Value {
+	foreign := false
+	switch v := v.(type) {
+	case *String:
+		foreign = v.origin != nil
+	case *Array:
+		foreign = v.origin != nil
+	case *Hash:
+		foreign = v.origin != nil
+	}
+	if foreign && !Frozen(v) {
+		vm.altered, vm.isolated = true, false
+	}
+	return Freeze(v)
+}
 
 // Entangle ends isolation. A native method calls it if its result rests on more than
 // the content of its receiver and arguments, or if it has any other effect.

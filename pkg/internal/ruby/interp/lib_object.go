@@ -57,7 +57,7 @@ func init() {
 	k.Def("!~", 1, 1, func(c Call) Value { return Bool(!Truthy(c.Send(c.Self, "=~", c.Args[0]))) })
 	k.Def("to_s", 0, 0, func(c Call) Value { return NewString(c.defaultToS(plainSelf(c))) })
 	k.Def("inspect", 0, 0, objectInspect)
-	k.Def("freeze", 0, 0, func(c Call) Value { return Freeze(c.Self) })
+	k.Def("freeze", 0, 0, func(c Call) Value { return c.freeze(c.Self) })
 	k.Def("frozen?", 0, 0, func(c Call) Value { return Bool(Frozen(c.Self)) })
 	k.Def("untaint taint", 0, 0, returnSelf)
 	k.Def("tainted?", 0, 0, returning(False))

@@ -104,15 +104,25 @@ func (vm *VM) LastMatch() Value {
 	if vm.frame == nil {
 		return nil
 	}
-	return vm.frame.home.match
+	return vm.frame.lastMatch()
 }
 
 // SetLastMatch sets $~ to nil or a MatchData. $1 and its kin call [], pre_match,
 // post_match and captures on it.
 func (vm *VM) SetLastMatch(match Value) {
 	if vm.frame != nil {
-		vm.frame.home.match = match
+		vm.frame.home.match, vm.frame.home.matchedAt = match, vm.moment
 	}
+}
+
+// SaveLastMatch returns what puts $~ back as it is now. That is no read of it.
+func (vm *VM) SaveLastMatch() (restore func()) {
+	if vm.frame == nil {
+		return func() {}
+	}
+	home := vm.frame.home
+	match, at := home.match, home.matchedAt
+	return func() { home.match, home.matchedAt = match, at }
 }
 
 // NewInstance is Ruby's class.new(args).

@@ -16,6 +16,7 @@ type dump struct{ held value }
 
 func init() {
 	marshalModule.DefSingleton("dump", 1, 1, func(c call) value {
+		c.Entangle() // the copy shows which collections are one and the same
 		return c.NewObject(dumpClass, dump{deepCopy(c, c.Args[0], map[value]value{}, 0)})
 	})
 	marshalModule.DefSingleton("load", 1, 1, func(c call) value {
