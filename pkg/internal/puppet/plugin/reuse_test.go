@@ -171,7 +171,11 @@ func (v variables) Getenv(string) (string, bool, error) {
 
 // outcome is all that a user sees of a compile, but for the catalog's header, which holds the time.
 func outcome(t testing.TB, environment *engine.Environment, seed uint64) string {
-	result := environment.Compile(t.Context(), randomNode(seed), engine.Run{Host: variables{seed: seed}})
+	return outcomeOf(t, environment, randomNode(seed), seed)
+}
+
+func outcomeOf(t testing.TB, environment *engine.Environment, node *engine.Node, seed uint64) string {
+	result := environment.Compile(t.Context(), node, engine.Run{Host: variables{seed: seed}})
 	if result.Err != nil {
 		return fmt.Sprintf("fails: %#v %v", *result.Err, result.Warnings)
 	}
