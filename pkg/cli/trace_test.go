@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	pprof "github.com/google/pprof/profile"
 
@@ -228,31 +227,4 @@ func TestTracePageInChromium(t *testing.T) {
 	b.Click("#nodes th:nth-child(1) button")
 	want("sorted by time", b.Text("#nodes tbody tr"), "web1")
 	b.Screenshot("trace")
-}
-
-// BenchmarkTracing gives the CPU time of a run with each kind of tracing, as a multiple of a run without.
-func BenchmarkTracing(b *testing.B) {
-	fleet, spans := benchFleet(b, 1000), filepath.Join(b.TempDir(), "spans")
-	runs := []struct {
-		name string
-		args []string
-		cpu  time.Duration
-	}{
-		{name: "off", args: []string{"compile"}},
-		{name: "phases", args: []string{"compile", "--trace", spans}},
-		{name: "profile", args: []string{"trace"}},
-	}
-	for round := 0; b.Loop(); round++ {
-		for i := range runs {
-			i = (i + round) % len(runs) // so that none always follows the same other
-			command := exec.CommandContext(b.Context(), "dispatcher", append(runs[i].args, fleet.Flags()...)...)
-			if err := command.Run(); err != nil {
-				b.Fatal(err)
-			}
-			runs[i].cpu += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
-		}
-	}
-	for _, run := range runs[1:] {
-		b.ReportMetric(run.cpu.Seconds()/runs[0].cpu.Seconds(), run.name+"/off")
-	}
 }

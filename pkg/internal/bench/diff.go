@@ -19,7 +19,7 @@ func (b *bench) diffs() {
 	b.inTurns("diffs", plain, all, one)
 	row := func(reach string, spent *command, target string) {
 		label := fmt.Sprintf("CPU a node, a diff of %d with %s changed", *nodes/2, reach)
-		b.row(label, ms(spent.msPerNode()), ms(plain.msPerNode())+" compile", ratio(spent.msPerNode(), plain.msPerNode()), target)
+		b.besideCompile(label, spent, plain, target)
 	}
 	row("every node", all, "2.5 or less")
 	row("one role", one, "1.3 or less")

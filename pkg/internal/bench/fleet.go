@@ -19,7 +19,8 @@ var parts = []struct {
 	name    string
 	measure func(*bench)
 }{
-	{"peers", (*bench).peers}, {"slots", (*bench).slots}, {"large", (*bench).large}, {"diffs", (*bench).diffs}, {"shapes", (*bench).shapes},
+	{"peers", (*bench).peers}, {"slots", (*bench).slots}, {"large", (*bench).large},
+	{"diffs", (*bench).diffs}, {"tracing", (*bench).tracing}, {"shapes", (*bench).shapes},
 }
 
 func (b *bench) fleet() {
@@ -132,6 +133,18 @@ func (b *bench) large() {
 	against := fmt.Sprintf("%d nodes against %d: ", 10**nodes, *nodes)
 	b.row(against+"CPU a node", ms(many.msPerNode()), ms(few.msPerNode()), ratio(many.msPerNode(), few.msPerNode()), "1 or less")
 	b.row(against+"memory", mb(many.megabytes), mb(few.megabytes), ratio(many.megabytes, few.megabytes), "1.25 or less")
+}
+
+func (b *bench) tracing() {
+	fleet := b.sized(*nodes / 2)
+	plain, spans, profile := newCommand("compile", fleet, slots), newCommand("compile", fleet, slots, "--trace", b.path("spans")), newCommand("trace", fleet, slots)
+	b.inTurns("tracing", plain, spans, profile.repeated(4))
+	b.besideCompile("CPU a node with --trace", spans, plain, "under 1.05")
+	b.besideCompile("CPU a node of dispatcher trace", profile, plain, "2 or less")
+}
+
+func (b *bench) besideCompile(label string, spent, plain *command, target string) {
+	b.row(label, ms(spent.msPerNode()), ms(plain.msPerNode())+" compile", ratio(spent.msPerNode(), plain.msPerNode()), target)
 }
 
 func (b *bench) shapes() {

@@ -38,56 +38,97 @@ type query struct {
 	tags        []tagID // for tag == …
 }
 
+// collectExpr is Type <| query |> { attributes }.
+type collectExpr struct {
+	site       *site
+	name       string
+	exported   bool
+	kind       cached[*resourceType]
+	attributes attributes
+	query      queryExpr // with no site if there is none
+}
+
+// queryExpr is the code of a query.
+type queryExpr struct {
+	site               *site
+	op                 syntax.Op
+	wellFormed         bool
+	isAccess           bool       // the operand is
+	left, right        *queryExpr // of "and" and "or"
+	attribute, operand term
+}
+
 func (t *translator) collect(node *syntax.Collect) expr {
-	at, list := t.site(node), t.attributes(node.Attributes)
-	name := className(node.Type.(*syntax.TypeName).Value)
-	makeQuery := func(*frame) *query { return nil }
-	if node.Query != nil {
-		makeQuery = t.query(node.Query)
+	e := &collectExpr{
+		site: t.site(node), name: t.texts.text(className(node.Type.(*syntax.TypeName).Value)),
+		exported: node.Exported, attributes: t.attributes(node.Attributes),
 	}
-	var kind cached[*resourceType]
+	if node.Query != nil {
+		t.query(&e.query, node.Query)
+	}
+	if t.unused[node] {
+		return func(f *frame) value.Value {
+			e.evaluate(f)
+			return value.Undef
+		}
+	}
 	return func(f *frame) value.Value {
-		c := f.c
-		c.at = at
-		if name == "class" {
-			at.failf("classes cannot be collected")
-		}
-		table := c.table(kind.Get(c.files, func() *resourceType { return c.declarableType(name) }))
-		k := &collector{site: at, scope: f.scope, table: table, exported: node.Exported, params: list.distinct(f, at), query: makeQuery(f)}
-		if node.Exported && !c.storeConfigs {
-			c.warnNoPuppetDB(at, "no exported resources are collected")
-		} else {
-			c.collectors = append(c.collectors, k)
-			table.collectors++
-		}
-		return &value.Opaque{Class: "collector", Text: "Catalog-Collector[" + table.kind.name + "]", Payload: k}
+		k := e.evaluate(f)
+		return &value.Opaque{Class: "collector", Text: "Catalog-Collector[" + k.table.kind.name + "]", Payload: k}
 	}
 }
 
-func (t *translator) query(node syntax.Node) func(f *frame) *query {
+func (e *collectExpr) evaluate(f *frame) *collector {
+	c := f.c
+	if c.at = e.site; e.name == "class" {
+		e.site.failf("classes cannot be collected")
+	}
+	table := c.table(e.kind.Get(c.files, func() *resourceType { return c.declarableType(e.name) }))
+	k := &collector{site: e.site, scope: f.scope, table: table, exported: e.exported, params: e.attributes.distinct(f, e.site)}
+	if e.query.site != nil {
+		k.query = e.query.evaluate(f)
+	}
+	if e.exported && !c.storeConfigs {
+		c.warnNoPuppetDB(e.site, "no exported resources are collected")
+	} else {
+		c.collectors = append(c.collectors, k)
+		table.collectors++
+	}
+	return k
+}
+
+func (t *translator) query(e *queryExpr, node syntax.Node) *queryExpr {
+	e.site = t.site(node)
 	binary, ok := unwrap(node).(*syntax.Binary)
 	if !ok {
-		at := t.site(node)
-		return func(*frame) *query { panic(at.errorf("a query must compare an attribute with a value")) }
+		return e
 	}
-	if binary.Op == syntax.And || binary.Op == syntax.Or {
-		left, right := t.query(binary.Left), t.query(binary.Right)
-		return func(f *frame) *query { return &query{op: binary.Op, left: left(f), right: right(f)} }
+	if e.wellFormed, e.op = true, binary.Op; e.op == syntax.And || e.op == syntax.Or {
+		e.left, e.right = t.query(new(queryExpr), binary.Left), t.query(new(queryExpr), binary.Right)
+		return e
 	}
-	at, attribute, operand := t.site(node), t.term(binary.Left), t.term(binary.Right)
-	_, isAccess := unwrap(binary.Right).(*syntax.Access)
-	return func(f *frame) *query {
-		name := attribute.evaluate(f)
-		q := &query{op: binary.Op, value: operand.evaluate(f)}
-		f.c.at = at
-		if q.attribute = f.c.attrNamed(name); isAccess {
-			q.value = forParameter.convert(q.value, 0)
-		}
-		if q.attribute == tagAttr && q.op == syntax.Equal {
-			q.tags = f.c.queryTags(q.value)
-		}
-		return q
+	e.attribute, e.operand = t.term(binary.Left), t.term(binary.Right)
+	_, e.isAccess = unwrap(binary.Right).(*syntax.Access)
+	return e
+}
+
+func (e *queryExpr) evaluate(f *frame) *query {
+	if !e.wellFormed {
+		e.site.failf("a query must compare an attribute with a value")
 	}
+	if e.left != nil {
+		return &query{op: e.op, left: e.left.evaluate(f), right: e.right.evaluate(f)}
+	}
+	name := e.attribute.evaluate(f)
+	q := &query{op: e.op, value: e.operand.evaluate(f)}
+	f.c.at = e.site
+	if q.attribute = f.c.attrNamed(name); e.isAccess {
+		q.value = forParameter.convert(q.value, 0)
+	}
+	if q.attribute == tagAttr && q.op == syntax.Equal {
+		q.tags = f.c.queryTags(q.value)
+	}
+	return q
 }
 
 func (c *compile) queryTags(v value.Value) []tagID {

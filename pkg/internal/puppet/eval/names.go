@@ -33,7 +33,7 @@ func (n *catalogNames) findHashed(t *table, name string, hash uint32) *resource 
 func (n *catalogNames) claim(r *resource, name string) (holder *resource) {
 	hash := hashName(name) + r.table.salt
 	if holder = n.findHashed(r.table, name, hash); holder == nil {
-		n.index.add(hash, len(n.entries))
+		n.index.add(hash)
 		n.entries = append(n.entries, catalogName{name, r.table, r})
 	}
 	return holder

@@ -72,11 +72,13 @@ func (c *compile) relate(arrow *relationship, source end, targets []end) {
 	current := source.resource.get(arrow.attribute)
 	list, ok := current.(*value.Array)
 	if !ok {
-		at := &arrow.ownSite
+		r, at := source.resource, &arrow.ownSite
 		if list = new(value.Array); !value.IsUndef(current) {
 			list.Items, at = []value.Value{current}, &arrow.site
 		}
-		source.resource.set(param{name: arrow.attribute, value: list, source: source.resource.source, site: at})
+		related := r.related // the arrow adds only what it has resolved
+		r.set(param{name: arrow.attribute, value: list, source: r.source, site: at})
+		r.related = related
 	}
 	c.budget.GrowCollection(len(list.Items)+len(targets), len(targets))
 	list.Items = slices.Grow(list.Items, len(targets))
@@ -146,14 +148,16 @@ func (c *compile) arrowSites() map[arrowEnds]*site {
 func (c *compile) checkRelationships(r *resource) {
 	for i := range r.params {
 		p := &r.params[i]
-		if !p.name.is(relational) || p.site != nil && p.site.resolved {
+		if !p.name.is(relational) {
 			continue
 		}
 		if c.at = p.site; p.site == nil {
 			c.at = r.cause
 		}
 		references := []value.Value{p.value}
-		if array, ok := p.value.(*value.Array); ok {
+		if array, ok := p.value.(*value.Array); ok && p.site != nil && p.site.resolved {
+			continue
+		} else if ok {
 			references = value.Flatten(array.Items)
 		}
 		for _, reference := range references {

@@ -58,7 +58,7 @@ func (r *resource) ownParts() *rareParts {
 
 // note keeps track of the checks that a parameter calls for.
 func (r *resource) note(p *param) {
-	r.related = r.related || p.name.is(relational) && (p.site == nil || !p.site.resolved)
+	r.related = r.related || p.name.is(relational)
 	r.doubtful = r.doubtful || r.kind.native == nil || !r.kind.accepts(p.name)
 }
 

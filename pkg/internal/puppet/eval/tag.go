@@ -68,7 +68,7 @@ func (t *tagTable) internLower(name []byte) tagID {
 	start := len(t.packed)
 	t.packed.textHeader(len(name))
 	t.packed = append(t.packed, name...)
-	t.index.add(hash, len(t.known))
+	t.index.add(hash)
 	t.known = append(t.known, tagInfo{
 		start: uint32(start), text: uint32(len(t.packed) - len(name)), end: uint32(len(t.packed)), qualified: bytes.Contains(name, separator),
 	})

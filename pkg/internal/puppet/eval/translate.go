@@ -178,7 +178,7 @@ func (t *translator) block(statements []syntax.Node) expr {
 func (t *translator) discard(statements []syntax.Node) {
 	for _, statement := range statements {
 		switch node := statement.(type) {
-		case *syntax.Resource, *syntax.Relationship, *syntax.Call:
+		case *syntax.Resource, *syntax.Relationship, *syntax.Collect, *syntax.Call:
 			if t.unused == nil {
 				t.unused = map[syntax.Node]bool{}
 			}
