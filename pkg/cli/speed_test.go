@@ -12,7 +12,7 @@ import (
 
 // Allocations hardly vary between machines, so they can guard speed where a clock cannot.
 func TestANodeKeepsToItsAllocationBudget(t *testing.T) {
-	const nodes, allowed = 36, 13_000
+	const nodes, allowed = 36, 14_000 // the race detector adds up to a thousand, as it drops what is pooled
 	fleet := benchFleet(t, 2*nodes)
 	environment, err := fleet.Open(source.NewCache(1 << 30))
 	if err != nil {
@@ -23,8 +23,9 @@ func TestANodeKeepsToItsAllocationBudget(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Every other node warms the caches first, so that those counted are new but their code is not.
+	// It does so twice, as some things are kept only when they come again.
 	var before, after runtime.MemStats
-	for half := range 2 {
+	for _, half := range []int{0, 0, 1} {
 		runtime.ReadMemStats(&before)
 		position := 0
 		for node, err := range listed.Nodes(t.Context()) {
