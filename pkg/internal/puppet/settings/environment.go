@@ -20,15 +20,23 @@ var (
 // applyEnvironmentConf settles the module path, the manifest and the command
 // for the version. What the user set ranks above the file.
 func (s *Settings) applyEnvironmentConf(r *source.Reader, set map[string]string) {
-	conf := readEnvironmentConf(r, s.EnvironmentDir+"/environment.conf")
+	file := s.EnvironmentDir + "/environment.conf"
+	conf := readEnvironmentConf(r, file)
 	for _, name := range confSettings {
 		if text, given := set[name]; given && (name == "modulepath" || name == "manifest" || name == "config_version") {
 			conf[name] = text
+		} else if given {
+			delete(conf, name)
 		}
 	}
 	for _, name := range []string{"rich_data", "static_catalogs"} {
 		if text, found := conf[name]; found {
 			s.all.PutField(name, value.Bool(!strings.EqualFold(text, "false")))
+		}
+	}
+	if text, found := conf["environment_timeout"]; found {
+		if err := diag.Catch(func() { s.all.PutField("environment_timeout", convert("environment_timeout", text)) }); err != nil {
+			panic(diag.Errorf(diag.Compile, "%s", err.Message).At(diag.Pos{File: file}))
 		}
 	}
 	if provider, found := conf["environment_data_provider"]; found {

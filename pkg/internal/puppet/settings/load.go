@@ -1,22 +1,16 @@
 package settings
 
 import (
-	_ "embed"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/puppet/decode"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
 )
-
-//go:embed defaults.txt
-var defaults string
 
 // The releases whose behaviour each dialect follows.
 const (
@@ -61,12 +55,7 @@ func Load(r *source.Reader, given Given) *Settings {
 	for _, name := range slices.Sorted(maps.Keys(given.Set)) {
 		s.set(name, given.Set[name])
 	}
-	s.all = s.all.WithValues(func(entry value.Entry) value.Value {
-		if text, ok := entry.Value.(value.String); ok && entry.Key != value.String("config_version") {
-			return value.String(s.interpolate(string(text), 0))
-		}
-		return entry.Value
-	})
+	s.all = s.all.WithValues(func(entry value.Entry) value.Value { return s.resolve(value.Text(entry.Key), 0) })
 	s.applyEnvironmentConf(r, given.Set)
 
 	s.Strict = Strictness(s.text("strict"))
@@ -94,50 +83,32 @@ func (s *Settings) chooseVersion(version string) {
 	}
 }
 
-// Defaults returns every setting of a major version of Puppet, before interpolation.
-func Defaults(major int) *value.Hash {
-	all := value.NewHash(strings.Count(defaults, "\n"))
-	for line := range strings.Lines(defaults) {
-		name, literals, _ := strings.Cut(strings.TrimSpace(line), " ")
-		literal, older, differs := strings.Cut(literals, "\t")
-		if differs && major == 7 {
-			literal = older
-		}
-		if name != "#" && literal != "-" {
-			v, err := decode.JSON(literal)
-			diag.Check(err)
-			all.PutField(name, v)
-		}
-	}
-	return all
-}
-
 func (s *Settings) set(name, text string) {
 	current := s.Get(name)
-	var v value.Value = value.String(text)
-	switch current.(type) {
-	case nil:
+	if current == nil {
 		err := diag.Errorf(diag.Input, "Puppet %d has no setting '%s'", s.Major, name)
 		if near := diag.Nearest(name, s.names); near != "" {
 			err.Message += "; did you mean '" + near + "'?"
 		}
 		panic(err)
-	case value.Bool:
-		if text != "true" && text != "false" {
-			refuse("the setting %s must be true or false, not '%s'", name, text)
-		}
-		v = value.Bool(text == "true")
-	case value.Int:
-		if number, err := strconv.ParseInt(text, 10, 64); err == nil {
-			v = value.Int(number)
-		}
-	case *value.Array:
-		v = value.Strings(strings.FieldsFunc(text, func(c rune) bool { return c == ',' || c == ' ' }))
+	}
+	var v value.Value = value.String(text)
+	if kinds()[name] == "flag" { // it cannot refer to another setting
+		v = convert(name, text)
 	}
 	if slices.Contains(Unsupported, name) && value.Text(v) != value.Text(current) {
 		panic(diag.Decline("the setting %s", name))
 	}
 	s.all.PutField(name, v)
+}
+
+// resolve returns a setting's value. Its text is converted only after interpolation.
+func (s *Settings) resolve(name string, depth int) value.Value {
+	text, isText := s.Get(name).(value.String)
+	if !isText || name == "config_version" {
+		return s.Get(name)
+	}
+	return convert(name, s.interpolate(string(text), depth))
 }
 
 func (s *Settings) names(yield func(string) bool) {
@@ -166,6 +137,6 @@ func (s *Settings) interpolate(text string, depth int) string {
 		if s.Get(name) == nil {
 			diag.Failf("'%s' refers to $%s, which is not a setting", text, name)
 		}
-		return s.interpolate(s.text(name), depth+1)
+		return value.Text(s.resolve(name, depth+1))
 	})
 }
