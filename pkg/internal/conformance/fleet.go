@@ -170,6 +170,7 @@ func (f Fleet) ForPuppet() (fallback.Environment, error) {
 	code, err := f.snapshot()
 	environment := fallback.Environment{Code: code, Dir: f.Code, Name: "production", Version: cmp.Or(f.Puppet, "8"), Settings: f.settings(), ServerFacts: serverFacts}
 	environment.Settings["basemodulepath"] = strings.Join(f.BaseModulePath, ":")
+	environment.TemporaryVardir = true
 	return environment, err
 }
 

@@ -52,6 +52,9 @@ class Driver
   def initialize(setup)
     @environment = setup.fetch('environment')
     @server_facts = { 'serverversion' => Puppet.version }.merge(setup['server_facts'] || {})
+    Machine.ignore_puppet_conf
+    Machine.ignore_global_layer(setup.fetch('scratch')) unless setup.fetch('global_layer')
+    Machine.keep_environments
     Puppet.initialize_settings(setup.fetch('settings').map { |name, value| as_option(name, value) })
     configure_eyaml(setup.fetch('eyaml'))
     Mounts.install(setup.fetch('mounts'), setup.fetch('scratch'))
@@ -85,9 +88,9 @@ class Driver
   end
 
   def as_option(name, value)
-    return "--#{name}" if value == 'true'
+    return "--#{name}=#{value}" unless Puppet.settings.boolean?(name)
 
-    value == 'false' ? "--no-#{name}" : "--#{name}=#{value}"
+    value.casecmp?('true') ? "--#{name}" : "--no-#{name}"
   end
 
   def compile(node, store)
@@ -111,12 +114,15 @@ class Driver
     amendments.each { |given| Amendments.classify(node, given) }
     node.environment = Puppet.lookup(:environments).get!(@environment)
     node.fact_merge(Puppet::Node::Facts.new(name, facts))
-    extensions = trusted.is_a?(Hash) && trusted['extensions'] || {}
-    node.trusted_data = Puppet::Context::TrustedInformation.new('remote', name, extensions).to_h
-    node.trusted_data = node.trusted_data.merge('external' => trusted['external']) if trusted.is_a?(Hash) && trusted['external']
-    node.trusted_data = node.trusted_data.merge(amendments.reduce({}) { |merged, given| Amendments.merge(merged, given['trusted']) })
+    node.trusted_data = trusted_data(name, trusted.is_a?(Hash) ? trusted : {}, amendments)
     node.add_server_facts(@server_facts)
     node
+  end
+
+  def trusted_data(name, saved, amendments)
+    data = Puppet::Context::TrustedInformation.new('remote', name, saved['extensions'] || {}).to_h
+    data = data.merge('external' => saved['external']) if saved['external']
+    data.merge(amendments.reduce({}) { |merged, given| Amendments.merge(merged, given['trusted']) })
   end
 
   def classify(node, yaml)

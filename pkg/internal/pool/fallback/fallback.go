@@ -28,6 +28,8 @@ type Environment struct {
 	ServerFacts map[string]string
 	Stubs       map[string]string // functions, each with its value in JSON
 	Eyaml       Eyaml
+	// TemporaryVardir keeps what the code writes below vardir off the machine.
+	TemporaryVardir bool
 }
 
 // Eyaml says how secrets are decrypted. The zero value follows hiera.yaml.

@@ -65,6 +65,7 @@ func start(ctx context.Context, install Install, environment Environment) (*serv
 	if err = s.launch(install); err == nil {
 		setup := map[string]any{"environment": environment.Name, "settings": stage.settings, "server_facts": environment.ServerFacts, "eyaml": environment.Eyaml}
 		setup["stubs"], setup["mounts"], setup["scratch"] = environment.Stubs, stage.places, stage.scratch
+		setup["global_layer"] = environment.Settings["hiera_config"] != ""
 		_, _, err = s.exchange(ctx, setup, startTimeout)
 	}
 	if err != nil {

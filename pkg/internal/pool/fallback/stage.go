@@ -2,6 +2,7 @@ package fallback
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -11,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"troupe/pkg/internal/puppet/settings"
+	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/snapshot"
 )
 
@@ -47,13 +50,14 @@ func (s *stage) fill(environment Environment) error {
 	environments := filepath.Join(s.scratch, "environments")
 	link := filepath.Join(environments, environment.Name)
 	s.renames = [][2]string{{link, environment.Dir}, {environments, path.Dir(environment.Dir)}}
-	s.settings = map[string]string{"basemodulepath": "", "environment_timeout": "unlimited"}
-	for _, name := range []string{"confdir", "codedir", "vardir", "logdir", "rundir", "publicdir", "hiera_config"} {
-		s.settings[name] = filepath.Join(s.scratch, name)
+	s.settings = serverSettings(environment)
+	if environment.TemporaryVardir {
+		s.settings["vardir"] = filepath.Join(s.scratch, "vardir")
 	}
 	maps.Copy(s.settings, environment.Settings)
 	if folder, given := s.settings["vendormoduledir"]; given && folder == "" {
 		s.settings["vendormoduledir"] = filepath.Join(s.scratch, "vendor") // Puppet takes an empty one for the current folder
+		s.renames = append(s.renames, [2]string{s.settings["vendormoduledir"], ""})
 	}
 
 	root := ""
@@ -76,13 +80,25 @@ func (s *stage) fill(environment Environment) error {
 			s.settings[name] = relocate(value, environment.Code, root)
 		}
 	}
-	// The machine's own puppet.conf must not change a catalog, any more than its hiera.yaml.
-	s.settings["config"] = filepath.Join(s.scratch, "puppet.conf")
 	s.settings["environmentpath"], s.settings["environment"] = environments, environment.Name
 	if err := os.Mkdir(environments, 0o700); err != nil {
 		return err
 	}
 	return os.Symlink(root+environment.Dir, link)
+}
+
+// machineSettings have defaults that Puppet would take from this machine, or from its packager.
+var machineSettings = []string{"confdir", "codedir", "vardir", "logdir", "rundir", "publicdir", "ssldir", "cadir",
+	"hiera_config", "pidfile", "certname", "http_user_agent"}
+
+// serverSettings makes Puppet the server that the native engine imagines.
+func serverSettings(environment Environment) map[string]string {
+	chosen, defaults := map[string]string{"basemodulepath": ""}, settings.Defaults(8)
+	for _, name := range machineSettings {
+		chosen[name] = value.Text(defaults.Field(name))
+	}
+	chosen["certname"] = cmp.Or(environment.ServerFacts["servername"], chosen["certname"])
+	return chosen
 }
 
 func needsCopy(mount snapshot.Mount) bool {

@@ -4,6 +4,25 @@
 
 require 'puppet'
 
+# Settings could do all this, but the code can read those, and would put them into catalogs.
+module Machine
+  class << self
+    def ignore_puppet_conf
+      Puppet.settings.define_singleton_method(:parse_config_files) { |*_| nil }
+    end
+
+    def ignore_global_layer(scratch)
+      absent = Pathname.new(scratch) / 'hiera.yaml'
+      Puppet::Pops::Lookup::LookupAdapter.prepend(Module.new { define_method(:global_hiera_config_path) { absent } })
+    end
+
+    def keep_environments
+      cache = Puppet::Environments::Cached
+      cache.prepend(Module.new { define_method(:entry) { |environment| cache::Entry.new(environment) } })
+    end
+  end
+end
+
 # Shows the snapshot at its own paths, to code that names them.
 module Mounts
   class << self

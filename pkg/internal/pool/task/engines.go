@@ -14,7 +14,6 @@ import (
 	"troupe/pkg/internal/observe"
 	"troupe/pkg/internal/pool/fallback"
 	"troupe/pkg/internal/puppet/engine"
-	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/snapshot"
 	"troupe/proto"
 )
@@ -167,19 +166,9 @@ func (j *Job) askPuppet(ctx context.Context, side Side) (*engine.Result, error) 
 	return result, nil
 }
 
-// serverSettings have defaults that Puppet would take from the worker's machine.
-var serverSettings = []string{"confdir", "codedir", "vardir", "logdir", "rundir", "publicdir", "ssldir", "certname"}
-
 func (j *Job) forPuppet(side Side) fallback.Environment {
 	options := &side.Options
 	settings := map[string]string{"basemodulepath": strings.Join(options.BaseModulePath, ":")}
-	if environment, err := j.executor.environments.get(side.Code, options); err == nil {
-		for _, name := range serverSettings {
-			if text, ok := environment.Settings().Get(name).(value.String); ok && text != "" {
-				settings[name] = string(text)
-			}
-		}
-	}
 	maps.Copy(settings, options.Settings)
 	if side.Run.StoreConfigs {
 		settings["storeconfigs"] = "true"
