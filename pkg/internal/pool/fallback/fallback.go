@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"slices"
 	"sync"
 	"time"
 
@@ -73,10 +72,11 @@ type Pool struct {
 	installs func() []Install
 	slots    chan struct{}
 
-	mu     sync.Mutex
-	idle   []*server // the one used last comes last
-	busy   int
-	closed bool
+	mu       sync.Mutex
+	idle     []*server      // the one used last comes last
+	busy     []*Environment // of each process that is starting or compiling
+	returned chan struct{}  // closed and replaced when one of those is done
+	closed   bool
 }
 
 // New returns a pool of at most size processes, which start when they are first
@@ -85,6 +85,7 @@ func New(size int, libraries ...string) *Pool {
 	return &Pool{
 		installs: sync.OnceValue(func() []Install { return findInstalls(libraries) }),
 		slots:    make(chan struct{}, max(1, size)),
+		returned: make(chan struct{}),
 	}
 }
 
@@ -112,21 +113,24 @@ func (p *Pool) CompileAt(ctx context.Context, site Site, environment Environment
 		return nil, context.Cause(ctx)
 	}
 	for {
-		server := p.take(&environment)
+		server, err := p.take(ctx, &environment)
+		if err != nil {
+			return nil, err
+		}
 		fresh := server == nil
 		if fresh {
 			if server, err = start(ctx, install, environment); err != nil {
-				p.put(nil)
+				p.put(&environment, nil)
 				return nil, err
 			}
 		}
 		result, err := server.compile(ctx, site, node, limit)
 		if err == nil {
-			p.put(server)
+			p.put(&environment, server)
 			return result, nil
 		}
 		server.stop()
-		p.put(nil)
+		p.put(&environment, nil)
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
@@ -135,40 +139,6 @@ func (p *Pool) CompileAt(ctx context.Context, site Site, environment Environment
 		case fresh: // an older process may have died of something else than this node
 			return &Result{Version: install.Version, Err: diag.Errorf(diag.Internal, "Puppet's process died: %s", server.lastWords())}, nil
 		}
-	}
-}
-
-// take returns an idle process for the environment, or makes room for a new one.
-func (p *Pool) take(environment *Environment) *server {
-	p.mu.Lock()
-	p.busy++
-	index := slices.IndexFunc(p.idle, func(s *server) bool { return s.environment.equal(environment) })
-	matches := index >= 0
-	if !matches && p.busy+len(p.idle) <= cap(p.slots) {
-		p.mu.Unlock()
-		return nil
-	}
-	index = max(index, 0)
-	taken := p.idle[index]
-	p.idle = slices.Delete(p.idle, index, index+1)
-	p.mu.Unlock()
-	if matches {
-		return taken
-	}
-	taken.stop()
-	return nil
-}
-
-func (p *Pool) put(s *server) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.busy--
-	switch {
-	case s == nil:
-	case p.closed:
-		s.stop()
-	default:
-		p.idle = append(p.idle, s)
 	}
 }
 

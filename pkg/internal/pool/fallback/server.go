@@ -38,6 +38,7 @@ type server struct {
 	environment Environment
 	version     string
 	stage       *stage
+	lastUsed    time.Time
 
 	command  *exec.Cmd
 	kill     context.CancelFunc
