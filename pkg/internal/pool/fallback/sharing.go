@@ -13,37 +13,41 @@ const abandonedAfter = time.Minute
 // A cold Puppet costs several compiles, so it waits for a busy process of the environment
 // rather than end one that the other side of a diff is about to need.
 func (p *Pool) take(ctx context.Context, environment *Environment) (*server, error) {
-	p.mu.Lock()
 	for {
-		index := slices.IndexFunc(p.idle, func(s *server) bool { return s.environment.equal(environment) })
-		matches, hasRoom := index >= 0, len(p.busy)+len(p.idle) < cap(p.slots)
-		if !matches && hasRoom {
-			p.busy = append(p.busy, environment)
-			p.mu.Unlock()
-			return nil, nil
-		}
-		if !matches {
-			index = slices.IndexFunc(p.idle, func(s *server) bool { return p.mayReplace(s, environment) })
-		}
-		if index >= 0 {
-			taken := p.idle[index]
-			p.idle, p.busy = slices.Delete(p.idle, index, index+1), append(p.busy, environment)
-			p.mu.Unlock()
-			if matches {
+		taken, retry := p.claim(environment)
+		if retry == nil {
+			if taken == nil || taken.environment.equal(environment) {
 				return taken, nil
 			}
 			taken.stop()
 			return nil, nil
 		}
-		returned := p.returned
-		p.mu.Unlock()
 		select {
-		case <-returned:
+		case <-retry:
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
-		p.mu.Lock()
 	}
+}
+
+// claim gives the environment a place in the pool, with the idle process that held it, if any.
+// Where there is no place to give, it returns what to wait for before the next try.
+func (p *Pool) claim(environment *Environment) (taken *server, retry <-chan struct{}) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	index := slices.IndexFunc(p.idle, func(s *server) bool { return s.environment.equal(environment) })
+	if full := len(p.busy)+len(p.idle) >= cap(p.slots); index < 0 && full {
+		index = slices.IndexFunc(p.idle, func(s *server) bool { return p.mayReplace(s, environment) })
+		if index < 0 {
+			return nil, p.returned
+		}
+	}
+	if index >= 0 {
+		taken = p.idle[index]
+		p.idle = slices.Delete(p.idle, index, index+1)
+	}
+	p.busy = append(p.busy, environment)
+	return taken, nil
 }
 
 // mayReplace gives every environment in use an even share of the processes.
