@@ -9,9 +9,9 @@ demo: build
 	cd dist/demo-change && ../../bin/dispatcher diff --from ../../examples/fleet
 
 bench: build
-	$(GO) run ./pkg/internal/bench fleet $(BENCHFLAGS)
+	$(GO) run ./pkg/internal/dev/bench fleet $(BENCHFLAGS)
 
 # Some of the modules' functions reach for the network, so the sweep runs without one.
 bench-sweep: build
-	$(GO) build -o dist/bench ./pkg/internal/bench
+	$(GO) build -o dist/bench ./pkg/internal/dev/bench
 	unshare --net --map-root-user dist/bench sweep $(BENCHFLAGS)

@@ -9,7 +9,7 @@ dist:
 	GO="$(GO)" deploy/dist.sh "$(VERSION)" $(PLATFORMS)
 
 chaos:
-	$(GO) test ./pkg/internal/pool/faults -v -count 1 -timeout 1h -run Chaos -chaos $(CHAOS_NODES)
+	$(GO) test ./pkg/internal/dev/faults -v -count 1 -timeout 1h -run Chaos -chaos $(CHAOS_NODES)
 
 scale: build
-	$(GO) test ./pkg/internal/pool/deployment -timeout 1h -run '^$$' -bench . -benchtime 1x -programs "$(CURDIR)/bin" -nodes $(SCALE_NODES)
+	$(GO) test ./pkg/internal/dev/deployment -timeout 1h -run '^$$' -bench . -benchtime 1x -programs "$(CURDIR)/bin" -nodes $(SCALE_NODES)

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/fleet/inventory"
-	"troupe/pkg/internal/fleet/progress"
-	"troupe/pkg/internal/fleet/report"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/job"
 	"troupe/pkg/internal/pool/dispatch"
-	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/internal/report"
+	"troupe/pkg/internal/report/render"
 	"troupe/proto"
 )
 
@@ -19,7 +19,7 @@ import (
 type batch struct {
 	verb string // for the progress line, such as "compiling"
 	// spec needs its Work, and may have a Format, Classes and a Detail. The run fills in the rest.
-	spec  task.Spec
+	spec  job.Spec
 	sides []side
 	nodes inventory.Source
 	lane  proto.Lane // where the jobs start, if --engine is not to decide
@@ -30,7 +30,7 @@ type batch struct {
 // nodeResult is what became of a node. One that never reached a worker, or
 // whose job crashed, has an Err and no Detail.
 type nodeResult struct {
-	*task.Outcome
+	*job.Outcome
 	name, worker string
 	files        []proto.File
 }
@@ -39,7 +39,7 @@ type nodeResult struct {
 func (r *run) sendRound(ctx context.Context, b batch) error {
 	b.spec.Engine, b.spec.Timeout, b.spec.Sandbox = cmp.Or(b.spec.Engine, r.flags.engine), r.flags.timeout, r.flags.sandbox
 	b.spec.TraceLevel, b.spec.TraceSlow = r.flags.traceLevel, r.flags.traceSlow
-	if b.lane == "" && b.spec.Engine == task.Puppet {
+	if b.lane == "" && b.spec.Engine == job.Puppet {
 		b.lane = proto.Fallback
 	}
 	for _, side := range b.sides {
@@ -50,7 +50,7 @@ func (r *run) sendRound(ctx context.Context, b batch) error {
 		return err
 	}
 	if !r.flags.quiet {
-		meter := progress.Start(r.stderr, columnsOf(r.stderr), b.verb, b.nodes.Len())
+		meter := render.StartMeter(r.stderr, columnsOf(r.stderr), b.verb, b.nodes.Len())
 		r.meter.Store(meter)
 		defer meter.Stop()
 		defer r.meter.Store(nil)
@@ -64,12 +64,12 @@ func (r *run) sendRound(ctx context.Context, b batch) error {
 	}
 	jobs := func(yield func(*dispatch.Job, error) bool) {
 		for node, err := range b.nodes.Nodes(ctx) {
-			var job *dispatch.Job
+			var next *dispatch.Job
 			if err == nil {
-				job, node.Err = jobFor(node, b.sides, b.spec.Sides)
+				next, node.Err = jobFor(node, b.sides, b.spec.Sides)
 			}
 			if err == nil && node.Err != nil {
-				if err = handle(&nodeResult{Outcome: &task.Outcome{Engine: task.Native, Err: node.Err}, name: node.Name}); err == nil {
+				if err = handle(&nodeResult{Outcome: &job.Outcome{Engine: job.Native, Err: node.Err}, name: node.Name}); err == nil {
 					continue
 				}
 			}
@@ -77,18 +77,18 @@ func (r *run) sendRound(ctx context.Context, b batch) error {
 				yield(nil, err)
 				return
 			}
-			if !yield(job, nil) {
+			if !yield(next, nil) {
 				return
 			}
 		}
 	}
 	err := r.pool.Run(ctx, &dispatch.Batch{
 		Name: b.spec.Work, Attributes: r.spanAttributes(ctx, b.sides),
-		Spec: task.Encode(&b.spec), Features: b.spec.Features(), Lane: b.lane, Jobs: jobs, Answer: r.site.answer,
-		Handle: func(job *dispatch.Job, result *proto.Result) error {
+		Spec: job.Encode(&b.spec), Features: b.spec.Features(), Lane: b.lane, Jobs: jobs, Answer: r.site.answer,
+		Handle: func(next *dispatch.Job, result *proto.Result) error {
 			outcome := outcomeOf(result)
-			task.Describe(job.Span(), outcome)
-			return handle(&nodeResult{Outcome: outcome, name: job.Node, worker: result.Worker, files: result.Files})
+			job.Describe(next.Span(), outcome)
+			return handle(&nodeResult{Outcome: outcome, name: next.Node, worker: result.Worker, files: result.Files})
 		},
 	})
 	if err != nil && ctx.Err() != nil {
@@ -97,9 +97,9 @@ func (r *run) sendRound(ctx context.Context, b batch) error {
 	return err
 }
 
-func outcomeOf(result *proto.Result) *task.Outcome {
-	failed := func(kind diag.Kind, message string) *task.Outcome {
-		return &task.Outcome{Engine: task.Native, Compiles: 1, Err: diag.Errorf(kind, "%s", message)}
+func outcomeOf(result *proto.Result) *job.Outcome {
+	failed := func(kind diag.Kind, message string) *job.Outcome {
+		return &job.Outcome{Engine: job.Native, Compiles: 1, Err: diag.Errorf(kind, "%s", message)}
 	}
 	if failure := result.Failure; failure != nil {
 		if failure.Kind == proto.Timeout || failure.Kind == proto.Oversized {
@@ -107,7 +107,7 @@ func outcomeOf(result *proto.Result) *task.Outcome {
 		}
 		return failed(diag.Internal, failure.Message)
 	}
-	outcome, err := task.Decode[task.Outcome](result.Outcome)
+	outcome, err := job.Decode[job.Outcome](result.Outcome)
 	if err != nil {
 		return failed(diag.Internal, "cannot read the worker's answer: "+err.Error())
 	}

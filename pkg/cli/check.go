@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"sync"
 
-	"troupe/pkg/internal/fleet/check"
-	"troupe/pkg/internal/fleet/report"
+	"troupe/pkg/internal/analysis/check"
 	"troupe/pkg/internal/host"
-	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/internal/job"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/report"
 	"troupe/pkg/internal/source"
 )
 
@@ -58,14 +58,14 @@ func (c *checkCommand) run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	spec := task.CheckSpec{Options: options}
+	spec := job.CheckSpec{Options: options}
 	if c.unused {
 		if spec.Candidates, err = r.candidates(code); err != nil {
 			return fmt.Errorf("--unused: %w", err)
 		}
 	}
 	err = r.send(ctx, batch{
-		verb: "checking", spec: task.Spec{Work: task.CheckWork, Format: format, Detail: task.Encode(&spec)},
+		verb: "checking", spec: job.Spec{Work: job.CheckWork, Format: format, Detail: job.Encode(&spec)},
 		sides: []side{code}, nodes: nodes, handle: func(result *nodeResult) error { return c.take(r, result) },
 	})
 	if err != nil {
@@ -73,7 +73,7 @@ func (c *checkCommand) run(ctx context.Context, s *session) error {
 	}
 	return r.finish(func(summary *report.Report) bool {
 		for _, finding := range c.used.Unused(spec.Candidates) {
-			summary.Findings = append(summary.Findings, report.Finding{Finding: finding, Nodes: []string{}})
+			summary.Findings = append(summary.Findings, report.Finding{Fault: finding, Nodes: []string{}})
 		}
 		return summary.Count(report.Failed) > 0 || summary.ChecksFail()
 	})
@@ -85,11 +85,11 @@ func (c *checkCommand) take(r *run, result *nodeResult) error {
 	case !c.unused:
 	case result.Err != nil:
 		r.Note("what only the failed nodes use is listed as unused")
-	case result.Engine == task.Puppet:
+	case result.Engine == job.Puppet:
 		r.Note("real Puppet does not say what it reads: templates and Hiera keys that only its nodes use are listed as unused")
 	}
 	if result.Err == nil {
-		checked, err := task.Decode[task.Checked](result.Detail)
+		checked, err := job.Decode[job.Checked](result.Detail)
 		if err != nil {
 			return fmt.Errorf("cannot read the checks of %s: %w", result.name, err)
 		}

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"troupe/pkg/internal/fleet/check"
-	"troupe/pkg/internal/fleet/report"
-	"troupe/pkg/internal/testkit"
+	"troupe/pkg/internal/dev/testkit"
+	"troupe/pkg/internal/report"
 )
 
 func TestTheFleetHasACycleOnlyWithThePatch(t *testing.T) {
@@ -39,7 +38,7 @@ func TestTheFleetHasACycleOnlyWithThePatch(t *testing.T) {
 	}
 	fleet.Code = apply.Dir
 	found := findings(1)
-	if len(found) != 1 || found[0].Check != check.Cycle || len(found[0].Nodes) != 25 || !strings.HasSuffix(found[0].File, "repos.pp") ||
+	if len(found) != 1 || found[0].Check != report.CycleCheck || len(found[0].Nodes) != 25 || !strings.HasSuffix(found[0].File, "repos.pp") ||
 		!strings.Contains(found[0].Message, "Exec[apt_update]") || !strings.Contains(found[0].Message, "Package[ca-certificates]") {
 		t.Errorf("%+v", found)
 	}

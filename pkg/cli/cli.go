@@ -22,7 +22,8 @@ import (
 	"golang.org/x/term"
 
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/fleet/report"
+	"troupe/pkg/internal/report"
+	"troupe/pkg/internal/report/render"
 )
 
 // An exitStatus is an error that has been reported already.
@@ -162,9 +163,9 @@ func columnsOf(w io.Writer) int {
 }
 
 // style returns how to show text on stdout, with paths relative to the current folder.
-func (s *session) style() report.Style {
+func (s *session) style() render.Style {
 	folder, _ := os.Getwd() // without it, paths stay whole
-	return report.Style{Color: columnsOf(s.stdout) > 0 && os.Getenv("NO_COLOR") == "", Root: folder, Actions: os.Getenv("GITHUB_ACTIONS") == "true"}
+	return render.Style{Color: columnsOf(s.stdout) > 0 && os.Getenv("NO_COLOR") == "", Root: folder, Actions: os.Getenv("GITHUB_ACTIONS") == "true"}
 }
 
 // suggest returns a question about the nearest name, or "".

@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 
-	"troupe/pkg/internal/fleet/report"
-	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/internal/job"
+	"troupe/pkg/internal/report"
 )
 
 func init() {
@@ -45,7 +45,7 @@ func (c *compileCommand) run(ctx context.Context, s *session) error {
 		return err
 	}
 	err = r.send(ctx, batch{
-		verb: "compiling", spec: task.Spec{Work: task.CompileWork, Format: format, Classes: c.verifier.wanted()},
+		verb: "compiling", spec: job.Spec{Work: job.CompileWork, Format: format, Classes: c.verifier.wanted()},
 		sides: []side{code}, nodes: nodes,
 		handle: func(result *nodeResult) error {
 			r.record(result, result.status())

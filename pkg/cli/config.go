@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v4"
 
-	"troupe/pkg/internal/localhost"
+	"troupe/pkg/internal/host/local"
 )
 
 const (
@@ -311,6 +311,6 @@ func (c *config) requireTrust(to string) error {
 }
 
 func staysIn(folder, path string) bool {
-	_, inside := localhost.Inside(folder, path)
+	_, inside := local.Inside(folder, path)
 	return inside
 }

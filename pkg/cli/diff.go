@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
+	"troupe/pkg/internal/analysis/diff"
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/fleet/diff"
-	"troupe/pkg/internal/fleet/report"
-	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/internal/job"
+	"troupe/pkg/internal/report"
 )
 
 const exitChanged exitStatus = 3 // with --exit-code
@@ -72,7 +72,7 @@ func (c *diffCommand) run(ctx context.Context, s *session) error {
 	if err := c.openSides(ctx, r, sides); err != nil {
 		return err
 	}
-	spec := task.DiffSpec{Now: time.Now(), ToFacts: c.toFacts, NoSkip: c.noSkip, Checks: checks, FromPuppetDB: c.from == fromPuppetDB}
+	spec := job.DiffSpec{Now: time.Now(), ToFacts: c.toFacts, NoSkip: c.noSkip, Checks: checks, FromPuppetDB: c.from == fromPuppetDB}
 	if spec.Rules, err = c.rules(r, sides); err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (c *diffCommand) run(ctx context.Context, s *session) error {
 	}
 	spec.Types, c.fleet = slices.Sorted(maps.Keys(plugins)), diff.NewFleet(spec.Rules, plugins)
 	err = r.send(ctx, batch{
-		verb: "comparing", spec: task.Spec{Work: task.DiffWork, Detail: task.Encode(&spec)},
+		verb: "comparing", spec: job.Spec{Work: job.DiffWork, Detail: job.Encode(&spec)},
 		sides: sides.opened, nodes: c.placeNodes(nodes, sides.opened), handle: func(result *nodeResult) error { return c.take(r, result) },
 	})
 	if err != nil {
@@ -123,10 +123,10 @@ func (c *diffCommand) withholds(r *run, sides *diffSides) bool {
 }
 
 func (c *diffCommand) take(r *run, result *nodeResult) error {
-	found := &task.Diffed{}
+	found := &job.Diffed{}
 	if result.Detail != nil {
 		var err error
-		if found, err = task.Decode[task.Diffed](result.Detail); err != nil {
+		if found, err = job.Decode[job.Diffed](result.Detail); err != nil {
 			return fmt.Errorf("cannot read the diff of %s: %w", result.name, err)
 		}
 	} else if _, onlyNew := c.unclassified.Load(result.name); !onlyNew && result.Err != nil && result.Err.Kind == diag.Input {
@@ -135,7 +135,7 @@ func (c *diffCommand) take(r *run, result *nodeResult) error {
 	if found.Node.Unknown && result.Err == nil {
 		result.Warnings = append(result.Warnings, diag.Warning{Level: diag.Warn, Message: "the old side has no catalog of this node, so it is not compared"})
 	}
-	if result.Engine == task.Puppet {
+	if result.Engine == job.Puppet {
 		r.Note("real Puppet does not say what it reads: for its nodes no cause is named, and their files may be listed as unread")
 	}
 	r.record(result, c.fleet.Add(result.name, &found.Node, result.Err))

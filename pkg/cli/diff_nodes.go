@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/input/inventory"
 )
 
 // openNodes lists the nodes, each with what the old side has of its own.

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"troupe/pkg/internal/fleet/diff"
+	"troupe/pkg/internal/analysis/diff"
 )
 
 const ignoreSection = "ignore"

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"troupe/pkg/internal/fleet/diff"
+	"troupe/pkg/internal/analysis/diff"
 )
 
 // diffSides is what a diff compares.

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/puppet/engine"
 )
 

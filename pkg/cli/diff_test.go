@@ -16,9 +16,9 @@ import (
 
 	"troupe/pkg/catalog"
 	"troupe/pkg/cli"
-	"troupe/pkg/internal/conformance"
-	"troupe/pkg/internal/fleet/report"
-	"troupe/pkg/internal/testkit"
+	"troupe/pkg/internal/dev/conformance"
+	"troupe/pkg/internal/dev/testkit"
+	"troupe/pkg/internal/report"
 )
 
 // diffReport returns a diff's report without its times, and its exit status.

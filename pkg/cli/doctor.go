@@ -13,11 +13,11 @@ import (
 	"strings"
 	"sync"
 
-	"troupe/pkg/internal/fleet/doctor"
-	"troupe/pkg/internal/fleet/inventory"
-	"troupe/pkg/internal/fleet/puppetfile"
-	"troupe/pkg/internal/fleet/report"
-	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/internal/analysis/doctor"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/input/puppetfile"
+	"troupe/pkg/internal/job"
+	"troupe/pkg/internal/report"
 )
 
 func init() {
@@ -110,7 +110,7 @@ func (d *doctorCommand) round(ctx context.Context, r *run) (changed bool, err er
 	defer func() { d.how.quiet = quiet }()
 	d.how.quiet = quiet || len(d.last) > 0
 	err = r.send(ctx, batch{
-		verb: "examining", spec: task.Spec{Work: task.CompileWork, Engine: task.Native}, sides: []side{code}, nodes: nodes,
+		verb: "examining", spec: job.Spec{Work: job.CompileWork, Engine: job.Native}, sides: []side{code}, nodes: nodes,
 		handle: func(result *nodeResult) error {
 			mu.Lock()
 			defer mu.Unlock()

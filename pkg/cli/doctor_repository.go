@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"troupe/pkg/internal/analysis/doctor"
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/fleet/doctor"
-	"troupe/pkg/internal/fleet/inventory"
-	"troupe/pkg/internal/fleet/puppetfile"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/input/puppetfile"
 	"troupe/pkg/snapshot"
 )
 

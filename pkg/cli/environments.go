@@ -12,9 +12,9 @@ import (
 	"slices"
 
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/job"
 	"troupe/pkg/internal/pool/dispatch"
-	"troupe/pkg/internal/pool/task"
 	"troupe/pkg/internal/puppet/engine"
 )
 
@@ -117,13 +117,13 @@ func (p *environmentPath) of(node *inventory.Node) (side, *diag.Error) {
 	return own, nil
 }
 
-// jobFor returns a node's job, in the node's own environment wherever a side has several.
+// jobFor returns a node's next, in the node's own environment wherever a side has several.
 // Shared holds the batch's options for each side.
 func jobFor(node *inventory.Node, sides []side, shared []engine.Options) (*dispatch.Job, *diag.Error) {
 	if node.Err != nil {
 		return nil, node.Err
 	}
-	job, input := &dispatch.Job{Node: node.Name}, task.Input{Node: *node}
+	next, input := &dispatch.Job{Node: node.Name}, job.Input{Node: *node}
 	for i, s := range sides {
 		seen := node
 		if i < len(sides)-1 {
@@ -139,8 +139,8 @@ func jobFor(node *inventory.Node, sides []side, shared []engine.Options) (*dispa
 			}
 			input.Sides[i], input.Sides[i].StandIns = s.options, shared[i].StandIns
 		}
-		job.Code = append(job.Code, s.code)
+		next.Code = append(next.Code, s.code)
 	}
-	job.Input = task.Encode(&input)
-	return job, nil
+	next.Input = job.Encode(&input)
+	return next, nil
 }

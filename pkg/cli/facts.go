@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"troupe/pkg/internal/fleet/inventory"
-	"troupe/pkg/internal/fleet/output"
-	"troupe/pkg/internal/fleet/progress"
-	"troupe/pkg/internal/fleet/report"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/report"
+	"troupe/pkg/internal/report/output"
+	"troupe/pkg/internal/report/render"
 )
 
 func init() {
@@ -18,7 +18,7 @@ func init() {
 		c.nodes.define(f)
 		f.group("Output")
 		f.StringVar(&c.out, "out", "", "the `DIR` to save them in, which --facts can then read")
-		choice(f, &c.how.report, "report", "what goes to standard output", report.Formats()...)
+		choice(f, &c.how.report, "report", "what goes to standard output", render.Formats()...)
 		f.BoolVar(&c.how.quiet, "quiet", false, "show no progress")
 		f.mark(writesPath, "out")
 		f.configurable()
@@ -68,7 +68,7 @@ func (c *factsCommand) run(ctx context.Context, s *session) error {
 func (c *factsCommand) save(ctx context.Context, r *run, nodes inventory.Source, folder *output.Facts) error {
 	count := func(bool) {}
 	if !c.how.quiet {
-		meter := progress.Start(r.stderr, columnsOf(r.stderr), "saving", nodes.Len())
+		meter := render.StartMeter(r.stderr, columnsOf(r.stderr), "saving", nodes.Len())
 		defer meter.Stop()
 		count = meter.Add
 	}

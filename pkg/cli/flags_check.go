@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"troupe/pkg/internal/fleet/check"
+	"troupe/pkg/internal/analysis/check"
+	"troupe/pkg/internal/report"
 )
 
 // checkFlags choose the checks.
@@ -21,7 +22,7 @@ func (c *checkFlags) define(f *flagSet) {
 func (c *checkFlags) options() (check.Options, error) {
 	options := check.Options{Accounts: c.accounts}
 	for _, name := range slices.Concat(c.enabled, c.disabled) {
-		if !slices.Contains(check.Names, check.Name(name)) {
+		if !slices.Contains(check.Names, report.Check(name)) {
 			return options, fmt.Errorf("there is no check called %q; the checks are %v", name, check.Names)
 		}
 	}

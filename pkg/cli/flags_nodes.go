@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"time"
 
-	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/input/inventory"
 )
 
 // nodeFlags say which nodes are compiled.

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 
 	"troupe/pkg/catalog"
-	"troupe/pkg/internal/fleet/output"
-	"troupe/pkg/internal/fleet/report"
-	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/internal/job"
+	"troupe/pkg/internal/report/output"
+	"troupe/pkg/internal/report/render"
 	"troupe/proto"
 )
 
@@ -47,14 +47,14 @@ func sameFile(a, b string) bool {
 // keep writes a node's files, and gives up their memory.
 func (o *outFlags) keep(result *nodeResult) error {
 	defer func() {
-		task.Recycle(result.files)
+		job.Recycle(result.files)
 		result.files = nil
 	}()
 	switch {
 	case o.folder == nil:
 		return nil
 	case result.Err != nil:
-		return o.folder.Write(result.name, []proto.File{{Name: output.ErrorFile, Data: []byte(report.ErrorFile(result.Err))}})
+		return o.folder.Write(result.name, []proto.File{{Name: output.ErrorFile, Data: []byte(render.ErrorFile(result.Err))}})
 	}
 	return o.folder.Write(result.name, result.files)
 }

@@ -7,9 +7,9 @@ import (
 	"os"
 	"time"
 
-	"troupe/pkg/internal/fleet/report"
 	"troupe/pkg/internal/pool/dispatch"
 	"troupe/pkg/internal/pool/queue"
+	"troupe/pkg/internal/report"
 )
 
 var errNoServer = errors.New("--nats is missing: name the pool's server, such as nats://localhost:4222")

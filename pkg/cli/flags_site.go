@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"troupe/pkg/internal/fleet/puppetdb"
+	"troupe/pkg/internal/input/puppetdb"
 )
 
 // The values of --exports.

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"troupe/pkg/internal/host"
-	"troupe/pkg/internal/pool/fallback"
-	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/internal/job"
+	"troupe/pkg/internal/job/realpuppet"
 	"troupe/pkg/internal/pool/worker"
 	"troupe/proto"
 )
@@ -40,18 +40,18 @@ func (w *workerFlags) check() error {
 func (w *workerFlags) slots() int { return cmp.Or(w.jobs, worker.DefaultSlots()) }
 
 // puppets returns a pool of real Puppets, none of which has started.
-func (w *workerFlags) puppets(size int) *fallback.Pool {
+func (w *workerFlags) puppets(size int) *realpuppet.Pool {
 	var libraries []string
 	for _, folder := range filepath.SplitList(w.puppetLib) {
 		libraries = append(libraries, absolute(folder))
 	}
-	return fallback.New(size, libraries...)
+	return realpuppet.New(size, libraries...)
 }
 
 // config describes a worker. Without puppets it does not serve the fallback lane.
-func (w *workerFlags) config(outside host.Host, puppets *fallback.Pool) worker.Config {
+func (w *workerFlags) config(outside host.Host, puppets *realpuppet.Pool) worker.Config {
 	config := worker.Config{
-		Executor: task.New(task.Config{Host: outside, Puppets: puppets, CacheBytes: int64(w.cacheSize), BeforeJob: paceCollector(w.slots())}),
+		Executor: job.New(job.Config{Host: outside, Puppets: puppets, CacheBytes: int64(w.cacheSize), BeforeJob: paceCollector(w.slots())}),
 		Product:  productVersion(),
 		Slots:    map[proto.Lane]int{proto.Native: w.slots()},
 	}

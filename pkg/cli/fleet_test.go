@@ -12,14 +12,14 @@ import (
 	"strings"
 	"testing"
 
-	"troupe/pkg/internal/bench/synth"
-	"troupe/pkg/internal/conformance"
+	"troupe/pkg/internal/dev/bench/synth"
+	"troupe/pkg/internal/dev/conformance"
+	"troupe/pkg/internal/dev/pooltest"
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/fleet/inventory"
-	"troupe/pkg/internal/fleet/report"
-	"troupe/pkg/internal/pool/pooltest"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/report"
 	"troupe/pkg/internal/source"
-	"troupe/pkg/internal/testkit"
 )
 
 const publicModules = "/usr/share/puppet/modules"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"troupe/pkg/internal/pool/pooltest"
+	"troupe/pkg/internal/dev/pooltest"
 )
 
 const jaegerConfig = `

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/input/inventory"
 )
 
 // openFleet opens the code and the nodes of a run that has one side.

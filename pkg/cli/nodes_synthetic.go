@@ -10,8 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"troupe/pkg/internal/fleet/inventory"
-	"troupe/pkg/internal/fleet/stock"
+	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/puppet/settings"
 )
 
@@ -55,7 +54,7 @@ func (m *madeUpFlags) hasSystem(amendments []inventory.Amendment) bool {
 	return len(m.systems) > 0 || slices.ContainsFunc(amendments, func(a inventory.Amendment) bool { return a.OS != "" })
 }
 
-const defaultNode = "default." + stock.Domain
+const defaultNode = "default." + inventory.StockDomain
 
 // makeUpNodes gives each name each system's facts.
 func (r *run) makeUpNodes(flags *nodeFlags, amendments []inventory.Amendment, sides []side) (inventory.Source, error) {
@@ -87,7 +86,7 @@ func (r *run) makeUpNodes(flags *nodeFlags, amendments []inventory.Amendment, si
 			}
 			node := inventory.Node{
 				Name: name, Certname: name, Facts: facts[system], YAML: strings.HasSuffix(system, ".yaml"), Origin: system,
-				Amendments: []string{`{"facts": ` + string(stock.NameFacts(name)) + "}"},
+				Amendments: []string{`{"facts": ` + string(inventory.NameFacts(name)) + "}"},
 			}
 			if len(systems) > 1 {
 				node.Name += "@" + systemLabel(system)
@@ -132,7 +131,7 @@ func (r *run) madeUpNames(flags *nodeFlags, amendments []inventory.Amendment, si
 			return nil, fmt.Errorf("--each-class: no class on the module path matches %q", glob)
 		}
 		for _, class := range classes {
-			names[strings.ReplaceAll(class, "::", "-")+"."+stock.Domain] = class
+			names[strings.ReplaceAll(class, "::", "-")+"."+inventory.StockDomain] = class
 		}
 	}
 	if len(names) > 0 {
@@ -167,7 +166,7 @@ func (r *run) madeUpNames(flags *nodeFlags, amendments []inventory.Amendment, si
 
 // factsOf returns the facts of a stock system, or of a file. One that --nodes names lies in that file's folder.
 func (r *run) factsOf(flags *nodeFlags, system, agent string) ([]byte, error) {
-	if facts := stock.Facts(system, agent); facts != nil {
+	if facts := inventory.StockFacts(system, agent); facts != nil {
 		return facts, nil
 	}
 	file := system
@@ -178,7 +177,7 @@ func (r *run) factsOf(flags *nodeFlags, system, agent string) ([]byte, error) {
 		}
 	}
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > inventory.MaxFacts {
-		return nil, fmt.Errorf("--os: %q is no file of facts and no stock system%s", system, cmp.Or(suggest(system, stock.Names()), ", which are "+strings.Join(stock.Names(), ", ")))
+		return nil, fmt.Errorf("--os: %q is no file of facts and no stock system%s", system, cmp.Or(suggest(system, inventory.StockSystems()), ", which are "+strings.Join(inventory.StockSystems(), ", ")))
 	}
 	facts, err := os.ReadFile(file)
 	return inventory.ToUTF8(facts), err

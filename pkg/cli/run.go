@@ -9,13 +9,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"troupe/pkg/internal/fleet/progress"
-	"troupe/pkg/internal/fleet/report"
-	"troupe/pkg/internal/localhost"
+	"troupe/pkg/internal/host/local"
+	"troupe/pkg/internal/job"
+	"troupe/pkg/internal/job/realpuppet"
 	"troupe/pkg/internal/pool/dispatch"
-	"troupe/pkg/internal/pool/fallback"
-	"troupe/pkg/internal/pool/task"
 	"troupe/pkg/internal/pool/worker"
+	"troupe/pkg/internal/report"
+	"troupe/pkg/internal/report/render"
 	"troupe/pkg/internal/telemetry"
 )
 
@@ -24,7 +24,7 @@ const defaultPuppetJobs = 4
 
 // runFlags say where and how nodes are compiled, and how the run is reported.
 type runFlags struct {
-	engine   task.Engine
+	engine   job.Engine
 	sandbox  bool
 	timeout  time.Duration
 	server   serverFlags
@@ -32,7 +32,7 @@ type runFlags struct {
 	standIns standInFlags
 
 	report, trace string
-	traceLevel    task.TraceLevel
+	traceLevel    job.TraceLevel
 	traceSlow     time.Duration
 	quiet         bool
 }
@@ -42,8 +42,8 @@ func (r *runFlags) define(f *flagSet) {
 	r.standIns.define(f)
 
 	f.group("Compiling")
-	r.engine = task.Auto
-	choice(f, &r.engine, "engine", "auto sends declined nodes to real Puppet, and native fails them", task.Auto, task.Native, task.Puppet)
+	r.engine = job.Auto
+	choice(f, &r.engine, "engine", "auto sends declined nodes to real Puppet, and native fails them", job.Auto, job.Native, job.Puppet)
 	f.BoolVar(&r.sandbox, "sandbox", false, "for code that is not trusted: no other files, commands, variables, DNS or real Puppet")
 	f.DurationVar(&r.timeout, "timeout", time.Minute, "how long one compile may take")
 	r.worker.define(f, fmt.Sprintf("run `N` processes of real Puppet at most (default --jobs, up to %d)", defaultPuppetJobs))
@@ -54,10 +54,10 @@ func (r *runFlags) define(f *flagSet) {
 
 	f.group("Output")
 	r.report = "text"
-	choice(f, &r.report, "report", "what goes to standard output", report.Formats()...)
+	choice(f, &r.report, "report", "what goes to standard output", render.Formats()...)
 	f.StringVar(&r.trace, "trace", "", "write spans to this `FILE`, as OTLP JSON lines")
-	r.traceLevel = task.TracePhases
-	choice(f, &r.traceLevel, "trace-level", "which steps of a compile become spans", task.TracePhases, task.TraceClasses, task.TraceAll)
+	r.traceLevel = job.TracePhases
+	choice(f, &r.traceLevel, "trace-level", "which steps of a compile become spans", job.TracePhases, job.TraceClasses, job.TraceAll)
 	f.DurationVar(&r.traceSlow, "trace-slow", 0, "compile the nodes that take longer than this again, with all their spans")
 	f.BoolVar(&r.quiet, "quiet", false, "show no progress")
 	f.mark(writesPath, "trace")
@@ -71,11 +71,11 @@ type run struct {
 	site     site
 	standIns standInState
 
-	pool    *dispatch.Pool // nil until the first batch
-	puppets *fallback.Pool // those of the embedded worker, if it may have any
+	pool    *dispatch.Pool   // nil until the first batch
+	puppets *realpuppet.Pool // those of the embedded worker, if it may have any
 	tracer  *telemetry.Tracer
 	keys    sync.Map // the paths of eyaml keys
-	meter   atomic.Pointer[progress.Meter]
+	meter   atomic.Pointer[render.Meter]
 }
 
 // newRun checks the flags. The caller must close the run.
@@ -85,7 +85,7 @@ func (s *session) newRun(flags *runFlags) (*run, error) {
 		return nil, errors.New("--timeout must be positive")
 	case flags.traceSlow < 0:
 		return nil, errors.New("--trace-slow cannot be negative")
-	case flags.sandbox && flags.engine == task.Puppet:
+	case flags.sandbox && flags.engine == job.Puppet:
 		return nil, errors.New("--sandbox rules out --engine puppet: real Puppet has no sandbox")
 	}
 	r := &run{session: s, flags: flags}
@@ -103,7 +103,7 @@ func (r *run) connect(ctx context.Context) (err error) {
 	if r.tracer, err = telemetry.Open(ctx, telemetry.Config{File: r.flags.trace, Product: productVersion()}); err != nil {
 		return err
 	}
-	if r.tracer == nil && (r.flags.traceLevel != task.TracePhases || r.flags.traceSlow > 0) {
+	if r.tracer == nil && (r.flags.traceLevel != job.TracePhases || r.flags.traceSlow > 0) {
 		r.Note("--trace-level and --trace-slow do nothing without --trace FILE or OTEL_EXPORTER_OTLP_ENDPOINT")
 	}
 	config, err := r.flags.server.dispatcher(r.log)
@@ -115,7 +115,7 @@ func (r *run) connect(ctx context.Context) (err error) {
 		r.pool, err = dispatch.Connect(ctx, config)
 		return err
 	}
-	embedded := r.flags.worker.config(localhost.User(), r.puppets)
+	embedded := r.flags.worker.config(local.User(), r.puppets)
 	// A job may hold several compiles, and the start of a Puppet.
 	embedded.Name, embedded.JobTimeout = "embedded", worker.DefaultJobTimeout+min(r.flags.timeout, 24*time.Hour)*4
 	r.pool, err = dispatch.Embed(config, embedded)
@@ -167,7 +167,7 @@ func (r *run) finish(complete func(*report.Report) (failed bool)) error {
 	summary.Seconds = time.Since(r.started).Round(time.Millisecond).Seconds()
 	failed := complete(summary)
 	r.describeStandIns(summary)
-	if err := summary.Write(r.stdout, r.flags.report, r.style()); err != nil {
+	if err := render.Write(summary, r.stdout, r.flags.report, r.style()); err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)
 	}
 	if closeErr == nil && failed {

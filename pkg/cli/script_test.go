@@ -12,9 +12,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"troupe/pkg/cli"
-	"troupe/pkg/internal/conformance"
-	"troupe/pkg/internal/pool/pooltest"
-	"troupe/pkg/internal/testkit"
+	"troupe/pkg/internal/dev/conformance"
+	"troupe/pkg/internal/dev/pooltest"
+	"troupe/pkg/internal/dev/testkit"
 )
 
 // TestMain puts both programs on the PATH, as copies of the test's binary.

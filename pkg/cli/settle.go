@@ -9,10 +9,10 @@ import (
 	"sync"
 
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/fleet/check"
-	"troupe/pkg/internal/fleet/exports"
-	"troupe/pkg/internal/fleet/inventory"
-	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/internal/input/exports"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/job"
+	"troupe/pkg/internal/report"
 )
 
 const (
@@ -108,12 +108,12 @@ func (s *settlement) release(ctx context.Context, unsettled []string, doubts map
 	last.handle = func(result *nodeResult) error {
 		if failed := doubts[result.name]; failed != nil {
 			message := "the collected exports may be out of date or incomplete, as " + some(failed) + " did not compile"
-			s.run.AddFindings(result.name, []check.Finding{{Check: "exports", Level: check.Warning, Message: message}})
+			s.run.AddFindings(result.name, []report.Fault{{Check: "exports", Level: report.WarningLevel, Message: message}})
 		}
 		if _, found := slices.BinarySearch(unsettled, result.name); found {
 			failure := diag.Errorf(diag.Limit, "the fleet's exports never settle: what this node collects still changes after %d rounds", maxRounds).
 				WithNote(diag.Pos{}, "look for an export that is random, or that depends on what its own node collects, on %s", some(slices.Sorted(maps.Keys(s.round))))
-			result.Outcome, result.files = &task.Outcome{Engine: result.Engine, Compiles: result.Compiles, Warnings: result.Warnings, Err: failure}, nil
+			result.Outcome, result.files = &job.Outcome{Engine: result.Engine, Compiles: result.Compiles, Warnings: result.Warnings, Err: failure}, nil
 		}
 		return s.batch.handle(result)
 	}

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"troupe/pkg/internal/fleet/report"
-	"troupe/pkg/internal/fleet/show"
+	"troupe/pkg/internal/report"
+	"troupe/pkg/internal/report/render"
 )
 
 func init() {
@@ -47,7 +47,7 @@ func (c *showCommand) run(_ context.Context, s *session) error {
 		fmt.Fprint(s.stdout, report.Printable(string(data)))
 		return exitFailed
 	}
-	document, err := show.Decode(data)
+	document, err := render.DecodeDocument(data)
 	if err != nil {
 		return fmt.Errorf("%s is no catalog: %w", args[0], err)
 	}

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/localhost"
+	"troupe/pkg/internal/host/local"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/source"
@@ -138,7 +138,7 @@ func (r *run) versionOf(code *snapshot.Snapshot, options engine.Options) (string
 	}
 	ctx, cancel := context.WithTimeout(r.lifetime(), r.flags.timeout)
 	defer cancel()
-	version, failure := environment.ConfigVersion(ctx, localhost.User())
+	version, failure := environment.ConfigVersion(ctx, local.User())
 	if failure != nil {
 		return "", fmt.Errorf("config_version: %s; --set config_version= does without it", failure.Message)
 	}
@@ -217,7 +217,7 @@ func (m *mounter) addModules(folders ...string) {
 
 func leadsToModuleBeside(link string) bool {
 	target, err := filepath.EvalSymlinks(link)
-	_, beside := localhost.Inside(path.Dir(path.Dir(link)), path.Dir(target))
+	_, beside := local.Inside(path.Dir(path.Dir(link)), path.Dir(target))
 	return err == nil && beside && (exists(target+"/metadata.json") || exists(target+"/manifests") || exists(target+"/lib/puppet"))
 }
 
@@ -235,8 +235,8 @@ func (m *mounter) addGlobalLayer(config string) {
 		if !path.IsAbs(folder) {
 			folder = path.Join(home, folder)
 		}
-		_, belowHome := localhost.Inside(home, folder)
-		_, holdsHome := localhost.Inside(folder, home)
+		_, belowHome := local.Inside(home, folder)
+		_, holdsHome := local.Inside(folder, home)
 		if !holdsHome && (belowHome || !m.sandbox) {
 			m.add(path.Clean(folder))
 		}

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"troupe/pkg/internal/fleet/puppetfile"
-	"troupe/pkg/internal/fleet/report"
+	"troupe/pkg/internal/input/puppetfile"
 	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/report"
 	"troupe/pkg/snapshot"
 )
 

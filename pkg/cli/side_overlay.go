@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
-	"troupe/pkg/internal/fleet/private"
 	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/redact"
 	"troupe/pkg/internal/yaml"
 	"troupe/pkg/snapshot"
 )
@@ -177,7 +177,7 @@ func (r *run) notePrivate(code *snapshot.Snapshot, root string) error {
 func privateValues(code *snapshot.Snapshot, name string, depth int) (texts []string) {
 	const maxDepth = 32 // a folder may link to itself
 	if content, err := code.ReadFile(name); err == nil {
-		return private.Values(name, content)
+		return redact.Values(name, content)
 	}
 	entries, _ := code.ReadDir(name) // what cannot be read reaches no catalog either
 	for _, entry := range entries {

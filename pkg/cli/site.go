@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/fleet/exports"
-	"troupe/pkg/internal/fleet/inventory"
-	"troupe/pkg/internal/fleet/puppetdb"
-	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/internal/input/exports"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/input/puppetdb"
+	"troupe/pkg/internal/job"
 )
 
 // site is what a run knows of the nodes around the one that is compiled.
@@ -83,11 +83,11 @@ func (s *site) narrow(ctx context.Context, source inventory.Source, filter puppe
 }
 
 // spec tells the workers what they may ask. It is nil if that is nothing.
-func (s *site) spec(sides []side) *task.Site {
+func (s *site) spec(sides []side) *job.Site {
 	if s.puppetDB == nil && !s.fleet {
 		return nil
 	}
-	spec := &task.Site{ID: s.id, PuppetDB: s.puppetDB != nil, Round: s.rounds}
+	spec := &job.Site{ID: s.id, PuppetDB: s.puppetDB != nil, Round: s.rounds}
 	if !s.fleet {
 		return spec
 	}
@@ -105,27 +105,27 @@ func (s *site) spec(sides []side) *task.Site {
 
 // answer replies to a worker.
 func (s *site) answer(ctx context.Context, encoded []byte) ([]byte, error) {
-	question, err := task.Decode[task.Question](encoded)
+	question, err := job.Decode[job.Question](encoded)
 	if err != nil {
 		return nil, err
 	}
-	var reply task.Reply
+	var reply job.Reply
 	switch topic, asksPuppetDB := question.Topic, s.puppetDB != nil; {
-	case topic == task.AskQuery && asksPuppetDB:
+	case topic == job.AskQuery && asksPuppetDB:
 		reply.Body, err = s.memo.Query(ctx, question.Subject)
-	case topic == task.AskExports && asksPuppetDB:
+	case topic == job.AskExports && asksPuppetDB:
 		reply.Body, err = s.memo.Exports(ctx, question.Subject)
-	case topic == task.AskCatalog && asksPuppetDB:
+	case topic == job.AskCatalog && asksPuppetDB:
 		reply.Body, err = s.puppetDB.Catalog(ctx, question.Subject)
-	case topic == task.AskFleet && question.Side >= 0 && question.Side < len(s.sides):
-		reply.Body = task.Encode(s.ledger.Offer(question.Side, question.Subject))
+	case topic == job.AskFleet && question.Side >= 0 && question.Side < len(s.sides):
+		reply.Body = job.Encode(s.ledger.Offer(question.Side, question.Subject))
 	default:
 		return nil, fmt.Errorf("the dispatcher has no answer on %q", topic)
 	}
-	if _, refused := errors.AsType[*puppetdb.QueryError](err); refused && question.Topic == task.AskQuery {
+	if _, refused := errors.AsType[*puppetdb.QueryError](err); refused && question.Topic == job.AskQuery {
 		reply.Err = diag.Errorf(diag.Compile, "%v", err)
 	} else if err != nil {
 		reply.Err = diag.Errorf(diag.Input, "%v", err)
 	}
-	return task.Encode(&reply), nil
+	return job.Encode(&reply), nil
 }

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"troupe/pkg/cli"
-	"troupe/pkg/internal/pool/pooltest"
+	"troupe/pkg/internal/dev/pooltest"
 )
 
 // tracedSite has a step of each kind, and values that no span may hold.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"troupe/pkg/cli"
-	"troupe/pkg/internal/conformance"
+	"troupe/pkg/internal/dev/conformance"
 	"troupe/pkg/internal/source"
 )
 

@@ -12,12 +12,12 @@ import (
 	"strings"
 	"sync"
 
-	"troupe/pkg/internal/fleet/private"
-	"troupe/pkg/internal/fleet/puppetfile"
-	"troupe/pkg/internal/fleet/recording"
-	"troupe/pkg/internal/fleet/report"
-	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/internal/host/recording"
+	"troupe/pkg/internal/input/puppetfile"
+	"troupe/pkg/internal/job"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/redact"
+	"troupe/pkg/internal/report"
 )
 
 // standInState is what a run knows of its stand-ins.
@@ -53,10 +53,10 @@ func (r *run) readRecording() error {
 }
 
 // standIn completes a batch's spec.
-func (r *run) standIn(spec *task.Spec, first side) {
+func (r *run) standIn(spec *job.Spec, first side) {
 	flags := &r.flags.standIns
 	spec.Private = r.standIns.private
-	spec.Host = task.HostStandIns{Replay: flags.replay != "" || r.standIns.replayed != nil, Reads: r.standIns.replayed, Record: flags.record != ""}
+	spec.Host = job.HostStandIns{Replay: flags.replay != "" || r.standIns.replayed != nil, Reads: r.standIns.replayed, Record: flags.record != ""}
 	if _, named := first.options.Settings["vardir"]; !named && first.settings != nil {
 		spec.Host.Vardir = value.Text(first.settings.Get("vardir"))
 	}
@@ -72,7 +72,7 @@ func (r *run) learn(result *nodeResult) {
 	if result.UsedScratch {
 		r.Note("code wrote to a scratch vardir, so what it keeps there, such as passwords, is not the server's; --set vardir=DIR keeps it")
 	}
-	if r.flags.standIns.record != "" && result.Engine == task.Puppet {
+	if r.flags.standIns.record != "" && result.Engine == job.Puppet {
 		r.Note("what real Puppet asked of the host is not recorded")
 	}
 	known := &r.standIns
@@ -111,7 +111,7 @@ func (r *run) describeStandIns(summary *report.Report) {
 		}
 	}
 	if len(r.standIns.private) > 0 {
-		private.NewHider(r.standIns.private).Scrub(summary)
+		redact.NewHider(r.standIns.private).Scrub(summary)
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"troupe/pkg/internal/fleet/report"
 	"troupe/pkg/internal/pool/dispatch"
+	"troupe/pkg/internal/report"
 	"troupe/proto"
 )
 

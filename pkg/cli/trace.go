@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"troupe/pkg/internal/fleet/profile"
-	"troupe/pkg/internal/fleet/report"
-	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/internal/analysis/profile"
+	"troupe/pkg/internal/job"
+	"troupe/pkg/internal/report"
 )
 
 func init() {
@@ -69,10 +69,10 @@ func (c *traceCommand) run(ctx context.Context, s *session) error {
 	if c.explain != "" && nodes.Len() != 1 {
 		return fmt.Errorf("--explain is for one node, and there are %d: choose one with --node", nodes.Len())
 	}
-	request := task.ProfileRequest{Budget: c.budget, Explain: c.explain, Careful: nodes.Len() <= smallTrace}
+	request := job.ProfileRequest{Budget: c.budget, Explain: c.explain, Careful: nodes.Len() <= smallTrace}
 	err = r.send(ctx, batch{
 		verb: "tracing", sides: sides, nodes: nodes,
-		spec:   task.Spec{Work: task.ProfileWork, Detail: task.Encode(&request)},
+		spec:   job.Spec{Work: job.ProfileWork, Detail: job.Encode(&request)},
 		handle: func(result *nodeResult) error { return c.add(r, result) },
 	})
 	if err != nil {
@@ -96,7 +96,7 @@ func (c *traceCommand) check() error {
 	switch {
 	case c.budget < 0:
 		return errors.New("--budget cannot be negative")
-	case c.how.engine == task.Puppet:
+	case c.how.engine == job.Puppet:
 		return errors.New("trace cannot see inside real Puppet, so it makes no sense with --engine puppet")
 	case c.explain != "" && c.from != "":
 		return errors.New("--explain and --from do not go together")
@@ -133,7 +133,7 @@ func (c *traceCommand) add(r *run, result *nodeResult) error {
 		r.Add(entry)
 		return nil
 	}
-	found, err := task.Decode[task.Profiled](result.Detail)
+	found, err := job.Decode[job.Profiled](result.Detail)
 	if err != nil {
 		return fmt.Errorf("cannot read the profile of %s: %w", result.name, err)
 	}

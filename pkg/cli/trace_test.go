@@ -15,8 +15,8 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"troupe/pkg/internal/fleet/report"
-	"troupe/pkg/internal/testkit/browser"
+	"troupe/pkg/internal/dev/testkit/browser"
+	"troupe/pkg/internal/report"
 )
 
 // A culprit is slow code in the module "slow", whose class of that name runs it.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"troupe/pkg/internal/fleet/inventory"
+	"troupe/pkg/internal/input/inventory"
 )
 
 // commandSettings are Puppet's settings that name a command or a server.

@@ -8,18 +8,18 @@ import (
 	"slices"
 	"sync"
 
+	"troupe/pkg/internal/analysis/agree"
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/fleet/cover"
-	"troupe/pkg/internal/fleet/inventory"
-	"troupe/pkg/internal/fleet/report"
-	"troupe/pkg/internal/pool/task"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/job"
+	"troupe/pkg/internal/report"
 	"troupe/proto"
 )
 
 // verifier is --verify: after the fleet, real Puppet compiles some nodes again.
 type verifier struct {
 	count      int
-	candidates cover.Fleet
+	candidates agree.Cover
 }
 
 func (v *verifier) define(f *flagSet) {
@@ -36,7 +36,7 @@ func (v *verifier) check(r *run, code side) error {
 	case !v.wanted():
 	case r.flags.sandbox:
 		return errors.New("--sandbox rules out --verify: real Puppet has no sandbox")
-	case r.flags.engine == task.Puppet:
+	case r.flags.engine == job.Puppet:
 		return errors.New("--verify compares the native engine with Puppet, so it makes no sense with --engine puppet")
 	case r.puppets != nil:
 		if _, err := r.puppets.Find(code.options.Puppet); err != nil {
@@ -48,7 +48,7 @@ func (v *verifier) check(r *run, code side) error {
 
 // consider notes a node on which the native engine claims to know Puppet's answer.
 func (v *verifier) consider(result *nodeResult) {
-	if v.wanted() && result.Engine == task.Native && (result.Err == nil || result.Err.Kind == diag.Compile) {
+	if v.wanted() && result.Engine == job.Native && (result.Err == nil || result.Err.Kind == diag.Compile) {
 		v.candidates.Add(result.name, result.Classes)
 	}
 }
@@ -62,10 +62,10 @@ func (v *verifier) verify(ctx context.Context, r *run, code side, nodes inventor
 	verification := &report.Verification{Classes: classes, ClassesCovered: covered, Nodes: []report.VerifiedNode{}}
 	var mu sync.Mutex
 	err := r.send(ctx, batch{
-		verb: "verifying", spec: task.Spec{Work: task.VerifyWork}, lane: proto.Fallback,
+		verb: "verifying", spec: job.Spec{Work: job.VerifyWork}, lane: proto.Fallback,
 		sides: []side{code}, nodes: inventory.Only(nodes, chosen),
 		handle: func(result *nodeResult) error {
-			verdict, err := task.Decode[task.Verdict](result.Detail)
+			verdict, err := job.Decode[job.Verdict](result.Detail)
 			if result.Err != nil {
 				verdict.Differences = []string{"it could not be verified: " + result.Err.Message}
 			} else if err != nil {

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"os"
 
-	"troupe/pkg/internal/localhost"
-	"troupe/pkg/internal/pool/fallback"
+	"troupe/pkg/internal/host/local"
+	"troupe/pkg/internal/job/realpuppet"
 	"troupe/pkg/internal/pool/worker"
 )
 
@@ -21,7 +21,7 @@ func defineWorker(f *flagSet) body {
 		service serviceFlags
 		name    string
 		size    workerFlags
-		grants  localhost.Grants
+		grants  local.Grants
 		version bool
 	)
 	f.group("Worker")
@@ -44,7 +44,7 @@ func defineWorker(f *flagSet) body {
 		if err := size.check(); err != nil {
 			return err
 		}
-		var puppets *fallback.Pool
+		var puppets *realpuppet.Pool
 		if size.puppetJobs > 0 {
 			puppets = size.puppets(size.puppetJobs)
 			defer puppets.Close()
@@ -55,7 +55,7 @@ func defineWorker(f *flagSet) body {
 		// The code as it was fetched takes a share of the cache.
 		fetched := size.cacheSize / 4
 		size.cacheSize -= fetched
-		config := size.config(localhost.New(grants), puppets)
+		config := size.config(local.New(grants), puppets)
 		config.Name, config.CacheBytes = name, int64(fetched)
 		if err := service.apply(&config, s.stderr); err != nil {
 			return err
@@ -67,7 +67,7 @@ func defineWorker(f *flagSet) body {
 	}
 }
 
-func defineGrants(f *flagSet, grants *localhost.Grants) {
+func defineGrants(f *flagSet, grants *local.Grants) {
 	f.group("What compiled code may reach")
 	f.StringArrayVar(&grants.Read, "allow-read", nil, "read this `PATH` and all below it; repeatable, as are the next four")
 	f.StringArrayVar(&grants.Write, "allow-write", nil, "read and change this `PATH` and all below it")

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"troupe/pkg/internal/testkit"
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/snapshot"
 )
 

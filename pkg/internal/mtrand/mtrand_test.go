@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/rubyfmt"
-	"troupe/pkg/internal/testkit"
 )
 
 func TestAgreesWithRuby(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"unicode/utf8"
 
 	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/testkit"
 )
 
 var patterns = strings.Fields(`^$ ^ $ a\Z \Aa\z \bé \Bb a(?i)b|c (?i:É)+ (?m:.)b [[:alpha:]]+ [[:punct:]] [^[:space:]] \h+ \s

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"troupe/pkg/internal/budget"
-	"troupe/pkg/internal/testkit"
+	"troupe/pkg/internal/dev/testkit"
 )
 
 func compare[Question any](t *testing.T, block string, questions []Question, answer func(Question) string) {

@@ -6,15 +6,15 @@ import "sync/atomic"
 // site names. The zero Cell is empty, and safe for concurrent use.
 type Cell[V any] struct {
 	// quiet is 0 until answer is set. Then it is the stamp of the latest reader that had nothing
-	// to replay. Such a reader need not touch the fact, which would miss the cache.
+	// to replay. Such a reader need not touch the entry, which would miss the cache.
 	quiet  atomic.Uint64
 	answer V
-	fact   atomic.Pointer[Fact[V]]
+	entry  atomic.Pointer[Entry[V]]
 }
 
 // The stamps of readers. Each sieve has a further one.
 const (
-	recording  = 1 // all that it reads, for itself or for a fact
+	recording  = 1 // all that it reads, for itself or for a entry
 	heedless   = 2 // it wants nothing but warnings
 	firstSieve = 3
 )
@@ -28,24 +28,24 @@ func (c *Cell[V]) Get(r *Reader, work func() V) V {
 }
 
 func (c *Cell[V]) fill(r *Reader, work func() V) V {
-	fact := c.fact.Load()
-	if fact == nil {
-		if fact = Learn(r, work); !fact.Lasting() {
-			return fact.Use(r)
+	entry := c.entry.Load()
+	if entry == nil {
+		if entry = Learn(r, work); !entry.Lasting() {
+			return entry.Use(r)
 		}
-		c.keep(fact)
-		fact = c.fact.Load()
+		c.keep(entry)
+		entry = c.entry.Load()
 	}
-	if r.stamp >= firstSieve && c.quiet.Load() != 0 && r.reads.sieve.residueOf(&fact.trail) == nil {
+	if r.stamp >= firstSieve && c.quiet.Load() != 0 && r.reads.sieve.residueOf(&entry.trail) == nil {
 		c.quiet.Store(r.stamp)
 	}
-	return fact.Use(r)
+	return entry.Use(r)
 }
 
 // keep sets the answer, unless another compile has.
-func (c *Cell[V]) keep(fact *Fact[V]) {
-	if c.fact.CompareAndSwap(nil, fact) && fact.silent {
-		c.answer = fact.answer
+func (c *Cell[V]) keep(entry *Entry[V]) {
+	if c.entry.CompareAndSwap(nil, entry) && entry.silent {
+		c.answer = entry.answer
 		c.quiet.Store(heedless)
 	}
 }

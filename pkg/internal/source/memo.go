@@ -11,12 +11,12 @@ import (
 // files alone. A hit replays the reads and the warnings behind the answer. The
 // zero Memo is ready, and safe for concurrent use.
 type Memo[K comparable, V any] struct {
-	entries Table[K, *Fact[V]]
+	entries Table[K, *Entry[V]]
 }
 
-// Fact is a remembered answer with what it rests on. Holding one saves even the
+// Entry is a remembered answer with what it rests on. Holding one saves even the
 // probe of its Memo.
-type Fact[V any] struct {
+type Entry[V any] struct {
 	answer V
 	silent bool                  // it has no warnings; beside the answer, so that a hit reads one cache line
 	blank  atomic.Pointer[Sieve] // the last sieve that wanted nothing of it
@@ -38,64 +38,64 @@ type trail struct {
 // nothing of the node. If it unwinds, or reads a file of the host, nothing is
 // kept. Two compiles may do the same work at once; both then use the first result.
 func (m *Memo[K, V]) Get(r *Reader, key K, work func() V) V {
-	return m.Fact(r, key, work).Use(r)
+	return m.Entry(r, key, work).Use(r)
 }
 
-// Fact is Get without the replay, which Use does.
-func (m *Memo[K, V]) Fact(r *Reader, key K, work func() V) *Fact[V] {
+// Entry is Get without the replay, which Use does.
+func (m *Memo[K, V]) Entry(r *Reader, key K, work func() V) *Entry[V] {
 	if known, found := m.entries.Load(key); found {
 		return known
 	}
-	fact := Learn(r, work)
-	if !fact.Lasting() {
-		return fact
+	entry := Learn(r, work)
+	if !entry.Lasting() {
+		return entry
 	}
-	return m.entries.LoadOrStore(key, fact)
+	return m.entries.LoadOrStore(key, entry)
 }
 
-// Learn does work, as a Memo would, for a caller that keeps the fact itself.
-func Learn[V any](r *Reader, work func() V) *Fact[V] {
+// Learn does work, as a Memo would, for a caller that keeps the entry itself.
+func Learn[V any](r *Reader, work func() V) *Entry[V] {
 	if r.observer != nil && r.filling == nil {
 		defer r.observer.Leave(r.observer.Enter(observe.Step{Kind: observe.Parse}))
 	}
-	fact := &Fact[V]{}
+	entry := &Entry[V]{}
 	outer, stamp, finished := r.filling, r.stamp, false
-	r.filling, r.stamp = &fact.trail, recording
+	r.filling, r.stamp = &entry.trail, recording
 	defer func() {
 		r.filling, r.stamp = outer, stamp
 		if !finished {
-			r.replay(&fact.trail)
+			r.replay(&entry.trail)
 		}
 	}()
-	fact.answer = work()
-	finished, fact.silent = true, !fact.trail.warns && fact.trail.warnings == nil
-	if fact.Lasting() {
-		r.tree.size.Add(entrySize + int64(len(fact.trail.reads))*32)
+	entry.answer = work()
+	finished, entry.silent = true, !entry.trail.warns && entry.trail.warnings == nil
+	if entry.Lasting() {
+		r.tree.size.Add(entrySize + int64(len(entry.trail.reads))*32)
 	}
-	return fact
+	return entry
 }
 
-// Lasting reports whether other compiles may use the fact.
-func (f *Fact[V]) Lasting() bool { return !f.trail.volatile }
+// Lasting reports whether other compiles may use the entry.
+func (e *Entry[V]) Lasting() bool { return !e.trail.volatile }
 
 // Use returns the answer, and counts what it rests on as read by r.
-func (f *Fact[V]) Use(r *Reader) V {
-	if r.stamp != heedless || !f.silent {
-		f.replay(r)
+func (e *Entry[V]) Use(r *Reader) V {
+	if r.stamp != heedless || !e.silent {
+		e.replay(r)
 	}
-	return f.answer
+	return e.answer
 }
 
-func (f *Fact[V]) replay(r *Reader) {
-	if r.filling == nil && f.silent && r.reads.sieve != nil {
-		if sieve := r.reads.sieve; f.blank.Load() == sieve {
+func (e *Entry[V]) replay(r *Reader) {
+	if r.filling == nil && e.silent && r.reads.sieve != nil {
+		if sieve := r.reads.sieve; e.blank.Load() == sieve {
 			return
-		} else if sieve.residueOf(&f.trail) == nil {
-			f.blank.Store(sieve)
+		} else if sieve.residueOf(&e.trail) == nil {
+			e.blank.Store(sieve)
 			return
 		}
 	}
-	r.replay(&f.trail)
+	r.replay(&e.trail)
 }
 
 // Volatile keeps the answer that is being worked out, if any, from being remembered.

@@ -97,13 +97,13 @@ func (r *Reader) Read(name string) (string, error) {
 }
 
 // List returns the entries of a folder, sorted by name. The caller must not change them.
-func (r *Reader) List(name string) ([]Entry, error) {
+func (r *Reader) List(name string) ([]DirEntry, error) {
 	f := r.open(name, Listing)
 	if f == nil {
 		listed, err := r.host.ReadDir(path.Clean(name))
 		return entriesOf(listed, func(child string) Kind { return r.Kind(name + "/" + child) }), host.Guard(err)
 	}
-	entries, err := f.entries.get(func() ([]Entry, error) {
+	entries, err := f.entries.get(func() ([]DirEntry, error) {
 		listed, err := r.tree.snapshot.ReadDir(f.path)
 		r.tree.size.Add(int64(len(listed)) * 64)
 		return entriesOf(listed, func(string) Kind { return Absent }), err
@@ -111,8 +111,8 @@ func (r *Reader) List(name string) ([]Entry, error) {
 	return entries, guard(err)
 }
 
-func entriesOf(listed []fs.DirEntry, followLink func(name string) Kind) []Entry {
-	entries := make([]Entry, len(listed))
+func entriesOf(listed []fs.DirEntry, followLink func(name string) Kind) []DirEntry {
+	entries := make([]DirEntry, len(listed))
 	for i, entry := range listed {
 		kind := File
 		if entry.IsDir() {
@@ -120,7 +120,7 @@ func entriesOf(listed []fs.DirEntry, followLink func(name string) Kind) []Entry 
 		} else if entry.Type()&fs.ModeSymlink != 0 {
 			kind = followLink(entry.Name())
 		}
-		entries[i] = Entry{entry.Name(), kind}
+		entries[i] = DirEntry{entry.Name(), kind}
 	}
 	return entries
 }

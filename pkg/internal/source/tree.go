@@ -48,8 +48,8 @@ const (
 	Folder
 )
 
-// Entry is a name in a folder.
-type Entry struct {
+// DirEntry is a name in a folder.
+type DirEntry struct {
 	Name string
 	Kind Kind // Absent for a broken link
 }
@@ -59,7 +59,7 @@ type file struct {
 	path    string
 	info    lazy[fs.FileInfo]
 	content lazy[string]
-	entries lazy[[]Entry]
+	entries lazy[[]DirEntry]
 	parsed  [maxParsers]atomic.Pointer[parsed]
 }
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/testkit"
 )
 
 // askRuby maps questions to answers with a Ruby block.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/testkit"
 )
 
 // describe matches the function of that name in testdata/record.rb.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"troupe/pkg/internal/dev/pooltest"
 	"troupe/pkg/internal/pool/dispatch"
-	"troupe/pkg/internal/pool/pooltest"
 	"troupe/pkg/internal/pool/queue"
 	"troupe/pkg/internal/pool/worker"
 	"troupe/pkg/snapshot"

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"troupe/pkg/internal/dev/pooltest"
 	"troupe/pkg/internal/pool/dispatch"
-	"troupe/pkg/internal/pool/pooltest"
 	"troupe/pkg/internal/pool/worker"
 	"troupe/pkg/snapshot"
 	"troupe/proto"

@@ -12,8 +12,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"troupe/pkg/internal/dev/pooltest"
 	"troupe/pkg/internal/pool/dispatch"
-	"troupe/pkg/internal/pool/pooltest"
 	"troupe/pkg/internal/pool/queue"
 	"troupe/pkg/internal/pool/worker"
 	"troupe/pkg/snapshot"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"troupe/pkg/internal/dev/pooltest"
 	"troupe/pkg/internal/pool/dispatch"
-	"troupe/pkg/internal/pool/pooltest"
 	"troupe/pkg/internal/pool/worker"
 	"troupe/pkg/internal/telemetry"
 )

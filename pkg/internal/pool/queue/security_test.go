@@ -19,7 +19,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nkeys"
 
-	"troupe/pkg/internal/pool/pooltest"
+	"troupe/pkg/internal/dev/pooltest"
 	"troupe/pkg/internal/pool/queue"
 )
 

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"troupe/pkg/internal/pool/pooltest"
+	"troupe/pkg/internal/dev/pooltest"
 	"troupe/pkg/internal/pool/queue"
 	"troupe/pkg/internal/pool/worker"
 	"troupe/proto"

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/value"
-	"troupe/pkg/internal/testkit"
 )
 
 // describe matches the function of that name in testdata/record.rb.

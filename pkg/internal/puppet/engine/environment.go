@@ -27,7 +27,7 @@ type Environment struct {
 	extensions Extensions
 	cache      *source.Cache
 	settings   *settings.Settings
-	configured *source.Fact[*settings.Settings] // the settings, with the reads behind them
+	configured *source.Entry[*settings.Settings] // the settings, with the reads behind them
 	tables     atomic.Pointer[tables]
 	version    versionCommand
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func (t *translator) access(node *syntax.Access) expr {
-	at, target, keys := t.site(node), t.term(node.X), list{items: t.terms(node.Keys)}
+	at, target, keys := t.place(node), t.term(node.X), list{items: t.terms(node.Keys)}
 	general := func(f *frame, v value.Value) value.Value {
 		start := keys.push(f)
 		f.c.at = at

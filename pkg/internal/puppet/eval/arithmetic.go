@@ -128,7 +128,7 @@ func negate(v value.Value) value.Value {
 }
 
 // number returns v for arithmetic. A string that reads as a number is one, unless Puppet is strict.
-func (c *compile) number(v value.Value, at *site) value.Value {
+func (c *compile) number(v value.Value, at *place) value.Value {
 	switch v := v.(type) {
 	case value.Int, value.Float, types.Timespan, types.Timestamp:
 		return v

@@ -13,9 +13,9 @@ type arrow struct {
 	left, right side
 	attribute   attr
 	backward    bool
-	site        site
-	// ownSite is site again, for a list of references that only arrows have made. Those need no check.
-	ownSite site
+	place       place
+	// ownPlace is place again, for a list of references that only arrows have made. Those need no check.
+	ownPlace place
 }
 
 // side is the code at one end of an arrow. Only one of its first three fields is set.
@@ -52,11 +52,11 @@ func (t *translator) relationship(node *syntax.Relationship) expr {
 }
 
 func (t *translator) arrow(node *syntax.Relationship) *arrow {
-	a := &arrow{site: *newSite(t.file, node), attribute: beforeAttr, backward: node.Op == syntax.Require || node.Op == syntax.Subscribe}
+	a := &arrow{place: *newPlace(t.file, node), attribute: beforeAttr, backward: node.Op == syntax.Require || node.Op == syntax.Subscribe}
 	if node.Op == syntax.Notify || node.Op == syntax.Subscribe {
 		a.attribute = notifyAttr
 	}
-	a.ownSite, a.ownSite.resolved = a.site, true
+	a.ownPlace, a.ownPlace.resolved = a.place, true
 	t.side(&a.left, node.Left)
 	t.side(&a.right, node.Right)
 	return a
@@ -76,9 +76,9 @@ func (t *translator) side(s *side, node syntax.Node) {
 // evaluate returns the operands from which a chain of arrows goes on.
 func (a *arrow) evaluate(f *frame) []operand {
 	c := f.c
-	lefts, left := a.left.evaluate(f, &a.site)
-	rights, right := a.right.evaluate(f, &a.site)
-	if c.at = &a.site; left != nil {
+	lefts, left := a.left.evaluate(f, &a.place)
+	rights, right := a.right.evaluate(f, &a.place)
+	if c.at = &a.place; left != nil {
 		lefts = c.operands(left)
 	}
 	if right != nil {
@@ -99,7 +99,7 @@ func (a *arrow) evaluate(f *frame) []operand {
 }
 
 // evaluate gives a side's operands, or else a value to take them from once both sides have run.
-func (s *side) evaluate(f *frame, at *site) (ends []operand, v value.Value) {
+func (s *side) evaluate(f *frame, at *place) (ends []operand, v value.Value) {
 	c := f.c
 	switch {
 	case s.chain != nil:

@@ -19,7 +19,7 @@ type functionKey struct{ name, caller string }
 // callSite is a call in the code.
 type callSite struct {
 	args   list
-	site   *site
+	place  *place
 	name   string
 	lambda *closure // or nil
 	unused bool     // nothing reads its result
@@ -30,7 +30,7 @@ type callSite struct {
 type activation struct {
 	call   function.Call
 	block  block
-	site   *site
+	place  *place
 	unused bool
 }
 
@@ -39,13 +39,13 @@ func (t *translator) call(node *syntax.Call) expr {
 	if called, ok := node.Func.(*syntax.Name); ok {
 		name, args = className(called.Value), node.Args
 	}
-	call := &callSite{site: t.site(node), name: t.texts.text(name), args: t.list(args), lambda: t.lambda(node.Lambda), unused: t.unused[node]}
+	call := &callSite{place: t.place(node), name: t.texts.text(name), args: t.list(args), lambda: t.lambda(node.Lambda), unused: t.unused[node]}
 	return func(f *frame) value.Value { return call.run(f, call.args.push(f)) }
 }
 
 func (t *translator) methodCall(node *syntax.MethodCall) expr {
 	args := t.list(slices.Concat([]syntax.Node{node.Receiver}, node.Args))
-	call := &callSite{site: t.site(node), name: className(node.Name), args: args, lambda: t.lambda(node.Lambda)}
+	call := &callSite{place: t.place(node), name: className(node.Name), args: args, lambda: t.lambda(node.Lambda)}
 	return func(f *frame) value.Value {
 		start := args.push(f)
 		if start < len(f.c.stack) && f.c.stack[start].Kind() >= value.KindDeferred {
@@ -60,7 +60,7 @@ func (t *translator) methodCall(node *syntax.MethodCall) expr {
 
 // member answers receiver.name where the receiver has members of its own, or gives nil.
 func (cs *callSite) member(f *frame, receiver value.Value, args []value.Value) value.Value {
-	f.c.at = cs.site
+	f.c.at = cs.place
 	member, ok := types.Member(receiver, cs.name, args)
 	if opaque, isOpaque := receiver.(*value.Opaque); isOpaque {
 		if context, isContext := opaque.Payload.(function.LookupContext); isContext {
@@ -80,9 +80,9 @@ func (cs *callSite) member(f *frame, receiver value.Value, args []value.Value) v
 // run calls the function with the arguments on the stack from start.
 func (cs *callSite) run(f *frame, start int) value.Value {
 	c := f.c
-	c.at = cs.site
-	target := cs.target.Get(c.files, func() function.Function { return c.target(cs.name, cs.site.file.Module) })
-	a := c.activate(cs.site, f.scope, cs.name, c.stack[start:len(c.stack):len(c.stack)])
+	c.at = cs.place
+	target := cs.target.Get(c.files, func() function.Function { return c.target(cs.name, cs.place.file.Module) })
+	a := c.activate(cs.place, f.scope, cs.name, c.stack[start:len(c.stack):len(c.stack)])
 	if a.unused = cs.unused; cs.lambda != nil {
 		a.block = block{cs.lambda, f}
 		a.call.Block = &a.block
@@ -92,12 +92,12 @@ func (cs *callSite) run(f *frame, start int) value.Value {
 	return result
 }
 
-func (c *compile) activate(at *site, s *scope, name string, args []value.Value) *activation {
+func (c *compile) activate(at *place, s *scope, name string, args []value.Value) *activation {
 	if c.callDepth == len(c.calls) {
 		c.calls = append(c.calls, &activation{})
 	}
 	a := c.calls[c.callDepth]
-	a.site, a.unused = at, false
+	a.place, a.unused = at, false
 	a.call = function.Call{Compile: c, Scope: s, Name: name, Args: args}
 	return a
 }
@@ -117,7 +117,7 @@ func (c *compile) invoke(target function.Function, a *activation) value.Value {
 	}
 	result := target.Call(&a.call)
 	c.restore(before)
-	c.at = a.site
+	c.at = a.place
 	return result
 }
 
@@ -134,7 +134,7 @@ type rubyFunction struct {
 
 // CallFunction implements function.Compile.
 func (c *compile) CallFunction(from function.Scope, name string, args []value.Value, given function.Block) value.Value {
-	a := c.activate(c.callSite(), from.(*scope), className(name), args)
+	a := c.activate(c.callPlace(), from.(*scope), className(name), args)
 	a.call.Block = given
 	// Loading a function may itself make calls, which must not take this activation.
 	c.callDepth++
@@ -143,12 +143,12 @@ func (c *compile) CallFunction(from function.Scope, name string, args []value.Va
 	return c.invoke(target, a)
 }
 
-// callSite is the place of the innermost call, or else of the current expression.
-func (c *compile) callSite() *site {
+// callPlace is that of the innermost call, or else of the current expression.
+func (c *compile) callPlace() *place {
 	if c.callDepth == 0 {
 		return c.at
 	}
-	return c.calls[c.callDepth-1].site
+	return c.calls[c.callDepth-1].place
 }
 
 // Function implements function.Compile.

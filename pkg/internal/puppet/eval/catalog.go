@@ -80,7 +80,7 @@ func isMain(r *resource) bool { return r.scope == nil && r.title == "main" }
 func (c *compile) add(r *resource) {
 	t := r.table
 	if earlier := c.names.claim(r, r.title); earlier != nil {
-		panic(r.site.errorf("%s is declared twice", r).WithNote(earlier.cause.pos(), "it is first declared here"))
+		panic(r.place.errorf("%s is declared twice", r).WithNote(earlier.cause.pos(), "it is first declared here"))
 	}
 	if len(c.resources) >= budget.MaxResources {
 		panic(diag.Errorf(diag.Limit, "the catalog has more than %d resources", budget.MaxResources))
@@ -132,7 +132,7 @@ func (n *catalogNames) addAliases(r *resource) {
 
 func (n *catalogNames) alias(r *resource, key string) {
 	if other := n.claim(r, key); other != nil && other != r {
-		panic(r.site.errorf("%s and %s both go by %s", r, other, strings.TrimPrefix(key, "\x00")).
+		panic(r.place.errorf("%s and %s both go by %s", r, other, strings.TrimPrefix(key, "\x00")).
 			WithNote(other.cause.pos(), "%s is declared here", other))
 	}
 }

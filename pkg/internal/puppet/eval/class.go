@@ -27,9 +27,9 @@ func (c *compile) ensureClass(s *scope, class *definition) *resource {
 }
 
 // addClass puts a class into the catalog, after the class that it inherits from.
-func (c *compile) addClass(s *scope, class *definition, params []param, at *site) *resource {
+func (c *compile) addClass(s *scope, class *definition, params []param, at *place) *resource {
 	r := c.newResource(s, classType, class.titleValue, params)
-	r.definition, r.site = class, at
+	r.definition, r.place = class, at
 	if class.parent != "" {
 		c.budget.Enter()
 		c.ensureClass(s, c.parentOf(class))
@@ -47,11 +47,11 @@ func (c *compile) parentOf(class *definition) *definition {
 func (c *compile) findParent(class *definition) *definition {
 	parent := c.findClass(class.parent)
 	if parent == nil {
-		panic(c.unknown("class", class.parent).WithNote(class.site.pos(), "%s inherits from it", class.name))
+		panic(c.unknown("class", class.parent).WithNote(class.place.pos(), "%s inherits from it", class.name))
 	}
 	for ancestor, steps := parent, 0; ancestor != nil && ancestor.parent != "" && steps < 100; steps++ {
 		if ancestor = c.findClass(ancestor.parent); ancestor == class {
-			class.site.failf("class %s inherits from itself", class.name)
+			class.place.failf("class %s inherits from itself", class.name)
 		}
 	}
 	return parent
@@ -104,7 +104,7 @@ func (c *compile) openScope(r *resource) *scope {
 }
 
 // bindParameters gives each parameter its value: the declaration's, Hiera's, or its default.
-func (c *compile) bindParameters(r *resource, s *scope, at *site) {
+func (c *compile) bindParameters(r *resource, s *scope, at *place) {
 	d, u, f := r.definition, r.definition.code(), &s.base
 	if len(u.layout.names) < len(u.params)+len(implicitVariables) || u.layout.names[len(u.params)] != implicitVariables[0] ||
 		u.layout.names[len(u.params)+1] != implicitVariables[1] {
@@ -135,10 +135,10 @@ func (c *compile) bindParameters(r *resource, s *scope, at *site) {
 			v := p.initial.literal
 			if v == nil {
 				v = p.initial.evaluate(f)
-				c.at = p.site
+				c.at = p.place
 				v = forParameter.convert(v, 0)
 			}
-			c.at, f.vars[slot] = p.site, v
+			c.at, f.vars[slot] = p.place, v
 			r.setParameter(p.name, v, c.stack[start+slot] != nil)
 		}
 	}
@@ -172,7 +172,7 @@ func (c *compile) lookUpMissing(r *resource, s *scope, start int) {
 			continue
 		}
 		if c.observer != nil {
-			c.askingFor = p.site
+			c.askingFor = p.place
 		}
 		if found := c.DataSession().Parameter(s, d.lookupKeys, slot); found != nil && (!p.initial.exists() || !value.IsUndef(found)) {
 			c.stack[start+slot] = found
@@ -217,7 +217,7 @@ func (r *resource) noSuchParameter(p *param) *diag.Error {
 	return suggest(err, p.name.String(), r.definition.code().layout.paramNames())
 }
 
-func (c *compile) checkParameters(r *resource, values []value.Value, at *site) {
+func (c *compile) checkParameters(r *resource, values []value.Value, at *place) {
 	params := r.definition.code().params
 	for slot := range params {
 		p, v := &params[slot], values[slot]
@@ -232,7 +232,7 @@ func (c *compile) checkParameters(r *resource, values []value.Value, at *site) {
 			err = at.errorf("%s: parameter '%s' %s", r, p.name, complaint)
 		}
 		if err != nil {
-			panic(err.WithNote(p.site.pos(), "'%s' is declared here", p.name))
+			panic(err.WithNote(p.place.pos(), "'%s' is declared here", p.name))
 		}
 		// The reads behind a constant type are among those of its definition: see checkTypes.
 		if isInitial && (p.kind == nil || p.kind.constant) {

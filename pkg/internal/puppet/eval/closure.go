@@ -14,14 +14,14 @@ import (
 type closure struct {
 	*unit
 	name     string // for messages
-	site     *site
+	place    *place
 	required int  // parameters without a default
 	rest     bool // the last one takes the remaining arguments
 	open     bool // a template without a list of parameters
 }
 
-func newClosure(name string, at *site, u *unit) *closure {
-	cl := &closure{unit: u, name: name, site: at}
+func newClosure(name string, at *place, u *unit) *closure {
+	cl := &closure{unit: u, name: name, place: at}
 	for i := range u.params {
 		param := &u.params[i]
 		cl.rest = param.rest
@@ -36,14 +36,14 @@ func (t *translator) lambda(node *syntax.Lambda) *closure {
 	if node == nil {
 		return nil
 	}
-	cl := newClosure("the lambda", t.site(node), t.unit(node.Params, nil, node.ReturnType, node.Body))
+	cl := newClosure("the lambda", t.place(node), t.unit(node.Params, nil, node.ReturnType, node.Body))
 	cl.catchesReturn = false
 	return cl
 }
 
 func (p *Program) newFunction(declared declaration[*syntax.Function]) *closure {
 	t, node := p.translator(declared.file), declared.node
-	return newClosure(node.Name+"()", t.site(node), t.unit(node.Params, nil, node.ReturnType, node.Body))
+	return newClosure(node.Name+"()", t.place(node), t.unit(node.Params, nil, node.ReturnType, node.Body))
 }
 
 // Call runs a function. It sees the top scope's own variables, and no others.
@@ -85,7 +85,7 @@ type localFrame struct {
 	frame
 	hiddenLocals *frame
 	hiddenMatch  *match
-	from         *site
+	from         *place
 }
 
 // enter starts a frame inside outer. Nothing can keep such a frame, so they are reused.
@@ -152,7 +152,7 @@ func (cl *closure) bindIrregular(f *localFrame, args []value.Value) {
 		case param.rest:
 			f.vars[i] = &value.Array{Items: slices.Clip(slices.Clone(args[min(i, len(args)):]))}
 		case absent:
-			param.site.failf("%s needs a value for $%s", cl.name, param.name)
+			param.place.failf("%s needs a value for $%s", cl.name, param.name)
 		default:
 			f.vars[i] = args[i]
 		}
@@ -168,7 +168,7 @@ func (cl *closure) checkArgument(f *localFrame, param *parameter, v value.Value)
 	for _, v := range given {
 		if !t.Instance(v) {
 			panic(f.from.errorf("%s: parameter '%s' %s", cl.name, param.name, types.Mismatch(t, v)).
-				WithNote(param.site.pos(), "'%s' is declared here", param.name))
+				WithNote(param.place.pos(), "'%s' is declared here", param.name))
 		}
 	}
 }

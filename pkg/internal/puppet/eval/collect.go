@@ -13,7 +13,7 @@ import (
 // collector is a <| |> or <<| |>> that has been evaluated, or a call of realize.
 // It runs again and again, until the catalog stops growing.
 type collector struct {
-	site     *site
+	place    *place
 	scope    *scope
 	table    *table // nil for realize
 	query    *query // nil takes all
@@ -40,17 +40,17 @@ type query struct {
 
 // collectExpr is Type <| query |> { attributes }.
 type collectExpr struct {
-	site       *site
+	place      *place
 	name       string
 	exported   bool
 	kind       cached[*resourceType]
 	attributes attributes
-	query      queryExpr // with no site if there is none
+	query      queryExpr // with no place if there is none
 }
 
 // queryExpr is the code of a query.
 type queryExpr struct {
-	site               *site
+	place              *place
 	op                 syntax.Op
 	wellFormed         bool
 	isAccess           bool       // the operand is
@@ -60,7 +60,7 @@ type queryExpr struct {
 
 func (t *translator) collect(node *syntax.Collect) expr {
 	e := &collectExpr{
-		site: t.site(node), name: t.texts.text(className(node.Type.(*syntax.TypeName).Value)),
+		place: t.place(node), name: t.texts.text(className(node.Type.(*syntax.TypeName).Value)),
 		exported: node.Exported, attributes: t.attributes(node.Attributes),
 	}
 	if node.Query != nil {
@@ -80,16 +80,16 @@ func (t *translator) collect(node *syntax.Collect) expr {
 
 func (e *collectExpr) evaluate(f *frame) *collector {
 	c := f.c
-	if c.at = e.site; e.name == "class" {
-		e.site.failf("classes cannot be collected")
+	if c.at = e.place; e.name == "class" {
+		e.place.failf("classes cannot be collected")
 	}
 	table := c.table(e.kind.Get(c.files, func() *resourceType { return c.declarableType(e.name) }))
-	k := &collector{site: e.site, scope: f.scope, table: table, exported: e.exported, params: e.attributes.distinct(f, e.site)}
-	if e.query.site != nil {
+	k := &collector{place: e.place, scope: f.scope, table: table, exported: e.exported, params: e.attributes.distinct(f, e.place)}
+	if e.query.place != nil {
 		k.query = e.query.evaluate(f)
 	}
 	if e.exported && !c.storeConfigs {
-		c.warnNoPuppetDB(e.site, "no exported resources are collected")
+		c.warnNoPuppetDB(e.place, "no exported resources are collected")
 	} else {
 		c.collectors = append(c.collectors, k)
 		table.collectors++
@@ -98,7 +98,7 @@ func (e *collectExpr) evaluate(f *frame) *collector {
 }
 
 func (t *translator) query(e *queryExpr, node syntax.Node) *queryExpr {
-	e.site = t.site(node)
+	e.place = t.place(node)
 	binary, ok := unwrap(node).(*syntax.Binary)
 	if !ok {
 		return e
@@ -114,14 +114,14 @@ func (t *translator) query(e *queryExpr, node syntax.Node) *queryExpr {
 
 func (e *queryExpr) evaluate(f *frame) *query {
 	if !e.wellFormed {
-		e.site.failf("a query must compare an attribute with a value")
+		e.place.failf("a query must compare an attribute with a value")
 	}
 	if e.left != nil {
 		return &query{op: e.op, left: e.left.evaluate(f), right: e.right.evaluate(f)}
 	}
 	name := e.attribute.evaluate(f)
 	q := &query{op: e.op, value: e.operand.evaluate(f)}
-	f.c.at = e.site
+	f.c.at = e.place
 	if q.attribute = f.c.attrNamed(name); e.isAccess {
 		q.value = forParameter.convert(q.value, 0)
 	}
@@ -176,7 +176,7 @@ func (c *compile) runCollectors() (progress bool) {
 		t.forgetIndexes()
 	}
 	for _, k := range c.collectors {
-		c.at = k.site
+		c.at = k.place
 		progress = c.runCollector(k) || progress
 	}
 	return progress
@@ -187,7 +187,7 @@ func (c *compile) runCollector(k *collector) bool {
 		return c.realizeWanted(k)
 	}
 	if c.observer != nil {
-		defer c.observer.Leave(c.observer.Enter(observe.Step{Kind: observe.Collector, Name: k.table.kind.name, Pos: k.site.place()}))
+		defer c.observer.Leave(c.observer.Enter(observe.Step{Kind: observe.Collector, Name: k.table.kind.name, Pos: k.place.stepPos()}))
 	}
 	before := len(k.collected)
 	var narrowed bool
@@ -216,7 +216,7 @@ func (c *compile) runCollector(k *collector) bool {
 		if len(k.params) > 0 {
 			// Puppet builds the override as a resource, which takes the defaults of the collector's scope.
 			params := k.scope.appendDefaults(slices.Clip(k.params), r.kind)
-			c.applyOverride(r, &override{r.kind, r.title, params, k.scope.source, k.site})
+			c.applyOverride(r, &override{r.kind, r.title, params, k.scope.source, k.place})
 			c.noteChanged(k.table, params)
 		}
 	}
@@ -238,7 +238,7 @@ func (k *collector) take(position int32) {
 }
 
 func realize(c *compile, s *scope, call *function.Call) value.Value {
-	k := &collector{site: c.callSite(), scope: s}
+	k := &collector{place: c.callPlace(), scope: s}
 	for _, arg := range call.Args {
 		k.wanted = value.AppendFlat(k.wanted, legacyArgument(arg))
 	}

@@ -26,14 +26,14 @@ type compile struct {
 	host      host.Host
 	files     *source.Reader
 	observer  observe.Observer
-	askingFor *site // the parameter that Hiera is asked for, if there is an observer
+	askingFor *place // the parameter that Hiera is asked for, if there is an observer
 	data      function.DataSession
 	plugins   function.PluginSession
 
 	storeConfigs bool
 
 	// What is running.
-	at         *site // the place of an error that comes without one
+	at         *place // the place of an error that comes without one
 	evaluating *resource
 	callDepth  int
 	frameDepth int
@@ -71,7 +71,7 @@ func (c *compile) NodeName() string             { return c.node.Name }
 func (c *compile) TopScope() function.Scope     { return c.top }
 func (c *compile) Classes() []string            { return slices.Clone(c.classes) }
 func (c *compile) Tags() []string               { return c.tags.texts(c.tags.catalog) }
-func (c *compile) Position() diag.Pos           { return c.callSite().pos() }
+func (c *compile) Position() diag.Pos           { return c.callPlace().pos() }
 func (c *compile) Modules() []*function.Module  { return c.program.loader.Modules(c.files) }
 
 func (c *compile) Module(name string) *function.Module { return c.program.loader.Module(c.files, name) }
@@ -123,12 +123,12 @@ func (c *compile) Resources() iter.Seq[function.Resource] {
 
 func (c *compile) Stack() []diag.Pos {
 	var stack []diag.Pos
-	var previous *site
+	var previous *place
 	for _, a := range slices.Backward(c.calls[:c.callDepth]) {
-		if a.site != previous && a.site != nil {
-			stack = append(stack, a.site.pos())
+		if a.place != previous && a.place != nil {
+			stack = append(stack, a.place.pos())
 		}
-		previous = a.site
+		previous = a.place
 	}
 	return stack
 }
@@ -160,7 +160,7 @@ func (c *compile) Try(body func()) *diag.Error {
 }
 
 // strictly fails, warns or says nothing, as the setting strict has it.
-func (c *compile) strictly(at *site, format string, args ...any) {
+func (c *compile) strictly(at *place, format string, args ...any) {
 	switch c.settings.Strict {
 	case settings.StrictError:
 		panic(at.errorf(format, args...).WithNote(diag.Pos{}, "with the setting strict=warning this is only a warning"))

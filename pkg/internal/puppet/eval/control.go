@@ -72,7 +72,7 @@ type choice struct {
 }
 
 type option struct {
-	site    *site
+	place   *place
 	pattern term
 	splat   bool
 	result  expr
@@ -82,7 +82,7 @@ func (t *translator) addOption(to *choice, pattern syntax.Node, result expr) {
 	if _, isDefault := unwrap(pattern).(*syntax.Default); isDefault {
 		to.otherwise = result
 	} else {
-		to.options = append(to.options, option{t.site(pattern), t.term(pattern), isSplat(pattern), result})
+		to.options = append(to.options, option{t.place(pattern), t.term(pattern), isSplat(pattern), result})
 	}
 }
 
@@ -93,7 +93,7 @@ func (ch *choice) pick(f *frame, subject value.Value) expr {
 		if option.splat {
 			patterns = patterns[0].(*value.Array).Items
 		}
-		f.c.at = option.site
+		f.c.at = option.place
 		for _, pattern := range patterns {
 			if f.scope.matches(subject, pattern) {
 				return option.result
@@ -115,7 +115,7 @@ func (t *translator) caseOf(node *syntax.Case) expr {
 }
 
 func (t *translator) selector(node *syntax.Selector) expr {
-	at, test, options := t.site(node.Test), t.term(node.Test), &choice{}
+	at, test, options := t.place(node.Test), t.term(node.Test), &choice{}
 	for _, option := range node.Options {
 		t.addOption(options, option.Key, t.expr(option.Value))
 	}

@@ -80,7 +80,7 @@ func (c *compile) defineAlias(name string, alias declaration[*syntax.TypeAlias])
 	declared := types.Declare(alias.node)
 	c.defining[name] = declared
 	if err := types.Define(declared, c.Type); err != nil {
-		panic(diag.From(diag.Compile, err).At(newSite(alias.file, alias.node).pos()))
+		panic(diag.From(diag.Compile, err).At(newPlace(alias.file, alias.node).pos()))
 	}
 	return declared
 }
@@ -99,8 +99,8 @@ func (c *compile) declaredInManifests(name string) func(yield func(syntax.Node, 
 		if !strings.Contains(name, "::") {
 			return
 		}
-		for _, place := range c.program.loader.ManifestPlaces(c.files, name) {
-			if manifest := c.program.loader.Manifest(c.files, place); manifest != nil {
+		for _, home := range c.program.loader.ManifestPlaces(c.files, name) {
+			if manifest := c.program.loader.Manifest(c.files, home); manifest != nil {
 				for _, node := range manifest.Definitions {
 					if !yield(node, manifest) {
 						return

@@ -19,7 +19,7 @@ type attributes struct {
 type attribute struct {
 	value     term
 	name      attr
-	site      *site
+	place     *place
 	splat     bool
 	converted bool // the value needs no conversion
 }
@@ -27,10 +27,10 @@ type attribute struct {
 func (t *translator) attributes(nodes []*syntax.Attribute) attributes {
 	list := attributes{items: make([]attribute, 0, len(nodes))}
 	for _, node := range nodes {
-		item := attribute{name: newAttr(node.Name), splat: node.Name == "*", site: t.site(node), value: t.term(node.Value)}
+		item := attribute{name: newAttr(node.Name), splat: node.Name == "*", place: t.place(node), value: t.term(node.Value)}
 		if !item.splat {
-			item.site.adds = node.Append
-			item.value, item.converted = convertedOnce(node.Value, item.value, item.site)
+			item.place.adds = node.Append
+			item.value, item.converted = convertedOnce(node.Value, item.value, item.place)
 		}
 		list.mayRepeat = list.mayRepeat || item.splat ||
 			slices.ContainsFunc(list.items, func(earlier attribute) bool { return earlier.name == item.name })
@@ -40,7 +40,7 @@ func (t *translator) attributes(nodes []*syntax.Attribute) attributes {
 }
 
 // convertedOnce spares a constant its conversion to a parameter in every compile.
-func convertedOnce(node syntax.Node, code term, at *site) (result term, converted bool) {
+func convertedOnce(node syntax.Node, code term, at *place) (result term, converted bool) {
 	if code.literal != nil || !isConstant(node) {
 		return code, code.literal != nil
 	}
@@ -56,28 +56,28 @@ func (list *attributes) evaluate(f *frame) []param {
 	for i := range list.items {
 		item := &list.items[i]
 		v := item.value.evaluate(f)
-		f.c.at = item.site
+		f.c.at = item.place
 		if !item.splat {
 			if !item.converted {
 				v = forParameter.convert(v, 0)
 			}
-			params = append(params, param{item.name, v, f.scope.source, item.site})
+			params = append(params, param{item.name, v, f.scope.source, item.place})
 			continue
 		}
 		hash, ok := v.(*value.Hash)
 		if !ok {
-			item.site.failf("* => needs a Hash, got %s", value.TypeName(v))
+			item.place.failf("* => needs a Hash, got %s", value.TypeName(v))
 		}
 		params = f.c.paramArena.grow(params, hash.Len()+len(list.items)-i-1)
 		for _, entry := range hash.Entries() {
-			params = append(params, param{f.c.attrNamed(entry.Key), forParameter.convert(entry.Value, 0), f.scope.source, item.site})
+			params = append(params, param{f.c.attrNamed(entry.Key), forParameter.convert(entry.Value, 0), f.scope.source, item.place})
 		}
 	}
 	return params
 }
 
 // distinct evaluates the list, and fails at the given place if a name stands twice.
-func (list *attributes) distinct(f *frame, at *site) []param {
+func (list *attributes) distinct(f *frame, at *place) []param {
 	params := list.evaluate(f)
 	for i := 1; list.mayRepeat && len(list.items) > 1 && i < len(params); i++ {
 		if findParam(params[:i], params[i].name) != nil {
@@ -89,17 +89,17 @@ func (list *attributes) distinct(f *frame, at *site) []param {
 
 // resourceExpr is type { title: attributes; … }.
 type resourceExpr struct {
-	site     *site
+	place    *place
 	form     syntax.Form
 	name     string // of the type, if it is a plain word
 	kind     cached[*resourceType]
 	typeExpr expr // otherwise
-	typeSite *site
+	typeSite *place
 	bodies   []resourceBody
 }
 
 type resourceBody struct {
-	site       *site
+	place      *place
 	title      term
 	attributes attributes
 }
@@ -129,7 +129,7 @@ func (t *translator) resource(node *syntax.Resource) expr {
 }
 
 func (t *translator) declaration(node *syntax.Resource) *resourceExpr {
-	e := &resourceExpr{site: t.site(node), form: node.Form, typeSite: t.site(node.Type)}
+	e := &resourceExpr{place: t.place(node), form: node.Form, typeSite: t.place(node.Type)}
 	if name, ok := node.Type.(*syntax.Name); ok {
 		e.name = name.Value
 	} else if isTypeReference(node.Type) {
@@ -138,7 +138,7 @@ func (t *translator) declaration(node *syntax.Resource) *resourceExpr {
 		e.typeExpr = failing(e.typeSite, diag.Errorf(diag.Compile, "the type of a resource must be a name or a Resource[…]"))
 	}
 	for _, body := range node.Bodies {
-		e.bodies = append(e.bodies, resourceBody{t.site(body.Title), t.term(body.Title), t.attributes(body.Attributes)})
+		e.bodies = append(e.bodies, resourceBody{t.place(body.Title), t.term(body.Title), t.attributes(body.Attributes)})
 	}
 	return e
 }
@@ -158,12 +158,12 @@ func (e *resourceExpr) declare(f *frame, wanted bool) (declared []*resource) {
 		name = resourceTypeName(e.typeExpr(f), e.typeSite)
 	}
 	if e.form == syntax.Exported && !c.storeConfigs {
-		c.warnNoPuppetDB(e.site, "exported resources go nowhere")
+		c.warnNoPuppetDB(e.place, "exported resources go nowhere")
 	}
 	var room [1]evaluatedBody
 	bodies, shared := e.evaluateBodies(f, room[:0])
 
-	c.at = e.site
+	c.at = e.place
 	var kind *resourceType
 	if e.typeExpr == nil {
 		kind = e.kind.Get(c.files, func() *resourceType { return c.declarableType(name) })
@@ -178,7 +178,7 @@ func (e *resourceExpr) declare(f *frame, wanted bool) (declared []*resource) {
 				own = c.paramArena.clone(params)
 			}
 			if !value.IsDefault(title) {
-				if r := c.declare(f.scope, kind, title, e.form, own, e.site); wanted {
+				if r := c.declare(f.scope, kind, title, e.form, own, e.place); wanted {
 					declared = c.listArena.append(declared, r)
 				}
 			}
@@ -187,7 +187,7 @@ func (e *resourceExpr) declare(f *frame, wanted bool) (declared []*resource) {
 	return declared
 }
 
-func resourceTypeName(v value.Value, at *site) string {
+func resourceTypeName(v value.Value, at *place) string {
 	ref, ok := v.(*value.Ref)
 	if !ok || ref.HasTitle || ref.Type == "" {
 		at.failf("expected a resource type, got %s", describe(v))
@@ -206,15 +206,15 @@ func (e *resourceExpr) evaluateBodies(f *frame, bodies []evaluatedBody) (all []e
 		}
 		for _, title := range titles {
 			if text, isString := title.(value.String); text == "" && (isString || !value.IsDefault(title)) {
-				body.site.failf("a title must be a String that is not empty, got %s", describe(title))
+				body.place.failf("a title must be a String that is not empty, got %s", describe(title))
 			}
 			if seen.Find(title) >= 0 {
-				e.site.failf("the title %s stands twice in this expression", describe(title))
+				e.place.failf("the title %s stands twice in this expression", describe(title))
 			} else if seen != nil {
 				seen.Put(title, title)
 			}
 		}
-		params := body.attributes.distinct(f, e.site)
+		params := body.attributes.distinct(f, e.place)
 		if slices.ContainsFunc(titles, value.IsDefault) {
 			shared = slices.Clone(params)
 		}
@@ -251,7 +251,7 @@ func (c *compile) declarableType(name string) *resourceType {
 }
 
 // declare adds a resource to the catalog, and evaluates it if it is a class. It takes over params.
-func (c *compile) declare(s *scope, kind *resourceType, title value.Value, form syntax.Form, params []param, at *site) *resource {
+func (c *compile) declare(s *scope, kind *resourceType, title value.Value, form syntax.Form, params []param, at *place) *resource {
 	c.at = at
 	if kind == classType {
 		class := c.findClass(value.Text(title))
@@ -264,7 +264,7 @@ func (c *compile) declare(s *scope, kind *resourceType, title value.Value, form 
 		return r
 	}
 	r := c.newResource(s, kind, title, params)
-	r.site, r.virtual, r.exported = at, form != syntax.Regular, form == syntax.Exported
+	r.place, r.virtual, r.exported = at, form != syntax.Regular, form == syntax.Exported
 	c.add(r)
 	return r
 }
@@ -276,7 +276,7 @@ type defaults struct {
 }
 
 func (t *translator) resourceDefaults(node *syntax.ResourceDefaults) expr {
-	typeSite, typeExpr, list := t.site(node.Type), t.expr(node.Type), t.attributes(node.Attributes)
+	typeSite, typeExpr, list := t.place(node.Type), t.expr(node.Type), t.attributes(node.Attributes)
 	return func(f *frame) value.Value {
 		kind := typeExpr(f)
 		f.scope.addDefaults(typeSite, kind, list.evaluate(f))
@@ -284,7 +284,7 @@ func (t *translator) resourceDefaults(node *syntax.ResourceDefaults) expr {
 	}
 }
 
-func (s *scope) addDefaults(at *site, kind value.Value, params []param) {
+func (s *scope) addDefaults(at *place, kind value.Value, params []param) {
 	name := resourceTypeName(kind, at)
 	if name == "Class" {
 		at.failf("classes cannot have resource defaults")
@@ -297,8 +297,8 @@ func (s *scope) addDefaults(at *site, kind value.Value, params []param) {
 	table.params = s.base.c.paramArena.grow(table.params, len(params))
 	for _, p := range params {
 		if earlier := findParam(table.params, p.name); earlier != nil {
-			panic(p.site.errorf("%s has a default for '%s' in this scope already", name, p.name).
-				WithNote(earlier.site.pos(), "it is first set here"))
+			panic(p.place.errorf("%s has a default for '%s' in this scope already", name, p.name).
+				WithNote(earlier.place.pos(), "it is first set here"))
 		}
 		table.params = append(table.params, p)
 	}

@@ -33,7 +33,7 @@ type definition struct {
 	parent  string
 	pattern *regex.Regexp // of a node block
 	file    *file
-	site    *site
+	place   *place
 	params  []*syntax.Param
 	body    []syntax.Node
 
@@ -111,7 +111,7 @@ func (p *Program) newFile(manifest *loader.Manifest) *file {
 				f.defineNode(node, host, p.settings.Major)
 			}
 		case *syntax.TypeMapping:
-			newSite(manifest, node).decline("type mappings")
+			newPlace(manifest, node).decline("type mappings")
 		}
 	}
 	return f
@@ -122,10 +122,10 @@ func (f *file) define(kind definitionKind, name string, node syntax.Node, params
 		name = className(name)
 	}
 	d := newDefinition(kind, f.program.texts.text(name))
-	d.file, d.site, d.params, d.body = f, newSite(f.Manifest, node), params, body
+	d.file, d.place, d.params, d.body = f, newPlace(f.Manifest, node), params, body
 	for _, param := range params {
 		if restype.IsMetaparameter(param.Name) && param.Default == nil {
-			d.site.failf("$%s is a metaparameter, so %s %s must give it a default or use another name", param.Name, kind, name)
+			d.place.failf("$%s is a metaparameter, so %s %s must give it a default or use another name", param.Name, kind, name)
 		}
 	}
 	f.definitions = append(f.definitions, d)
@@ -150,8 +150,8 @@ func checkDuplicates(definitions []*definition) {
 	for _, d := range definitions {
 		for _, earlier := range seen[d.name] {
 			if earlier.kind == d.kind || earlier.kind == classKind || d.kind == classKind {
-				panic(d.site.errorf("%s '%s' has the name of an earlier %s", d.kind, d.name, earlier.kind).
-					WithNote(earlier.site.pos(), "it is first defined here"))
+				panic(d.place.errorf("%s '%s' has the name of an earlier %s", d.kind, d.name, earlier.kind).
+					WithNote(earlier.place.pos(), "it is first defined here"))
 			}
 		}
 		seen[d.name] = append(seen[d.name], d)
@@ -184,9 +184,9 @@ func (f *file) checkTypes(c *compile) {
 	})
 }
 
-func (c *compile) loadFile(place loader.Place) *file {
-	return c.program.files.Get(c.files, place.Path, func() *file {
-		manifest := c.program.loader.Manifest(c.files, place)
+func (c *compile) loadFile(home loader.Place) *file {
+	return c.program.files.Get(c.files, home.Path, func() *file {
+		manifest := c.program.loader.Manifest(c.files, home)
 		if manifest == nil {
 			return nil
 		}
@@ -228,18 +228,18 @@ func (c *compile) search(key definitionKey) (found *definition, loaded []*file) 
 	if d := c.mainManifest().named[key]; d != nil {
 		return d, nil
 	}
-	for i, place := range c.program.loader.ManifestPlaces(c.files, key.name) {
+	for i, home := range c.program.loader.ManifestPlaces(c.files, key.name) {
 		if found != nil && i > 1 {
 			break
 		}
-		f := c.loadFile(place)
+		f := c.loadFile(home)
 		if f == nil {
 			continue
 		}
 		loaded = append(loaded, f)
 		if d := f.find(key); d != nil && found != nil {
 			// Puppet refuses this only if init.pp was not loaded before, which depends on other nodes.
-			d.site.decline("a %s that two files of its module define", key.kind)
+			d.place.decline("a %s that two files of its module define", key.kind)
 		} else if d != nil {
 			found = d
 		}

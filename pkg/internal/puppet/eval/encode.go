@@ -112,7 +112,7 @@ func (e *encoder) resource(r *resource) {
 		sensitive = nil
 	}
 	fields := 5
-	if r.site != nil {
+	if r.place != nil {
 		fields += 2
 	}
 	fields += min(len(e.params), 1) + min(len(sensitive), 1)
@@ -125,11 +125,11 @@ func (e *encoder) resource(r *resource) {
 	e.out = append(e.out, "\xa4tags"...)
 	e.tags = e.c.tags.appendNew(append(e.tags[:0], r.tags...), r.containerTags)
 	e.c.tags.pack(&e.out, e.tags)
-	if r.site != nil {
+	if r.place != nil {
 		e.out = append(e.out, "\xa4file"...)
-		e.out.text(r.site.file.Path)
+		e.out.text(r.place.file.Path)
 		e.out = append(e.out, "\xa4line"...)
-		e.out.integer(int64(r.site.line))
+		e.out.integer(int64(r.place.line))
 	}
 	e.out = append(e.out, "\xa8exported"...)
 	e.out.boolean(r.exported)
@@ -248,9 +248,9 @@ func (e *encoder) param(r *resource, p *param) {
 	}
 	data := types.ToData(rich, e.c.settings.RichData, func(message string) {
 		if e.c.settings.Strict == settings.StrictError {
-			r.site.failf("%s: parameter '%s': %s", r, p.name, message)
+			r.place.failf("%s: parameter '%s': %s", r, p.name, message)
 		}
-		e.c.files.Warn(diag.Warning{Level: diag.Warn, Pos: r.site.pos(), Message: r.String() + ": parameter '" + p.name.String() + "': " + message})
+		e.c.files.Warn(diag.Warning{Level: diag.Warn, Pos: r.place.pos(), Message: r.String() + ": parameter '" + p.name.String() + "': " + message})
 	})
 	e.tagged = true
 	defer func() { e.tagged = false }()

@@ -14,7 +14,7 @@ import (
 	"troupe/pkg/internal/puppet/value"
 )
 
-func (c *compile) warnNoPuppetDB(at *site, consequence string) {
+func (c *compile) warnNoPuppetDB(at *place, consequence string) {
 	c.wantedPuppetDB = true
 	c.files.WarnOnce(diag.Warning{Level: diag.Warn, Pos: at.pos(), Message: "without storeconfigs, " + consequence})
 }
@@ -42,7 +42,7 @@ func (c *compile) importExports(k *collector) {
 		}
 		if existing := c.findIn(k.table, export.Resource.Title); existing != nil {
 			if other := c.exporters[existing]; other != export.Node || existing.title != export.Resource.Title {
-				panic(k.site.errorf("%s, which %s exports, is in the catalog already", existing, export.Node).
+				panic(k.place.errorf("%s, which %s exports, is in the catalog already", existing, export.Node).
 					WithNote(existing.cause.pos(), "it first comes from %s", cmp.Or(other, "here")))
 			}
 			continue

@@ -67,7 +67,7 @@ func (c *compile) lineAt(pos diag.Pos) (line string) {
 // chain lists the calls and the declarations that led to the fault, innermost first.
 func (c *compile) chain(fault diag.Pos) []diag.Note {
 	var chain []diag.Note
-	add := func(at *site, what string) {
+	add := func(at *place, what string) {
 		if pos := at.pos(); at != nil && pos != fault && (len(chain) == 0 || chain[len(chain)-1].Pos != pos) {
 			chain = append(chain, diag.Note{Pos: pos, Message: what})
 		}
@@ -75,9 +75,9 @@ func (c *compile) chain(fault diag.Pos) []diag.Note {
 	depth := c.callDepth
 	for r := c.evaluating; len(chain) < maxChain; r = r.scope.resource {
 		outermost := r == nil || r.scope == nil
-		for ; depth > 0 && (outermost || c.calls[depth-1].site != r.cause) && len(chain) < maxChain; depth-- {
+		for ; depth > 0 && (outermost || c.calls[depth-1].place != r.cause) && len(chain) < maxChain; depth-- {
 			if a := c.calls[depth-1]; a.call.Block == nil && !isDeclaration(a.call.Name) {
-				add(a.site, a.call.Name+"(), called")
+				add(a.place, a.call.Name+"(), called")
 			}
 		}
 		if outermost {

@@ -68,12 +68,12 @@ func (c *compile) finish() {
 
 	for _, o := range c.overrides {
 		if waiting[key{o.kind, o.title}] != nil {
-			o.site.failf("%s[%s] is overridden, but is not in the catalog", o.kind.name, o.title)
+			o.place.failf("%s[%s] is overridden, but is not in the catalog", o.kind.name, o.title)
 		}
 	}
 	for _, k := range c.collectors {
 		if len(k.wanted) > 0 {
-			k.site.failf("%s cannot be realized, as it is not declared", value.Text(k.wanted[0]))
+			k.place.failf("%s cannot be realized, as it is not declared", value.Text(k.wanted[0]))
 		}
 	}
 	for _, r := range c.resources {
@@ -93,8 +93,8 @@ func (c *compile) checkAttributes(r *resource) {
 	for i := range r.params {
 		if p := &r.params[i]; !r.accepts(p.name) {
 			err := r.cause.locate(r.noSuchParameter(p))
-			if p.site != nil {
-				err = err.WithNote(p.site.pos(), "it is set here")
+			if p.place != nil {
+				err = err.WithNote(p.place.pos(), "it is set here")
 			}
 			panic(err)
 		}

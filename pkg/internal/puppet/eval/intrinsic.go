@@ -152,7 +152,7 @@ func createResources(c *compile, s *scope, call *function.Call) value.Value {
 		diag.Failf("a class cannot be virtual or exported")
 	}
 	defaults, _ := legacyArgument(call.Arg(2)).(*value.Hash)
-	at := c.callSite()
+	at := c.callPlace()
 	for _, instance := range legacyArgument(call.Args[1]).(*value.Hash).Entries() {
 		attributes, ok := instance.Value.(*value.Hash)
 		if !ok {

@@ -12,13 +12,13 @@ import (
 func (t *translator) regexp(node *syntax.Regexp) expr {
 	compiled, err := regex.Compile(node.Source, 0)
 	if err != nil {
-		return failing(t.site(node), diag.From(diag.Compile, err))
+		return failing(t.place(node), diag.From(diag.Compile, err))
 	}
 	return always(&value.Regexp{Regexp: compiled})
 }
 
 func (t *translator) typeName(node *syntax.TypeName) expr {
-	at := t.site(node)
+	at := t.place(node)
 	var known cached[value.Value]
 	return func(f *frame) value.Value {
 		return known.Get(f.c.files, func() value.Value {
@@ -33,7 +33,7 @@ func (t *translator) typeName(node *syntax.TypeName) expr {
 }
 
 func (t *translator) interpolation(node *syntax.Interpolation) expr {
-	at, parts := t.site(node), t.terms(node.Parts)
+	at, parts := t.place(node), t.terms(node.Parts)
 	if len(parts) == 1 {
 		only := parts[0]
 		return func(f *frame) value.Value {
@@ -85,7 +85,7 @@ func (t *translator) heredoc(node *syntax.Heredoc) expr {
 	if _, literal := node.Text.(*syntax.String); literal || node.Syntax == "" {
 		return text
 	}
-	at := t.site(node.Text)
+	at := t.place(node.Text)
 	return func(f *frame) value.Value {
 		result := text(f)
 		rules := syntax.Rules{Puppet7: f.c.settings.Major == 7, Strict: string(f.c.settings.Strict)}

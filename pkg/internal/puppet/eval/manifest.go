@@ -70,8 +70,8 @@ func (m *mainManifest) add(f *file) {
 
 func declareOnce[T syntax.Node](table map[string]declaration[T], name string, node T, file *loader.Manifest) {
 	if earlier, found := table[className(name)]; found {
-		panic(newSite(file, node).errorf("'%s' is defined twice", name).
-			WithNote(newSite(earlier.file, earlier.node).pos(), "it is first defined here"))
+		panic(newPlace(file, node).errorf("'%s' is defined twice", name).
+			WithNote(newPlace(earlier.file, earlier.node).pos(), "it is first defined here"))
 	}
 	table[className(name)] = declaration[T]{node, file}
 }
@@ -83,7 +83,7 @@ func (f *file) defineNode(node *syntax.NodeDef, host syntax.Node, major int) {
 	case *syntax.Regexp:
 		pattern, err := regex.Compile(host.Source, 0)
 		if err != nil {
-			panic(newSite(f.Manifest, host).locate(diag.From(diag.Compile, err)))
+			panic(newPlace(f.Manifest, host).locate(diag.From(diag.Compile, err)))
 		}
 		f.define(nodeKind, patternName(pattern, major), node, nil, node.Body).pattern = pattern
 	default:

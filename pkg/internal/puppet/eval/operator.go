@@ -14,7 +14,7 @@ import (
 )
 
 func (t *translator) unary(node *syntax.Unary) expr {
-	at, operand := t.site(node), t.term(node.X)
+	at, operand := t.place(node), t.term(node.X)
 	switch node.Op {
 	case syntax.Not:
 		return func(f *frame) value.Value { return value.Bool(!value.Truthy(operand.evaluate(f))) }
@@ -62,12 +62,12 @@ func pairs(hash *value.Hash) []value.Value {
 // operation is a binary operator at its place.
 type operation struct {
 	op              syntax.Op
-	at, left, right *site
+	at, left, right *place
 }
 
 func (t *translator) binary(node *syntax.Binary) expr {
 	left, right := t.term(node.Left), t.term(node.Right)
-	o := &operation{node.Op, t.site(node), t.site(node.Left), t.site(node.Right)}
+	o := &operation{node.Op, t.place(node), t.place(node.Left), t.place(node.Right)}
 	var apply func(f *frame, a, b value.Value) value.Value
 	switch node.Op {
 	case syntax.And:

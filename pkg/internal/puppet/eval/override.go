@@ -13,11 +13,11 @@ type override struct {
 	title  string
 	params []param
 	source *definition
-	site   *site
+	place  *place
 }
 
 func (t *translator) resourceOverride(node *syntax.ResourceOverride) expr {
-	at, targets, list := t.site(node), t.expr(node.Resources), t.attributes(node.Attributes)
+	at, targets, list := t.place(node), t.expr(node.Resources), t.attributes(node.Attributes)
 	return func(f *frame) value.Value {
 		result := targets(f)
 		params := list.distinct(f, at)
@@ -43,11 +43,11 @@ func (t *translator) resourceOverride(node *syntax.ResourceOverride) expr {
 
 func (c *compile) applyOverride(r *resource, o *override) {
 	if r.source != o.source && !c.mayOverride(o.source, r.source) {
-		panic(o.site.errorf("only a class that inherits from the one that declared %s can override it", r).
+		panic(o.place.errorf("only a class that inherits from the one that declared %s can override it", r).
 			WithNote(r.cause.pos(), "%s is declared here", r))
 	}
 	if r.evaluated {
-		c.strictly(o.site, "%s, declared at %s, has been evaluated already, so this override comes too late", r, r.cause.pos())
+		c.strictly(o.place, "%s, declared at %s, has been evaluated already, so this override comes too late", r, r.cause.pos())
 		r.revised = true
 	}
 	for _, p := range o.params {
@@ -65,9 +65,9 @@ func (c *compile) overrideParam(r *resource, p param) {
 	case r.scope.isDefault(r.kind, p.name, p.value):
 		return
 	case !c.mayOverride(p.source, current.source) && (p.source != current.source || !r.scope.isDefault(r.kind, p.name, current.value)):
-		panic(p.site.errorf("'%s' is set on %s already, and only a collector or an inheriting class can change it", p.name, r).
-			WithNote(current.site.pos(), "it is first set here"))
-	case p.site.adds:
+		panic(p.place.errorf("'%s' is set on %s already, and only a collector or an inheriting class can change it", p.name, r).
+			WithNote(current.place.pos(), "it is first set here"))
+	case p.place.adds:
 		p.value = &value.Array{Items: slices.Clip(value.AppendFlat(value.AppendFlat(nil, current.value), p.value))}
 	}
 	c.aliasesChanged = c.aliasesChanged || p.name == aliasAttr

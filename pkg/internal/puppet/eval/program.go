@@ -86,21 +86,21 @@ func NewProgram(s *settings.Settings, services Services) *Program {
 // cached holds one answer that follows from the files alone.
 type cached[T any] = source.Cell[T]
 
-// site is a place in the code.
-type site struct {
+// A place is a position in the code.
+type place struct {
 	file     *loader.Manifest
 	offset   syntax.Pos
 	line     int32
 	adds     bool // it is that of an attribute with +>
-	resolved bool // see arrow.ownSite
+	resolved bool // see arrow.ownPlace
 }
 
-func newSite(file *loader.Manifest, node syntax.Node) *site {
-	return &site{file: file, offset: node.Offset(), line: int32(file.Line(node.Offset()))}
+func newPlace(file *loader.Manifest, node syntax.Node) *place {
+	return &place{file: file, offset: node.Offset(), line: int32(file.Line(node.Offset()))}
 }
 
-// pos returns the place, which is unknown for a nil site.
-func (s *site) pos() diag.Pos {
+// pos returns the place, which is unknown for a nil place.
+func (s *place) pos() diag.Pos {
 	if s == nil {
 		return diag.Pos{}
 	}
@@ -113,7 +113,7 @@ func (s *site) pos() diag.Pos {
 }
 
 // locate gives err this place, unless it has one.
-func (s *site) locate(err *diag.Error) *diag.Error {
+func (s *place) locate(err *diag.Error) *diag.Error {
 	if s == nil || err.Pos.Known() {
 		return err
 	}
@@ -124,13 +124,13 @@ func (s *site) locate(err *diag.Error) *diag.Error {
 	return err
 }
 
-func (s *site) errorf(format string, args ...any) *diag.Error {
+func (s *place) errorf(format string, args ...any) *diag.Error {
 	return s.locate(diag.Errorf(diag.Compile, format, args...))
 }
 
-func (s *site) failf(format string, args ...any) { panic(s.errorf(format, args...)) }
+func (s *place) failf(format string, args ...any) { panic(s.errorf(format, args...)) }
 
-func (s *site) decline(format string, args ...any) { panic(s.locate(diag.Decline(format, args...))) }
+func (s *place) decline(format string, args ...any) { panic(s.locate(diag.Decline(format, args...))) }
 
 // Loader returns what finds the program's code.
 func (p *Program) Loader() *loader.Loader { return p.loader }

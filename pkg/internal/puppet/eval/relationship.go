@@ -48,7 +48,7 @@ func (c *compile) appendEnds(ends []end, o operand, isSource bool) []end {
 
 func (c *compile) applyRelationships() {
 	for _, arrow := range c.relationships {
-		c.at = &arrow.site
+		c.at = &arrow.place
 		for _, from := range arrow.sources {
 			c.ends = c.appendEnds(c.ends[:0], from, true)
 			sources := len(c.ends)
@@ -67,17 +67,17 @@ func (c *compile) relate(arrow *relationship, source end, targets []end) {
 		return
 	}
 	if source.resource == nil {
-		arrow.site.failf("the arrow to %s starts at %s, which is not in the catalog", targets[0].reference(), source.ref)
+		arrow.place.failf("the arrow to %s starts at %s, which is not in the catalog", targets[0].reference(), source.ref)
 	}
 	current := source.resource.get(arrow.attribute)
 	list, ok := current.(*value.Array)
 	if !ok {
-		r, at := source.resource, &arrow.ownSite
+		r, at := source.resource, &arrow.ownPlace
 		if list = new(value.Array); !value.IsUndef(current) {
-			list.Items, at = []value.Value{current}, &arrow.site
+			list.Items, at = []value.Value{current}, &arrow.place
 		}
 		related := r.related // the arrow adds only what it has resolved
-		r.set(param{name: arrow.attribute, value: list, source: r.source, site: at})
+		r.set(param{name: arrow.attribute, value: list, source: r.source, place: at})
 		r.related = related
 	}
 	c.budget.GrowCollection(len(list.Items)+len(targets), len(targets))
@@ -85,7 +85,7 @@ func (c *compile) relate(arrow *relationship, source end, targets []end) {
 	for i := range targets {
 		target := &targets[i]
 		if target.resource == nil {
-			arrow.site.failf("the arrow from %s ends at %s, which is not in the catalog", source.reference(), target.ref)
+			arrow.place.failf("the arrow from %s ends at %s, which is not in the catalog", source.reference(), target.ref)
 		}
 		// Puppet appends in place, so resources that share the array all get the relationship.
 		list.Items = append(list.Items, target.reference())
@@ -110,7 +110,7 @@ func (c *compile) listRelationships() (all []Relationship) {
 			for _, reference := range slices.DeleteFunc(value.AppendFlat(nil, p.value), value.IsUndef) {
 				other := c.resolveValue(reference)
 				first, then := r.String(), other.String()
-				pos := cmp.Or(arrows[arrowEnds{r, other, p.name}], p.site, r.cause).pos()
+				pos := cmp.Or(arrows[arrowEnds{r, other, p.name}], p.place, r.cause).pos()
 				if p.name == requireAttr || p.name == subscribeAttr {
 					first, then = then, first
 				}
@@ -127,8 +127,8 @@ type arrowEnds struct {
 }
 
 // arrowSites tells apart the arrows that have added to one attribute.
-func (c *compile) arrowSites() map[arrowEnds]*site {
-	sites := map[arrowEnds]*site{}
+func (c *compile) arrowSites() map[arrowEnds]*place {
+	sites := map[arrowEnds]*place{}
 	for _, arrow := range c.relationships {
 		var targets []end
 		for _, to := range arrow.targets {
@@ -137,7 +137,7 @@ func (c *compile) arrowSites() map[arrowEnds]*site {
 		for _, from := range arrow.sources {
 			for _, source := range c.appendEnds(nil, from, true) {
 				for _, target := range targets {
-					sites[arrowEnds{source.resource, target.resource, arrow.attribute}] = &arrow.site
+					sites[arrowEnds{source.resource, target.resource, arrow.attribute}] = &arrow.place
 				}
 			}
 		}
@@ -151,11 +151,11 @@ func (c *compile) checkRelationships(r *resource) {
 		if !p.name.is(relational) {
 			continue
 		}
-		if c.at = p.site; p.site == nil {
+		if c.at = p.place; p.place == nil {
 			c.at = r.cause
 		}
 		references := []value.Value{p.value}
-		if array, ok := p.value.(*value.Array); ok && p.site != nil && p.site.resolved {
+		if array, ok := p.value.(*value.Array); ok && p.place != nil && p.place.resolved {
 			continue
 		} else if ok {
 			references = value.Flatten(array.Items)

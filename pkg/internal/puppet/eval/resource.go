@@ -32,8 +32,8 @@ type resource struct {
 	titleValue value.Value // a String, or else an Integer
 	params     []param
 	source     *definition // whose code declared it
-	site       *site       // its file and line in the catalog, or nil
-	cause      *site       // what brought it in, for messages
+	place      *place      // its file and line in the catalog, or nil
+	cause      *place      // what brought it in, for messages
 	rare       *rareParts  // or nil
 }
 
@@ -67,7 +67,7 @@ type param struct {
 	name   attr
 	value  value.Value
 	source *definition // whose code set it
-	site   *site
+	place  *place
 }
 
 func findParam(params []param, name attr) *param {
@@ -156,7 +156,7 @@ func (r *resource) inheritTags(from *resource) {
 
 func (r *resource) TypeName() string  { return r.kind.name }
 func (r *resource) Title() string     { return r.title }
-func (r *resource) Pos() diag.Pos     { return r.site.pos() }
+func (r *resource) Pos() diag.Pos     { return r.place.pos() }
 func (r *resource) Virtual() bool     { return r.virtual }
 func (r *resource) Exported() bool    { return r.exported }
 func (r *resource) Tags() []string    { return r.table.c.tags.texts(r.tags) }

@@ -27,9 +27,9 @@ func (p *placing) Enter(step observe.Step) int {
 	switch {
 	case step.Pos.Known():
 	case c.askingFor != nil:
-		step.Pos = c.askingFor.place()
+		step.Pos = c.askingFor.stepPos()
 	default:
-		step.Pos = c.callSite().place()
+		step.Pos = c.callPlace().stepPos()
 		if step.Kind == observe.Host && c.callDepth > 0 {
 			if innermost := &c.calls[c.callDepth-1].call; innermost.Block == nil && !isDeclaration(innermost.Name) {
 				step.Name = innermost.Name + ": " + step.Name
@@ -40,7 +40,7 @@ func (p *placing) Enter(step observe.Step) int {
 }
 
 // place is pos without the column, which takes time to find.
-func (s *site) place() diag.Pos {
+func (s *place) stepPos() diag.Pos {
 	if s == nil {
 		return diag.Pos{}
 	}
@@ -51,11 +51,11 @@ func (r *resource) step() observe.Step {
 	d := r.definition
 	switch d.kind {
 	case defineKind:
-		return observe.Step{Kind: observe.Define, Name: d.name, Title: r.title, Pos: d.site.place()}
+		return observe.Step{Kind: observe.Define, Name: d.name, Title: r.title, Pos: d.place.stepPos()}
 	case nodeKind:
-		return observe.Step{Kind: observe.Class, Name: "node " + d.nodeName(), Pos: d.site.place()}
+		return observe.Step{Kind: observe.Class, Name: "node " + d.nodeName(), Pos: d.place.stepPos()}
 	}
-	return observe.Step{Kind: observe.Class, Name: d.name, Pos: d.site.place()}
+	return observe.Step{Kind: observe.Class, Name: d.name, Pos: d.place.stepPos()}
 }
 
 // functionStep gives no step for a built-in function. Its time belongs to the
@@ -63,7 +63,7 @@ func (r *resource) step() observe.Step {
 func functionStep(target function.Function, name string) (step observe.Step, timed bool) {
 	switch target := target.(type) {
 	case *closure:
-		return observe.Step{Kind: observe.Function, Name: name, Pos: target.site.place()}, true
+		return observe.Step{Kind: observe.Function, Name: name, Pos: target.place.stepPos()}, true
 	case *rubyFunction:
 		return observe.Step{Kind: observe.Function, Name: name, Pos: diag.Pos{File: target.path, Line: 1}}, true
 	}
@@ -80,13 +80,13 @@ func templateStep(path string) observe.Step {
 
 // inlineStep stands for a template that has no file. Its text may hold any value.
 func (c *compile) inlineStep(call *function.Call) observe.Step {
-	return observe.Step{Kind: observe.Template, Name: call.Name, Pos: c.callSite().place()}
+	return observe.Step{Kind: observe.Template, Name: call.Name, Pos: c.callPlace().stepPos()}
 }
 
 // translateApart makes the translation of d, if that is still to do, a step of first use.
 func (c *compile) translateApart(d *definition) {
 	if !d.ready.Load() {
-		defer c.observer.Leave(c.observer.Enter(observe.Step{Kind: observe.Parse, Name: d.site.place().File}))
+		defer c.observer.Leave(c.observer.Enter(observe.Step{Kind: observe.Parse, Name: d.place.stepPos().File}))
 		d.code()
 	}
 }

@@ -29,7 +29,7 @@ func renderText(text string) expr {
 }
 
 func (t *translator) renderExpr(node *syntax.RenderExpr) expr {
-	at, code := t.site(node), t.term(node.X)
+	at, code := t.place(node), t.term(node.X)
 	return func(f *frame) value.Value {
 		v, out := code.evaluate(f), &f.c.rendering
 		if secret, ok := v.(*value.Sensitive); ok {
@@ -57,7 +57,7 @@ func (p *Program) newTemplate(manifest *loader.Manifest) *closure {
 		})
 	}
 	t := p.translator(manifest)
-	cl := newClosure("the template", &site{file: manifest, line: 1}, t.unit(manifest.Params, mentioned, nil, manifest.Body))
+	cl := newClosure("the template", &place{file: manifest, line: 1}, t.unit(manifest.Params, mentioned, nil, manifest.Body))
 	cl.open, cl.catchesReturn = !manifest.HasParams, false
 	return cl
 }
@@ -152,10 +152,10 @@ func (cl *closure) bindByName(f *localFrame, given *value.Hash) {
 	for i := range cl.params {
 		if param := &cl.params[i]; f.vars[i] == nil {
 			panic(f.from.errorf("the template needs a value for parameter '%s'", param.name).
-				WithNote(param.site.pos(), "'%s' is declared here", param.name))
+				WithNote(param.place.pos(), "'%s' is declared here", param.name))
 		} else if complaint := param.complaint(f.up, f.vars[i]); complaint != "" {
 			panic(f.from.errorf("the template's parameter '%s' %s", param.name, complaint).
-				WithNote(param.site.pos(), "'%s' is declared here", param.name))
+				WithNote(param.place.pos(), "'%s' is declared here", param.name))
 		}
 	}
 }

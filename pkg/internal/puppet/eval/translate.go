@@ -29,7 +29,7 @@ type parameter struct {
 	name    attr
 	initial term      // see exists
 	kind    *typeExpr // nil takes anything
-	site    *site
+	place   *place
 	// initialFits is set once a constant type has taken a literal default, as it then always will.
 	initialFits atomic.Bool
 	rest        bool
@@ -39,7 +39,7 @@ type parameter struct {
 type translator struct {
 	file    *loader.Manifest
 	texts   *texts
-	sites   []site               // allocated together, since the collector pays for each object
+	sites   []place              // allocated together, since the collector pays for each object
 	layouts []*layout            // of the bodies around the code, innermost last
 	unused  map[syntax.Node]bool // the expressions whose value nothing reads
 }
@@ -100,7 +100,7 @@ func (t *translator) unit(params []*syntax.Param, others []string, returns synta
 	u := &unit{layout: t.layout(params, others), params: make([]parameter, len(params)), returns: t.typeExpr(returns)}
 	t.addAssigned(u.layout, body)
 	for i, param := range params {
-		u.params[i] = parameter{name: u.layout.attrs[i], site: t.site(param), kind: t.typeExpr(param.Type), rest: param.Rest}
+		u.params[i] = parameter{name: u.layout.attrs[i], place: t.place(param), kind: t.typeExpr(param.Type), rest: param.Rest}
 	}
 	t.layouts = append(t.layouts, u.layout)
 	for i, param := range params {
@@ -161,11 +161,11 @@ func calls(body []syntax.Node, name string) (found bool) {
 	return found
 }
 
-func (t *translator) site(node syntax.Node) *site {
+func (t *translator) place(node syntax.Node) *place {
 	if len(t.sites) == cap(t.sites) {
-		t.sites = make([]site, 0, min(4+2*cap(t.sites), 64))
+		t.sites = make([]place, 0, min(4+2*cap(t.sites), 64))
 	}
-	t.sites = append(t.sites, *newSite(t.file, node))
+	t.sites = append(t.sites, *newPlace(t.file, node))
 	return &t.sites[len(t.sites)-1]
 }
 
@@ -220,7 +220,7 @@ func sequence(steps []expr) expr {
 func always(v value.Value) expr { return func(*frame) value.Value { return v } }
 
 // failing is code that Puppet refuses only when it runs.
-func failing(at *site, err *diag.Error) expr {
+func failing(at *place, err *diag.Error) expr {
 	return func(*frame) value.Value { panic(at.locate(err)) }
 }
 
@@ -283,7 +283,7 @@ func (t *translator) expr(node syntax.Node) expr {
 	if isDefinition(node) {
 		return always(value.Undef)
 	}
-	return failing(t.site(node), diag.Decline("the expression %T", node))
+	return failing(t.place(node), diag.Decline("the expression %T", node))
 }
 
 // isConstant reports whether an expression has the same value in every compile.
@@ -330,7 +330,7 @@ func shared(constant expr) expr {
 type typeExpr struct {
 	known    cached[value.Type]
 	constant bool
-	site     *site
+	place    *place
 	code     expr
 }
 
@@ -339,7 +339,7 @@ func (t *translator) typeExpr(node syntax.Node) *typeExpr {
 		return nil
 	}
 	// It runs in whatever scope the body is called in, so its variables have no slots.
-	return &typeExpr{site: t.site(node), code: (&translator{file: t.file, texts: t.texts}).expr(node), constant: isConstant(node)}
+	return &typeExpr{place: t.place(node), code: (&translator{file: t.file, texts: t.texts}).expr(node), constant: isConstant(node)}
 }
 
 func (e *typeExpr) resolve(f *frame) value.Type {
@@ -353,7 +353,7 @@ func (e *typeExpr) evaluate(f *frame) value.Type {
 	result := e.code(f)
 	t, ok := result.(value.Type)
 	if !ok {
-		e.site.failf("expected a type, got %s", value.TypeName(result))
+		e.place.failf("expected a type, got %s", value.TypeName(result))
 	}
 	return t
 }

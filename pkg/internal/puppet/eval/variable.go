@@ -32,7 +32,7 @@ func (t *translator) slotOf(name string) (depth, slot int) {
 }
 
 func (t *translator) variableByName(node *syntax.Variable) expr {
-	at, name := t.site(node), t.texts.text(node.Name)
+	at, name := t.place(node), t.texts.text(node.Name)
 	if number, numeric := groupNumber(name); numeric {
 		return func(f *frame) value.Value { return value.OrUndef(f.scope.group(number)) }
 	}
@@ -41,7 +41,7 @@ func (t *translator) variableByName(node *syntax.Variable) expr {
 	case class == "" && leaf == "facts":
 		return func(f *frame) value.Value { return f.c.facts }
 	case qualified:
-		return (&qualifiedVariable{class: t.texts.text(class), leaf: t.texts.text(leaf), name: name, site: at}).read
+		return (&qualifiedVariable{class: t.texts.text(class), leaf: t.texts.text(leaf), name: name, place: at}).read
 	}
 	return func(f *frame) value.Value {
 		f.c.at = at
@@ -56,13 +56,13 @@ func (t *translator) variableByName(node *syntax.Variable) expr {
 type qualifiedVariable struct {
 	guess       atomic.Int32 // the slot that it had last time
 	class, leaf string
-	site        *site
+	place       *place
 	name        string
 }
 
 func (q *qualifiedVariable) read(f *frame) value.Value {
 	c := f.c
-	c.at = q.site
+	c.at = q.place
 	if s := c.classScope(q.class); s != nil {
 		slot, layout := int(q.guess.Load()), s.base.layout
 		if slot >= len(layout.names) || layout.names[slot] != q.leaf {
@@ -129,7 +129,7 @@ func (f *frame) unknown(name string) value.Value {
 }
 
 func (t *translator) assignment(node *syntax.Assign) expr {
-	at, source := t.site(node), t.term(node.Value)
+	at, source := t.place(node), t.term(node.Value)
 	variable, single := node.Target.(*syntax.Variable)
 	if single && len(t.layouts) > 0 && !isReserved(variable.Name) {
 		if slot, known := t.layouts[len(t.layouts)-1].slots[variable.Name]; known {

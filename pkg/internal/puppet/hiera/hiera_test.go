@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"troupe/pkg/catalog"
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/puppet/engine"
@@ -19,7 +20,6 @@ import (
 	"troupe/pkg/internal/puppet/hiera"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
-	"troupe/pkg/internal/testkit"
 	"troupe/pkg/snapshot"
 )
 

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/puppet/function"
@@ -19,7 +20,6 @@ import (
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
-	"troupe/pkg/internal/testkit"
 	"troupe/pkg/snapshot"
 )
 

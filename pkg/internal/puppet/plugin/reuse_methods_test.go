@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/puppet/decode"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/puppet/value"
-	"troupe/pkg/internal/testkit"
 )
 
 // A method that takes a shortcut for one and the same collection must not hide that from a trace.

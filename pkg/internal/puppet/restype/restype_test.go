@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"troupe/pkg/internal/testkit"
+	"troupe/pkg/internal/dev/testkit"
 )
 
 // Debian has no package of the yumrepo, zfs, zone or scheduled_task modules.

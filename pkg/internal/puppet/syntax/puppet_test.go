@@ -15,8 +15,8 @@ import (
 	"strings"
 	"testing"
 
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/testkit"
 )
 
 var thorough = flag.Bool("thorough", false, "compare every installed manifest, and many more mutations, with Puppet")

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/ruby/syntax"
-	"troupe/pkg/internal/testkit"
 )
 
 var pieces = []string{

@@ -12,11 +12,11 @@ import (
 	"testing"
 
 	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/ruby/erb"
 	"troupe/pkg/internal/ruby/interp"
 	"troupe/pkg/internal/ruby/syntax"
-	"troupe/pkg/internal/testkit"
 )
 
 func compile(t testing.TB, source string, locals ...string) *interp.Program {

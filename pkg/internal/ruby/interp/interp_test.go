@@ -5,9 +5,9 @@ import (
 	"os/exec"
 	"testing"
 
+	"troupe/pkg/internal/dev/testkit"
 	_ "troupe/pkg/internal/ruby/core"
 	"troupe/pkg/internal/ruby/rubytest"
-	"troupe/pkg/internal/testkit"
 )
 
 func TestCases(t *testing.T) {

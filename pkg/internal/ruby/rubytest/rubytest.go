@@ -25,10 +25,10 @@ import (
 	"strings"
 	"testing"
 
+	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/ruby/interp"
 	"troupe/pkg/internal/ruby/syntax"
-	"troupe/pkg/internal/testkit"
 )
 
 // Update reports the flag -update.

@@ -159,7 +159,7 @@ func (g *globber) walk(dir string, segments []string, positions []int, depth int
 }
 
 // candidates lists dir only if it must, since the folders above a mount may be closed to us.
-func (g *globber) candidates(dir string, segments []string, positions []int) []source.Entry {
+func (g *globber) candidates(dir string, segments []string, positions []int) []source.DirEntry {
 	files, name := worldOf(g.vm).Files(), segments[positions[0]]
 	if len(positions) > 1 || strings.ContainsAny(name, `*?[\`) {
 		entries, _ := files.List(dir)
@@ -172,7 +172,7 @@ func (g *globber) candidates(dir string, segments []string, positions []int) []s
 	if name == "" || kind == source.Absent {
 		return nil
 	}
-	return []source.Entry{{Name: name, Kind: kind}}
+	return []source.DirEntry{{Name: name, Kind: kind}}
 }
 
 func glob(c call) value {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"troupe/pkg/internal/host"
-	"troupe/pkg/internal/localhost"
+	"troupe/pkg/internal/host/local"
 	"troupe/pkg/internal/ruby/rubytest"
 	"troupe/pkg/snapshot"
 )
@@ -66,7 +66,7 @@ func TestFilesAndCommandsAgreeWithRuby(t *testing.T) {
 	t.Setenv("STDLIB_TEST", "set")
 	root := makeTree(t)
 	snippets := append(snippetsIn(reads, root+"/code"), snippetsIn(reads+effects, root+"/host")...)
-	options := optionsFor(t, localhost.User(), snapshot.Dir(root+"/code"))
+	options := optionsFor(t, local.User(), snapshot.Dir(root+"/code"))
 	for i, want := range rubytest.Ask(t, snippets, options) {
 		if got := rubytest.Eval(snippets[i], options); got != want && !strings.HasPrefix(got, want+"\n") {
 			t.Errorf("%s\n got %s\nwant %s", snippets[i], got, want)

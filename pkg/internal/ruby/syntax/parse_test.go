@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"troupe/pkg/internal/dev/testkit"
 	_ "troupe/pkg/internal/ruby/core"
 	"troupe/pkg/internal/ruby/rubytest"
 	"troupe/pkg/internal/ruby/syntax"
-	"troupe/pkg/internal/testkit"
 )
 
 // programs returns the small programs in a file, where a line of dashes ends each.

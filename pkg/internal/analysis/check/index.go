@@ -1,0 +1,249 @@
+package check
+
+import (
+	"path"
+	"strings"
+	"sync"
+
+	"troupe/pkg/internal/analysis/packed"
+)
+
+// resource is a catalog's resource with its parameters split.
+type resource struct {
+	*packed.Resource
+	id         int32
+	container  bool
+	parameters []parameter
+	name       string // the namevar of a core type, as the agent tidies it; "" if only the agent knows
+}
+
+type parameter struct {
+	name  string
+	value packed.Value
+}
+
+func (r *resource) get(name string) packed.Value {
+	for i := range r.parameters {
+		if r.parameters[i].name == name {
+			return r.parameters[i].value
+		}
+	}
+	return ""
+}
+
+func (r *resource) has(name string) bool { return r.get(name) != "" }
+
+// first returns a parameter's string, or the first of its array.
+func (r *resource) first(name string) string { return firstItem(r.get(name)).Text() }
+
+func firstItem(v packed.Value) packed.Value {
+	for item := range v.Items() {
+		return item
+	}
+	return v
+}
+
+// table holds the resources of one type.
+type table struct {
+	resources []*resource
+	byName    map[string]*resource // by title, alias and namevar
+	guessed   map[string]*resource // by the value of any parameter; nil where several have it
+}
+
+// index finds resources as the agent does. Indexes are reused, to spare the collector.
+type index struct {
+	catalog    *packed.Catalog
+	resources  []resource
+	parameters []parameter
+	tables     map[string]*table
+	spare      []*table
+	clashes    [][2]*resource // files whose paths are one once tidied
+	graph      graph
+}
+
+var indexes = sync.Pool{New: func() any { return &index{tables: map[string]*table{}} }}
+
+func newIndex(catalog *packed.Catalog) *index {
+	x := indexes.Get().(*index)
+	x.catalog = catalog
+	x.resources = append(x.resources, make([]resource, len(catalog.Resources))...)
+	for i := range x.resources {
+		r, start := &x.resources[i], len(x.parameters)
+		r.Resource, r.id, r.container = &catalog.Resources[i], int32(i), catalog.Resources[i].IsContainer()
+		for name, value := range r.Parameters.Pairs() {
+			x.parameters = append(x.parameters, parameter{name, value})
+		}
+		r.parameters = x.parameters[start:]
+		t := x.table(r.Type)
+		t.resources, t.byName[r.Title] = append(t.resources, r), r
+	}
+	for i := range x.resources {
+		x.addAliases(&x.resources[i])
+	}
+	return x
+}
+
+func (x *index) table(typeName string) *table {
+	t := x.tables[typeName]
+	if t == nil {
+		if last := len(x.spare) - 1; last >= 0 {
+			t, x.spare = x.spare[last], x.spare[:last]
+		} else {
+			t = &table{byName: map[string]*resource{}}
+		}
+		x.tables[typeName] = t
+	}
+	return t
+}
+
+func (x *index) release() {
+	for _, t := range x.tables {
+		clear(t.byName)
+		clear(t.resources)
+		t.resources, t.guessed, x.spare = t.resources[:0], nil, append(x.spare, t)
+	}
+	clear(x.tables)
+	clear(x.resources)
+	clear(x.parameters)
+	x.catalog, x.resources, x.parameters, x.clashes = nil, x.resources[:0], x.parameters[:0], nil
+	indexes.Put(x)
+}
+
+func (x *index) addAliases(r *resource) {
+	for alias := range r.get("alias").Texts() {
+		x.alias(r, alias)
+	}
+	namevar := "name"
+	switch r.Type {
+	case "File", "Tidy":
+		namevar = "path"
+	case "Exec":
+		namevar = "command"
+	}
+	given := r.get(namevar)
+	if given == "" {
+		given = r.get("name")
+	}
+	if r.name = r.Title; given != "" {
+		r.name = given.Text()
+	}
+	if r.Type == "File" {
+		r.name = tidyPath(r.name)
+	}
+	// Execs may share a command, and a package's name is only a part of its identity.
+	if r.name == r.Title || r.name == "" || r.Type == "Exec" || r.Type == "Package" || r.container {
+		return
+	}
+	if other := x.alias(r, r.name); other != r && r.Type == "File" {
+		x.clashes = append(x.clashes, [2]*resource{r, other})
+	}
+}
+
+// alias gives r a name, unless another has it, and returns the one that has.
+func (x *index) alias(r *resource, name string) *resource {
+	t := x.tables[r.Type]
+	if other := t.byName[name]; other != nil {
+		return other
+	}
+	t.byName[name] = r
+	return r
+}
+
+// all returns the resources of a type.
+func (x *index) all(typeName string) []*resource {
+	if t := x.tables[typeName]; t != nil {
+		return t.resources
+	}
+	return nil
+}
+
+// find returns the resource that goes by a name, or nil.
+func (x *index) find(typeName, name string) *resource {
+	t := x.tables[typeName]
+	if t == nil {
+		return nil
+	}
+	r := t.byName[name]
+	if r == nil && typeName == "File" && len(name) > 1 && name[len(name)-1] == '/' {
+		return t.byName[name[:max(1, len(strings.TrimRight(name, "/")))]]
+	}
+	return r
+}
+
+// resolve returns the resource that a relationship names, or nil.
+func (x *index) resolve(ref string) *resource {
+	key := packed.KeyOf(ref)
+	if r := x.find(key.Type, key.Title); r != nil {
+		return r
+	}
+	if key.Type = capitalize(key.Type); key.Type == "Class" && !strings.EqualFold(key.Title, "main") {
+		key.Title = capitalize(strings.TrimPrefix(key.Title, "::"))
+	} else if key.Type == "Class" {
+		key.Title = "main"
+	}
+	if r := x.find(key.Type, key.Title); r != nil || x.tables[key.Type] == nil {
+		return r
+	}
+	return x.tables[key.Type].guess(key.Title)
+}
+
+// guess stands in for the namevar of a module's type, which a catalog does not name.
+// The compiler has found the resource, so if only one has the value, that is it.
+func (t *table) guess(name string) *resource {
+	if t.guessed == nil {
+		t.guessed = map[string]*resource{}
+		for _, r := range t.resources {
+			for _, p := range r.parameters {
+				if other, taken := t.guessed[p.value.Text()]; taken && other != r {
+					t.guessed[p.value.Text()] = nil
+				} else if p.value.IsText() {
+					t.guessed[p.value.Text()] = r
+				}
+			}
+		}
+	}
+	return t.guessed[name]
+}
+
+func capitalize(name string) string {
+	segments := strings.Split(strings.ToLower(name), "::")
+	for i, segment := range segments {
+		if segment != "" {
+			segments[i] = strings.ToUpper(segment[:1]) + segment[1:]
+		}
+	}
+	return strings.Join(segments, "::")
+}
+
+// isAbsolute takes the paths of Unix and of Windows alike.
+func isAbsolute(name string) bool {
+	return strings.HasPrefix(name, "/") || strings.HasPrefix(name, `\\`) || hasDrive(name)
+}
+
+func hasDrive(name string) bool {
+	return len(name) > 2 && name[0]|0x20 >= 'a' && name[0]|0x20 <= 'z' && name[1] == ':' && (name[2] == '/' || name[2] == '\\')
+}
+
+func tidyPath(name string) string {
+	switch {
+	case hasDrive(name):
+		return name[:2] + path.Clean(strings.ReplaceAll(name[2:], `\`, "/"))
+	case strings.HasPrefix(name, "/"):
+		return path.Clean(name)
+	}
+	return name
+}
+
+// parent returns the folder of a tidy path, and "" for the root.
+func parent(name string) string {
+	switch slash := strings.LastIndexByte(name, '/'); {
+	case slash < 0 || slash == len(name)-1:
+		return ""
+	case slash == 0 || slash == 2 && hasDrive(name):
+		return name[:slash+1]
+	default:
+		return name[:slash]
+	}
+}
+
+func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

@@ -1,0 +1,272 @@
+package diff
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/report"
+)
+
+// Node is what a worker found out about one node. The new side's error is the job's own.
+type Node struct {
+	Result `msgpack:"result"`
+	Causes Causes `msgpack:"causes"`
+	// FromErr is the old side's error, and Unknown says that it had no catalog of the node at all.
+	FromErr *diag.Error `msgpack:"from_error,omitempty"`
+	Unknown bool        `msgpack:"unknown,omitempty"`
+	Empty   bool        `msgpack:"empty,omitempty"`
+	Types   []string    `msgpack:"types,omitempty"` // those with changed plugins that it uses
+	Traits  []string    `msgpack:"traits,omitempty"`
+}
+
+// Fleet gathers nodes as they end. It is safe for concurrent use.
+type Fleet struct {
+	rules   []Rule
+	plugins map[string][]string
+
+	mu                  sync.Mutex
+	compared            map[string]*member
+	empty               []string
+	seen                map[string]bool
+	users               map[string][]string // of each type with a changed plugin
+	ignored             []report.Ignored
+	stillFailing, fixed report.Collector
+	alike               map[signature]*group
+}
+
+// member is a node that was compared.
+type member struct {
+	name                string
+	traits, files, keys []string
+}
+
+type signature [sha256.Size]byte
+
+// group is a change with the nodes that have it.
+type group struct {
+	section Section
+	members []*member
+	// example is that of the least name, whatever the order of arrival.
+	example     Difference
+	exampleNode string
+	restarts    map[string]bool
+	// general is the signature without the nodes' own names. It is mixed if they do not agree on it,
+	// as when every node is given the name of one of them.
+	general         signature
+	mixed           bool
+	generalRestarts map[string]bool
+}
+
+// NewFleet takes the rules that the workers apply, and the result of Delta.Plugins.
+func NewFleet(rules []Rule, plugins map[string][]string) *Fleet {
+	f := &Fleet{
+		rules: rules, plugins: plugins, compared: map[string]*member{}, seen: map[string]bool{},
+		users: map[string][]string{}, alike: map[signature]*group{}, ignored: []report.Ignored{},
+	}
+	for _, rule := range rules {
+		f.ignored = append(f.ignored, report.Ignored{Rule: rule.String()})
+	}
+	return f
+}
+
+// Add takes a node in, with the new side's error, and returns its status.
+func (f *Fleet) Add(name string, node *Node, failure *diag.Error) report.Status {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, file := range slices.Concat(node.Causes.Seen, node.Served) {
+		f.seen[file] = true
+	}
+	for _, typeName := range node.Types {
+		f.users[typeName] = append(f.users[typeName], name)
+	}
+	if node.Empty {
+		f.empty = append(f.empty, name)
+	}
+	switch {
+	case failure != nil && node.FromErr != nil:
+		f.stillFailing.Add(report.Entry{Node: report.Node{Name: name}, Err: failure})
+		return report.StillFailing
+	case failure != nil:
+		return report.Failed
+	case node.FromErr != nil:
+		f.fixed.Add(report.Entry{Node: report.Node{Name: name}, Err: node.FromErr})
+		return report.Fixed
+	case node.Unknown:
+		return report.Changed
+	}
+	m := &member{name, node.Traits, node.Causes.Files, node.Causes.Keys}
+	f.compared[name] = m
+	for i, count := range node.Hidden[:min(len(node.Hidden), len(f.ignored))] {
+		f.ignored[i].Changes += count
+		f.ignored[i].Nodes += min(count, 1)
+	}
+	for _, difference := range node.Differences {
+		f.join(m, difference)
+	}
+	if node.Changed() {
+		return report.Changed
+	}
+	return report.Unchanged
+}
+
+func (f *Fleet) join(m *member, d Difference) {
+	if d.General == nil {
+		d.General = &d.Change
+	}
+	exact, general := signatureOf(&d, &d.Change), signatureOf(&d, d.General)
+	g := f.alike[exact]
+	if g == nil {
+		g = &group{section: d.Section, general: general, restarts: map[string]bool{}, generalRestarts: map[string]bool{}}
+		f.alike[exact] = g
+	}
+	if g.members = append(g.members, m); g.exampleNode == "" || m.name < g.exampleNode {
+		g.example, g.exampleNode = d, m.name
+	}
+	g.mixed = g.mixed || g.general != general
+	for i, ref := range d.Change.Restarts {
+		g.restarts[ref], g.generalRestarts[d.General.Restarts[i]] = true, true
+	}
+}
+
+// signatureOf leaves out a diff's context and line numbers, which differ between nodes that get the same edit.
+func signatureOf(d *Difference, change *report.Change) (sum signature) {
+	hash := sha256.New()
+	write := func(texts ...string) {
+		for _, text := range texts {
+			_, _ = io.WriteString(hash, text+"\x00") // a hash takes all
+		}
+	}
+	if write(string(rune(d.Section)), string(change.Form)); change.Form != report.Reordered {
+		write(change.Resource, string(change.Action), change.Builds, d.Unseen)
+		for _, detail := range append([]report.Detail{change.Detail}, change.Parameters...) {
+			write(detail.Parameter, detail.Old, detail.New, detail.Summary)
+			for line := range strings.Lines(detail.Diff) {
+				if line[0] == '+' || line[0] == '-' {
+					write(line)
+				}
+			}
+		}
+	}
+	return signature(hash.Sum(nil))
+}
+
+// Seen returns the changed files that some node read or uses, sorted.
+func (f *Fleet) Seen() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	seen := slices.Collect(maps.Keys(f.seen))
+	for typeName := range f.users {
+		seen = append(seen, f.plugins[typeName]...)
+	}
+	return sortedSet(seen)
+}
+
+// Complete fills in a report's Changes, and its Diff but for the sides' names and the unread files.
+func (f *Fleet) Complete(r *report.Report) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	r.Changes, r.Diff = []report.Change{}, &report.Diff{
+		Compared: len(f.compared), Problems: []string{}, Empty: sortedSet(append([]string{}, f.empty...)), Ignored: f.ignored,
+		StillFailing: f.stillFailing.Report("").Errors, Fixed: f.fixed.Report("").Errors,
+		Classes: []report.Change{}, Exports: []report.Change{}, Minor: []report.Change{}, Plugins: []report.Plugin{}, Unread: []string{},
+	}
+	// The collector has every node's error, and these are told apart.
+	var broken report.Collector
+	for _, group := range r.Errors {
+		for _, name := range group.Nodes {
+			index, _ := slices.BinarySearchFunc(r.Nodes, name, func(n report.Node, name string) int { return strings.Compare(n.Name, name) })
+			if r.Nodes[index].Status == report.Failed {
+				broken.Add(report.Entry{Node: report.Node{Name: name}, Err: group.Full})
+			}
+		}
+	}
+	r.Errors = broken.Report("").Errors
+
+	lists := map[Section]*[]report.Change{Changes: &r.Changes, Classes: &r.Diff.Classes, Exports: &r.Diff.Exports, Minor: &r.Diff.Minor}
+	census := newCensus(f.compared)
+	for _, groups := range f.merged() {
+		if list := lists[groups[0].section]; list != nil {
+			*list = append(*list, changeOf(groups, census))
+		}
+	}
+	for _, list := range lists {
+		sortChanges(*list)
+	}
+	for _, typeName := range slices.Sorted(maps.Keys(f.users)) {
+		for _, file := range f.plugins[typeName] {
+			r.Diff.Plugins = append(r.Diff.Plugins, report.Plugin{Type: typeName, File: file, Nodes: sortedSet(f.users[typeName])})
+		}
+	}
+}
+
+// merged brings together the groups that differ only by their nodes' own names.
+func (f *Fleet) merged() map[signature][]*group {
+	merged := map[signature][]*group{}
+	for exact, g := range f.alike {
+		key := g.general
+		if g.mixed {
+			key = exact
+		}
+		merged[key] = append(merged[key], g)
+	}
+	return merged
+}
+
+func changeOf(groups []*group, census *census) report.Change {
+	first := slices.MinFunc(groups, func(a, b *group) int {
+		return cmp.Or(strings.Compare(a.exampleNode, b.exampleNode), strings.Compare(a.example.Change.Resource, b.example.Change.Resource))
+	})
+	change, restarts := first.example.Change, first.restarts
+	if len(groups) > 1 {
+		change, restarts = *first.example.General, map[string]bool{}
+	}
+	var members []*member
+	for _, g := range groups {
+		if members = append(members, g.members...); len(groups) > 1 {
+			maps.Copy(restarts, g.generalRestarts)
+		}
+	}
+	slices.SortFunc(members, func(a, b *member) int { return strings.Compare(a.name, b.name) })
+	members = slices.Compact(members)
+	files, keys := map[string]int{}, map[string]int{}
+	for _, m := range members {
+		change.Nodes = append(change.Nodes, m.name)
+		for _, file := range m.files {
+			files[file]++
+		}
+		for _, key := range m.keys {
+			keys[key]++
+		}
+	}
+	if change.Files == nil { // the file behind a source is the whole cause
+		change.Files, change.Keys = mostFirst(files), mostFirst(keys)
+	}
+	change.Restarts, change.Shared = slices.Sorted(maps.Keys(restarts)), census.sumUp(members)
+	return change
+}
+
+func mostFirst(counts map[string]int) []string {
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
+}
+
+// sortChanges puts the most nodes first, and keeps the changes of one resource or file together.
+func sortChanges(changes []report.Change) {
+	subject := func(c *report.Change) string { return cmp.Or(c.Builds, c.Resource) }
+	reach := map[string]int{}
+	for i := range changes {
+		reach[subject(&changes[i])] = max(reach[subject(&changes[i])], len(changes[i].Nodes))
+	}
+	slices.SortFunc(changes, func(a, b report.Change) int {
+		if order := cmp.Or(reach[subject(&b)]-reach[subject(&a)], strings.Compare(subject(&a), subject(&b)), len(b.Nodes)-len(a.Nodes),
+			strings.Compare(a.Heading(), b.Heading()), slices.Compare(a.Nodes, b.Nodes)); order != 0 {
+			return order
+		}
+		return slices.Compare(a.Body(), b.Body())
+	})
+}

@@ -1,0 +1,159 @@
+package local
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
+)
+
+// permit returns the path to use for name, if that lies in one of the granted
+// places once its links are followed. The answer does not tell whether it exists.
+func (h *Host) permit(name string, places ...[]string) (string, bool) {
+	if h.grants.All {
+		return name, true
+	}
+	for _, place := range slices.Concat(places...) {
+		if real, inside := Inside(place, name); inside {
+			return real, true
+		}
+	}
+	return "", false
+}
+
+// Inside reports whether name is place or lies below it, once the links in both
+// are followed, and returns where it really is. Neither has to exist.
+func Inside(place, name string) (real string, inside bool) {
+	real, known := realPath(name)
+	root, rootKnown := realPath(place)
+	inner, err := filepath.Rel(root, real)
+	return real, known && rootKnown && err == nil && filepath.IsLocal(inner)
+}
+
+// realPath follows the links in as much of a path as exists. It fails for a
+// link that leads nowhere, since a write would create its target.
+func realPath(name string) (string, bool) {
+	name, err := filepath.Abs(name)
+	if err != nil {
+		return "", false
+	}
+	if real, err := filepath.EvalSymlinks(name); err == nil {
+		return real, true
+	}
+	if _, err := os.Lstat(name); err == nil || name == filepath.Dir(name) {
+		return "", false
+	}
+	parent, known := realPath(filepath.Dir(name))
+	return filepath.Join(parent, filepath.Base(name)), known
+}
+
+func (h *Host) readable(action, name string) (string, error) {
+	real, granted := h.permit(name, h.grants.Read, h.grants.Write)
+	if !granted {
+		return "", h.refuse(action, name, "--allow-read")
+	}
+	return real, nil
+}
+
+// Stat describes a file or a folder.
+func (h *Host) Stat(name string) (fs.FileInfo, error) {
+	real, err := h.readable("look at", name)
+	if err != nil {
+		return nil, err
+	}
+	return os.Stat(real)
+}
+
+// ReadDir lists a folder.
+func (h *Host) ReadDir(name string) ([]fs.DirEntry, error) {
+	real, err := h.readable("list", name)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadDir(real)
+}
+
+// ReadFile reads a file.
+func (h *Host) ReadFile(name string) ([]byte, error) {
+	real, err := h.readable("read", name)
+	if err != nil {
+		return nil, err
+	}
+	return readBounded(real)
+}
+
+// ReadKey reads an eyaml key.
+func (h *Host) ReadKey(name string) ([]byte, error) {
+	real, granted := h.permit(name, h.grants.Keys, h.grants.Read, h.grants.Write)
+	if !granted {
+		refusal := diag.From(diag.Refused, h.refuse("use the key", name, "--allow-key"))
+		return nil, refusal.WithNote(diag.Pos{}, "with --eyaml placeholder no key is needed")
+	}
+	return readBounded(real)
+}
+
+var errPipe = errors.New("it is a pipe, which could block for ever")
+
+func refusePipe(op, name string) error {
+	if info, err := os.Stat(name); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		return &fs.PathError{Op: op, Path: name, Err: errPipe}
+	}
+	return nil
+}
+
+func readBounded(name string) ([]byte, error) {
+	if err := refusePipe("read", name); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, budget.MaxFile+1))
+	if len(content) > budget.MaxFile {
+		return nil, diag.Errorf(diag.Limit, "%s is larger than %d MiB", name, budget.MaxFile>>20)
+	}
+	return content, err
+}
+
+// Change makes a change to the files.
+func (h *Host) Change(change host.Change) error {
+	name, granted := h.permit(change.Path, h.grants.Write)
+	if !granted {
+		return h.refuse("change", change.Path, "--allow-write")
+	}
+	switch change.Op {
+	case host.Write:
+		return write(name, os.O_TRUNC, change)
+	case host.Append:
+		return write(name, os.O_APPEND, change)
+	case host.Mkdir:
+		return os.MkdirAll(name, cmp.Or(change.Mode, 0o777))
+	case host.Remove:
+		return os.Remove(name)
+	case host.Chmod:
+		return os.Chmod(name, change.Mode)
+	}
+	return fmt.Errorf("unknown change %q", change.Op)
+}
+
+func write(name string, flag int, change host.Change) error {
+	if err := refusePipe("write", name); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|flag, cmp.Or(change.Mode, 0o666))
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(change.Content)
+	return errors.Join(err, file.Close())
+}

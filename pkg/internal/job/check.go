@@ -1,0 +1,121 @@
+package job
+
+import (
+	"context"
+	"path"
+	"strings"
+
+	"troupe/pkg/internal/analysis/check"
+	"troupe/pkg/internal/analysis/packed"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/report"
+	"troupe/pkg/internal/source"
+)
+
+// CheckWork is CompileWork, and checks each catalog. Its spec's Detail is a CheckSpec, and its outcome's a Checked.
+const CheckWork = "check"
+
+// CheckSpec says what to look for.
+type CheckSpec struct {
+	Options check.Options `msgpack:"options"`
+	// Candidates may be unused.
+	Candidates []check.Candidate `msgpack:"candidates,omitempty"`
+}
+
+// Checked is what was found on one node.
+type Checked struct {
+	Findings []report.Fault `msgpack:"findings,omitempty"`
+	Used     check.Usage    `msgpack:"used,omitempty"`
+}
+
+func init() { works[CheckWork] = checkNode }
+
+func checkNode(ctx context.Context, job *Job) error {
+	spec, err := Decode[CheckSpec](job.Spec.Detail)
+	if err != nil {
+		job.Outcome.Err = diag.Errorf(diag.Internal, "the worker cannot read the job: %v", err)
+		return nil
+	}
+	side := job.Side(0)
+	side.Run.RecordReads = len(spec.Candidates) > 0
+	compiled := job.Compile(ctx, side)
+	if job.Keep(compiled); job.Outcome.Err != nil {
+		return nil
+	}
+	index, err := packed.Index(compiled.Catalog)
+	if err != nil {
+		job.Outcome.Err = diag.From(diag.Internal, err)
+		return nil
+	}
+	spec.Options.HideValues = compiled.Used.Outside || compiled.Engine == Puppet && !side.Options.EyamlPlaceholder
+	job.Outcome.Detail = Encode(&Checked{
+		Findings: check.Faults(job.Check(ctx, side, compiled.Engine, index, &spec.Options)),
+		Used:     check.Use(spec.Candidates, index, compiled.Exports, compiled.Reads),
+	})
+	return nil
+}
+
+// Check checks a catalog against the files of a side. If the native engine made
+// it, and it has a cycle, the side is compiled again for the lines of its relationships.
+func (j *Job) Check(ctx context.Context, side Side, madeBy Engine, catalog *packed.Catalog, options *check.Options) []check.Finding {
+	code := &checkedCode{job: j, side: side}
+	if madeBy == Native {
+		code.compile = func() *engine.Result {
+			side.Run = engine.Run{Host: side.Run.Host, StoreConfigs: side.Run.StoreConfigs, Relationships: true}
+			return j.compileNatively(ctx, side)
+		}
+	}
+	return check.Run(catalog, code, options)
+}
+
+// checkedCode implements check.Code.
+type checkedCode struct {
+	job         *Job
+	side        Side
+	environment *engine.Environment
+	compile     func() *engine.Result // nil if it is done, or of no use
+	places      map[[2]string]diag.Pos
+}
+
+// withFile calls use with the path that a reference stands for, if there is such a module. It reports whether it could look.
+func (c *checkedCode) withFile(reference string, use func(files *source.Reader, name string)) bool {
+	if c.environment == nil {
+		var err error
+		if c.environment, err = c.job.executor.environments.get(c.side.Code, &c.side.Options); err != nil {
+			return false
+		}
+	}
+	return c.environment.Inspect(c.job.Host, func(modules *loader.Loader, files *source.Reader) {
+		// The loader's tables outlive the catalog that the reference points into.
+		name, rest, _ := strings.Cut(strings.Clone(reference), "/")
+		if module := modules.Module(files, name); module != nil {
+			use(files, path.Join(module.Path, "files", rest))
+		}
+	}) == nil
+}
+
+func (c *checkedCode) HasFile(reference string) (found bool) {
+	looked := c.withFile(reference, func(files *source.Reader, name string) { found = files.Kind(name) != source.Absent })
+	return found || !looked
+}
+
+func (c *checkedCode) ReadFile(reference string) (content string, ok bool) {
+	c.withFile(reference, func(files *source.Reader, name string) {
+		text, err := files.Read(name)
+		content, ok = text, err == nil
+	})
+	return content, ok
+}
+
+func (c *checkedCode) Place(first, then string) diag.Pos {
+	if c.compile != nil {
+		c.places = map[[2]string]diag.Pos{}
+		for _, r := range c.compile().Relationships {
+			c.places[[2]string{r.First, r.Then}] = r.Pos
+		}
+		c.compile = nil
+	}
+	return c.places[[2]string{first, then}]
+}

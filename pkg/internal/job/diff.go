@@ -1,0 +1,313 @@
+package job
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"troupe/pkg/catalog"
+	"troupe/pkg/internal/analysis/check"
+	"troupe/pkg/internal/analysis/diff"
+	"troupe/pkg/internal/analysis/packed"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/puppet/eval"
+	"troupe/pkg/internal/report"
+)
+
+// DiffWork compiles each node on an old side and a new one, and compares the catalogs. With
+// one side only, the old catalog comes with the node. Its spec's Detail is a DiffSpec, and its
+// outcome's a Diffed. The rest of the outcome is the new side's, with only the warnings that are new.
+const DiffWork = "diff"
+
+// DiffSpec says how to compare.
+type DiffSpec struct {
+	Now     time.Time         `msgpack:"now"` // what every compile's clock says
+	ToFacts map[string]string `msgpack:"to_facts,omitempty"`
+	Rules   []diff.Rule       `msgpack:"rules,omitempty"`
+	// Keys are the Hiera keys that changed.
+	Keys []string `msgpack:"keys,omitempty"`
+	// Types are those whose Ruby changed, in lower case.
+	Types    []string      `msgpack:"types,omitempty"`
+	Withhold bool          `msgpack:"withhold,omitempty"`
+	NoSkip   bool          `msgpack:"no_skip,omitempty"`
+	Checks   check.Options `msgpack:"checks"`
+	// FromPuppetDB says that the old catalog is the one that PuppetDB has.
+	FromPuppetDB bool `msgpack:"from_puppetdb,omitempty"`
+}
+
+// Diffed is what a diff found on one node.
+type Diffed struct {
+	Node     diff.Node      `msgpack:"node"`
+	Findings []report.Fault `msgpack:"findings,omitempty"`
+}
+
+func init() {
+	works[DiffWork] = func(ctx context.Context, job *Job) error {
+		spec, err := Decode[DiffSpec](job.Spec.Detail)
+		if err != nil {
+			job.Outcome.Err = diag.Errorf(diag.Internal, "the worker cannot read the job: %v", err)
+			return nil
+		}
+		d := &differ{Job: job, spec: spec, seed: newSeed()}
+		if err := d.run(ctx); err != nil {
+			job.Outcome.Err = diag.From(diag.Internal, err)
+		}
+		job.Outcome.Detail = Encode(&d.found)
+		return nil
+	}
+}
+
+// differ is one node's diff in progress.
+type differ struct {
+	*Job
+	spec     *DiffSpec
+	seed     seed
+	from, to version
+	delta    *diff.Delta // nil without the old side's code
+	identity diff.Identity
+	parsed   *engine.Node // if both sides can start from it
+	found    Diffed
+}
+
+// version is a side with its compile.
+type version struct {
+	side Side
+	*Compiled
+	// unsteady says that another compile might give another catalog.
+	unsteady bool
+}
+
+func (d *differ) run(ctx context.Context) error {
+	node := &d.found.Node
+	if d.compileBoth(ctx); d.reroute {
+		return nil
+	}
+	d.Keep(d.to.Compiled)
+	if d.Outcome.Declined = cmp.Or(d.to.Declined, d.from.Declined); d.from.Engine == Puppet {
+		d.Outcome.Engine = Puppet
+	}
+	known := map[string]bool{}
+	for _, warning := range d.from.Warnings {
+		known[warning.Message] = true
+	}
+	d.Outcome.Warnings = slices.DeleteFunc(slices.Clone(d.to.Warnings), func(w diag.Warning) bool { return known[w.Message] })
+	if node.FromErr = d.from.Err; d.to.Err != nil {
+		return nil
+	}
+	if d.spec.FromPuppetDB {
+		if err := d.readStored(ctx); err != nil {
+			return err
+		}
+	}
+	after, err := packed.Index(d.to.Catalog)
+	if err != nil {
+		return err
+	}
+	d.survey(after)
+	before := after
+	if d.from.Catalog == nil {
+		before = nil
+	} else if d.from.Compiled != d.to.Compiled {
+		if before, err = packed.IndexBeside(d.from.Catalog, after); err != nil {
+			return err
+		}
+	}
+	if before != nil {
+		err = d.compare(ctx, before, after)
+	}
+	// With the same catalog and the same files behind it, no finding can be new.
+	if !bytes.Equal(d.from.Catalog, d.to.Catalog) || len(node.Served) > 0 {
+		d.check(ctx, before, after)
+	}
+	return err
+}
+
+// compileBoth skips the second compile where it would repeat the first.
+func (d *differ) compileBoth(ctx context.Context) {
+	last := len(d.Spec.Sides) - 1
+	if last > 0 {
+		d.delta = d.executor.deltas.get(d.executor.environments, d.task.Code, d.Spec.Sides, d.spec.Keys)
+	}
+	if d.to.side = d.Side(last); d.spec.FromPuppetDB {
+		d.to.side.Run.Store = eval.StoreAll
+	}
+	failure := d.changeFacts(&d.to.side.Node)
+	before := cmp.Or(d.Node.Before, &inventory.Before{})
+	switch {
+	case last == 0:
+		d.from.Compiled = saved(before)
+		d.found.Node.Unknown = before.Catalog == nil && before.Err == nil
+	case before.Err != nil:
+		d.from.Compiled = &Compiled{Result: &engine.Result{Err: before.Err}}
+	default:
+		if d.from.side = d.Side(0); before.Classification != nil {
+			d.from.side.Node.Classification = before.Classification
+		}
+		if d.compile(ctx, &d.from); d.reroute {
+			d.Keep(d.from.Compiled)
+			return
+		}
+	}
+	causes := &d.found.Node.Causes
+	if last > 0 {
+		d.delta.Trace(d.from.Reads, causes)
+	}
+	switch {
+	case failure != nil:
+		d.to.Compiled = &Compiled{Result: &engine.Result{Err: failure}, Engine: Native}
+	case last > 0 && len(causes.Files) == 0 && d.repeats():
+		d.to.Compiled = d.from.Compiled
+		d.share(&d.to.side, d.to.Compiled)
+	default:
+		if d.compile(ctx, &d.to); d.reroute {
+			d.Keep(d.to.Compiled)
+		} else if d.delta != nil {
+			d.delta.Trace(d.to.Reads, causes)
+		}
+	}
+}
+
+// repeats reports whether the first compile rests on nothing but its reads, and the second would start alike.
+// An error is not taken over, as it may name a line of data that has only moved.
+func (d *differ) repeats() bool {
+	from, to := &d.from, &d.to
+	return !d.spec.NoSkip && from.Engine == Native && from.Err == nil && !from.Used.Outside && !from.Used.Random &&
+		(d.Spec.Site == nil || len(from.Collected) == 0) && len(d.spec.ToFacts) == 0 &&
+		bytes.Equal(from.side.Node.Classification, to.side.Node.Classification) &&
+		bytes.Equal(Encode(&from.side.Options), Encode(&to.side.Options))
+}
+
+func (d *differ) changeFacts(node *inventory.Node) *diag.Error {
+	if len(d.spec.ToFacts) == 0 {
+		return nil
+	}
+	parsed, _, failure := inventory.Parse(node)
+	if failure != nil {
+		return failure
+	}
+	amendment, err := diff.Amendment(parsed.Facts, d.spec.ToFacts)
+	if err != nil {
+		return diag.From(diag.Input, err)
+	}
+	node.Amendments = append(slices.Clip(node.Amendments), amendment)
+	return nil
+}
+
+// saved puts a saved catalog into the form that a compile gives.
+func saved(before *inventory.Before) *Compiled {
+	result := &engine.Result{Err: before.Err}
+	if before.Catalog == nil {
+		return &Compiled{Result: result}
+	}
+	decoded, err := catalog.Decode(before.Catalog)
+	if err == nil {
+		result.Catalog, err = catalog.Encode(decoded, catalog.Msgpack)
+	}
+	if err == nil && before.Exports != nil {
+		var exports []catalog.Resource
+		if exports, err = catalog.DecodeResources(before.Exports); err == nil {
+			result.Exports, err = catalog.Encode(exports, catalog.Msgpack)
+		}
+	}
+	if err != nil {
+		result = &engine.Result{Err: diag.Errorf(diag.Input, "cannot read the saved catalog: %v", err)}
+	}
+	return &Compiled{Result: result}
+}
+
+// compile gives both sides the same clock and the same random numbers.
+func (d *differ) compile(ctx context.Context, v *version) {
+	side, outside := v.side, newSteadyHost(v.side.Run.Host, d.spec.Now, d.seed)
+	if side.Run.Host = outside; d.delta != nil {
+		side.Run.RecordReads, side.Run.Sieve = true, d.delta.Sieve()
+	}
+	if d.identity.Traits == nil {
+		side.parsed = func(node *engine.Node) {
+			if d.identity = diff.Identify(node); hasOnlyFacts(&v.side.Node) {
+				d.parsed = node
+			}
+		}
+	} else if hasOnlyFacts(&side.Node) {
+		side.ready = d.parsed
+	}
+	v.Compiled = d.Compile(ctx, side)
+	v.unsteady = v.Used.Random || outside.asked
+}
+
+// hasOnlyFacts reports whether a node may be compiled twice. Facts are frozen, but code can change a classifier's values.
+func hasOnlyFacts(node *inventory.Node) bool {
+	return node.Classification == nil && len(node.Amendments) == 0
+}
+
+// again compiles a side with other random numbers. It gives nil if that fails.
+func (d *differ) again(ctx context.Context, v *version) *packed.Catalog {
+	side := v.side
+	side.Run.Host = newSteadyHost(side.Run.Host, d.spec.Now, newSeed())
+	index, _ := packed.Index(d.Compile(ctx, side).Catalog)
+	return index
+}
+
+// survey notes what the new catalog holds, whatever the old one did.
+func (d *differ) survey(after *packed.Catalog) {
+	node := &d.found.Node
+	node.Empty = !slices.ContainsFunc(after.Resources, func(r packed.Resource) bool { return !r.IsContainer() })
+	for _, name := range d.spec.Types {
+		if slices.ContainsFunc(after.Resources, func(r packed.Resource) bool { return strings.EqualFold(r.Type, name) }) {
+			node.Types = append(node.Types, name)
+		}
+	}
+	d.identity.AddRoles(d.to.Classes)
+	node.Traits = d.identity.Traits
+}
+
+func (d *differ) check(ctx context.Context, before, after *packed.Catalog) {
+	options := &d.spec.Checks
+	side := d.to.side
+	side.Run.Host = newSteadyHost(side.Run.Host, d.spec.Now, d.seed)
+	findings := d.Check(ctx, side, d.to.Engine, after, options)
+	if len(findings) > 0 && before != nil {
+		if d.delta != nil {
+			side = d.from.side
+		}
+		// Only the findings' wording is needed, so Puppet is named to save the compile that finds their lines.
+		check.MarkExisting(findings, d.Check(ctx, side, Puppet, before, options))
+	}
+	d.found.Findings = check.Faults(findings)
+}
+
+func (d *differ) compare(ctx context.Context, before, after *packed.Catalog) error {
+	result := &d.found.Node.Result
+	comparison := diff.Comparison{From: before, To: after, Delta: d.delta, Rules: d.spec.Rules, Withhold: d.spec.Withhold, Private: d.Spec.Private}
+	result.Add(&comparison)
+	// Real Puppet does not say whether it drew a random number, and a saved catalog has its own.
+	if suspect := result.Changed() && (d.to.Engine == Puppet || d.to.unsteady); suspect || d.to.Used.Random {
+		comparison.ToAgain = d.again(ctx, &d.to)
+	}
+	if result.Changed() && d.delta != nil && (d.from.unsteady || d.from.Engine == Puppet && !diff.Alike(after, comparison.ToAgain)) {
+		comparison.FromAgain = d.again(ctx, &d.from)
+	} else if d.delta == nil || !result.Changed() {
+		comparison.FromLikeTo = true
+	}
+	if comparison.FromAgain != nil || comparison.ToAgain != nil {
+		*result = diff.Result{}
+		result.Add(&comparison)
+	}
+	if known := d.delta != nil || d.from.Exports != nil; known && !bytes.Equal(d.from.Exports, d.to.Exports) {
+		var err error
+		exports := diff.Comparison{Exports: true, Rules: comparison.Rules, Withhold: comparison.Withhold, Private: diff.Secrets(comparison.Private, before, after)}
+		if exports.From, err = packed.IndexResources(d.from.Exports); err != nil {
+			return err
+		}
+		if exports.To, err = packed.IndexResources(d.to.Exports); err != nil {
+			return err
+		}
+		result.Add(&exports)
+	}
+	d.identity.Generalize(result.Differences)
+	return nil
+}

@@ -1,0 +1,223 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"troupe/pkg/catalog"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/job/realpuppet"
+	"troupe/pkg/internal/observe"
+	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/snapshot"
+	"troupe/proto"
+)
+
+// Side is one compile of a job's node. A work may change it before it calls Compile.
+type Side struct {
+	Code    *snapshot.Snapshot
+	Options engine.Options
+	Node    inventory.Node
+	Run     engine.Run
+
+	fleet *fleetHost // or nil
+	// parsed, if set, sees the node before the compile takes its values over.
+	parsed func(*engine.Node)
+	ready  *engine.Node // if set, it stands for Node, which need not be parsed
+}
+
+// Side returns the compile that the job's snapshot of that index stands for.
+func (j *Job) Side(index int) Side {
+	side := Side{Code: j.task.Code[index], Options: j.Spec.Sides[index], Node: *j.Node, Run: engine.Run{Host: j.Host}}
+	j.joinSite(&side, index)
+	return side
+}
+
+// Compiled is the result of either engine. Puppet's has no record of reads.
+type Compiled struct {
+	*engine.Result
+	Engine   Engine
+	Declined *diag.Error
+}
+
+// Compile compiles a side with the engine that the spec asks for.
+//
+// Real Puppet runs only in the fallback lane. In the other, a decline is the
+// result, and marks the job to be done again there, from its start.
+func (j *Job) Compile(ctx context.Context, side Side) *Compiled {
+	j.Outcome.Compiles++
+	compiled := j.compile(ctx, side)
+	j.share(&side, compiled)
+	return compiled
+}
+
+func (j *Job) compile(ctx context.Context, side Side) *Compiled {
+	if j.Spec.Engine == Puppet {
+		result, err := j.compileWithPuppet(ctx, side)
+		if err != nil {
+			result = &engine.Result{Err: diag.From(diag.Declined, err)}
+		}
+		return &Compiled{Result: result, Engine: Puppet}
+	}
+	compiled := &Compiled{Result: j.compileNatively(ctx, side), Engine: Native}
+	j.Outcome.AbsentFacts = append(j.Outcome.AbsentFacts, compiled.AbsentFacts...)
+	if compiled.Err == nil || compiled.Err.Kind != diag.Declined {
+		return compiled
+	}
+	compiled.Declined = compiled.Err
+	switch obstacle := j.obstacleToPuppet(); {
+	case j.Spec.Engine == Native:
+	case obstacle != nil:
+		compiled.Err = compiled.Err.WithNote(diag.Pos{}, "%s", obstacle.Message)
+	case j.task.Lane != proto.Fallback:
+		j.reroute = true
+	default:
+		result, err := j.compileWithPuppet(ctx, side)
+		if err != nil {
+			compiled.Err = compiled.Err.WithNote(diag.Pos{}, "%v", err)
+			break
+		}
+		compiled.Result, compiled.Engine = result, Puppet
+	}
+	return compiled
+}
+
+func environmentName(options *engine.Options) string {
+	return cmp.Or(options.Environment, "production")
+}
+
+func parseNode(side *Side) (*engine.Node, *diag.Error) {
+	if side.ready != nil {
+		return side.ready, nil
+	}
+	node, named, failure := inventory.Parse(&side.Node)
+	if name := environmentName(&side.Options); named != "" && named != name {
+		return nil, diag.Errorf(diag.Input, "the classifier puts the node in the environment %q, but the code is that of %q (see --environment and --environmentpath)", named, name)
+	}
+	if node != nil && side.parsed != nil {
+		side.parsed(node)
+	}
+	return node, failure
+}
+
+func parseObserved(side *Side) (*engine.Node, *diag.Error) {
+	if observer := side.Run.Observer; observer != nil {
+		defer observer.Leave(observer.Enter(observe.Step{Kind: observe.Phase, Name: "facts"}))
+	}
+	return parseNode(side)
+}
+
+func (j *Job) runEngine(ctx context.Context, side Side) *engine.Result {
+	node, failure := parseObserved(&side)
+	if failure != nil {
+		return &engine.Result{Err: failure}
+	}
+	environment, err := j.executor.environments.get(side.Code, &side.Options)
+	if err != nil {
+		return &engine.Result{Err: diag.From(diag.Compile, err)}
+	}
+	ctx, cancel := context.WithTimeout(ctx, j.Spec.Timeout)
+	defer cancel()
+	side.Run.Buffer = spareBuffer()
+	result := environment.Compile(ctx, node, side.Run)
+	j.borrowed = append(j.borrowed, result.Catalog)
+	return hideSecrets(result)
+}
+
+func (j *Job) obstacleToPuppet() *diag.Error {
+	switch {
+	case j.Spec.Sandbox:
+		return diag.Errorf(diag.Refused, "--sandbox hands no node to real Puppet, which has no sandbox")
+	case j.Spec.Host.Replay && !j.Spec.Host.Record:
+		return diag.Errorf(diag.Declined, "real Puppet cannot take over, as it would ask the host, not the recording of --replay")
+	}
+	return nil
+}
+
+func (j *Job) askPuppet(ctx context.Context, side Side) (*engine.Result, error) {
+	if obstacle := j.obstacleToPuppet(); obstacle != nil {
+		return nil, obstacle
+	}
+	puppets := j.executor.config.Puppets
+	if puppets == nil || j.task.Lane != proto.Fallback {
+		return nil, diag.Errorf(diag.Refused, "the worker may not run real Puppet: start it with --puppet-jobs")
+	}
+	if _, failure := parseNode(&side); failure != nil {
+		return &engine.Result{Err: failure}, nil
+	}
+	answer, err := puppets.CompileWith(ctx, realpuppet.Outside{Host: side.Run.Host, Store: side.Run.Store}, j.forPuppet(side), &side.Node, j.Spec.Timeout)
+	if _, missing := errors.AsType[*realpuppet.NotInstalledError](err); missing {
+		return nil, fmt.Errorf("to have real Puppet compile it, %w", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result := &engine.Result{Err: answer.Err, Warnings: answer.Warnings, Collected: answer.Collected, Used: engine.HostUse{PuppetDB: answer.NoPuppetDB}}
+	if answer.Err != nil {
+		answer.Err.Source = sourceLine(side.Code, answer.Err.Pos)
+	} else if err := repack(answer, side.Options.StandIns, result); err != nil {
+		result = &engine.Result{Err: diag.Errorf(diag.Internal, "cannot read Puppet's catalog: %v", err)}
+	}
+	return result, nil
+}
+
+func (j *Job) forPuppet(side Side) realpuppet.Environment {
+	options := &side.Options
+	settings := map[string]string{"basemodulepath": strings.Join(options.BaseModulePath, ":")}
+	maps.Copy(settings, options.Settings)
+	if side.Run.StoreConfigs {
+		settings["storeconfigs"] = "true"
+	}
+	if options.HieraConfig != "" {
+		settings["hiera_config"] = options.HieraConfig
+	}
+	return realpuppet.Environment{
+		Code: side.Code, Dir: options.Code, Name: environmentName(options), Version: cmp.Or(options.Puppet, "8"),
+		Settings: settings, ServerFacts: options.ServerFacts, Stubs: options.Stubs,
+		Eyaml: realpuppet.Eyaml{Placeholder: options.EyamlPlaceholder, PrivateKey: options.EyamlPrivateKey, PublicKey: options.EyamlPublicKey},
+	}
+}
+
+// repack puts Puppet's JSON into the form that the native engine gives.
+func repack(answer *realpuppet.Result, standIns []string, result *engine.Result) error {
+	decoded, err := catalog.Decode(answer.Catalog)
+	if err != nil {
+		return err
+	}
+	if answer.StandInSecrets {
+		standIns = append(standIns[:len(standIns):len(standIns)], "secrets")
+	}
+	if len(standIns) > 0 {
+		decoded.Version = fmt.Sprintf("%v (stand-in %s)", decoded.Version, strings.Join(standIns, ", "))
+	}
+	result.Resources, result.Classes = len(decoded.Resources), decoded.Classes
+	result.Catalog, err = catalog.Encode(decoded, catalog.Msgpack)
+	pack := func(text []byte) (packed []byte) {
+		var resources any
+		if text != nil && err == nil {
+			if resources, err = catalog.DecodeValue(text, catalog.JSON); err == nil {
+				packed, err = catalog.Encode(resources, catalog.Msgpack)
+			}
+		}
+		return packed
+	}
+	result.Exports, result.Stored = pack(answer.Exports), pack(answer.Stored)
+	return err
+}
+
+// sourceLine shows only manifests: a line of a data file may hold a secret.
+func sourceLine(code *snapshot.Snapshot, pos diag.Pos) string {
+	if !strings.HasSuffix(pos.File, ".pp") && !strings.HasSuffix(pos.File, ".epp") {
+		return ""
+	}
+	content, _ := code.ReadFile(pos.File) // without it there is no line to show
+	if lines := strings.Split(string(content), "\n"); pos.Line >= 1 && pos.Line <= len(lines) {
+		return lines[pos.Line-1]
+	}
+	return ""
+}

@@ -1,0 +1,116 @@
+// Package job gives the pool's jobs their meaning: it is what a worker does with one node.
+//
+// Each kind of work has a file of its own, which registers a function over a Job.
+package job
+
+import (
+	"context"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/host/local"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/job/realpuppet"
+	"troupe/pkg/internal/pool/worker"
+	"troupe/pkg/internal/source"
+	"troupe/proto"
+)
+
+// A work fills in the job's Outcome and Files. An error is a passing fault, and the job is tried again.
+type work func(ctx context.Context, job *Job) error
+
+var works = map[string]work{}
+
+// Config is what an Executor may use.
+type Config struct {
+	Host       host.Host
+	Puppets    *realpuppet.Pool // nil if real Puppet is not allowed
+	CacheBytes int64
+	BeforeJob  func() // or nil; its time is not the job's
+}
+
+// Executor does the jobs of a worker.
+type Executor struct {
+	config       Config
+	files        *source.Cache
+	environments *environments
+	exports      *lru.Cache[exportsKey, []host.Export]
+	deltas       deltas
+}
+
+// New returns an executor. Half of its cache is for parsed files, and half for
+// what each environment has resolved.
+func New(config Config) *Executor {
+	files := source.NewCache(config.CacheBytes / 2)
+	exports, _ := lru.New[exportsKey, []host.Export](maxExportLists) // the size is positive
+	return &Executor{config: config, exports: exports, files: files, environments: newEnvironments(files, config.CacheBytes/2)}
+}
+
+// Job is one node's work in progress.
+type Job struct {
+	Spec *Spec
+	Node *inventory.Node
+	// Host is what the job's compiles may reach. A work may wrap it before it compiles.
+	Host    host.Host
+	Outcome Outcome
+	Files   []proto.File
+
+	task     *worker.Task
+	executor *Executor
+	reroute  bool
+	borrowed [][]byte // buffers, which other jobs get once this one has ended
+}
+
+// Execute implements worker.Executor.
+func (e *Executor) Execute(ctx context.Context, task *worker.Task) (worker.Output, error) {
+	if e.config.BeforeJob != nil {
+		e.config.BeforeJob()
+	}
+	started := time.Now()
+	job := &Job{Host: e.config.Host, Outcome: Outcome{Engine: Native}, task: task, executor: e}
+	if job.Outcome.Err = job.read(); job.Outcome.Err == nil {
+		end := job.useStandIns()
+		err := works[job.Spec.Work](ctx, job)
+		if end(); err != nil {
+			return worker.Output{}, err
+		}
+	}
+	job.Outcome.Elapsed = time.Since(started)
+	output := worker.Output{Outcome: Encode(&job.Outcome), Files: job.Files, Reroute: job.reroute}
+	job.returnBuffers()
+	return output, nil
+}
+
+func (j *Job) read() *diag.Error {
+	input, err := Decode[Input](j.task.Input)
+	if j.Node = &input.Node; err == nil {
+		j.Spec, err = Decode[Spec](j.task.Spec)
+	}
+	if err == nil && input.Sides != nil {
+		j.Spec.Sides = input.Sides
+	}
+	switch {
+	case err != nil:
+		return diag.Errorf(diag.Internal, "the worker cannot read the job: %v", err)
+	case works[j.Spec.Work] == nil || len(j.Spec.Sides) == 0 || len(j.Spec.Sides) != len(j.task.Code):
+		return diag.Errorf(diag.Internal, "the worker does not know how to do %q with %d snapshots", j.Spec.Work, len(j.task.Code))
+	case j.Spec.Sandbox:
+		j.Host = local.Sandbox()
+	}
+	if j.Spec.Site != nil && j.Spec.Site.PuppetDB {
+		j.Host = puppetDBHost{j.Host, j}
+	}
+	return nil
+}
+
+// Caches implements worker.Executor.
+func (e *Executor) Caches() []proto.CacheStats {
+	files := e.files.Stats()
+	return []proto.CacheStats{
+		{Name: "files", Bytes: files.Bytes, Hits: uint64(files.Hits), Misses: uint64(files.Misses)},
+		e.environments.stats(),
+	}
+}

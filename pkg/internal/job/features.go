@@ -1,0 +1,39 @@
+package job
+
+import (
+	"maps"
+	"slices"
+
+	"troupe/pkg/internal/puppet/engine"
+)
+
+// features are the parts of a spec that a worker must not pass over, as it does
+// with a key that it does not know. A new key that changes an answer, in the
+// spec, its Detail or an Input, needs an entry here.
+var features = map[string]func(*Spec) bool{
+	"sandbox":   func(s *Spec) bool { return s.Sandbox },
+	"site":      func(s *Spec) bool { return s.Site != nil },
+	"private":   func(s *Spec) bool { return len(s.Private) > 0 },
+	"recording": func(s *Spec) bool { return s.Host.Replay || s.Host.Record },
+	"stand-ins": onAnySide(func(o engine.Options) bool { return o.EyamlPlaceholder || len(o.StandIns)+len(o.Stubs) > 0 }),
+}
+
+func onAnySide(uses func(engine.Options) bool) func(*Spec) bool {
+	return func(s *Spec) bool { return slices.ContainsFunc(s.Sides, uses) }
+}
+
+// Features lists what a worker must have to do the batch's jobs.
+func (s *Spec) Features() []string {
+	needed := []string{s.Work}
+	for _, name := range slices.Sorted(maps.Keys(features)) {
+		if features[name](s) {
+			needed = append(needed, name)
+		}
+	}
+	return needed
+}
+
+// Features implements worker.Executor.
+func (e *Executor) Features() []string {
+	return append(slices.Sorted(maps.Keys(works)), slices.Sorted(maps.Keys(features))...)
+}

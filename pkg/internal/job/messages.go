@@ -1,0 +1,111 @@
+package job
+
+import (
+	"bytes"
+	"sync"
+	"time"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"troupe/pkg/catalog"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host/recording"
+	"troupe/pkg/internal/input/exports"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/puppet/engine"
+)
+
+// Engine says what compiles a node.
+type Engine string
+
+// The engines.
+const (
+	Auto   Engine = "auto" // Native, and Puppet for what that declines
+	Native Engine = "native"
+	Puppet Engine = "puppet"
+)
+
+// Spec is what all the jobs of a batch share. A job's input is an Input.
+type Spec struct {
+	// Work names what to do with each node. It is also the feature that a worker must have.
+	Work string `msgpack:"work"`
+	// Sides holds the options for each of a job's snapshots, in their order.
+	Sides   []engine.Options `msgpack:"sides"`
+	Engine  Engine           `msgpack:"engine"`
+	Timeout time.Duration    `msgpack:"timeout"` // for one compile
+	// Sandbox withdraws all that the worker grants, real Puppet too.
+	Sandbox bool `msgpack:"sandbox,omitempty"`
+	// Format is that of the files to send back; with none, no catalog is kept.
+	Format catalog.Format `msgpack:"format,omitempty"`
+	// Classes asks for Outcome.Classes.
+	Classes bool `msgpack:"classes,omitempty"`
+	// TraceLevel and TraceSlow apply to a job that is traced. A compile that takes
+	// longer than TraceSlow is made again at TraceAll.
+	TraceLevel TraceLevel    `msgpack:"trace_level,omitempty"`
+	TraceSlow  time.Duration `msgpack:"trace_slow,omitempty"`
+	// Site is nil if there is no source of exports or of answers to queries.
+	Site *Site `msgpack:"site,omitempty"`
+	// Private holds the texts that no report may show.
+	Private []string     `msgpack:"private,omitempty"`
+	Host    HostStandIns `msgpack:"host,omitempty"`
+	// Detail is the work's own parameters.
+	Detail msgpack.RawMessage `msgpack:"detail,omitempty"`
+}
+
+// Input is a job's own part.
+type Input struct {
+	inventory.Node `msgpack:",inline"`
+	// Sides, if set, replace the spec's, for a node that is in an environment of its own.
+	Sides []engine.Options `msgpack:"sides,omitempty"`
+}
+
+// Outcome is what became of a node.
+type Outcome struct {
+	Engine Engine      `msgpack:"engine"` // Native or Puppet
+	Err    *diag.Error `msgpack:"error,omitempty"`
+	// Declined is why the native engine gave the node up, whether or not Puppet then compiled it.
+	Declined  *diag.Error    `msgpack:"declined,omitempty"`
+	Warnings  []diag.Warning `msgpack:"warnings,omitempty"`
+	Resources int            `msgpack:"resources,omitempty"`
+	Classes   []string       `msgpack:"classes,omitempty"`
+	// NoPuppetDB says that the node collected exports or made a query, and nothing could answer.
+	NoPuppetDB bool `msgpack:"no_puppetdb,omitempty"`
+	// Shares has an entry for each side that was compiled, if the spec's Site asks for that.
+	Shares []exports.Share `msgpack:"shares,omitempty"`
+	// AbsentFacts were read by one of the node's compiles, and are not there.
+	AbsentFacts []string `msgpack:"absent_facts,omitempty"`
+	// UsedScratch and HostReads answer Spec.Host.
+	UsedScratch bool             `msgpack:"used_scratch,omitempty"`
+	HostReads   []recording.Read `msgpack:"host_reads,omitempty"`
+	// Compiles counts the catalogs that were attempted; a hand-over to Puppet adds none.
+	Compiles int           `msgpack:"compiles"`
+	Elapsed  time.Duration `msgpack:"elapsed"`
+	// Detail is the work's own result.
+	Detail msgpack.RawMessage `msgpack:"detail,omitempty"`
+}
+
+// ExportsFile names the file of a node's exported resources. Its catalog's is named by the format.
+const ExportsFile = "exports"
+
+// Encode writes one of this package's messages, or a Detail. Equal values give equal bytes.
+func Encode(message any) []byte {
+	encoded := scratch.Get().(*bytes.Buffer)
+	defer scratch.Put(encoded)
+	encoded.Reset()
+	encoder := msgpack.GetEncoder()
+	defer msgpack.PutEncoder(encoder)
+	encoder.Reset(encoded)
+	encoder.SetSortMapKeys(true)
+	if err := encoder.Encode(message); err != nil {
+		panic(err) // only a type that msgpack cannot hold, which is our bug
+	}
+	return bytes.Clone(encoded.Bytes())
+}
+
+var scratch = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// Decode reads what Encode wrote.
+func Decode[T any](data []byte) (*T, error) {
+	message := new(T)
+	return message, msgpack.Unmarshal(data, message)
+}

@@ -1,0 +1,95 @@
+package realpuppet
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"troupe/pkg/internal/process"
+)
+
+// agentRuby is the Ruby that the agent packages of Puppet and OpenVox bring.
+const agentRuby = "/opt/puppetlabs/puppet/bin/ruby"
+
+// Install is a Puppet on this machine.
+type Install struct {
+	Version string
+	command []string // a Ruby that can require it
+}
+
+// NotInstalledError says that no Puppet of the wanted major version is at hand.
+type NotInstalledError struct {
+	Major string
+	Found []string // the versions that are
+}
+
+func (e *NotInstalledError) Error() string {
+	message := fmt.Sprintf("install Puppet %[1]s or OpenVox %[1]s (the agent package, or the gem) where the worker runs", e.Major)
+	if len(e.Found) > 0 {
+		message += "; only " + strings.Join(e.Found, " and ") + " was found"
+	}
+	return message
+}
+
+// findInstalls asks each Ruby for the Puppet that it has, by itself and with each folder.
+func findInstalls(libraries []string) []Install {
+	var installs []Install
+	for _, name := range []string{"ruby", agentRuby} {
+		ruby, err := exec.LookPath(name)
+		if err != nil {
+			continue
+		}
+		var commands [][]string
+		for _, library := range libraries {
+			commands = append(commands, []string{ruby, "-I", library})
+		}
+		for _, command := range append(commands, []string{ruby}) {
+			if version := versionOf(command); version != "" {
+				installs = append(installs, Install{version, command})
+			}
+		}
+	}
+	return installs
+}
+
+func versionOf(command []string) string {
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
+	defer cancel()
+	output, err := process.Command(ctx, command[0], slices.Concat(command[1:], []string{"-rpuppet/version", "-e", "print Puppet.version"})...).Output()
+	if err != nil {
+		return ""
+	}
+	return string(output)
+}
+
+const startTimeout = 2 * time.Minute
+
+func major(version string) string {
+	number, _, _ := strings.Cut(version, ".")
+	return number
+}
+
+// Find returns the Puppet that serves a version: that very one, or else any of
+// its major version. The error is a *NotInstalledError.
+func (p *Pool) Find(version string) (Install, error) {
+	missing := &NotInstalledError{Major: major(version)}
+	installs := p.installs()
+	if i := slices.IndexFunc(installs, func(install Install) bool { return install.Version == version }); i >= 0 {
+		return installs[i], nil
+	}
+	for _, install := range installs {
+		if major(install.Version) == missing.Major {
+			return install, nil
+		}
+		if !slices.Contains(missing.Found, install.Version) {
+			missing.Found = append(missing.Found, install.Version)
+		}
+	}
+	return Install{}, missing
+}
+
+// Installed reports whether any Puppet is at hand.
+func (p *Pool) Installed() bool { return len(p.installs()) > 0 }

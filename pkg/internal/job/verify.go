@@ -1,0 +1,78 @@
+package job
+
+import (
+	"context"
+	"slices"
+
+	"troupe/pkg/internal/analysis/agree"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/engine"
+)
+
+// VerifyWork compiles each node with both engines. Its jobs belong in the
+// fallback lane, and its outcome's Detail is a Verdict. The outcome has an error
+// only if Puppet could not be asked.
+const VerifyWork = "verify"
+
+// Verdict is how a native compile differs from real Puppet's.
+type Verdict struct {
+	Differences []string `msgpack:"differences,omitempty"`
+	// Unstable names the values that also differ between two runs of Puppet itself.
+	Unstable []string `msgpack:"unstable,omitempty"`
+}
+
+func init() { works[VerifyWork] = verify }
+
+func verify(ctx context.Context, job *Job) error {
+	side := job.Side(0)
+	askPuppet := func() (answer agree.Answer, ok bool) {
+		job.Outcome.Compiles++
+		result, err := job.compileWithPuppet(ctx, side)
+		switch {
+		case err != nil:
+			job.Outcome.Err = diag.From(diag.Declined, err)
+		case result.Err != nil && result.Err.Kind != diag.Compile:
+			job.Outcome.Err = result.Err
+		case result.Err != nil:
+			return agree.Answer{Error: result.Err.Message}, true
+		default:
+			return agree.Answer{Catalog: result.Catalog}, true
+		}
+		return answer, false
+	}
+	// Ours runs between Puppet's two, so a value that follows the clock differs in those as well.
+	first, ok := askPuppet()
+	if !ok {
+		return nil
+	}
+	job.Outcome.Compiles++
+	ours := job.compileNatively(ctx, side)
+	differences := agree.Compare(first, answerOf(ours))
+	var unstable []agree.Difference
+	if len(differences) > 0 {
+		second, ok := askPuppet()
+		if !ok {
+			return nil
+		}
+		unstable = agree.Compare(first, second)
+	}
+	var verdict Verdict
+	for _, difference := range differences {
+		// Anything may have been made from a key or a file of the host.
+		difference.Sensitive = difference.Sensitive || ours.Used.Outside
+		if slices.ContainsFunc(unstable, difference.SamePlace) {
+			verdict.Unstable = append(verdict.Unstable, difference.Where())
+		} else {
+			verdict.Differences = append(verdict.Differences, difference.String())
+		}
+	}
+	job.Outcome.Detail = Encode(&verdict)
+	return nil
+}
+
+func answerOf(result *engine.Result) agree.Answer {
+	if result.Err != nil {
+		return agree.Answer{Error: string(result.Err.Kind) + " " + result.Err.Error()}
+	}
+	return agree.Answer{Catalog: result.Catalog}
+}

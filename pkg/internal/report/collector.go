@@ -1,0 +1,162 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"troupe/pkg/internal/diag"
+)
+
+// Collector gathers nodes as they end, and says each thing once. It is safe for concurrent use.
+type Collector struct {
+	mu       sync.Mutex
+	compiles int
+	nodes    []Node
+	notes    []string
+	errors   groups[*diag.Error]
+	warnings groups[diag.Warning]
+	declined groups[*diag.Error]
+	findings groups[Fault]
+}
+
+// Entry is what a Collector learns of one node.
+type Entry struct {
+	Node     Node // its Error is set from Err
+	Compiles int
+	Err      *diag.Error
+	Declined *diag.Error
+	Warnings []diag.Warning
+}
+
+// Add takes one node in.
+func (c *Collector) Add(entry Entry) {
+	name := entry.Node.Name
+	// Messages that differ only by the node's own name are one.
+	general := func(message string) string { return replaceWord(message, name) }
+	entry.Node.Error = ErrorOf(entry.Err)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.compiles += entry.Compiles
+	c.nodes = append(c.nodes, entry.Node)
+	if failure := entry.Err; failure != nil {
+		c.errors.add(groupKey{failure.Pos, string(failure.Kind), general(failure.Message)}, name, failure)
+	}
+	if declined := entry.Declined; declined != nil {
+		c.declined.add(groupKey{message: cmp.Or(declined.Feature, declined.Message)}, name, declined)
+	}
+	for _, warning := range entry.Warnings {
+		c.warnings.add(groupKey{warning.Pos, string(warning.Level), general(warning.Message)}, name, warning)
+	}
+}
+
+// replaceWord blanks a name out where it is not part of a longer word.
+func replaceWord(text, name string) string {
+	isWord := func(i int) bool {
+		return i >= 0 && i < len(text) && (text[i] == '_' || text[i] >= '0' && text[i] <= '9' || text[i]|0x20 >= 'a' && text[i]|0x20 <= 'z')
+	}
+	for from := 0; name != ""; from++ {
+		index := strings.Index(text[from:], name)
+		if index < 0 {
+			break
+		}
+		if from += index; !isWord(from-1) && !isWord(from+len(name)) {
+			text = text[:from] + "\x00" + text[from+len(name):]
+		}
+	}
+	return text
+}
+
+// AddCompiles counts compiles that belong to no node's entry, such as those of a second round.
+func (c *Collector) AddCompiles(count int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.compiles += count
+}
+
+// Note adds a note to the report, once.
+func (c *Collector) Note(note string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !slices.Contains(c.notes, note) {
+		c.notes = append(c.notes, note)
+	}
+}
+
+// Report returns all that was gathered.
+func (c *Collector) Report(command string) *Report {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r := &Report{
+		Command: command, Compiles: c.compiles, Nodes: append([]Node{}, c.nodes...), Notes: append([]string{}, c.notes...),
+		Errors: []ErrorGroup{}, Warnings: []WarningGroup{}, Declined: []Feature{}, Findings: c.sortedFindings(),
+	}
+	slices.Sort(r.Notes)
+	slices.SortFunc(r.Nodes, func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })
+	for _, g := range c.errors.joined(func(e *diag.Error) string { return e.Message }).sorted() {
+		r.Errors = append(r.Errors, ErrorGroup{*ErrorOf(g.example), g.nodes, g.example})
+	}
+	for _, g := range c.warnings.joined(func(w diag.Warning) string { return w.Message }).sorted() {
+		r.Warnings = append(r.Warnings, WarningGroup{g.example.Level, g.example.Message, g.key.pos.File, g.key.pos.Line, g.nodes})
+	}
+	for _, g := range c.declined.sorted() {
+		r.Declined = append(r.Declined, Feature{g.key.message, g.example.Pos.File, g.example.Pos.Line, g.nodes})
+	}
+	return r
+}
+
+type groupKey struct {
+	pos           diag.Pos
+	kind, message string
+}
+
+type group[T any] struct {
+	key     groupKey
+	nodes   []string
+	first   string // the least of the names, whatever the order of arrival
+	example T      // that node's
+}
+
+type groups[T any] map[groupKey]*group[T]
+
+// add must get all that concerns one node in a row.
+func (all *groups[T]) add(key groupKey, node string, example T) {
+	if *all == nil {
+		*all = groups[T]{}
+	}
+	switch g := (*all)[key]; {
+	case g == nil:
+		(*all)[key] = &group[T]{key, []string{node}, node, example}
+	case g.nodes[len(g.nodes)-1] != node:
+		if g.nodes = append(g.nodes, node); node < g.first {
+			g.first, g.example = node, example
+		}
+	}
+}
+
+// joined makes one of the groups that read the same. They part when a node's name happens to be a word of the message.
+func (all groups[T]) joined(message func(T) string) groups[T] {
+	joined := groups[T]{}
+	for _, g := range all {
+		key := groupKey{g.key.pos, g.key.kind, message(g.example)}
+		if same := joined[key]; same == nil {
+			joined[key] = &group[T]{key, slices.Clone(g.nodes), g.first, g.example}
+		} else if same.nodes = append(same.nodes, g.nodes...); g.first < same.first {
+			same.first, same.example = g.first, g.example
+		}
+	}
+	return joined
+}
+
+func (all groups[T]) sorted() []*group[T] {
+	for _, g := range all {
+		slices.Sort(g.nodes)
+	}
+	return slices.SortedFunc(maps.Values(all), func(a, b *group[T]) int {
+		x, y := a.key, b.key
+		return cmp.Or(len(b.nodes)-len(a.nodes), cmp.Compare(x.pos.File, y.pos.File), x.pos.Line-y.pos.Line,
+			x.pos.Column-y.pos.Column, cmp.Compare(x.message, y.message), cmp.Compare(x.kind, y.kind))
+	})
+}

@@ -1,0 +1,87 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"troupe/pkg/internal/diag"
+)
+
+// Check names a check.
+type Check string
+
+// The checks.
+const (
+	CycleCheck      Check = "cycle"
+	SourceCheck     Check = "source"
+	ValueCheck      Check = "value"
+	OwnerCheck      Check = "owner"
+	StaticUnitCheck Check = "static-unit"
+	UnusedCheck     Check = "unused"
+)
+
+// Level says whether a finding fails the run.
+type Level string
+
+// The levels.
+const (
+	ErrorLevel   Level = "error"
+	WarningLevel Level = "warning"
+)
+
+// Fault is what a check found in one catalog.
+type Fault struct {
+	Check    Check  `msgpack:"check" json:"check"`
+	Level    Level  `msgpack:"level" json:"level"`
+	Message  string `msgpack:"message" json:"message"`
+	Resource string `msgpack:"resource" json:"resource,omitempty"`
+	File     string `msgpack:"file" json:"file"`
+	Line     int    `msgpack:"line" json:"line"`
+	// Steps go once around a cycle.
+	Steps []Step `msgpack:"steps,omitempty" json:"steps,omitempty"`
+	// Existing says that the old side of a diff has the fault too.
+	Existing bool `msgpack:"existing,omitempty" json:"existing,omitempty"`
+}
+
+// Step is one link of a cycle.
+type Step struct {
+	Message string `msgpack:"message" json:"message"`
+	File    string `msgpack:"file" json:"file"`
+	Line    int    `msgpack:"line" json:"line"`
+}
+
+// Fails reports whether f fails a run.
+func (f *Fault) Fails() bool { return f.Level == ErrorLevel && !f.Existing }
+
+// Finding is a fault with the nodes that share it. The wording is the first node's.
+type Finding struct {
+	Fault
+	Nodes []string `json:"nodes"` // empty for what is unused
+}
+
+// AddFindings takes in all the findings of one node.
+func (c *Collector) AddFindings(node string, findings []Fault) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, f := range findings {
+		c.findings.add(groupKey{diag.Pos{File: f.File, Line: f.Line}, strconv.FormatBool(f.Existing), replaceWord(f.Message, node)}, node, f)
+	}
+}
+
+// sortedFindings puts those that fail the run first, then other errors, then warnings.
+func (c *Collector) sortedFindings() []Finding {
+	all := []Finding{}
+	for _, g := range c.findings.sorted() {
+		all = append(all, Finding{g.example, g.nodes})
+	}
+	slices.SortStableFunc(all, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(strconv.FormatBool(a.Existing), strconv.FormatBool(b.Existing)))
+	})
+	return all
+}
+
+// ChecksFail reports whether a finding fails the run.
+func (r *Report) ChecksFail() bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Fails() })
+}

@@ -1,0 +1,215 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/report"
+)
+
+// How much of a diff the text shows.
+const (
+	shownChanges = 200
+	shownLines   = 80 // of one change
+	shownCauses  = 5
+	shownAsides  = 30
+)
+
+// diff writes a diff's report. It is read from the top, so there the most important comes first.
+func (t text) diff() {
+	d := t.Diff
+	t.printf("%s\nfrom %s to %s\n\n", t.Bold(opening(t.Report)), report.Line(d.From), report.Line(d.To))
+	for _, problem := range d.Problems {
+		t.printf("%s %s\n\n", t.Red("error:"), report.Line(problem))
+	}
+	if len(t.Errors) > 0 {
+		t.section("Newly broken")
+		t.errors()
+	}
+	t.oldErrors("Already broken", d.StillFailing)
+	t.oldErrors("Fixed, and had failed with", d.Fixed)
+	if len(t.Findings) > 0 {
+		t.section("Checks")
+		t.findings()
+	}
+	if len(d.Empty) > 0 {
+		t.printf("%s the catalog is empty: does anything classify the node?\n", t.Yellow("warning:"))
+		t.nodes(d.Empty)
+	}
+	t.changes("Changes", t.Changes)
+	t.changes("Exported resources", d.Exports)
+	t.plugins()
+	t.asides("Classes", d.Classes)
+	t.asides("Not counted as changes", d.Minor)
+	t.unread()
+	if len(t.Warnings) > 0 {
+		t.section("New warnings")
+		t.warnings()
+	}
+	t.declined()
+	for _, rule := range d.Ignored {
+		t.printf("ignored: %s hid %s on %s\n", report.Line(rule.Rule), report.Count(rule.Changes, "change"), report.Count(rule.Nodes, "node"))
+	}
+	t.notes()
+	t.diffTotal()
+}
+
+func (t text) section(title string) { t.printf("%s\n\n", t.Bold("== "+title)) }
+
+func (t text) oldErrors(title string, groups []report.ErrorGroup) {
+	if len(groups) > 0 {
+		t.section(title)
+		text{t.Writer, t.Style, &report.Report{Errors: groups}}.errors()
+	}
+}
+
+func (t text) changes(title string, changes []report.Change) {
+	if len(changes) == 0 {
+		return
+	}
+	t.section(title)
+	shown, rest := head(t, changes, shownChanges, "change")
+	for i := range shown {
+		t.change(&shown[i])
+	}
+	rest()
+}
+
+func (t text) change(c *report.Change) {
+	t.printf("%s, on %s\n", t.Bold(report.Line(c.Heading())), report.Count(len(c.Nodes), "node"))
+	body := c.Body()
+	for _, line := range body[:min(len(body), shownLines)] {
+		switch shown := report.Printable(line); line[0] {
+		case '+':
+			t.printf("    %s\n", t.Green(shown))
+		case '-':
+			t.printf("    %s\n", t.Red(shown))
+		default:
+			t.printf("    %s\n", strings.TrimRight(shown, " "))
+		}
+	}
+	if len(body) > shownLines {
+		t.printf("    ... and %s; --report json has them all\n", report.Count(len(body)-shownLines, "more line"))
+	}
+	field := func(name string, texts ...string) {
+		if len(texts) > shownCauses+1 {
+			texts = append(texts[:shownCauses:shownCauses], fmt.Sprintf("and %d more", len(texts)-shownCauses))
+		}
+		if joined := strings.Join(texts, ", "); joined != "" {
+			t.printf("  %-9s %s\n", name, report.Line(joined))
+		}
+	}
+	if c.Shared != "" {
+		field("nodes", c.Shared+": "+report.Names(c.Nodes))
+	} else {
+		field("nodes", report.Names(c.Nodes))
+	}
+	if c.File != "" {
+		field("declared", strings.TrimSuffix(t.Pos(diag.Pos{File: c.File, Line: c.Line})+", in "+c.Via, ", in "))
+	}
+	var files []string
+	for _, file := range c.Files {
+		files = append(files, t.Path(file))
+	}
+	field("files", files...)
+	field("keys", c.Keys...)
+	field("restarts", c.Restarts...)
+	t.printf("\n")
+}
+
+func (t text) plugins() {
+	if len(t.Diff.Plugins) == 0 {
+		return
+	}
+	t.section("Changed Ruby types and providers")
+	shown, rest := head(t, t.Diff.Plugins, shownAsides, "file")
+	for _, plugin := range shown {
+		t.printf("%s, for the type %s\n", t.Bold(t.Path(plugin.File)), report.Line(plugin.Type))
+		t.nodes(plugin.Nodes)
+	}
+	rest()
+}
+
+// asides gives each change one line.
+func (t text) asides(title string, changes []report.Change) {
+	if len(changes) == 0 {
+		return
+	}
+	t.section(title)
+	shown, rest := head(t, changes, shownAsides, "line")
+	for i := range shown {
+		c := &shown[i]
+		line := c.Heading() + ", on " + report.Count(len(c.Nodes), "node")
+		if len(c.Nodes) == 1 {
+			line = c.Heading() + ", on " + c.Nodes[0]
+		}
+		if detail := cmp.Or(c.Summary, strings.Join(c.Body(), " ")); detail != "" {
+			line += ": " + detail
+		}
+		if len(c.Restarts) > 0 {
+			line += "; restarts " + report.Names(c.Restarts)
+		}
+		t.printf("%s\n", report.Line(line))
+	}
+	t.printf("\n")
+	rest()
+}
+
+func (t text) unread() {
+	if len(t.Diff.Unread) == 0 {
+		return
+	}
+	t.section("Changed files that no node read")
+	shown, rest := head(t, t.Diff.Unread, shownAsides, "file")
+	for _, file := range shown {
+		t.printf("%s\n", t.Path(file))
+	}
+	t.printf("\n")
+	rest()
+}
+
+func (t text) diffTotal() {
+	d, changed := t.Diff, t.Count(report.Changed)
+	line, paint := fmt.Sprintf("%s on %s", report.Count(len(t.Changes), "change"), report.Count(changed, "node")), t.Yellow
+	switch {
+	case changed > 0:
+	case d.Compared == 0:
+		line = "No node could be compared"
+	case len(d.Empty) > 0:
+		line = "Nothing to compare on " + report.Count(len(d.Empty), "node") + " with an empty catalog"
+	case d.Compared < len(t.Nodes):
+		line = "No change on the " + report.Count(d.Compared, "node") + " compared"
+	default:
+		line, paint = "No differences", t.Green
+	}
+	if broken := t.Count(report.Failed); broken > 0 {
+		line, paint = line+"; "+report.Count(broken, "node")+" newly broken", t.Red
+	}
+	if t.ChecksFail() {
+		line, paint = line+"; the checks found new errors", t.Red
+	}
+	if len(d.Problems) > 0 {
+		paint = t.Red
+	}
+	t.printf("%s (%s in %.1f s)\n", paint(line+"."), report.Count(t.Compiles, "compile"), t.Seconds)
+}
+
+// opening is the first sentence of a diff's report, in any format.
+func opening(r *report.Report) string {
+	text := fmt.Sprintf("compared %d of %s", r.Diff.Compared, report.Count(len(r.Nodes), "node"))
+	var counts []string
+	for _, kind := range []struct {
+		status report.Status
+		words  string
+	}{{report.Changed, "changed"}, {report.Unchanged, "unchanged"}, {report.Failed, "newly broken"}, {report.StillFailing, "already broken"}, {report.Fixed, "fixed"}} {
+		if count := r.Count(kind.status); count > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", count, kind.words))
+		}
+	}
+	if len(counts) == 0 {
+		return text
+	}
+	return text + ": " + strings.Join(counts, ", ")
+}

@@ -1,0 +1,51 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Count returns "1 node" or "2 nodes".
+func Count(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+// Names lists the first few of some sorted names, and counts the rest.
+func Names(names []string) string {
+	const shown = 3
+	if len(names) <= shown+1 {
+		return Line(strings.Join(names, ", "))
+	}
+	return fmt.Sprintf("%s and %d more", Line(strings.Join(names[:shown], ", ")), len(names)-shown)
+}
+
+// Printable escapes all that a terminal would obey, but for newlines and tabs.
+func Printable(text string) string {
+	return escape(text, func(r rune) bool { return r != '\n' && r != '\t' && isControl(r) })
+}
+
+// Line is Printable for text that must stay on one line, such as a name.
+func Line(text string) string { return escape(text, isControl) }
+
+func isControl(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+
+func escape(text string, unsafe func(rune) bool) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if !strings.ContainsFunc(text, unsafe) {
+		return text
+	}
+	var escaped strings.Builder
+	for _, r := range text {
+		if unsafe(r) {
+			escaped.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
+}
