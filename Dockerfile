@@ -10,7 +10,7 @@ COPY cmd cmd
 COPY pkg pkg
 COPY proto proto
 ARG TARGETARCH
-RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -o /out/ ./cmd/...
+RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags='-s -w' -o /out/ ./cmd/...
 
 # diff reads revisions with git.
 FROM debian:trixie-slim AS dispatcher

@@ -11,7 +11,7 @@ for platform; do
 	os=${platform%/*} arch=${platform#*/}
 	name=troupe-$version-$os-$arch
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch "${GO:-go}" build -trimpath \
-		-ldflags "-s -w -X troupe/pkg/cli.release=$version" -o "dist/$name/" ./cmd/...
+		-ldflags "-s -w -X troupe/pkg/internal/command.release=$version" -o "dist/$name/" ./cmd/...
 	for extra in README.md LICENSE docs; do
 		if [ -e "$extra" ]; then cp -R "$extra" "dist/$name/"; fi
 	done

@@ -1,5 +1,5 @@
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-VERSION ?= $(shell sed -n 's/^var release = "\(.*\)"/\1/p' pkg/cli/version.go)
+VERSION ?= $(shell sed -n 's/^var release = "\(.*\)"/\1/p' pkg/internal/command/version.go)
 CHAOS_NODES ?= 10000
 SCALE_NODES ?= 50000
 

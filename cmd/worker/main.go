@@ -5,10 +5,10 @@ import (
 	"os"
 	"runtime"
 
-	"troupe/pkg/cli"
+	"troupe/pkg/workercli"
 )
 
 func main() {
 	runtime.MemProfileRate = 0 // a library links the profiler in, and it would sample for nobody
-	os.Exit(cli.Worker(os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(workercli.Main(os.Args[1:], os.Stdout, os.Stderr))
 }

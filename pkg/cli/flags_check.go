@@ -5,18 +5,21 @@ import (
 	"slices"
 
 	"troupe/pkg/internal/analysis/check"
+	"troupe/pkg/internal/command"
 	"troupe/pkg/internal/report"
 )
 
 // checkFlags choose the checks.
 type checkFlags struct{ enabled, disabled, accounts []string }
 
-func (c *checkFlags) define(f *flagSet) {
-	f.group("Checks")
+func defineChecks(f *command.Flags) *checkFlags {
+	c := &checkFlags{}
+	f.Group("Checks")
 	f.StringArrayVar(&c.enabled, "enable-check", nil, "also run the check of this `NAME`: owner; repeatable")
 	f.StringArrayVar(&c.disabled, "disable-check", nil, "leave out the check of this `NAME`: cycle, source, value or static-unit; repeatable")
 	f.StringArrayVar(&c.accounts, "system-account", nil, "the `NAME` of a user or group that exists without Puppet; repeatable")
-	f.mark(privileged, "disable-check") // or a change could hide its own faults
+	f.Mark(command.Privileged, "disable-check") // or a change could hide its own faults
+	return c
 }
 
 func (c *checkFlags) options() (check.Options, error) {

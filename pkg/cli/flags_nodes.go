@@ -1,67 +1,51 @@
 package cli
 
 import (
-	"errors"
-	"runtime"
-	"time"
+	"path/filepath"
 
+	"troupe/pkg/internal/command"
+	"troupe/pkg/internal/fleet"
 	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/paths"
 )
 
-// nodeFlags say which nodes are compiled.
-type nodeFlags struct {
-	facts      string
-	globs      []string
-	enc        string
-	encTimeout time.Duration
-	encJobs    int
-	site       siteFlags
-	madeUp     madeUpFlags
+func defineNodes(f *command.Flags, n *fleet.Nodes) {
+	f.Group("Nodes")
+	f.StringVar(&n.Facts, "facts", "", "the `PATH` of a folder of NODE.json or NODE.yaml, of one such file, or of an export from PuppetDB")
+	f.StringArrayVar(&n.Globs, "node", nil, "only the nodes whose names match this `GLOB`; repeatable")
+	f.StringVar(&n.Classifier.Command, "enc", "", "the `COMMAND` of an external node classifier")
+	f.DurationVar(&n.Classifier.Timeout, "enc-timeout", n.Classifier.Timeout, "how long the classifier may take for a node")
+	f.IntVar(&n.Classifier.Jobs, "enc-jobs", 0, "run `N` classifiers at once (default twice the cores)")
+	f.StringArrayVar(&n.Systems, "os", nil, "without real facts, make up nodes with those of this `SYSTEM`, such as debian-12, or of a FacterDB file; repeatable")
+	f.StringArrayVar(&n.ClassGlobs, "each-class", nil, "make up a node for each class that matches this `GLOB`; repeatable")
+	f.StringVar(&n.File, "nodes", "", "a `FILE` of classes, parameters, trusted data and facts, by node or by glob")
+	f.Var((*command.ValuePairs)(&n.Added), "fact", "a fact of every node, as `NAME=YAML`, with dots in NAME for one inside another; repeatable")
+	f.Mark(command.ReadsPath, "nodes")
+	f.Mark(command.WordOrPath, "os")
+	f.Mark(command.ReadsPath, "facts")
+	f.Mark(command.Privileged, "enc")
+	f.ReadsLinks("facts", func(facts string) []string {
+		if paths.IsFile(facts) {
+			return command.LinksIn(filepath.Dir(facts), inventory.AnswerExtension)
+		}
+		return command.LinksIn(facts, "")
+	})
+	defineSite(f, &n.Site)
 }
 
-func (n *nodeFlags) define(f *flagSet) {
-	f.group("Nodes")
-	f.StringVar(&n.facts, "facts", "", "the `PATH` of a folder of NODE.json or NODE.yaml, of one such file, or of an export from PuppetDB")
-	f.StringArrayVar(&n.globs, "node", nil, "only the nodes whose names match this `GLOB`; repeatable")
-	f.StringVar(&n.enc, "enc", "", "the `COMMAND` of an external node classifier")
-	f.DurationVar(&n.encTimeout, "enc-timeout", 30*time.Second, "how long the classifier may take for a node")
-	f.IntVar(&n.encJobs, "enc-jobs", 0, "run `N` classifiers at once (default twice the cores)")
-	n.madeUp.define(f)
-	f.mark(readsPath, "facts")
-	f.mark(privileged, "enc")
-	n.site.define(f)
-}
-
-// hasFacts reports whether real nodes are named.
-func (n *nodeFlags) hasFacts() bool { return n.facts != "" || n.site.server.URL != "" }
-
-// open lists the nodes.
-func (n *nodeFlags) open() (inventory.Source, error) {
-	if n.facts == "" {
-		return nil, errors.New("--facts is missing: name a folder with a NODE.json or NODE.yaml for each node, give --puppetdb, or make nodes up with --os")
-	}
-	files, err := inventory.Open(n.facts, n.globs)
-	if err != nil {
-		return nil, err
-	}
-	return n.classify(files)
-}
-
-// classify puts the classifier, if there is one, over a source.
-func (n *nodeFlags) classify(source inventory.Source) (inventory.Source, error) {
-	if n.enc == "" {
-		return source, nil
-	}
-	if n.encTimeout <= 0 || n.encJobs < 0 {
-		return nil, errors.New("--enc-timeout and --enc-jobs must be positive")
-	}
-	jobs := n.encJobs
-	if jobs == 0 {
-		jobs = 2 * runtime.GOMAXPROCS(0)
-	}
-	classifier, err := inventory.NewClassifier(n.enc, n.encTimeout, jobs)
-	if err != nil {
-		return nil, err
-	}
-	return classifier.Over(source), nil
+func defineSite(f *command.Flags, s *fleet.Site) {
+	f.Group("PuppetDB")
+	f.StringVar(&s.PuppetDB.URL, "puppetdb", "", "the `URL` to ask for nodes, exports and queries")
+	f.StringVar(&s.Filter.Query, "query", "", "only the nodes that this `PQL` query or condition gives")
+	f.StringArrayVar(&s.Filter.Classes, "class", nil, "only the nodes whose last catalog has the class `NAME`; repeatable")
+	command.Choice(f, &s.Exports, "exports", "fleet has nodes collect what the run's other nodes export", fleet.StoredExports, fleet.FleetExports)
+	f.StringVar(&s.PuppetDB.CA, "puppetdb-ca", "", "the `FILE` with the authority that signed PuppetDB's certificate")
+	f.StringVar(&s.PuppetDB.Cert, "puppetdb-cert", "", "the `FILE` with a client certificate")
+	f.StringVar(&s.PuppetDB.Key, "puppetdb-key", "", "the `FILE` with that certificate's key")
+	f.StringVar(&s.PuppetDB.Token, "puppetdb-token", "", "a `TOKEN`, which is safer in a variable or a file")
+	f.StringVar(&s.TokenFile, "puppetdb-token-file", "", "the `FILE` with a token")
+	f.DurationVar(&s.PuppetDB.Timeout, "puppetdb-timeout", s.PuppetDB.Timeout, "how long one request may take")
+	files := []string{"puppetdb-ca", "puppetdb-cert", "puppetdb-key", "puppetdb-token-file"}
+	f.Mark(command.Privileged|command.ReadsPath, files...)
+	f.Mark(command.Privileged, "puppetdb", "puppetdb-token")
 }

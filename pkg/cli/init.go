@@ -6,25 +6,23 @@ import (
 	"fmt"
 	"time"
 
+	"troupe/pkg/internal/command"
 	"troupe/pkg/internal/pool/dispatch"
 	"troupe/pkg/internal/pool/queue"
 	"troupe/proto"
 )
 
 func init() {
-	register(&command{name: "init", summary: "create a pool's stream, consumers and bucket, or change their limits", define: defineInit})
+	register(&command.Command{Name: "init", Summary: "create a pool's stream, consumers and bucket, or change their limits", Define: defineInit})
 }
 
-func defineInit(f *flagSet) body {
+func defineInit(f *command.Flags) command.Body {
 	var (
-		server            serverFlags
 		limits            queue.Limits
-		jobSize, codeSize byteSize
+		jobSize, codeSize command.ByteSize
 	)
-	server.define(f, "the `URL` of the pool's NATS server")
-	server.defineWait(f, dispatch.DefaultWait, "the server")
-	f.configurable()
-	f.group("Limits")
+	pool := definePool(f, dispatch.DefaultWait)
+	f.Group("Limits")
 	f.IntVar(&limits.Replicas, "replicas", 0, "keep jobs and code on `N` servers (default 3 in a cluster, otherwise 1)")
 	f.Var(&jobSize, "max-job-bytes", "room for waiting jobs; 0 leaves it to the server")
 	f.Var(&codeSize, "max-code-bytes", "room for code; 0 leaves it to the server")
@@ -32,8 +30,8 @@ func defineInit(f *flagSet) body {
 	f.DurationVar(&limits.CodeAge, "max-code-age", queue.DefaultCodeAge, "how long a pack of code is kept")
 	f.DurationVar(&limits.AckWait, "ack-wait", queue.DefaultAckWait, "how long a silent worker keeps its job")
 
-	return func(ctx context.Context, s *session) error {
-		config, err := server.admin(s)
+	return func(ctx context.Context, call *command.Call) error {
+		config, err := pool(call)
 		switch {
 		case err != nil:
 			return err
@@ -46,7 +44,7 @@ func defineInit(f *flagSet) body {
 		if err := dispatch.Init(ctx, config, limits); err != nil {
 			return err
 		}
-		_, err = fmt.Fprintf(s.stdout, "The pool at %s is ready: stream %s, consumers %s and %s, bucket %s.\n",
+		_, err = fmt.Fprintf(call.Stdout, "The pool at %s is ready: stream %s, consumers %s and %s, bucket %s.\n",
 			config.Server.Address(), proto.JobStream, proto.Native, proto.Fallback, proto.CodeBucket)
 		return err
 	}

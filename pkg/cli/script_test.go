@@ -15,13 +15,14 @@ import (
 	"troupe/pkg/internal/dev/conformance"
 	"troupe/pkg/internal/dev/pooltest"
 	"troupe/pkg/internal/dev/testkit"
+	"troupe/pkg/workercli"
 )
 
 // TestMain puts both programs on the PATH, as copies of the test's binary.
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"dispatcher": func() { os.Exit(cli.Dispatcher(os.Args[1:], os.Stdout, os.Stderr)) },
-		"worker":     func() { os.Exit(cli.Worker(os.Args[1:], os.Stdout, os.Stderr)) },
+		"worker":     func() { os.Exit(workercli.Main(os.Args[1:], os.Stdout, os.Stderr)) },
 	})
 }
 

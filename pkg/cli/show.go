@@ -7,21 +7,22 @@ import (
 	"os"
 	"path/filepath"
 
+	"troupe/pkg/internal/command"
 	"troupe/pkg/internal/report"
 	"troupe/pkg/internal/report/render"
 )
 
 func init() {
-	register(&command{name: "show", arguments: "FILE [RESOURCE]", summary: "print a catalog file, some of its resources or a file's content", define: func(f *flagSet) body {
+	register(&command.Command{Name: "show", Arguments: "FILE [RESOURCE]", Summary: "print a catalog file, some of its resources or a file's content", Define: func(f *command.Flags) command.Body {
 		c := &showCommand{format: "text"}
 		f.StringVar(&c.resource, "resource", "", "the `RESOURCE`, such as 'File[/etc/motd]', 'File[/etc/*]' or Package")
 		f.BoolVar(&c.content, "content", false, "print the resource's content as it would be on the node")
 		f.BoolVar(&c.sensitive, "show-sensitive", false, "print Sensitive values in text and content; JSON always has them")
-		choice(f, &c.format, "format", "the form of the output", "text", "json")
+		command.Choice(f, &c.format, "format", "the form of the output", "text", "json")
 		f.Var(f.Lookup("format").Value, "report", "the same as --format")
 		f.BoolVar(&c.json, "json", false, "the same as --format json")
 		// TROUPE_FORMAT and TROUPE_REPORT are meant for the commands that compile.
-		f.mark(commandLineOnly, "format", "report", "resource", "content", "show-sensitive", "json")
+		f.Mark(command.CommandLineOnly, "format", "report", "resource", "content", "show-sensitive", "json")
 		return c.run
 	}})
 }
@@ -31,8 +32,8 @@ type showCommand struct {
 	content, sensitive, json bool
 }
 
-func (c *showCommand) run(_ context.Context, s *session) error {
-	args := s.flags.Args()
+func (c *showCommand) run(_ context.Context, call *command.Call) error {
+	args := call.Flags.Args()
 	switch {
 	case len(args) == 2 && c.resource == "":
 		c.resource = args[1]
@@ -44,8 +45,8 @@ func (c *showCommand) run(_ context.Context, s *session) error {
 		return err
 	}
 	if filepath.Ext(args[0]) == ".error" {
-		fmt.Fprint(s.stdout, report.Printable(string(data)))
-		return exitFailed
+		fmt.Fprint(call.Stdout, report.Printable(string(data)))
+		return command.ExitFailed
 	}
 	document, err := render.DecodeDocument(data)
 	if err != nil {
@@ -53,8 +54,8 @@ func (c *showCommand) run(_ context.Context, s *session) error {
 	}
 	if c.resource != "" {
 		if err := document.Select(c.resource); err != nil {
-			s.exit(fmt.Errorf("%s: %w", args[0], err))
-			return exitFailed
+			call.Exit(fmt.Errorf("%s: %w", args[0], err))
+			return command.ExitFailed
 		}
 	}
 	switch {
@@ -63,13 +64,13 @@ func (c *showCommand) run(_ context.Context, s *session) error {
 		if err != nil {
 			return err
 		}
-		if columnsOf(s.stdout) > 0 {
+		if columnsOf(call.Stdout) > 0 {
 			content = report.Printable(content)
 		}
-		_, err = fmt.Fprint(s.stdout, content)
+		_, err = fmt.Fprint(call.Stdout, content)
 		return err
 	case c.json || c.format == "json":
-		return document.WriteJSON(s.stdout)
+		return document.WriteJSON(call.Stdout)
 	}
-	return document.WriteText(s.stdout, s.style(), c.sensitive)
+	return document.WriteText(call.Stdout, styleOf(call.Stdout), c.sensitive)
 }

@@ -9,27 +9,25 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"troupe/pkg/internal/command"
 	"troupe/pkg/internal/pool/dispatch"
 	"troupe/pkg/internal/report"
 	"troupe/proto"
 )
 
 func init() {
-	register(&command{name: "status", summary: "show a pool's workers, their caches and the queue", define: defineStatus})
+	register(&command.Command{Name: "status", Summary: "show a pool's workers, their caches and the queue", Define: defineStatus})
 }
 
-func defineStatus(f *flagSet) body {
-	var server serverFlags
-	server.define(f, "the `URL` of the pool's NATS server")
-	server.defineWait(f, 3*time.Second, "the server")
-	f.configurable()
-	f.group("Output")
+func defineStatus(f *command.Flags) command.Body {
+	pool := definePool(f, 3*time.Second)
+	f.Group("Output")
 	format := "text"
-	choice(f, &format, "report", "the form of the output", "text", "json")
-	f.mark(commandLineOnly, "report")
+	command.Choice(f, &format, "report", "the form of the output", "text", "json")
+	f.Mark(command.CommandLineOnly, "report")
 
-	return func(ctx context.Context, s *session) error {
-		config, err := server.admin(s)
+	return func(ctx context.Context, call *command.Call) error {
+		config, err := pool(call)
 		if err != nil {
 			return err
 		}
@@ -38,11 +36,11 @@ func defineStatus(f *flagSet) body {
 			return err
 		}
 		if format == "json" {
-			encoder := json.NewEncoder(s.stdout)
+			encoder := json.NewEncoder(call.Stdout)
 			encoder.SetIndent("", "  ")
 			return encoder.Encode(status)
 		}
-		return writeStatus(s.stdout, config.Server.Address(), status)
+		return writeStatus(call.Stdout, config.Server.Address(), status)
 	}
 }
 

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +15,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"troupe/pkg/internal/git"
+	"troupe/pkg/internal/paths"
 )
 
 // Revision is a commit of a git repository, with its submodules. It is read with
@@ -36,7 +38,7 @@ func Git(ctx context.Context, folder, revision string) (*Revision, error) {
 	if strings.HasPrefix(revision, "-") {
 		return nil, fmt.Errorf("%q is no revision", revision)
 	}
-	store := &objectStore{ctx: ctx, place: []string{"-C", folder}}
+	store := &objectStore{ctx: ctx, git: git.In(folder)}
 	commit, err := store.ask("rev-parse", "--verify", revision+"^{commit}")
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the revision %s: %w", revision, err)
@@ -60,8 +62,8 @@ func (r *Revision) Mount(name, at string) (Mount, error) {
 	name = path.Clean(name)
 	var faults []error
 	for submodule, err := range r.lacking {
-		_, below := within(name, submodule)
-		if _, above := within(submodule, name); below || above || name == "." {
+		_, below := paths.Below(name, submodule)
+		if _, above := paths.Below(submodule, name); below || above || name == "." {
 			faults = append(faults, err)
 		}
 	}
@@ -136,7 +138,7 @@ func (r *Revision) loadSubmodule(outer *objectStore, commit, inner string, node 
 			continue
 		}
 		// The working tree is named because that of a submodule which was removed is gone.
-		if r.load(&objectStore{ctx: outer.ctx, place: []string{"--git-dir", place, "--work-tree", "."}}, node.object, node, at) == nil {
+		if r.load(&objectStore{ctx: outer.ctx, git: git.Runner{Options: []string{"--git-dir", place, "--work-tree", "."}}}, node.object, node, at) == nil {
 			return
 		}
 		advice, fetched = fmt.Sprintf("git --git-dir %s fetch origin %s", place, node.object), true
@@ -150,8 +152,8 @@ func (r *Revision) loadSubmodule(outer *objectStore, commit, inner string, node 
 
 // objectStore is one repository. Its blobs come from one process, which starts at the first read.
 type objectStore struct {
-	ctx   context.Context
-	place []string // git's options that find the repository
+	ctx context.Context
+	git git.Runner
 
 	mu        sync.Mutex
 	closed    bool
@@ -160,17 +162,7 @@ type objectStore struct {
 	answers   *bufio.Reader
 }
 
-func (s *objectStore) command(args ...string) *exec.Cmd {
-	return exec.CommandContext(s.ctx, "git", slices.Concat(s.place, args)...)
-}
-
-func (s *objectStore) ask(args ...string) (string, error) {
-	output, err := s.command(args...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		return "", fmt.Errorf("git: %s", bytes.TrimSpace(exit.Stderr))
-	}
-	return strings.TrimSuffix(string(output), "\n"), err
-}
+func (s *objectStore) ask(args ...string) (string, error) { return s.git.Ask(s.ctx, args...) }
 
 func (s *objectStore) read(object string, size int64) ([]byte, error) {
 	s.mu.Lock()
@@ -202,7 +194,7 @@ func (s *objectStore) start() (err error) {
 	if s.process != nil {
 		return nil
 	}
-	process := s.command("cat-file", "--batch")
+	process := s.git.Command(s.ctx, "cat-file", "--batch")
 	if s.questions, err = process.StdinPipe(); err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"troupe/pkg/internal/paths"
 )
 
 const folderMode = fs.ModeDir | 0o755
@@ -73,7 +75,7 @@ func (g *gitFS) find(op, name string, followLast bool) (node *gitNode, outside d
 			inner := string(target)
 			if path.IsAbs(inner) {
 				var inside bool
-				if inner, inside = within(g.revision.top, path.Clean(inner)); !inside || g.revision.top == "" {
+				if inner, inside = paths.Below(g.revision.top, path.Clean(inner)); !inside || g.revision.top == "" {
 					return nil, disk(filepath.Join(string(target), path.Join(rest...))), nil
 				}
 				trail = trail[:1]

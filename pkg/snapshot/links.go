@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"troupe/pkg/internal/paths"
 )
 
 // ErrOutside is the error for a symbolic link that leads out of a confined snapshot.
@@ -33,7 +35,7 @@ func (s *Snapshot) Confined() *Snapshot {
 // The links of an [fs.ReadLinkFS] are followed here, as they may lead into another mount.
 func (s *Snapshot) locate(name string) (fs.FS, string, error) {
 	for range maxLinks {
-		mount, inner, found := s.mountOf(name)
+		mount, inner, found := s.MountOf(name)
 		if !found {
 			return nil, "", fs.ErrNotExist
 		}
@@ -112,7 +114,7 @@ func (s *Snapshot) checkInside(root disk, inner string) error {
 		return err
 	}
 	for _, allowed := range s.roots {
-		if _, inside := within(allowed, filepath.ToSlash(real)); inside {
+		if _, inside := paths.Below(allowed, filepath.ToSlash(real)); inside {
 			return nil
 		}
 	}

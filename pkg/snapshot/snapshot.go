@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"troupe/pkg/internal/paths"
 )
 
 // Mount places a file system at an absolute path.
@@ -60,7 +62,7 @@ func (s *Snapshot) Mounts() []Mount { return slices.Clone(s.mounts) }
 // Covers reports whether name is a mount's path or lies below one, whether or
 // not a file is there.
 func (s *Snapshot) Covers(name string) bool {
-	_, _, found := s.mountOf(path.Clean(name))
+	_, _, found := s.MountOf(path.Clean(name))
 	return found
 }
 
@@ -133,10 +135,10 @@ func (s *Snapshot) ReadFile(name string) ([]byte, error) {
 	return content, nil
 }
 
-// mountOf finds the innermost mount over a clean path, and the path's name in it.
-func (s *Snapshot) mountOf(name string) (mount Mount, inner string, found bool) {
+// MountOf finds the innermost mount over a clean path, and the path's name in it.
+func (s *Snapshot) MountOf(name string) (mount Mount, inner string, found bool) {
 	for _, mount := range slices.Backward(s.mounts) {
-		if inner, found := within(mount.Path, name); found {
+		if inner, found := paths.Below(mount.Path, name); found {
 			return mount, inner, true
 		}
 	}
@@ -147,27 +149,13 @@ func (s *Snapshot) mountOf(name string) (mount Mount, inner string, found bool) 
 func (s *Snapshot) waysDown(folder string) []string {
 	var children []string
 	for _, mount := range s.mounts {
-		if inner, found := within(folder, mount.Path); found && inner != "." {
+		if inner, found := paths.Below(folder, mount.Path); found && inner != "." {
 			if child, _, _ := strings.Cut(inner, "/"); !slices.Contains(children, child) {
 				children = append(children, child)
 			}
 		}
 	}
 	return children
-}
-
-// within returns name relative to folder, if it is folder or lies below it.
-func within(folder, name string) (inner string, found bool) {
-	rest, found := strings.CutPrefix(name, folder)
-	switch {
-	case !found:
-		return "", false
-	case rest == "":
-		return ".", true
-	case folder == "/":
-		return rest, true
-	}
-	return strings.CutPrefix(rest, "/")
 }
 
 // pathError names the snapshot's path, never the mounted file system's own.

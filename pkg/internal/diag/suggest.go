@@ -1,6 +1,10 @@
 package diag
 
-import "iter"
+import (
+	"fmt"
+	"iter"
+	"slices"
+)
 
 // Nearest returns the candidate that name is most likely a misspelling of, or "".
 func Nearest(name string, candidates iter.Seq[string]) string {
@@ -38,4 +42,12 @@ func editDistance(a, b string) int {
 		}
 	}
 	return row[len(b)]
+}
+
+// DidYouMean returns a question about the nearest name, or "".
+func DidYouMean(name string, names []string) string {
+	if near := Nearest(name, slices.Values(slices.Sorted(slices.Values(names)))); near != "" {
+		return fmt.Sprintf(" (did you mean %s?)", near)
+	}
+	return ""
 }

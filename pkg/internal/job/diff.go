@@ -15,7 +15,6 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/puppet/engine"
-	"troupe/pkg/internal/puppet/eval"
 	"troupe/pkg/internal/report"
 )
 
@@ -134,7 +133,7 @@ func (d *differ) compileBoth(ctx context.Context) {
 		d.delta = d.executor.deltas.get(d.executor.environments, d.task.Code, d.Spec.Sides, d.spec.Keys)
 	}
 	if d.to.side = d.Side(last); d.spec.FromPuppetDB {
-		d.to.side.Run.Store = eval.StoreAll
+		d.to.side.Run.Store = engine.StoreAll
 	}
 	failure := d.changeFacts(&d.to.side.Node)
 	before := cmp.Or(d.Node.Before, &inventory.Before{})

@@ -10,7 +10,7 @@ import (
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/input/exports"
 	"troupe/pkg/internal/input/puppetdb"
-	"troupe/pkg/internal/puppet/eval"
+	"troupe/pkg/internal/puppet/engine"
 )
 
 // Site says what the dispatcher can tell of other nodes. Workers hold no
@@ -149,7 +149,7 @@ func (j *Job) joinSite(side *Side, index int) {
 	side.Run.StoreConfigs = site != nil || j.Spec.Host.replaysPuppetDB()
 	if site != nil && index < len(site.Fleet) {
 		side.fleet = &fleetHost{Host: side.Run.Host, job: j, side: index}
-		side.Run.Host, side.Run.Store = side.fleet, eval.StoreExports
+		side.Run.Host, side.Run.Store = side.fleet, engine.StoreExports
 	}
 }
 

@@ -134,6 +134,15 @@ func (v *Verification) Differing() (count int) {
 	return count
 }
 
+// Fails reports whether a node, a check, a verification or the run as a whole has failed.
+func (r *Report) Fails() bool {
+	return r.Count(Failed) > 0 || r.ChecksFail() || r.Verification != nil && r.Verification.Differing() > 0 ||
+		r.Diff != nil && len(r.Diff.Problems) > 0 || r.Doctor != nil && len(r.Doctor.Obstacles) > 0
+}
+
+// Differs reports whether a diff found a node that the change affects.
+func (r *Report) Differs() bool { return r.Count(Changed)+r.Count(Fixed) > 0 }
+
 // Count returns the number of nodes with a status.
 func (r *Report) Count(status Status) (count int) {
 	for i := range r.Nodes {

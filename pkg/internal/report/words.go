@@ -15,13 +15,21 @@ func Count(count int, noun string) string {
 	return fmt.Sprintf("%d %ss", count, noun)
 }
 
-// Names lists the first few of some sorted names, and counts the rest.
+// Names lists the first few of some sorted names on one line, and counts the rest.
 func Names(names []string) string {
 	const shown = 3
-	if len(names) <= shown+1 {
-		return Line(strings.Join(names, ", "))
+	if len(names) == shown+1 {
+		return Line(List(names, shown+1)) // "and 1 more" would be no shorter
 	}
-	return fmt.Sprintf("%s and %d more", Line(strings.Join(names[:shown], ", ")), len(names)-shown)
+	return Line(List(names, shown))
+}
+
+// List names so many at most, and counts the rest.
+func List(names []string, most int) string {
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
 }
 
 // Printable escapes all that a terminal would obey, but for newlines and tabs.

@@ -1,4 +1,4 @@
-// Package telemetry records spans on workers, and writes and exports them from the dispatcher.
+// Package telemetry records spans, which a worker sends back with its result.
 package telemetry
 
 import (
@@ -18,7 +18,8 @@ import (
 	protobuf "google.golang.org/protobuf/proto"
 )
 
-const scope = "troupe"
+// Scope is the instrumentation scope of every span.
+const Scope = "troupe"
 
 // maxJobSpans bounds the memory of one job's trace. Spans beyond it are counted.
 const maxJobSpans = 200_000
@@ -29,7 +30,7 @@ func Start(ctx context.Context, name string, options ...trace.SpanStartOption) (
 	if !parent.IsRecording() {
 		return ctx, parent
 	}
-	return parent.TracerProvider().Tracer(scope).Start(ctx, name, options...)
+	return parent.TracerProvider().Tracer(Scope).Start(ctx, name, options...)
 }
 
 // Traceparent returns the W3C trace context of a span, or "" if the span is not recorded.
@@ -42,11 +43,12 @@ func Traceparent(span trace.Span) string {
 	return carrier["traceparent"]
 }
 
-func withParent(ctx context.Context, traceparent, tracestate string) context.Context {
+// WithParent returns a context below a W3C trace context.
+func WithParent(ctx context.Context, traceparent, tracestate string) context.Context {
 	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": traceparent, "tracestate": tracestate})
 }
 
-// WorkerResource describes a worker, as the source of spans and metrics.
+// WorkerResource describes a worker, as the source of spans.
 func WorkerResource(name, product string) *resource.Resource {
 	return resource.NewSchemaless(
 		attribute.String("service.name", "troupe-worker"),
@@ -68,8 +70,8 @@ type Recording struct {
 func Record(ctx context.Context, source *resource.Resource, traceparent, name string, options ...trace.SpanStartOption) (context.Context, *Recording) {
 	r := &Recording{}
 	provider := sdktrace.NewTracerProvider(sdktrace.WithResource(source), sdktrace.WithSampler(sdktrace.AlwaysSample()),
-		sdktrace.WithSpanProcessor(onEnd(r.keep)))
-	ctx, r.root = provider.Tracer(scope).Start(withParent(ctx, traceparent, ""), name, options...)
+		sdktrace.WithSpanProcessor(OnEnd(r.keep)))
+	ctx, r.root = provider.Tracer(Scope).Start(WithParent(ctx, traceparent, ""), name, options...)
 	return context.WithValue(ctx, recordingKey{}, r), r
 }
 
@@ -99,11 +101,12 @@ func (r *Recording) Finish() (encoded []byte, dropped int) {
 	r.root.End()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	encoded, dropped = encode(r.spans)
+	encoded, dropped = Encode(r.spans)
 	return encoded, dropped + r.dropped
 }
 
-func encode(spans []sdktrace.ReadOnlySpan) (encoded []byte, dropped int) {
+// Encode returns spans as an OTLP TracesData message.
+func Encode(spans []sdktrace.ReadOnlySpan) (encoded []byte, dropped int) {
 	encoded, err := protobuf.Marshal(&tracepb.TracesData{ResourceSpans: toOTLP(spans)})
 	if err != nil {
 		return nil, len(spans)
@@ -111,13 +114,13 @@ func encode(spans []sdktrace.ReadOnlySpan) (encoded []byte, dropped int) {
 	return encoded, 0
 }
 
-// onEnd is a span processor that passes on each span as it ends.
-type onEnd func(sdktrace.ReadOnlySpan)
+// OnEnd is a span processor that passes on each span as it ends.
+type OnEnd func(sdktrace.ReadOnlySpan)
 
-func (f onEnd) OnEnd(span sdktrace.ReadOnlySpan)              { f(span) }
-func (onEnd) OnStart(context.Context, sdktrace.ReadWriteSpan) {}
-func (onEnd) Shutdown(context.Context) error                  { return nil }
-func (onEnd) ForceFlush(context.Context) error                { return nil }
+func (f OnEnd) OnEnd(span sdktrace.ReadOnlySpan)              { f(span) }
+func (OnEnd) OnStart(context.Context, sdktrace.ReadWriteSpan) {}
+func (OnEnd) Shutdown(context.Context) error                  { return nil }
+func (OnEnd) ForceFlush(context.Context) error                { return nil }
 
 // toOTLP converts spans by way of an exporter, as the SDK offers its conversion in no other way.
 func toOTLP(spans []sdktrace.ReadOnlySpan) []*tracepb.ResourceSpans {

@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/puppet/decode"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
@@ -174,20 +175,10 @@ func isFolder(code *snapshot.Snapshot, name string) bool {
 	return err == nil && info.IsDir()
 }
 
-// mountOf finds the innermost mount over a path, and the path's name in it.
-func mountOf(code *snapshot.Snapshot, name string) (mount snapshot.Mount, inner string) {
-	for _, mount := range slices.Backward(code.Mounts()) {
-		if inner, found := below(mount.Path, name); found {
-			return mount, inner
-		}
-	}
-	return snapshot.Mount{}, ""
-}
-
 // realName follows the mounts that are links, such as the server's path to the code.
 func (c Code) realName(name string) string {
 	for range c.Mounts() {
-		mount, inner := mountOf(c.Snapshot, name)
+		mount, inner, _ := c.MountOf(name)
 		target, isLink := mount.Target()
 		if !isLink {
 			break
@@ -197,18 +188,10 @@ func (c Code) realName(name string) string {
 	return name
 }
 
-// below returns name relative to folder, if it is that folder or lies in it.
-func below(folder, name string) (inner string, found bool) {
-	if name == folder {
-		return ".", true
-	}
-	return strings.CutPrefix(name, strings.TrimSuffix(folder, "/")+"/")
-}
-
 // shared reports whether both sides take a path from one file system, whose links cannot lead into another.
 func (d *Delta) shared(name string) bool {
-	before, _ := mountOf(d.from.Snapshot, name)
-	after, _ := mountOf(d.to.Snapshot, name)
+	before, _, _ := d.from.MountOf(name)
+	after, _, _ := d.to.MountOf(name)
 	_, hasLinks := before.FS.(fs.ReadLinkFS)
 	_, isLink := before.Target()
 	return before.FS != nil && !hasLinks && !isLink && reflect.ValueOf(before.FS).Comparable() && before == after
@@ -292,7 +275,7 @@ func (d *Delta) changedKeys(name string) (keys []string, unsure bool) {
 // foreignKey reports a key in a module's data that is not the module's, which is warned of on reading.
 func (d *Delta) foreignKey(file, key string) bool {
 	for _, folder := range d.to.ModulePath {
-		if inner, found := below(folder, file); found {
+		if inner, found := paths.Below(folder, file); found {
 			module, _, _ := strings.Cut(inner, "/")
 			return !strings.HasPrefix(key, module+"::")
 		}

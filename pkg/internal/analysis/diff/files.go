@@ -60,7 +60,7 @@ func (d *Delta) walk(oldName, newName string, depth int, skip func(string) bool,
 
 func (c Code) children(folder string) (names []string) {
 	entries, _ := c.ReadDir(folder) // what cannot be listed holds nothing to compare
-	mount, inner := mountOf(c.Snapshot, folder)
+	mount, inner, _ := c.MountOf(folder)
 	var links []fs.DirEntry
 	if len(entries) > 0 && mount.FS != nil && !slices.Contains(c.ModulePath, folder) {
 		links, _ = fs.ReadDir(mount.FS, inner)
@@ -99,7 +99,7 @@ func (d *Delta) Unread(changed, read []string) []string {
 
 // identity describes a file as its own file system does.
 func (c Code) identity(name string) fs.FileInfo {
-	mount, inner := mountOf(c.Snapshot, name)
+	mount, inner, _ := c.MountOf(name)
 	if mount.FS == nil {
 		return nil
 	}

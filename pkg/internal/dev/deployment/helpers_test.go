@@ -15,12 +15,13 @@ import (
 	"troupe/pkg/cli"
 	"troupe/pkg/internal/dev/pooltest"
 	"troupe/pkg/internal/pool/dispatch"
+	"troupe/pkg/workercli"
 )
 
 func TestMain(m *testing.M) {
 	pooltest.Main(m, map[string]func([]string) int{
 		"dispatcher": func(args []string) int { return cli.Dispatcher(args, os.Stdout, os.Stderr) },
-		"worker":     func(args []string) int { return cli.Worker(args, os.Stdout, os.Stderr) },
+		"worker":     func(args []string) int { return workercli.Main(args, os.Stdout, os.Stderr) },
 	})
 }
 

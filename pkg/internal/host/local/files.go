@@ -7,12 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/paths"
 )
 
 // permit returns the path to use for name, if that lies in one of the granted
@@ -22,37 +22,11 @@ func (h *Host) permit(name string, places ...[]string) (string, bool) {
 		return name, true
 	}
 	for _, place := range slices.Concat(places...) {
-		if real, inside := Inside(place, name); inside {
+		if real, inside := paths.Inside(place, name); inside {
 			return real, true
 		}
 	}
 	return "", false
-}
-
-// Inside reports whether name is place or lies below it, once the links in both
-// are followed, and returns where it really is. Neither has to exist.
-func Inside(place, name string) (real string, inside bool) {
-	real, known := realPath(name)
-	root, rootKnown := realPath(place)
-	inner, err := filepath.Rel(root, real)
-	return real, known && rootKnown && err == nil && filepath.IsLocal(inner)
-}
-
-// realPath follows the links in as much of a path as exists. It fails for a
-// link that leads nowhere, since a write would create its target.
-func realPath(name string) (string, bool) {
-	name, err := filepath.Abs(name)
-	if err != nil {
-		return "", false
-	}
-	if real, err := filepath.EvalSymlinks(name); err == nil {
-		return real, true
-	}
-	if _, err := os.Lstat(name); err == nil || name == filepath.Dir(name) {
-		return "", false
-	}
-	parent, known := realPath(filepath.Dir(name))
-	return filepath.Join(parent, filepath.Base(name)), known
 }
 
 func (h *Host) readable(action, name string) (string, error) {

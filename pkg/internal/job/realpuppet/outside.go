@@ -9,7 +9,7 @@ import (
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
-	"troupe/pkg/internal/puppet/eval"
+	"troupe/pkg/internal/puppet/engine"
 )
 
 //go:embed site.rb
@@ -18,7 +18,7 @@ var siteDriver []byte
 // Outside takes the place of PuppetDB in one compile.
 type Outside struct {
 	Host  host.Host // of which only Query and Exports are used
-	Store eval.Storing
+	Store engine.Storing
 }
 
 // question is what the driver asks during a compile: one of the two.

@@ -22,7 +22,7 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/process"
-	"troupe/pkg/internal/puppet/eval"
+	"troupe/pkg/internal/puppet/engine"
 )
 
 //go:embed driver.rb
@@ -164,7 +164,7 @@ func (s *server) compile(ctx context.Context, outside Outside, node *inventory.N
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errOverran)
 	defer cancel()
-	request["store"] = [...]string{eval.StoreNothing: "", eval.StoreExports: "exports", eval.StoreAll: "all"}[outside.Store]
+	request["store"] = [...]string{engine.StoreNothing: "", engine.StoreExports: "exports", engine.StoreAll: "all"}[outside.Store]
 	asked := inquiry{outside: outside.Host, certname: node.Cert()}
 	header, documents, err := s.exchange(ctx, request, limit)
 	for err == nil && header.Ask != nil {

@@ -10,6 +10,7 @@ import (
 
 	"troupe/pkg/internal/dev/pooltest"
 	"troupe/pkg/internal/pool/dispatch"
+	"troupe/pkg/internal/pool/embedded"
 	"troupe/pkg/internal/pool/queue"
 	"troupe/pkg/internal/pool/worker"
 	"troupe/pkg/snapshot"
@@ -32,7 +33,7 @@ func eachPool(t *testing.T, config dispatch.Config, workerConfig worker.Config, 
 
 func embed(t testing.TB, config dispatch.Config, workerConfig worker.Config) *dispatch.Pool {
 	t.Helper()
-	pool, err := dispatch.Embed(config, workerConfig)
+	pool, err := embedded.Start(config, workerConfig)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,13 +3,14 @@ package dispatch
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"troupe/pkg/internal/pool/queue"
-	"troupe/pkg/internal/pool/worker"
-	"troupe/pkg/internal/telemetry"
+	"troupe/pkg/internal/telemetry/export"
 	"troupe/pkg/snapshot"
+	"troupe/proto"
 )
 
 // DefaultWait is the default of Config.Wait.
@@ -24,7 +25,7 @@ type Config struct {
 	Product string
 	// Notify tells the user why nothing is happening. It is called from any goroutine.
 	Notify func(message string)
-	Tracer *telemetry.Tracer
+	Tracer *export.Tracer
 	// Secret, if set, says of a file's absolute path whether it must not be sent to a remote pool.
 	Secret func(path string) bool
 }
@@ -57,20 +58,9 @@ type Pool struct {
 	uploaded  map[*snapshot.Snapshot]string
 }
 
-// Embed starts a server and a worker in this process.
-func Embed(config Config, workerConfig worker.Config) (*Pool, error) {
-	server, err := queue.Embed()
-	if err != nil {
-		return nil, err
-	}
-	embedded, err := worker.Embed(server.Conn, workerConfig)
-	p := &Pool{config: config.withDefaults(), conn: server.Conn, onClose: []func(){server.Close, embedded.Stop}}
-	if err != nil {
-		p.Close()
-		return nil, err
-	}
-	p.roster = fixedRoster(embedded.Status())
-	return p, nil
+// WithOwnWorker returns a pool whose only worker is in this process. Close calls stop.
+func WithOwnWorker(config Config, conn *queue.Conn, worker *proto.WorkerStatus, stop func()) *Pool {
+	return &Pool{config: config.withDefaults(), conn: conn, roster: fixedRoster(worker), onClose: []func(){stop}}
 }
 
 // Connect joins the pool of a NATS server, and sets it up if nobody has.
@@ -104,11 +94,10 @@ func Init(ctx context.Context, config Config, limits queue.Limits) error {
 
 // Close leaves the pool, and stops it if it is embedded. No batch may be running.
 func (p *Pool) Close() {
-	for len(p.onClose) > 0 {
-		last := len(p.onClose) - 1
-		p.onClose[last]()
-		p.onClose = p.onClose[:last]
+	for _, stop := range slices.Backward(p.onClose) {
+		stop()
 	}
+	p.onClose = nil
 }
 
 func (p *Pool) embedded() bool { return p.conn.Shelf != nil }

@@ -12,6 +12,7 @@ import (
 
 	"troupe/pkg/internal/dev/pooltest"
 	"troupe/pkg/internal/pool/dispatch"
+	"troupe/pkg/internal/pool/embedded"
 	"troupe/pkg/internal/pool/worker"
 	"troupe/pkg/snapshot"
 	"troupe/proto"
@@ -112,7 +113,7 @@ func BenchmarkEmbedded(b *testing.B) {
 
 func BenchmarkStart(b *testing.B) {
 	for b.Loop() {
-		pool, err := dispatch.Embed(dispatch.Config{}, worker.Config{Executor: readyMade{}})
+		pool, err := embedded.Start(dispatch.Config{}, worker.Config{Executor: readyMade{}})
 		if err != nil {
 			b.Fatal(err)
 		}

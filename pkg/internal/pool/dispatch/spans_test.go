@@ -11,7 +11,7 @@ import (
 	"troupe/pkg/internal/dev/pooltest"
 	"troupe/pkg/internal/pool/dispatch"
 	"troupe/pkg/internal/pool/worker"
-	"troupe/pkg/internal/telemetry"
+	"troupe/pkg/internal/telemetry/export"
 )
 
 type span struct {
@@ -77,7 +77,7 @@ func TestOneTraceForEachNode(t *testing.T) {
 	t.Setenv("TRACEPARENT", "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01")
 	t.Setenv("OTEL_TRACES_EXPORTER", "none")
 	file := filepath.Join(t.TempDir(), "trace.jsonl")
-	tracer, err := telemetry.Open(t.Context(), telemetry.Config{File: file})
+	tracer, err := export.Open(t.Context(), export.Config{File: file})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,7 +89,7 @@ func TestOneTraceForEachNode(t *testing.T) {
 		t.Fatal(err)
 	}
 	spans := readSpans(t, string(text))
-	if summary != (telemetry.Summary{Spans: len(spans)}) || strings.Contains(string(text), "as the script says") {
+	if summary != (export.Summary{Spans: len(spans)}) || strings.Contains(string(text), "as the script says") {
 		t.Errorf("the summary is %+v for %d spans, or they hold an error's text", summary, len(spans))
 	}
 	batch := spans[slices.IndexFunc(spans, func(s span) bool { return s.Name == "compile batch" })]

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // IgnoreFile names the files that keep others from being sent. They read like .gitignore.
@@ -12,7 +14,7 @@ const IgnoreFile = ".troupeignore"
 
 type ignoreRule struct {
 	folder      string
-	elements    []string
+	pattern     string
 	foldersOnly bool
 	negated     bool
 }
@@ -33,12 +35,8 @@ func (rules ignoreRules) with(folder, text string) (ignoreRules, error) {
 		if !strings.Contains(line, "/") {
 			line = "**/" + line
 		}
-		rule.elements = strings.Split(strings.ReplaceAll(strings.TrimPrefix(line, "/"), "[!", "[^"), "/")
-		rule.elements = slices.CompactFunc(rule.elements, func(a, b string) bool { return a == "**" && b == "**" })
-		for _, element := range rule.elements {
-			if _, err := path.Match(element, ""); err != nil {
-				return nil, fmt.Errorf("%s:%d: %q is not a pattern", path.Join(folder, IgnoreFile), number+1, element)
-			}
+		if rule.pattern = gitGlob(strings.TrimPrefix(line, "/")); !doublestar.ValidatePattern(rule.pattern) {
+			return nil, fmt.Errorf("%s:%d: %q is not a pattern", path.Join(folder, IgnoreFile), number+1, path.Base(line))
 		}
 		rules = append(rules, rule)
 	}
@@ -47,37 +45,18 @@ func (rules ignoreRules) with(folder, text string) (ignoreRules, error) {
 
 func (rules ignoreRules) ignore(name string, isFolder bool) bool {
 	for _, rule := range slices.Backward(rules) {
-		if (isFolder || !rule.foldersOnly) && matches(rule.elements, strings.Split(strings.TrimPrefix(name, rule.folder), "/")) {
+		if (isFolder || !rule.foldersOnly) && doublestar.MatchUnvalidated(rule.pattern, strings.TrimPrefix(name, rule.folder)) {
 			return !rule.negated
 		}
 	}
 	return false
 }
 
-// matches lets "**" stand for any number of elements, and at the end for at least one.
-func matches(pattern, elements []string) bool {
-	star, resume := -1, 0
-	for p, e := 0, 0; ; {
-		switch {
-		case e == len(elements):
-			return p == len(pattern)
-		case p == len(pattern)-1 && pattern[p] == "**":
-			return true
-		case p < len(pattern) && pattern[p] == "**":
-			star, resume = p, e
-			p++
-		case p < len(pattern) && matchesElement(pattern[p], elements[e]):
-			p, e = p+1, e+1
-		case star < 0:
-			return false
-		default:
-			resume++
-			p, e = star+1, resume
-		}
+// gitGlob spells one of git's patterns for doublestar: braces are plain, and a last "**" needs something to match.
+func gitGlob(pattern string) string {
+	pattern = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(pattern)
+	if strings.HasSuffix(pattern, "/**") {
+		return pattern + "/*"
 	}
-}
-
-func matchesElement(pattern, element string) bool {
-	matched, _ := path.Match(pattern, element)
-	return matched
+	return pattern
 }

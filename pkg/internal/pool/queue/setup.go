@@ -111,7 +111,7 @@ func (c *Conn) Init(ctx context.Context, limits Limits, patience time.Duration) 
 // worker keeps its job.
 func (c *Conn) Ensure(ctx context.Context, patience time.Duration) (ackWait time.Duration, err error) {
 	if c.Shelf != nil {
-		return embeddedAckWait, nil
+		return EmbeddedAckWait, nil
 	}
 	ctx, cancel := c.Guard(ctx)
 	defer cancel(nil)

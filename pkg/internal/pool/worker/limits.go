@@ -1,13 +1,11 @@
 package worker
 
 import (
-	"io/fs"
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	"os"
-	"path"
 	"runtime"
 	"runtime/debug"
-	"strconv"
-	"strings"
 	"sync"
 )
 
@@ -43,36 +41,8 @@ func limitMemory() {
 	}
 }
 
-var containerMemory = sync.OnceValue(func() int64 { return memoryLimit(os.DirFS("/")) })
-
-// memoryLimit returns the lowest limit of this process's control groups, or 0 if there is none.
-func memoryLimit(root fs.FS) (lowest int64) {
-	// There is no such file outside Linux.
-	groups, _ := fs.ReadFile(root, "proc/self/cgroup")
-	for line := range strings.Lines(string(groups)) {
-		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		var mount, file string
-		switch {
-		case len(fields) < 3 || !path.IsAbs(fields[2]):
-			continue
-		case fields[1] == "":
-			mount, file = "sys/fs/cgroup", "memory.max"
-		case fields[1] == "memory":
-			mount, file = "sys/fs/cgroup/memory", "memory.limit_in_bytes"
-		default:
-			continue
-		}
-		for group := path.Clean(fields[2]); ; group = path.Dir(group) {
-			text, _ := fs.ReadFile(root, path.Join(mount, group, file))
-			// The first version of control groups writes "no limit" as a huge number.
-			limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
-			if err == nil && limit < 1<<60 && (lowest == 0 || limit < lowest) {
-				lowest = limit
-			}
-			if group == "/" {
-				break
-			}
-		}
-	}
-	return lowest
-}
+// containerMemory is the limit of this process's control groups, or 0 if there is none.
+var containerMemory = sync.OnceValue(func() int64 {
+	limit, _ := memlimit.FromCgroup() // an error means no limit, or no control groups
+	return int64(limit)
+})

@@ -2,35 +2,17 @@ package worker
 
 import (
 	"testing"
-	"testing/fstest"
 	"time"
 )
 
-func TestContainerLimits(t *testing.T) {
-	for name, c := range map[string]struct {
-		files []string
-		slots int
-		cache int64
-	}{
-		"no control groups": {nil, 8, 512 << 20},
-		"no limit":          {[]string{"proc/self/cgroup", "0::/\n", "sys/fs/cgroup/memory.max", "max\n"}, 8, 512 << 20},
-		"a pod":             {[]string{"proc/self/cgroup", "0::/\n", "sys/fs/cgroup/memory.max", "536870912\n"}, 4, 128 << 20},
-		"a tight parent": {[]string{
-			"proc/self/cgroup", "0::/a/b\n", "sys/fs/cgroup/a/b/memory.max", "536870912\n", "sys/fs/cgroup/a/memory.max", "67108864\n",
-		}, 1, 16 << 20},
-		"first version": {[]string{
-			"proc/self/cgroup", "5:cpu:/x\n4:memory:/docker/x\n", "sys/fs/cgroup/memory/memory.limit_in_bytes", "268435456\n",
-		}, 2, 64 << 20},
-		"first version, no limit": {[]string{
-			"proc/self/cgroup", "4:memory:/\n", "sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n",
-		}, 8, 512 << 20},
-	} {
-		root := fstest.MapFS{}
-		for i := 0; i < len(c.files); i += 2 {
-			root[c.files[i]] = &fstest.MapFile{Data: []byte(c.files[i+1])}
-		}
-		if memory := memoryLimit(root); slotsFor(8, memory) != c.slots || cacheFor(memory) != c.cache {
-			t.Errorf("%s: %d slots and %d bytes of cache", name, slotsFor(8, memory), cacheFor(memory))
+func TestDefaultsFitTheContainer(t *testing.T) {
+	for _, c := range []struct {
+		memory int64
+		slots  int
+		cache  int64
+	}{{0, 8, 512 << 20}, {512 << 20, 4, 128 << 20}, {64 << 20, 1, 16 << 20}, {256 << 20, 2, 64 << 20}, {64 << 30, 8, 512 << 20}} {
+		if slots, cache := slotsFor(8, c.memory), cacheFor(c.memory); slots != c.slots || cache != c.cache {
+			t.Errorf("%d bytes give %d slots and %d bytes of cache", c.memory, slots, cache)
 		}
 	}
 }

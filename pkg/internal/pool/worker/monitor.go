@@ -1,36 +1,24 @@
 package worker
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"go.opentelemetry.io/otel/attribute"
-	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
-	"go.opentelemetry.io/otel/metric"
-	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
-
-	"troupe/proto"
 )
 
 // listen serves the probes and the metrics until stop is called.
 func (w *Worker) listen(address string) (stop func(), err error) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	exporter, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithoutScopeInfo())
-	if err != nil {
-		return nil, err
-	}
-	meter := sdkmetric.NewMeterProvider(sdkmetric.WithReader(exporter), sdkmetric.WithResource(w.resource)).Meter("troupe")
-	if w.metrics, err = newMetrics(meter, w); err != nil {
-		return nil, err
-	}
+	w.metrics = newInstruments(promauto.With(registry), w)
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)
@@ -78,56 +66,4 @@ func (w *Worker) whyNotReady() string {
 		return "not connected"
 	}
 	return ""
-}
-
-// metrics is nil when nobody listens.
-type metrics struct {
-	jobs     metric.Int64Counter
-	duration metric.Float64Histogram
-}
-
-func newMetrics(meter metric.Meter, w *Worker) (*metrics, error) {
-	var failures []error
-	gauge := func(name, unit, description string) metric.Int64Observable {
-		instrument, err := meter.Int64ObservableGauge(name, metric.WithUnit(unit), metric.WithDescription(description))
-		failures = append(failures, err)
-		return instrument
-	}
-	counter := func(name, description string) metric.Int64Observable {
-		instrument, err := meter.Int64ObservableCounter(name, metric.WithDescription(description))
-		failures = append(failures, err)
-		return instrument
-	}
-	slots := gauge("troupe.worker.slots", "{job}", "Jobs that the worker can run at once.")
-	busy := gauge("troupe.worker.busy", "{job}", "Jobs that are running.")
-	size := gauge("troupe.cache.size", "By", "What a cache holds.")
-	hits := counter("troupe.cache.hits", "Reads that a cache answered.")
-	misses := counter("troupe.cache.misses", "Reads that a cache could not answer.")
-	_, err := meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
-		observer.ObserveInt64(busy, w.busy.Load())
-		for lane, count := range w.config.Slots {
-			observer.ObserveInt64(slots, int64(count), metric.WithAttributes(attribute.String("lane", string(lane))))
-		}
-		for _, cache := range w.caches() {
-			name := metric.WithAttributes(attribute.String("cache", cache.Name))
-			observer.ObserveInt64(size, cache.Bytes, name)
-			observer.ObserveInt64(hits, int64(cache.Hits), name)
-			observer.ObserveInt64(misses, int64(cache.Misses), name)
-		}
-		return nil
-	}, slots, busy, size, hits, misses)
-	jobs, jobsErr := meter.Int64Counter("troupe.worker.jobs", metric.WithDescription("Jobs taken, by how they ended."))
-	duration, durationErr := meter.Float64Histogram("troupe.worker.job.duration", metric.WithUnit("s"),
-		metric.WithDescription("Time from taking a job to having its result."),
-		metric.WithExplicitBucketBoundaries(.002, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10, 30, 120))
-	return &metrics{jobs, duration}, errors.Join(append(failures, err, jobsErr, durationErr)...)
-}
-
-func (m *metrics) record(lane proto.Lane, ending string, took time.Duration) {
-	if m == nil {
-		return
-	}
-	inLane := attribute.String("lane", string(lane))
-	m.jobs.Add(context.Background(), 1, metric.WithAttributes(inLane, attribute.String("ending", ending)))
-	m.duration.Record(context.Background(), took.Seconds(), metric.WithAttributes(inLane))
 }

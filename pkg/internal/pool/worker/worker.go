@@ -52,7 +52,7 @@ type Worker struct {
 	log      *slog.Logger
 	resource *resource.Resource
 	started  time.Time
-	metrics  *metrics
+	metrics  *instruments
 
 	conn    *queue.Conn
 	library *packs.Library

@@ -109,3 +109,13 @@ type HostUse struct {
 	Random   bool
 	PuppetDB bool // it collected exports or made a query, and there was no source
 }
+
+// Storing says how much of a catalog is also given in the form that PuppetDB keeps.
+type Storing = eval.Storing
+
+// The values of Storing.
+const (
+	StoreNothing = eval.StoreNothing
+	StoreExports = eval.StoreExports
+	StoreAll     = eval.StoreAll
+)

@@ -12,13 +12,18 @@ import (
 	"sync/atomic"
 
 	"troupe/pkg/internal/input/inventory"
-	"troupe/proto"
 )
 
 // ErrorFile names the file of a node that failed.
 const ErrorFile = "error"
 
 var extensions = []string{"exports", "msgpack", "json", ErrorFile}
+
+// File is one of a node's files.
+type File struct {
+	Extension string
+	Data      []byte
+}
 
 // Folder is where the files go. It is safe for concurrent use, for different nodes.
 type Folder struct {
@@ -62,9 +67,9 @@ func (f *Folder) prepare() error {
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
-// Write stores a node's files, each named by its extension, and removes what an
+// Write stores a node's files, and removes what an
 // earlier run left for that node. A node whose name is no file's name gets none.
-func (f *Folder) Write(node string, files []proto.File) error {
+func (f *Folder) Write(node string, files []File) error {
 	if inventory.CheckName(node) != nil {
 		return nil
 	}
@@ -72,7 +77,7 @@ func (f *Folder) Write(node string, files []proto.File) error {
 	for _, extension := range extensions {
 		name := node + "." + extension
 		var err error
-		if index := slices.IndexFunc(files, func(file proto.File) bool { return file.Name == extension }); index >= 0 {
+		if index := slices.IndexFunc(files, func(file File) bool { return file.Extension == extension }); index >= 0 {
 			err = f.write(filepath.Join(f.path, name), files[index].Data)
 		} else if f.earlier[name] {
 			if err = os.Remove(filepath.Join(f.path, name)); errors.Is(err, fs.ErrNotExist) {

@@ -6,8 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"troupe/proto"
 )
 
 // Late in a run, whole aligned blocks take another way to the disk than the rest of a file.
@@ -23,7 +21,7 @@ func TestALargeRunsFilesAreWhole(t *testing.T) {
 	for _, offset := range []int{0, 1, 512, 4096} {
 		for _, size := range []int{0, 1, 4095, 4096, 4097, 3 * 4096, 300_001} {
 			want := buffer[offset:][:size]
-			if err := folder.Write("node", []proto.File{{Name: "msgpack", Data: want}}); err != nil {
+			if err := folder.Write("node", []File{{Extension: "msgpack", Data: want}}); err != nil {
 				t.Fatal(err)
 			}
 			if got, err := os.ReadFile(filepath.Join(path, "node.msgpack")); err != nil || !bytes.Equal(got, want) {

@@ -34,12 +34,16 @@ func writeText(w io.Writer, r *report.Report, style Style) error {
 		t.diff()
 		return t.Flush()
 	}
-	t.warnings()
-	t.profile()
-	t.findings()
-	t.obstacles()
-	t.errors()
-	t.declined()
+	if r.Doctor != nil {
+		t.findings()
+		t.obstacles() // they stand for the errors
+	} else {
+		t.warnings()
+		t.profile()
+		t.findings()
+		t.errors()
+		t.declined()
+	}
 	t.verification()
 	t.notes()
 	t.total()

@@ -8,9 +8,6 @@ import (
 )
 
 func (t text) obstacles() {
-	if t.Doctor == nil {
-		return
-	}
 	for _, o := range t.Doctor.Obstacles {
 		if o.File != "" {
 			t.printf("%s ", t.Bold(t.Pos(diag.Pos{File: o.File, Line: o.Line})+":"))

@@ -197,9 +197,6 @@ func (c *Class) Name() string { return c.name }
 // Super returns the superclass, or nil.
 func (c *Class) Super() *Class { return c.super }
 
-// IsModule reports whether c is a module and not a class.
-func (c *Class) IsModule() bool { return c.module }
-
 // IsNative reports whether c was defined in Go, for all VMs.
 func (c *Class) IsNative() bool { return c.native }
 

@@ -1,0 +1,136 @@
+package command
+
+import "strings"
+
+// One troupe.yaml may serve both programs, so each must know the other's keys without linking its
+// commands. A test of each program holds its list to its flags.
+
+// sections are the keys that are no flags. A command reads its own with Config.Section.
+var sections = strings.Fields(`
+	ignore
+`)
+
+// DispatcherKeys are the flags of all the dispatcher's commands.
+var DispatcherKeys = strings.Fields(`
+	ack-wait
+	basemodulepath
+	budget
+	cache-size
+	class
+	code
+	control-branch
+	creds
+	disable-check
+	each-class
+	enable-check
+	enc
+	enc-jobs
+	enc-timeout
+	engine
+	environment
+	environmentpath
+	exit-code
+	explain
+	exports
+	eyaml
+	eyaml-private-key
+	eyaml-public-key
+	fact
+	facts
+	forge
+	format
+	from
+	hiera-config
+	jobs
+	max-code-age
+	max-code-bytes
+	max-job-age
+	max-job-bytes
+	min-compared
+	module
+	module-cache
+	mount
+	nats
+	nkey
+	no-reuse
+	no-skip
+	node
+	nodes
+	offline
+	os
+	out
+	overlay
+	password
+	pprof
+	private
+	puppet
+	puppet-jobs
+	puppet-lib
+	puppetdb
+	puppetdb-ca
+	puppetdb-cert
+	puppetdb-key
+	puppetdb-timeout
+	puppetdb-token
+	puppetdb-token-file
+	puppetfile
+	query
+	quiet
+	record
+	replay
+	replicas
+	report
+	sandbox
+	server-fact
+	set
+	show-values
+	stand-in-data
+	stand-in-file
+	stub
+	system-account
+	timeout
+	tlsca
+	tlscert
+	tlsfirst
+	tlskey
+	to
+	to-fact
+	to-puppet
+	trace
+	trace-level
+	trace-slow
+	unused
+	user
+	verify
+	wait
+`)
+
+// WorkerKeys are the flags of the worker.
+var WorkerKeys = strings.Fields(`
+	allow-all
+	allow-dns
+	allow-env
+	allow-key
+	allow-read
+	allow-run
+	allow-write
+	cache-size
+	creds
+	job-timeout
+	jobs
+	listen
+	log-format
+	log-level
+	name
+	nats
+	nkey
+	password
+	puppet-jobs
+	puppet-lib
+	puppet-only
+	tlsca
+	tlscert
+	tlsfirst
+	tlskey
+	user
+`)

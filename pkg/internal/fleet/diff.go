@@ -1,0 +1,167 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"troupe/pkg/internal/analysis/check"
+	"troupe/pkg/internal/analysis/diff"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/input/code"
+	"troupe/pkg/internal/job"
+	"troupe/pkg/internal/report"
+)
+
+// DiffRequest asks what a change does to every node.
+type DiffRequest struct {
+	Request
+	// From is a revision, a folder of code, saved catalogs or "puppetdb". To is one of the first two, by default the code's folder.
+	From, To string
+	// CodeImplied says that the code's folder is only where the caller happens to be, so To may take its place.
+	CodeImplied bool
+	// ToPuppet and ToFacts hold for the new side only.
+	ToPuppet string
+	ToFacts  map[string]string
+	Checks   check.Options
+	// Rules, if set, gives the ignore rules once the sides are known. From is nil if the old side has no code.
+	Rules              func(from, to *code.Origin, note func(string)) ([]diff.Rule, error)
+	NoSkip, ShowValues bool
+	MinCompared        Quorum
+}
+
+// Quorum is a number of nodes, or a share of them.
+type Quorum struct {
+	Number  int
+	Percent bool
+}
+
+func (q Quorum) of(nodes int) int {
+	if q.Percent {
+		return (nodes*q.Number + 99) / 100
+	}
+	return q.Number
+}
+
+// differ gathers the results of a diff.
+type differ struct {
+	DiffRequest
+	fleet *diff.Fleet
+	// unclassified names the nodes that only the new side's classifier fails on.
+	unclassified sync.Map
+}
+
+// Diff compares every node's catalogs on two sides.
+func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report, error) {
+	r, err := s.newRun(request.Request)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	r.opener.Compared = true
+	c, sides := &differ{DiffRequest: request}, &diffSides{}
+	defer sides.close()
+	if err := c.openSides(ctx, r, sides); err != nil {
+		return nil, err
+	}
+	spec := job.DiffSpec{Now: time.Now(), ToFacts: c.ToFacts, NoSkip: c.NoSkip, Checks: c.Checks, FromPuppetDB: c.From == fromPuppetDB}
+	if c.Rules != nil {
+		if spec.Rules, err = c.Rules(sides.from, sides.to, r.Note); err != nil {
+			return nil, err
+		}
+	}
+	nodes, err := c.openNodes(ctx, r, sides)
+	if err != nil {
+		return nil, err
+	}
+	spec.Withhold = c.withholds(r, sides)
+	spec.Checks.HideValues = spec.Withhold
+
+	delta, changed := sides.changedFiles(c.Nodes.Facts)
+	var plugins map[string][]string
+	if delta != nil {
+		plugins, spec.Keys = delta.Plugins(changed), delta.ChangedKeys(changed)
+	}
+	spec.Types, c.fleet = slices.Sorted(maps.Keys(plugins)), diff.NewFleet(spec.Rules, plugins)
+	err = r.send(ctx, batch{
+		verb: "comparing", spec: job.Spec{Work: job.DiffWork, Detail: job.Encode(&spec)},
+		sides: sides.opened, nodes: c.placeNodes(nodes, sides.opened), handle: func(result *nodeResult) error { return c.take(r, result) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r.finish("diff", func(summary *report.Report) {
+		c.fleet.Complete(summary)
+		summary.Diff.From, summary.Diff.To = c.labels(sides)
+		if delta != nil {
+			summary.Diff.Unread = delta.Unread(changed, c.fleet.Seen())
+		}
+		c.judge(summary)
+	})
+}
+
+// withholds reports whether any value may be a secret that nothing marks as one.
+func (c *differ) withholds(r *run, sides *diffSides) bool {
+	if c.ShowValues || sides.saved == "" && c.Code.Eyaml == code.Placeholder {
+		return false
+	}
+	r.Note("values are not shown, as real eyaml keys or saved catalogs may put secrets in them; --show-values shows them")
+	return true
+}
+
+func (c *differ) take(r *run, result *nodeResult) error {
+	found := &job.Diffed{}
+	if result.Detail != nil {
+		var err error
+		if found, err = job.Decode[job.Diffed](result.Detail); err != nil {
+			return fmt.Errorf("cannot read the diff of %s: %w", result.name, err)
+		}
+	} else if _, onlyNew := c.unclassified.Load(result.name); !onlyNew && result.Err != nil && result.Err.Kind == diag.Input {
+		found.Node.FromErr = result.Err // both sides have the same facts
+	}
+	found.Node.FromErr = r.advise(found.Node.FromErr)
+	if found.Node.Unknown && result.Err == nil {
+		result.Warnings = append(result.Warnings, diag.Warning{Level: diag.Warn, Message: "the old side has no catalog of this node, so it is not compared"})
+	}
+	if result.Engine == job.Puppet {
+		r.Note("real Puppet does not say what it reads: for its nodes no cause is named, and their files may be listed as unread")
+	}
+	r.record(result, c.fleet.Add(result.name, &found.Node, result.Err))
+	r.AddFindings(result.name, found.Findings)
+	return nil
+}
+
+// judge adds the problems of the run as a whole.
+func (c *differ) judge(summary *report.Report) {
+	d := summary.Diff
+	switch least := c.MinCompared.of(len(summary.Nodes)); {
+	case d.Compared < least:
+		d.Problems = append(d.Problems, fmt.Sprintf("--min-compared asks for %s, and only %d could be compared", report.Count(least, "node"), d.Compared))
+	case d.Compared == 0 && summary.Count(report.StillFailing) > 0:
+		d.Problems = append(d.Problems, "no node could be compared, and some fail on both sides")
+	case d.Compared == 0 && summary.Count(report.Changed) > 0:
+		d.Problems = append(d.Problems, "no node could be compared: the old side has a catalog of none")
+	}
+}
+
+func (c *differ) labels(sides *diffSides) (from, to string) {
+	from, to = sides.saved, sides.to.Label
+	if from == "" {
+		from = sides.from.Label
+	} else {
+		from = "the catalogs in " + from
+	}
+	if c.ToPuppet != "" {
+		from, to = from+" as Puppet "+c.Code.Puppet, to+" as Puppet "+c.ToPuppet
+	}
+	if len(c.ToFacts) > 0 {
+		to += " with"
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.ToFacts)) {
+		to += " " + name + "=" + c.ToFacts[name]
+	}
+	return from, to
+}

@@ -1,0 +1,127 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/analysis/diff"
+	"troupe/pkg/internal/input/code"
+	"troupe/pkg/internal/paths"
+)
+
+// diffSides is what a diff compares.
+type diffSides struct {
+	from, to *code.Origin
+	// saved names the catalogs that stand for the old side. Then from is nil, and opened has only the new side.
+	saved  string
+	opened []code.Side
+}
+
+func (d *diffSides) close() {
+	d.from.Close()
+	d.to.Close()
+}
+
+func (c *differ) openSides(ctx context.Context, r *run, d *diffSides) error {
+	if c.From == "" && c.ToPuppet == "" && len(c.ToFacts) == 0 {
+		return errors.New("--from is missing: name a git revision, a folder of code or saved catalogs, as in --from origin/production")
+	}
+	if err := c.prepareSite(r); err != nil {
+		return err
+	}
+	if err := c.findOrigins(ctx, d); err != nil {
+		return err
+	}
+	options := c.Code.Engine()
+	options.Code = d.to.Code
+	// Its output would only be a difference, and a revision has no script to run.
+	options.Settings = with(options.Settings, "config_version", "")
+	if d.from != nil {
+		old, err := c.openSideAt(ctx, r, d.from, options)
+		if err != nil {
+			return fmt.Errorf("--from: %w", err)
+		}
+		d.opened = append(d.opened, old)
+	}
+	options.Puppet = cmp.Or(c.ToPuppet, options.Puppet)
+	latest, err := c.openSideAt(ctx, r, d.to, options)
+	if err != nil {
+		return err
+	}
+	d.opened = append(d.opened, latest)
+	for _, folder := range options.BaseModulePath {
+		if _, err := latest.Snapshot.Stat(folder); err != nil {
+			r.Note("--basemodulepath: " + folder + " does not exist")
+		}
+	}
+	return nil
+}
+
+func (c *differ) findOrigins(ctx context.Context, d *diffSides) (err error) {
+	root, base := paths.Absolute(filepath.Clean(c.Code.Folder)), "HEAD"
+	if c.To == "" {
+		if err := paths.WantFolder("--code", root); err != nil {
+			return err
+		}
+		d.to = code.Folder(c.Code.Folder, root, root)
+	} else if d.to, err = code.Find(ctx, "--to", c.To, root, "", c.Sandbox); err != nil {
+		return err
+	}
+	if d.to.IsRevision() {
+		base = c.To
+	} else if err := paths.WantFolder("--to", d.to.Folder); err != nil {
+		return err
+	} else if c.CodeImplied && c.Code.EnvironmentPath == "" && (paths.Exists(c.From) || c.From == "" || paths.Exists(d.to.Folder+"/.git") || !code.IsEnvironment(root)) {
+		root, d.to.Code = d.to.Folder, d.to.Folder // the current folder is only where the command was given
+	}
+	switch c.From {
+	case "":
+		d.from = new(*d.to)
+		return nil
+	case fromPuppetDB:
+		d.saved = "PuppetDB"
+		return nil
+	}
+	if d.from, err = code.Find(ctx, "--from", c.From, root, base, c.Sandbox); err != nil {
+		return err
+	}
+	switch {
+	case d.from.IsRevision() && d.to.Folder == root:
+		d.to.MakeWorkingTreeOf(d.from)
+		if c.To == "" {
+			d.to.Label = "the working tree"
+		}
+	case d.from.IsRevision() || code.IsEnvironment(d.from.Folder) || c.holdsEnvironments(d.from.Folder):
+	case holdsCatalogs(d.from.Folder):
+		d.saved, d.from = c.From, nil
+	default:
+		return fmt.Errorf("--from: %s holds no code (manifests, modules or environment.conf) and no catalogs", c.From)
+	}
+	return nil
+}
+
+// changedFiles leaves out what is no part of a change: the facts, the other side, and what git ignores.
+// It gives no delta if the old side has no code.
+func (d *diffSides) changedFiles(facts string) (*diff.Delta, []string) {
+	if d.from == nil {
+		return nil, nil
+	}
+	var both [2]diff.Code
+	for i, side := range d.opened {
+		both[i].Snapshot = side.Snapshot
+		if side.Settings != nil {
+			both[i].ModulePath = side.Settings.ModulePath
+		}
+	}
+	apart := []string{paths.Absolute(facts), d.from.Folder, d.to.Folder}
+	delta := diff.NewDelta(both[0], both[1], nil)
+	return delta, delta.ChangedFiles(func(name string) bool {
+		inModules := slices.ContainsFunc(both[1].ModulePath, func(folder string) bool { return paths.Within(folder, name) || paths.Within(name, folder) })
+		return name != d.to.Code && slices.Contains(apart, name) || !inModules && (d.from.Ignores(name) || d.to.Ignores(name)) || strings.HasSuffix(name, "/.git")
+	})
+}

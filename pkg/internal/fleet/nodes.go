@@ -1,0 +1,106 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/input/code"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/paths"
+)
+
+// openFleet opens the code and the nodes of a run that has one side.
+func (r *run) openFleet(ctx context.Context) (code.Side, inventory.Source, error) {
+	side, err := r.opener.Open(ctx, r.request.Code)
+	if err != nil {
+		return code.Side{}, nil, err
+	}
+	nodes, err := r.openNodes(ctx, &r.request.Nodes, side)
+	return side, nodes, err
+}
+
+// openNodes lists the nodes of a run. Those that have no facts come from the sides' code.
+func (r *run) openNodes(ctx context.Context, wanted *Nodes, sides ...code.Side) (inventory.Source, error) {
+	if err := r.openSite(&wanted.Site); err != nil {
+		return nil, err
+	}
+	if len(sides) > 0 {
+		r.noteClassifier(wanted.Classifier.Command, sides[0].Options.Code)
+	}
+	amendments, err := wanted.amendments()
+	if err != nil {
+		return nil, err
+	}
+	r.standIns.amended = slices.ContainsFunc(amendments, func(a inventory.Amendment) bool { return strings.Contains(a.JSON, `"facts": `) })
+	hasSystem := wanted.hasSystem(amendments)
+	var source inventory.Source
+	switch each := len(wanted.ClassGlobs) > 0; {
+	case each && !hasSystem:
+		return nil, errors.New("--each-class needs --os, such as --os debian-12")
+	case each || hasSystem && !wanted.hasFacts():
+		r.standIns.synthetic = true
+		if source, err = r.makeUpNodes(wanted, amendments, sides); err == nil {
+			source, err = wanted.classify(source)
+		}
+	case r.site.puppetDB != nil && wanted.Facts == "":
+		if source, err = r.site.nodes(ctx, wanted); err == nil {
+			source, err = wanted.classify(source)
+		}
+	default:
+		source, err = r.readNodes(ctx, wanted)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return inventory.Amended(source, amendments), nil
+}
+
+// hasFacts reports whether real nodes are named.
+func (n *Nodes) hasFacts() bool { return n.Facts != "" || n.Site.PuppetDB.URL != "" }
+
+// readNodes lists the nodes whose facts are in files.
+func (r *run) readNodes(ctx context.Context, wanted *Nodes) (inventory.Source, error) {
+	if wanted.Facts == "" {
+		return nil, errors.New("--facts is missing: name a folder with a NODE.json or NODE.yaml for each node, give --puppetdb, or make nodes up with --os")
+	}
+	files, err := inventory.Open(wanted.Facts, wanted.Globs)
+	if err != nil {
+		return nil, err
+	}
+	classified, err := wanted.classify(files)
+	if err != nil {
+		return nil, err
+	}
+	return r.site.narrow(ctx, classified, wanted.Site.Filter)
+}
+
+// classify puts the classifier, if there is one, over a source.
+func (n *Nodes) classify(source inventory.Source) (inventory.Source, error) {
+	if n.Classifier.Command == "" {
+		return source, nil
+	}
+	classifier, err := n.Classifier.open()
+	if err != nil {
+		return nil, err
+	}
+	return classifier.Over(source), nil
+}
+
+func (c Classifier) open() (*inventory.Classifier, error) {
+	if c.Timeout <= 0 || c.Jobs < 0 {
+		return nil, errors.New("--enc-timeout and --enc-jobs must be positive")
+	}
+	return inventory.NewClassifier(c.Command, c.Timeout, cmp.Or(c.Jobs, 2*runtime.GOMAXPROCS(0)))
+}
+
+// noteClassifier warns of a classifier that the change under review could have written.
+func (r *run) noteClassifier(command, root string) {
+	inCode := func(word string) bool { return paths.Within(root, paths.Absolute(word)) && paths.Exists(word) }
+	if r.request.Sandbox && slices.ContainsFunc(strings.Fields(command), inCode) {
+		r.Note("warning: --enc lies in the code, and --sandbox does not confine it; name a copy that you trust")
+	}
+}

@@ -1,0 +1,80 @@
+package worker
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// gcPacer paces Go's garbage collector for a worker. A compile leaves little but garbage, and
+// each collection marks all the parsed code again, so it trades some memory for CPU. And jobs
+// wait for a collection: beside them it takes four times as long, and slows each of their writes.
+type gcPacer struct {
+	started sync.Once
+	least   atomic.Uint64 // see allowed
+
+	mu      sync.Mutex
+	cycles  uint64 // the collections so far
+	counted uint64 // the bytes allocated up to the latest
+}
+
+var pacer gcPacer
+
+const (
+	leastGarbage   = 128 << 20
+	garbagePerCore = 32 << 20
+)
+
+// PaceGC returns what a slot is to call before each job, or nil if GOGC is set.
+// A memory limit brings collections forward, as ever.
+func PaceGC(slots int) func() {
+	if os.Getenv("GOGC") != "" {
+		return nil
+	}
+	pacer.least.Store(max(leastGarbage, garbagePerCore*uint64(min(slots, runtime.GOMAXPROCS(0)))))
+	pacer.started.Do(func() { leaveRoom(struct{}{}) })
+	return pacer.collectIfDue
+}
+
+// allowed is how much garbage may gather. It grows with the code, since the cost of a collection does.
+func (c *gcPacer) allowed(live uint64) uint64 {
+	least := c.least.Load()
+	return max(least, min(3*live, 2*least), live)
+}
+
+func (c *gcPacer) collectIfDue() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	cycles, allocated, live := heapFigures()
+	if cycles != c.cycles {
+		c.cycles, c.counted = cycles, allocated
+	}
+	if allocated-c.counted < c.allowed(live) {
+		return
+	}
+	// GC would also wait for the sweep, which can go on beside the jobs.
+	go runtime.GC()
+	for cycles == c.cycles {
+		time.Sleep(time.Millisecond)
+		cycles, allocated, _ = heapFigures()
+	}
+	c.cycles, c.counted = cycles, allocated
+}
+
+// leaveRoom sets Go's own pace so that it only steps in during a large job, and does so again after the next collection.
+func leaveRoom(struct{}) {
+	const smallHeap = 4 << 20 // Go counts from no less
+	_, _, live := heapFigures()
+	debug.SetGCPercent(int(140 * pacer.allowed(live) / max(live, smallHeap)))
+	runtime.AddCleanup(new(*byte), leaveRoom, struct{}{})
+}
+
+func heapFigures() (cycles, allocated, live uint64) {
+	figures := []metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}, {Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	metrics.Read(figures)
+	return figures[0].Value.Uint64(), figures[1].Value.Uint64(), figures[2].Value.Uint64()
+}

@@ -1,0 +1,180 @@
+package export
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"troupe/pkg/internal/telemetry"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+	collectorpb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	"google.golang.org/grpc"
+	protobuf "google.golang.org/protobuf/proto"
+)
+
+// TestMain keeps the tests' spans from a collector that the machine is set up for.
+func TestMain(m *testing.M) {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "OTEL_") || name == "TRACEPARENT" {
+			os.Unsetenv(name)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+// traceNodes makes 1 + nodes * (2 + each) spans.
+func traceNodes(t testing.TB, config Config, nodes, each int, options ...trace.SpanStartOption) Summary {
+	t.Helper()
+	tracer, err := Open(t.Context(), config)
+	if err != nil || tracer == nil {
+		t.Fatalf("got the tracer %v, %v", tracer, err)
+	}
+	batch := tracer.StartBatch(t.Context(), "batch")
+	for range nodes {
+		node := tracer.StartNode(batch, "node")
+		ctx, recording := telemetry.Record(t.Context(), telemetry.WorkerResource("w", "1"), telemetry.Traceparent(node), "process")
+		for range each {
+			_, span := telemetry.Start(ctx, "class \xff", options...)
+			span.End()
+		}
+		tracer.Forward(recording.Finish())
+		node.End()
+	}
+	batch.End()
+	return tracer.Close()
+}
+
+type collector struct {
+	collectorpb.UnimplementedTraceServiceServer
+	spans atomic.Int64
+}
+
+func (c *collector) Export(_ context.Context, request *collectorpb.ExportTraceServiceRequest) (*collectorpb.ExportTraceServiceResponse, error) {
+	c.spans.Add(int64(countSpans(request.ResourceSpans)))
+	return &collectorpb.ExportTraceServiceResponse{}, nil
+}
+
+func (c *collector) ServeHTTP(response http.ResponseWriter, request *http.Request) {
+	var export collectorpb.ExportTraceServiceRequest
+	body, _ := io.ReadAll(request.Body)
+	if request.URL.Path != "/v1/traces" || request.Header.Get("Team") != "ops" || protobuf.Unmarshal(body, &export) != nil {
+		response.WriteHeader(http.StatusBadRequest)
+		return
+	}
+	c.spans.Add(int64(countSpans(export.ResourceSpans)))
+}
+
+func listen(t *testing.T) net.Listener {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "http://"+listener.Addr().String())
+	return listener
+}
+
+func TestABurstReachesTheCollector(t *testing.T) {
+	for _, protocol := range []string{"http/protobuf", "grpc"} {
+		t.Run(protocol, func(t *testing.T) {
+			t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)
+			t.Setenv("OTEL_EXPORTER_OTLP_HEADERS", "team=ops")
+			c, listener := &collector{}, listen(t)
+			if protocol == "grpc" {
+				server := grpc.NewServer()
+				collectorpb.RegisterTraceServiceServer(server, c)
+				defer server.Stop()
+				go func() { _ = server.Serve(listener) }()
+			} else {
+				go func() { _ = http.Serve(listener, c) }()
+			}
+			const want = 1 + 5*(2+5000)
+			if summary := traceNodes(t, Config{}, 5, 5000); summary != (Summary{Spans: want}) || c.spans.Load() != want {
+				t.Errorf("the collector has %d of %d spans, and the summary is %+v", c.spans.Load(), want, summary)
+			}
+		})
+	}
+}
+
+func TestADeadCollectorsSpansAreCounted(t *testing.T) {
+	for name, fail := range map[string]func(*testing.T){
+		"silent": func(t *testing.T) { listen(t) },
+		"closed": func(t *testing.T) {
+			listen(t).Close()
+			t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
+		},
+		"refusing": func(t *testing.T) {
+			server := httptest.NewServer(http.NotFoundHandler())
+			t.Cleanup(server.Close)
+			t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", server.URL+"/hunter2")
+		},
+		"unknown protocol": func(t *testing.T) {
+			listen(t)
+			t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "pigeon")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fail(t)
+			summary := traceNodes(t, Config{}, 3, 1)
+			if summary.Spans != 10 || summary.Dropped != 10 || summary.ExportErr == nil || strings.Contains(summary.ExportErr.Error(), "hunter2") {
+				t.Errorf("got %+v", summary)
+			}
+		})
+	}
+}
+
+func TestFileIsOTLPJSON(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "trace")
+	summary := traceNodes(t, Config{File: file}, 1, 1, trace.WithAttributes(
+		attribute.String("title", "a\"\\\n<"), attribute.String("binary", "\xff"), attribute.Int("line", 7), attribute.Bool("hit", false),
+		attribute.Float64Slice("numbers", []float64{0.5, math.Inf(1)})))
+	text, err := os.ReadFile(file)
+	if err != nil || summary != (Summary{Spans: 4}) {
+		t.Fatal(summary, err)
+	}
+	for line := range strings.Lines(string(text)) {
+		if !json.Valid([]byte(line)) {
+			t.Errorf("not JSON: %s", line)
+		}
+	}
+	for _, want := range []string{
+		`"kind":4`, `{"stringValue":"a\"\\\u000a<"}`, `{"bytesValue":"/w=="}`, `{"intValue":"7"}`, `{"boolValue":false}`, `"startTimeUnixNano":"1`,
+		`{"arrayValue":{"values":[{"doubleValue":0.5},{"doubleValue":"Infinity"}]}}`,
+	} {
+		if !strings.Contains(string(text), want) {
+			t.Errorf("the file lacks %s:\n%s", want, text)
+		}
+	}
+}
+
+func TestOffCostsNothing(t *testing.T) {
+	ctx := t.Context()
+	tracer, err := Open(ctx, Config{})
+	if tracer != nil || err != nil {
+		t.Fatalf("got the tracer %v, %v", tracer, err)
+	}
+	if allocations := testing.AllocsPerRun(100, func() {
+		_, span := telemetry.Start(ctx, "phase")
+		span.End()
+		tracer.Forward(nil, len(telemetry.Traceparent(span)))
+	}); allocations != 0 {
+		t.Errorf("a span costs %v allocations", allocations)
+	}
+}
+
+// BenchmarkPhases measures the spans of one node, from the worker to the file.
+func BenchmarkPhases(b *testing.B) {
+	b.ReportAllocs()
+	traceNodes(b, Config{File: os.DevNull}, b.N, 8, trace.WithAttributes(attribute.Int("count", 1)))
+}
