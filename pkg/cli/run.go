@@ -59,7 +59,7 @@ func defineOut(f *command.Flags, out *fleet.Out) {
 func (r *runner) run(call *command.Call, request *fleet.Request, work func(*fleet.Session) (*report.Report, error)) error {
 	screen, config := &screen{call: call}, r.config
 	config.Server, config.Product, config.LongestCompile = command.WithNATSVariables(config.Server), command.Product(), request.Timeout
-	config.Log = screen.log
+	config.Log, config.Advise = screen.log, withHint
 	if !r.quiet {
 		config.Progress = screen.startMeter
 	}

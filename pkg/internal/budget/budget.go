@@ -73,7 +73,7 @@ func (b *Budget) Tick() {
 func (b *Budget) CheckDeadline() {
 	switch err := b.ctx.Err(); {
 	case errors.Is(err, context.DeadlineExceeded):
-		panic(diag.Errorf(diag.Limit, "the compile ran out of time; --timeout allows more"))
+		panic(diag.Errorf(diag.Limit, "the compile ran out of time").Coded(diag.OutOfTime, ""))
 	case err != nil:
 		panic(diag.Errorf(diag.Limit, "the compile was cancelled"))
 	}

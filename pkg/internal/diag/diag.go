@@ -59,6 +59,9 @@ type Error struct {
 	Message string // in the terms of the code's author
 	Feature string // for Declined: a short, stable name, such as "Ruby: String#unpack"
 	Source  string // the text of Pos's line
+	// Code is set where a caller can act on the cause. Each code says what Subject and Wanted hold.
+	Code            Code
+	Subject, Wanted string
 	// RubyClass is what Puppet raises, where a module's Ruby is likely to rescue it.
 	RubyClass string
 	Notes     []Note

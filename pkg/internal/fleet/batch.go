@@ -122,7 +122,7 @@ func outcomeOf(result *proto.Result) *job.Outcome {
 		return failed(diag.Internal, "cannot read the worker's answer: "+err.Error())
 	}
 	if result.Reroute && outcome.Err != nil {
-		outcome.Err = outcome.Err.WithNote(diag.Pos{}, "to have real Puppet compile it, install Puppet or OpenVox on a worker, and start that with --puppet-jobs")
+		outcome.Err = outcome.Err.Coded(diag.PuppetNotGranted, "")
 	}
 	return outcome
 }

@@ -119,10 +119,10 @@ func (c *differ) take(r *run, result *nodeResult) error {
 		if found, err = job.Decode[job.Diffed](result.Detail); err != nil {
 			return fmt.Errorf("cannot read the diff of %s: %w", result.name, err)
 		}
+		found.Node.FromErr = r.advise(found.Node.FromErr)
 	} else if _, onlyNew := c.unclassified.Load(result.name); !onlyNew && result.Err != nil && result.Err.Kind == diag.Input {
 		found.Node.FromErr = result.Err // both sides have the same facts
 	}
-	found.Node.FromErr = r.advise(found.Node.FromErr)
 	if found.Node.Unknown && result.Err == nil {
 		result.Warnings = append(result.Warnings, diag.Warning{Level: diag.Warn, Message: "the old side has no catalog of this node, so it is not compared"})
 	}

@@ -143,3 +143,6 @@ func (None) Resolve(_ context.Context, _ Record, name string) ([]string, error) 
 func (None) Query(context.Context, string) ([]byte, error) { return nil, ErrNoPuppetDB }
 
 func (None) Exports(context.Context, string, string) ([]Export, error) { return nil, ErrNoPuppetDB }
+
+// UseKey is the action in the refusal of an eyaml key.
+const UseKey = "use the key"

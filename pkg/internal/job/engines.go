@@ -73,7 +73,7 @@ func (j *Job) compile(ctx context.Context, side Side) *Compiled {
 	switch obstacle := j.obstacleToPuppet(); {
 	case j.Spec.Engine == Native:
 	case obstacle != nil:
-		compiled.Err = compiled.Err.WithNote(diag.Pos{}, "%s", obstacle.Message)
+		compiled.Err = compiled.Err.Coded(obstacle.Code, "")
 	case j.task.Lane != proto.Fallback:
 		j.reroute = true
 	default:
@@ -97,7 +97,7 @@ func parseNode(side *Side) (*engine.Node, *diag.Error) {
 	}
 	node, named, failure := inventory.Parse(&side.Node)
 	if name := environmentName(&side.Options); named != "" && named != name {
-		return nil, diag.Errorf(diag.Input, "the classifier puts the node in the environment %q, but the code is that of %q (see --environment and --environmentpath)", named, name)
+		return nil, diag.Errorf(diag.Input, "the classifier puts the node in the environment %q, but the code is that of %q", named, name).Coded(diag.OtherEnvironment, named)
 	}
 	if node != nil && side.parsed != nil {
 		side.parsed(node)
@@ -132,9 +132,9 @@ func (j *Job) runEngine(ctx context.Context, side Side) *engine.Result {
 func (j *Job) obstacleToPuppet() *diag.Error {
 	switch {
 	case j.Spec.Sandbox:
-		return diag.Errorf(diag.Refused, "--sandbox hands no node to real Puppet, which has no sandbox")
+		return diag.Errorf(diag.Refused, "real Puppet may not compile this node").Coded(diag.PuppetSandboxed, "")
 	case j.Spec.Host.Replay && !j.Spec.Host.Record:
-		return diag.Errorf(diag.Declined, "real Puppet cannot take over, as it would ask the host, not the recording of --replay")
+		return diag.Errorf(diag.Declined, "real Puppet cannot compile this node").Coded(diag.PuppetInReplay, "")
 	}
 	return nil
 }
@@ -145,7 +145,7 @@ func (j *Job) askPuppet(ctx context.Context, side Side) (*engine.Result, error) 
 	}
 	puppets := j.executor.config.Puppets
 	if puppets == nil || j.task.Lane != proto.Fallback {
-		return nil, diag.Errorf(diag.Refused, "the worker may not run real Puppet: start it with --puppet-jobs")
+		return nil, diag.Errorf(diag.Refused, "the worker may not run real Puppet").Coded(diag.PuppetNotGranted, "")
 	}
 	if _, failure := parseNode(&side); failure != nil {
 		return &engine.Result{Err: failure}, nil

@@ -55,7 +55,7 @@ func (j *Job) ask(ctx context.Context, question Question) ([]byte, error) {
 	encoded, err := j.task.Ask(ctx, Encode(&question))
 	switch {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return nil, diag.Errorf(diag.Limit, "the compile ran out of time while it waited for PuppetDB or for exports (see --timeout)")
+		return nil, diag.Errorf(diag.Limit, "the compile ran out of time while it waited for PuppetDB or for exports").Coded(diag.OutOfTime, "")
 	case err != nil:
 		return nil, diag.Errorf(diag.Input, "cannot ask the dispatcher: %v", err)
 	}

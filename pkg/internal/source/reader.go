@@ -173,11 +173,10 @@ func lasting(err error) bool {
 // guard keeps a file that could not be reached from passing for an absent one.
 func guard(err error) error {
 	if errors.Is(err, snapshot.ErrOutside) {
-		panic(diag.Errorf(diag.Refused, "%v, which --sandbox does not allow", err).
-			WithNote(diag.Pos{}, "if you trust the folder that it leads to, add that to --basemodulepath"))
+		panic(diag.Errorf(diag.Refused, "%v", err).Coded(diag.SandboxedLink, ""))
 	}
-	if errors.Is(err, snapshot.ErrWithheld) {
-		panic(diag.Errorf(diag.Refused, "--sandbox does not allow code to %v", err))
+	if withheld, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, snapshot.ErrWithheld) {
+		panic(diag.Refuse(diag.Sandboxed, "read", withheld.Path).WithNote(diag.Pos{}, "%v", withheld.Err))
 	}
 	if !lasting(err) {
 		panic(diag.From(diag.Input, err))

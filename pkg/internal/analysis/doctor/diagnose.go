@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
 )
 
 // The kinds of obstacle.
@@ -73,9 +74,9 @@ func Diagnose(failure *diag.Error, absent []string, source string) Diagnosis {
 		return found != nil
 	}
 	switch message := failure.Message; {
-	case strings.Contains(message+notes, "--eyaml placeholder"):
+	case failure.Code == diag.NoEyamlKey, failure.Wanted == host.UseKey:
 		return is(Secrets, "eyaml", Mend{Flag: "eyaml", Value: "placeholder"})
-	case strings.Contains(notes, "--set config_version="):
+	case failure.Code == diag.ConfigVersion:
 		return is(Host, "config_version", Mend{Flag: "set", Key: "config_version"})
 	case failure.Kind == diag.Declined:
 		d.Advice = "real Puppet compiles such nodes, where it is installed and there is no --sandbox"

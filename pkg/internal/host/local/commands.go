@@ -31,13 +31,13 @@ func (h *Host) Run(ctx context.Context, command host.Command) (host.Output, erro
 		}
 		var granted bool
 		if program, granted = h.permit(program, h.grants.Commands); !granted {
-			return host.Output{}, h.refuse("run", command.Args[0], "--allow-run")
+			return host.Output{}, h.refuse("run", command.Args[0], diag.CommandNotGranted)
 		}
 	}
 	for _, variable := range command.Env {
 		// LD_PRELOAD and its like would turn a granted program into any other.
 		if name, _, _ := strings.Cut(variable, "="); !h.grantsVariable(name) {
-			return host.Output{}, h.refuse("set the environment variable", name, "--allow-env")
+			return host.Output{}, h.refuse("set the environment variable", name, diag.VariableNotGranted)
 		}
 	}
 	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool {
@@ -66,5 +66,5 @@ func (h *Host) Run(ctx context.Context, command host.Command) (host.Output, erro
 }
 
 func outOfTime(doing string) error {
-	return diag.Errorf(diag.Limit, "the compile ran out of time while %s (see --timeout)", doing)
+	return diag.Errorf(diag.Limit, "the compile ran out of time while %s", doing).Coded(diag.OutOfTime, "")
 }

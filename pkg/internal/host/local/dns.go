@@ -7,13 +7,14 @@ import (
 	"net"
 	"strings"
 
+	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 )
 
 // Resolve asks the machine's resolver.
 func (h *Host) Resolve(ctx context.Context, record host.Record, name string) ([]string, error) {
 	if !h.grants.All && !h.grants.DNS {
-		return nil, h.refuse("resolve", name, "--allow-dns")
+		return nil, h.refuse("resolve", name, diag.DNSNotGranted)
 	}
 	answers, err := resolve(ctx, net.DefaultResolver, record, name)
 	if ctx.Err() != nil {

@@ -32,7 +32,7 @@ func (h *Host) permit(name string, places ...[]string) (string, bool) {
 func (h *Host) readable(action, name string) (string, error) {
 	real, granted := h.permit(name, h.grants.Read, h.grants.Write)
 	if !granted {
-		return "", h.refuse(action, name, "--allow-read")
+		return "", h.refuse(action, name, diag.ReadNotGranted)
 	}
 	return real, nil
 }
@@ -68,8 +68,7 @@ func (h *Host) ReadFile(name string) ([]byte, error) {
 func (h *Host) ReadKey(name string) ([]byte, error) {
 	real, granted := h.permit(name, h.grants.Keys, h.grants.Read, h.grants.Write)
 	if !granted {
-		refusal := diag.From(diag.Refused, h.refuse("use the key", name, "--allow-key"))
-		return nil, refusal.WithNote(diag.Pos{}, "with --eyaml placeholder no key is needed")
+		return nil, h.refuse(host.UseKey, name, diag.KeyNotGranted)
 	}
 	return readBounded(real)
 }
@@ -103,7 +102,7 @@ func readBounded(name string) ([]byte, error) {
 func (h *Host) Change(change host.Change) error {
 	name, granted := h.permit(change.Path, h.grants.Write)
 	if !granted {
-		return h.refuse("change", change.Path, "--allow-write")
+		return h.refuse("change", change.Path, diag.WriteNotGranted)
 	}
 	switch change.Op {
 	case host.Write:

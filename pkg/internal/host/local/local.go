@@ -25,23 +25,23 @@ type Grants struct {
 type Host struct {
 	host.None
 	grants  Grants
-	sandbox bool // it was asked for, so no flag of a worker would help
+	sandbox bool // it was asked for, so no grant of a worker would help
 }
 
 // User returns the host that acts for the user, as Puppet itself does.
 func User() *Host { return &Host{grants: Grants{All: true}} }
 
-// Sandbox returns the host of --sandbox, which grants nothing.
+// Sandbox returns the host of code that is not trusted, which grants nothing.
 func Sandbox() *Host { return &Host{sandbox: true} }
 
-// New returns a worker's host. Its refusals name the flag that would grant the access.
+// New returns a worker's host. The code of a refusal names the grant that it lacks.
 func New(grants Grants) *Host { return &Host{grants: grants} }
 
-func (h *Host) refuse(action, subject, flag string) error {
+func (h *Host) refuse(action, subject string, lacking diag.Code) error {
 	if h.sandbox {
-		return diag.Errorf(diag.Refused, "--sandbox does not allow code to %s %s", action, subject)
+		return diag.Refuse(diag.Sandboxed, action, subject)
 	}
-	return diag.Errorf(diag.Refused, "the worker does not allow code to %s %s: start it with %s", action, subject, flag)
+	return diag.Refuse(lacking, action, subject)
 }
 
 // Getenv reads a variable of the process's environment. One that is not set needs
@@ -50,7 +50,7 @@ func (h *Host) refuse(action, subject, flag string) error {
 func (h *Host) Getenv(name string) (string, bool, error) {
 	text, set := os.LookupEnv(name)
 	if set && !h.grantsVariable(name) {
-		return "", false, h.refuse("read the environment variable", name, "--allow-env")
+		return "", false, h.refuse("read the environment variable", name, diag.VariableNotGranted)
 	}
 	return text, set, nil
 }

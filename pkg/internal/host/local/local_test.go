@@ -17,35 +17,35 @@ import (
 
 var _ host.Host = User()
 
-func wantKind(t *testing.T, err error, kind diag.Kind, text string) {
+func wantKind(t *testing.T, err error, kind diag.Kind, code diag.Code) {
 	t.Helper()
-	if failure, ok := errors.AsType[*diag.Error](err); !ok || failure.Kind != kind || !strings.Contains(failure.Message, text) {
-		t.Errorf("got %v, want an error of kind %s that says %q", err, kind, text)
+	if failure, ok := errors.AsType[*diag.Error](err); !ok || failure.Kind != kind || failure.Code != code {
+		t.Errorf("got %v, want an error of kind %s with the code %q", err, kind, code)
 	}
 }
 
 func second[T any](_ T, err error) error { return err }
 
-func TestRefusalsNameTheirFlag(t *testing.T) {
+func TestRefusalsNameTheGrantThatTheyLack(t *testing.T) {
 	t.Setenv("SITE_NAME", "")
 	file := filepath.Join(t.TempDir(), "file")
-	for flag, attempt := range map[string]func(*Host) error{
-		"--allow-read": func(h *Host) error { return second(h.ReadFile(file)) },
-		"--allow-key":  func(h *Host) error { return second(h.ReadKey(file)) },
-		"--allow-run": func(h *Host) error {
+	for code, attempt := range map[diag.Code]func(*Host) error{
+		diag.ReadNotGranted: func(h *Host) error { return second(h.ReadFile(file)) },
+		diag.KeyNotGranted:  func(h *Host) error { return second(h.ReadKey(file)) },
+		diag.CommandNotGranted: func(h *Host) error {
 			return second(h.Run(t.Context(), host.Command{Args: []string{"true"}}))
 		},
-		"--allow-write": func(h *Host) error { return h.Change(host.Change{Op: host.Write, Path: file}) },
-		"--allow-dns":   func(h *Host) error { return second(h.Resolve(t.Context(), host.A, "127.0.0.1")) },
-		"--allow-env": func(h *Host) error {
+		diag.WriteNotGranted: func(h *Host) error { return h.Change(host.Change{Op: host.Write, Path: file}) },
+		diag.DNSNotGranted:   func(h *Host) error { return second(h.Resolve(t.Context(), host.A, "127.0.0.1")) },
+		diag.VariableNotGranted: func(h *Host) error {
 			_, _, err := h.Getenv("SITE_NAME")
 			return err
 		},
 	} {
-		wantKind(t, attempt(New(Grants{})), diag.Refused, flag)
-		wantKind(t, attempt(Sandbox()), diag.Refused, "--sandbox")
+		wantKind(t, attempt(New(Grants{})), diag.Refused, code)
+		wantKind(t, attempt(Sandbox()), diag.Refused, diag.Sandboxed)
 		if _, refused := errors.AsType[*diag.Error](attempt(User())); refused {
-			t.Errorf("the user needs %s", flag)
+			t.Errorf("the user needs %s", code)
 		}
 	}
 }
@@ -81,8 +81,8 @@ func TestGrantedFoldersHoldTheirLinks(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	for _, name := range []string{"key", "absent", "open2/x", "open/../key", "open/link", "open/dangling"} {
-		wantKind(t, second(h.ReadFile(at(name))), diag.Refused, "--allow-read")
-		wantKind(t, h.Change(host.Change{Op: host.Write, Path: at(name)}), diag.Refused, "--allow-write")
+		wantKind(t, second(h.ReadFile(at(name))), diag.Refused, diag.ReadNotGranted)
+		wantKind(t, h.Change(host.Change{Op: host.Write, Path: at(name)}), diag.Refused, diag.WriteNotGranted)
 	}
 }
 
@@ -95,14 +95,16 @@ func TestGrantedCommandsSeeOnlyGrantedVariables(t *testing.T) {
 		t.Errorf("got %q, %q, %d, %v", got.Stdout, got.Stderr, got.Status, err)
 	}
 	command.Env = []string{"OTHER=1"}
-	wantKind(t, second(h.Run(t.Context(), command)), diag.Refused, "--allow-env")
+	wantKind(t, second(h.Run(t.Context(), command)), diag.Refused, diag.VariableNotGranted)
 }
 
 func TestCommandsAreBounded(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	wantKind(t, second(User().Run(ctx, host.Command{Args: []string{"/bin/sh", "-c", "sleep 600; true"}})), diag.Limit, "--timeout")
-	wantKind(t, second(User().Run(t.Context(), host.Command{Args: []string{"yes"}})), diag.Limit, "printed more")
+	wantKind(t, second(User().Run(ctx, host.Command{Args: []string{"/bin/sh", "-c", "sleep 600; true"}})), diag.Limit, diag.OutOfTime)
+	if err := second(User().Run(t.Context(), host.Command{Args: []string{"yes"}})); err == nil || !strings.Contains(err.Error(), "printed more") {
+		t.Errorf("endless output gave %v", err)
+	}
 }
 
 func TestAnAddressResolvesToItself(t *testing.T) {

@@ -48,7 +48,8 @@ func (h *Host) answer(read *Read, ask func() error) error {
 		*read = *known
 	} else if !h.Record {
 		subject := cmp.Or(strings.Join(read.Run, " "), read.Shell, read.DNS, read.Query, "the exports of "+read.Exports)
-		return diag.Errorf(diag.Refused, "--replay has no answer for %s", subject).WithNote(diag.Pos{}, "%s%s", Missing, bytesTrimmed(Format([]Read{*read})))
+		return diag.Errorf(diag.Refused, "the recording has no answer for %s", subject).Coded(diag.NotRecorded, subject).
+			WithNote(diag.Pos{}, "%s%s", Missing, bytesTrimmed(Format([]Read{*read})))
 	} else {
 		err := ask()
 		if _, ours := errors.AsType[*diag.Error](err); ours {

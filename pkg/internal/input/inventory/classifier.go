@@ -54,7 +54,7 @@ func (c *Classifier) Classify(ctx context.Context, node *Node) {
 	case output.Overflowed():
 		node.Err = diag.Errorf(diag.Input, "the classifier printed more than %d MiB", MaxFacts>>20)
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		node.Err = diag.Errorf(diag.Input, "the classifier gave no answer within %v (see --enc-timeout)", c.timeout)
+		node.Err = diag.Errorf(diag.Input, "the classifier gave no answer within %v", c.timeout).Coded(diag.ClassifierOutOfTime, "")
 	case err != nil:
 		node.Err = diag.Errorf(diag.Input, "the classifier failed: %v", err)
 	case len(bytes.TrimSpace(output.Bytes())) == 0:

@@ -135,7 +135,7 @@ func (p *Pool) CompileWith(ctx context.Context, outside Outside, environment Env
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case errors.Is(err, errOverran):
-			return &Result{Version: install.Version, Err: diag.Errorf(diag.Limit, "Puppet took more than %v (see --timeout)", limit)}, nil
+			return &Result{Version: install.Version, Err: diag.Errorf(diag.Limit, "Puppet took more than %v", limit).Coded(diag.OutOfTime, "")}, nil
 		case fresh: // an older process may have died of something else than this node
 			return &Result{Version: install.Version, Err: diag.Errorf(diag.Internal, "Puppet's process died: %s", server.lastWords())}, nil
 		}

@@ -164,7 +164,7 @@ func TestConfigVersionRunsOnceAndNamesTheRealFolder(t *testing.T) {
 	environment := mustOpen(t, Options{StandIns: []string{"facts"}}, files{
 		"environment.conf": "config_version = scripts/version.sh $environmentpath $environment",
 	})
-	if got := whole(environment.Compile(t.Context(), &Node{Name: "n"}, Run{}).Err); !strings.Contains(got, "refused") || !strings.Contains(got, "--set config_version=") {
+	if got := whole(environment.Compile(t.Context(), &Node{Name: "n"}, Run{}).Err); !strings.Contains(got, "refused") || !strings.Contains(got, "config_version") {
 		t.Errorf("with no host: %s", got)
 	}
 	var lines []string

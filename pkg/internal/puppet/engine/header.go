@@ -54,14 +54,14 @@ func (v *versionCommand) output(ctx context.Context, outside host.Host, line str
 	if v.known {
 		return v.version
 	}
-	const hint = "this is the environment's config_version; --set config_version= does without it"
+	const note = "this is the environment's config_version"
 	output, err := outside.Run(ctx, host.Command{Args: []string{"/bin/sh", "-c", line}, Combined: true})
 	if err != nil {
-		panic(diag.From(diag.Compile, err).WithNote(diag.Pos{}, hint))
+		panic(diag.From(diag.Compile, err).Coded(diag.ConfigVersion, line).WithNote(diag.Pos{}, note))
 	}
 	text := strings.TrimSpace(strings.ToValidUTF8(string(output.Stdout), "\uFFFD"))
 	if output.Status != 0 {
-		panic(diag.Errorf(diag.Compile, "%s ended with status %d: %s", line, output.Status, text).WithNote(diag.Pos{}, hint))
+		panic(diag.Errorf(diag.Compile, "%s ended with status %d: %s", line, output.Status, text).Coded(diag.ConfigVersion, line).WithNote(diag.Pos{}, note))
 	}
 	v.known, v.version = true, text
 	return text

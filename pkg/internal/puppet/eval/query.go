@@ -31,8 +31,8 @@ var queryFunction = &intrinsic{
 	run: func(c *compile, _ *scope, call *function.Call) value.Value {
 		answer, err := c.host.Query(c.budget.Context(), queryText(call.Args[0]))
 		if errors.Is(err, host.ErrNoPuppetDB) {
-			panic(diag.Errorf(diag.Compile, "unknown function '%s'", queryFunctionName).
-				WithNote(diag.Pos{}, "it exists only where there is a PuppetDB to ask (see --puppetdb)"))
+			panic(diag.Errorf(diag.Compile, "unknown function '%s'", queryFunctionName).Coded(diag.NoPuppetDB, queryFunctionName).
+				WithNote(diag.Pos{}, "it exists only where there is a PuppetDB to ask"))
 		} else if err != nil {
 			failure := *diag.From(diag.Input, err) // the host may give the same one to other compiles
 			panic(&failure)

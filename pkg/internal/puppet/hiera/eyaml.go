@@ -154,7 +154,7 @@ func (s *session) readKey(which, file, variable string, at diag.Pos) []byte {
 	}
 	content, err := s.compile.Host().ReadKey(file)
 	if host.Guard(err) != nil {
-		failAt(at, "cannot read the %s key for this secret: %v; --eyaml placeholder needs no keys", which, err)
+		panic(diag.Errorf(diag.Compile, "cannot read the %s key for this secret: %v", which, err).Coded(diag.NoEyamlKey, file).At(at))
 	}
 	return content
 }

@@ -1,0 +1,48 @@
+package diag
+
+// Code names the cause of an error, for callers that act on it: the command line adds
+// its hints by code, and the doctor picks its mends. No caller reads a Message.
+// Codes travel between workers and dispatchers, so a code never changes its meaning.
+type Code string
+
+// The compile could not go on, for want of something that the caller can give.
+const (
+	OutOfTime           Code = "out-of-time"
+	ClassifierOutOfTime Code = "classifier-out-of-time"
+	ConfigVersion       Code = "config-version" // the environment's command failed, or may not run
+	NoEyamlKey          Code = "no-eyaml-key"   // Subject is its file
+	NoPuppetDB          Code = "no-puppetdb"    // Subject is the function
+	OtherEnvironment    Code = "other-environment"
+	NotRecorded         Code = "not-recorded" // Subject is the question that a recording cannot answer
+)
+
+// The code was refused something. Wanted is the action, such as "read", and Subject its object.
+const (
+	Sandboxed          Code = "sandboxed"      // no grant would help
+	SandboxedLink      Code = "sandboxed-link" // it leads out of the snapshot
+	ReadNotGranted     Code = "read-not-granted"
+	WriteNotGranted    Code = "write-not-granted"
+	KeyNotGranted      Code = "key-not-granted"
+	CommandNotGranted  Code = "command-not-granted"
+	VariableNotGranted Code = "variable-not-granted"
+	DNSNotGranted      Code = "dns-not-granted"
+)
+
+// Real Puppet could not take a node. A decline that found no fallback has one of these.
+const (
+	PuppetSandboxed  Code = "puppet-sandboxed"
+	PuppetInReplay   Code = "puppet-in-replay"
+	PuppetNotGranted Code = "puppet-not-granted"
+)
+
+// Coded returns a copy of e with a code, and the subject that the code calls for.
+func (e *Error) Coded(code Code, subject string) *Error {
+	coded := *e
+	coded.Code, coded.Subject = code, subject
+	return &coded
+}
+
+// Refuse returns the error for an action that compiled code may not take.
+func Refuse(code Code, action, subject string) *Error {
+	return &Error{Kind: Refused, Message: "the code may not " + action + " " + subject, Code: code, Wanted: action, Subject: subject}
+}
