@@ -37,6 +37,8 @@ var hints = map[diag.Code]hint{
 	diag.PuppetSandboxed:  {note: "--sandbox hands no node to real Puppet, which has no sandbox"},
 	diag.PuppetInReplay:   {note: "real Puppet would ask the host, not the recording of --replay"},
 	diag.PuppetNotGranted: {note: "to have real Puppet compile it, install Puppet or OpenVox on a worker, and start that with --puppet-jobs"},
+	diag.PuppetLacksType:  {note: "install the agent, or name a folder with its core modules in --set vendormoduledir="},
+	diag.PuppetTooLate:    {note: "--engine puppet compiles the node only once"},
 }
 
 // withHint returns a node's error with the hint for its code.

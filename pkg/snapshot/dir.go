@@ -48,3 +48,9 @@ func (d disk) Stat(name string) (fs.FileInfo, error) {
 	}
 	return os.Stat(full)
 }
+
+// OnDisk returns the folder or file of this machine that the mount shows, if it was made by [Dir].
+func (m Mount) OnDisk() (path string, found bool) {
+	root, found := m.FS.(disk)
+	return filepath.ToSlash(string(root)), found
+}

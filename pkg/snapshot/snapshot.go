@@ -78,7 +78,7 @@ func (s *Snapshot) Stat(name string) (fs.FileInfo, error) {
 	switch {
 	case err == nil:
 		return renamed{info, path.Base(name)}, nil
-	case len(s.waysDown(name)) > 0:
+	case len(s.waysThroughLinks(name)) > 0:
 		return emptyFolder(path.Base(name)), nil
 	}
 	return nil, pathError("stat", name, err)
@@ -93,7 +93,7 @@ func (s *Snapshot) ReadDir(name string) ([]fs.DirEntry, error) {
 	if err == nil {
 		listed, err = fs.ReadDir(fsys, inner)
 	}
-	below := s.waysDown(name)
+	below := s.waysThroughLinks(name)
 	if err != nil && len(below) == 0 {
 		return nil, pathError("readdir", name, err)
 	}
@@ -143,6 +143,25 @@ func (s *Snapshot) MountOf(name string) (mount Mount, inner string, found bool) 
 		}
 	}
 	return Mount{}, "", false
+}
+
+// LeadsToMount reports whether a mount lies below name, which is then a folder.
+func (s *Snapshot) LeadsToMount(name string) bool { return len(s.waysDown(path.Clean(name))) > 0 }
+
+// waysThroughLinks is waysDown for a folder and for each other name that a [Link] gives it.
+func (s *Snapshot) waysThroughLinks(folder string) []string {
+	children := s.waysDown(folder)
+	for range maxLinks {
+		mount, inner, _ := s.MountOf(folder)
+		target, linked := mount.Target()
+		if !linked {
+			break
+		}
+		folder = path.Join(target, inner)
+		children = append(children, s.waysDown(folder)...)
+	}
+	slices.Sort(children)
+	return slices.Compact(children)
 }
 
 // waysDown lists the children of a folder that are mounts or lead to one.

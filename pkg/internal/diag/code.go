@@ -33,6 +33,8 @@ const (
 	PuppetSandboxed  Code = "puppet-sandboxed"
 	PuppetInReplay   Code = "puppet-in-replay"
 	PuppetNotGranted Code = "puppet-not-granted"
+	PuppetLacksType  Code = "puppet-lacks-type" // Subject is a type of the agent's packages
+	PuppetTooLate    Code = "puppet-too-late"   // the code had done what cannot be taken back
 )
 
 // Coded returns a copy of e with a code, and the subject that the code calls for.

@@ -64,14 +64,24 @@ func (j *Job) compile(ctx context.Context, side Side) *Compiled {
 		}
 		return &Compiled{Result: result, Engine: Puppet}
 	}
+	vardir := j.scratch.Changes()
 	compiled := &Compiled{Result: j.compileNatively(ctx, side), Engine: Native}
 	j.Outcome.AbsentFacts = append(j.Outcome.AbsentFacts, compiled.AbsentFacts...)
 	if compiled.Err == nil || compiled.Err.Kind != diag.Declined {
 		return compiled
 	}
 	compiled.Declined = compiled.Err
-	switch obstacle := j.obstacleToPuppet(); {
-	case j.Spec.Engine == Native:
+	if j.Spec.Engine == Native {
+		return compiled
+	}
+	obstacle := cmp.Or(j.obstacleToPuppet(), j.lastingEffect(&compiled.Used))
+	if err := j.scratch.Restore(vardir); err != nil {
+		compiled.Err = diag.Errorf(diag.Internal, "cannot reset the scratch vardir: %v", err)
+		return compiled
+	}
+	switch {
+	case obstacle != nil && obstacle.Code == diag.PuppetTooLate:
+		compiled.Err = compiled.Err.Coded(obstacle.Code, "").WithNote(diag.Pos{}, "%s", obstacle.Message)
 	case obstacle != nil:
 		compiled.Err = compiled.Err.Coded(obstacle.Code, "")
 	case j.task.Lane != proto.Fallback:
@@ -150,9 +160,13 @@ func (j *Job) askPuppet(ctx context.Context, side Side) (*engine.Result, error) 
 	if _, failure := parseNode(&side); failure != nil {
 		return &engine.Result{Err: failure}, nil
 	}
-	answer, err := puppets.CompileWith(ctx, realpuppet.Outside{Host: side.Run.Host, Store: side.Run.Store}, j.forPuppet(side), &side.Node, j.Spec.Timeout)
+	outside := realpuppet.Outside{Host: side.Run.Host, Store: side.Run.Store, Vardir: j.scratch.Changes()}
+	answer, err := puppets.CompileWith(ctx, outside, j.forPuppet(side), &side.Node, j.Spec.Timeout)
 	if _, missing := errors.AsType[*realpuppet.NotInstalledError](err); missing {
 		return nil, fmt.Errorf("to have real Puppet compile it, %w", err)
+	}
+	if err == nil && answer.Vardir != nil {
+		err = j.scratch.Restore(answer.Vardir)
 	}
 	if err != nil {
 		return nil, err
@@ -173,12 +187,15 @@ func (j *Job) forPuppet(side Side) realpuppet.Environment {
 	if side.Run.StoreConfigs {
 		settings["storeconfigs"] = "true"
 	}
+	if j.scratch != nil {
+		settings["vardir"] = j.Spec.Host.Vardir
+	}
 	if options.HieraConfig != "" {
 		settings["hiera_config"] = options.HieraConfig
 	}
 	return realpuppet.Environment{
 		Code: side.Code, Dir: options.Code, Name: environmentName(options), Version: cmp.Or(options.Puppet, "8"),
-		Settings: settings, ServerFacts: options.ServerFacts, Stubs: options.Stubs,
+		Settings: settings, ServerFacts: options.ServerFacts, Stubs: options.Stubs, TemporaryVardir: j.scratch != nil,
 		Eyaml: realpuppet.Eyaml{Placeholder: options.EyamlPlaceholder, PrivateKey: options.EyamlPrivateKey, PublicKey: options.EyamlPublicKey},
 	}
 }

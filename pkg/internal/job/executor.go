@@ -60,6 +60,7 @@ type Job struct {
 
 	task     *worker.Task
 	executor *Executor
+	scratch  *local.Scratch // the node's vardir, or nil if it has the real one
 	reroute  bool
 	borrowed [][]byte // buffers, which other jobs get once this one has ended
 }

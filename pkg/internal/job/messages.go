@@ -77,6 +77,8 @@ type Outcome struct {
 	// UsedScratch and HostReads answer Spec.Host.
 	UsedScratch bool             `msgpack:"used_scratch,omitempty"`
 	HostReads   []recording.Read `msgpack:"host_reads,omitempty"`
+	// Commands were run by the job's first compile that declined.
+	Commands []Ran `msgpack:"commands,omitempty"`
 	// Compiles counts the catalogs that were attempted; a hand-over to Puppet adds none.
 	Compiles int           `msgpack:"compiles"`
 	Elapsed  time.Duration `msgpack:"elapsed"`

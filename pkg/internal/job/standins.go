@@ -26,18 +26,17 @@ func (h *HostStandIns) replaysPuppetDB() bool {
 // useStandIns wraps the job's host, for all of its compiles. The result ends that.
 func (j *Job) useStandIns() (end func()) {
 	wanted := &j.Spec.Host
-	var scratch *local.Scratch
 	var recorder *recording.Host
 	if wanted.Vardir != "" && !j.Spec.Sandbox {
-		scratch = local.NewScratch(j.Host, wanted.Vardir)
-		j.Host = scratch
+		j.scratch = local.NewScratch(j.Host, wanted.Vardir)
+		j.Host = j.scratch
 	}
 	if wanted.Replay || wanted.Record {
 		recorder = &recording.Host{Host: j.Host, Known: wanted.Reads, Record: wanted.Record, Code: j.Spec.Sides[0].Code}
 		j.Host = recorder
 	}
 	return func() {
-		j.Outcome.UsedScratch = scratch != nil && scratch.Close()
+		j.Outcome.UsedScratch = j.scratch != nil && j.scratch.Close()
 		if recorder != nil {
 			j.Outcome.HostReads = recorder.Added()
 		}

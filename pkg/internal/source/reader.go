@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
+	"strings"
 	"syscall"
 
 	"troupe/pkg/internal/budget"
@@ -77,6 +79,9 @@ func (r *Reader) stat(name string, aspect Aspect) (fs.FileInfo, error) {
 	f := r.open(name, aspect)
 	if f == nil {
 		info, err := r.host.Stat(path.Clean(name))
+		if (err != nil || !info.IsDir()) && r.tree.snapshot.LeadsToMount(name) {
+			return r.tree.snapshot.Stat(name)
+		}
 		return info, host.Guard(err)
 	}
 	info, err := f.info.get(func() (fs.FileInfo, error) { return r.tree.snapshot.Stat(f.path) })
@@ -100,7 +105,7 @@ func (r *Reader) Read(name string) (string, error) {
 func (r *Reader) List(name string) ([]DirEntry, error) {
 	f := r.open(name, Listing)
 	if f == nil {
-		listed, err := r.host.ReadDir(path.Clean(name))
+		listed, err := r.listHost(path.Clean(name))
 		return entriesOf(listed, func(child string) Kind { return r.Kind(name + "/" + child) }), host.Guard(err)
 	}
 	entries, err := f.entries.get(func() ([]DirEntry, error) {
@@ -109,6 +114,18 @@ func (r *Reader) List(name string) ([]DirEntry, error) {
 		return entriesOf(listed, func(string) Kind { return Absent }), err
 	})
 	return entries, guard(err)
+}
+
+// listHost lists a folder of the host, with the mounts that lie in it.
+func (r *Reader) listHost(name string) ([]fs.DirEntry, error) {
+	listed, err := r.host.ReadDir(name)
+	if host.Guard(err) != nil && !errors.Is(err, fs.ErrNotExist) || !r.tree.snapshot.LeadsToMount(name) {
+		return listed, err
+	}
+	mounted, err := r.tree.snapshot.ReadDir(name)
+	listed = append(mounted, listed...)
+	slices.SortStableFunc(listed, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return slices.CompactFunc(listed, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() }), err
 }
 
 func entriesOf(listed []fs.DirEntry, followLink func(name string) Kind) []DirEntry {

@@ -17,6 +17,7 @@ import (
 
 // Scratch is a host on which changes below one folder go to a temporary one.
 // What has not been changed is read from the real folder. It grants nothing by itself.
+// To the methods that are not a host's, a nil Scratch is one that holds nothing.
 type Scratch struct {
 	host.Host
 	folder string
@@ -45,12 +46,55 @@ func (s *Scratch) current() string {
 	return s.spare
 }
 
+// Changes returns what has been written so far.
+func (s *Scratch) Changes() Files {
+	if s == nil || s.current() == "" {
+		return nil
+	}
+	return ReadFiles(s.current())
+}
+
+// Restore makes these the only changes. It is for the worker, and asks the host for no grant.
+func (s *Scratch) Restore(changes Files) (err error) {
+	if s == nil {
+		return nil
+	}
+	s.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.spare = ""
+	if len(changes) == 0 {
+		return nil
+	}
+	if s.spare, err = os.MkdirTemp("", sparePrefix); err != nil {
+		return err
+	}
+	return changes.Write(s.spare)
+}
+
+// Holds reports whether a change to the path goes to the temporary folder.
+func (s *Scratch) Holds(name string) bool {
+	if s == nil {
+		return false
+	}
+	_, below := s.inner(name)
+	return below
+}
+
+// Serves reports whether a command names the folder.
+func (s *Scratch) Serves(command host.Command) bool {
+	names := func(text string) bool { return strings.Contains(text+"/", s.folder+"/") }
+	return s != nil && len(command.Args) > 0 && (names(command.Dir) || slices.ContainsFunc(command.Args[1:], names))
+}
+
+const sparePrefix = "troupe-vardir-"
+
 // open makes the temporary folder through the host, which may refuse.
 func (s *Scratch) open() (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.spare == "" {
-		name := path.Join(os.TempDir(), "troupe-vardir-"+rand.Text())
+		name := path.Join(os.TempDir(), sparePrefix+rand.Text())
 		if err := s.Host.Change(host.Change{Op: host.Mkdir, Path: name, Mode: 0o700}); err != nil {
 			return "", err
 		}
@@ -123,8 +167,7 @@ func (s *Scratch) Change(change host.Change) error {
 
 // Run gives a command that names the folder the temporary one.
 func (s *Scratch) Run(ctx context.Context, command host.Command) (host.Output, error) {
-	names := func(text string) bool { return strings.Contains(text+"/", s.folder+"/") }
-	if len(command.Args) == 0 || !names(command.Dir) && !slices.ContainsFunc(command.Args[1:], names) {
+	if !s.Serves(command) {
 		return s.Host.Run(ctx, command)
 	}
 	spare, err := s.open()

@@ -55,9 +55,10 @@ class Driver
     Machine.ignore_puppet_conf
     Machine.ignore_global_layer(setup.fetch('scratch')) unless setup.fetch('global_layer')
     Machine.keep_environments
+    Machine.place_environment(@environment, setup.fetch('folder'))
     Puppet.initialize_settings(setup.fetch('settings').map { |name, value| as_option(name, value) })
     configure_eyaml(setup.fetch('eyaml'))
-    Mounts.install(setup.fetch('mounts'), setup.fetch('scratch'))
+    Unseen.install(setup['unseen'] || [])
     Stubs.install(setup['stubs'] || {})
     Puppet::Parser::Compiler.prepend(Amendments)
     @logs = []
@@ -66,6 +67,14 @@ class Driver
 
   # Returns the reply's header and its documents.
   def answer(request)
+    reply = nil
+    unseen = Unseen.during { reply = attempt(request) }
+    unseen ? [{ unseen: text(unseen) }, []] : reply
+  end
+
+  private
+
+  def attempt(request)
     @logs.clear
     Placeholders.used = false
     Puppet.clear_deprecation_warnings
@@ -74,8 +83,6 @@ class Driver
   rescue StandardError, ScriptError, SecurityError, SystemStackError, SystemExit => e
     [{ logs: logs, error: text(e.message) }, []]
   end
-
-  private
 
   def configure_eyaml(eyaml)
     return Placeholders.install if eyaml['placeholder']

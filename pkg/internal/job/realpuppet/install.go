@@ -18,6 +18,7 @@ const agentRuby = "/opt/puppetlabs/puppet/bin/ruby"
 type Install struct {
 	Version string
 	command []string // a Ruby that can require it
+	folders []string // that it loads from
 }
 
 // NotInstalledError says that no Puppet of the wanted major version is at hand.
@@ -47,22 +48,24 @@ func findInstalls(libraries []string) []Install {
 			commands = append(commands, []string{ruby, "-I", library})
 		}
 		for _, command := range append(commands, []string{ruby}) {
-			if version := versionOf(command); version != "" {
-				installs = append(installs, Install{version, command})
+			if lines := describe(command); len(lines) > 0 {
+				installs = append(installs, Install{lines[0], command, lines[1:]})
 			}
 		}
 	}
 	return installs
 }
 
-func versionOf(command []string) string {
+// describe returns the version of a Ruby's Puppet and the folders that the two are in, or nothing.
+func describe(command []string) []string {
+	const script = `puts Puppet.version, [RbConfig::CONFIG['prefix'], *Gem.path, *$:].map { |folder| File.expand_path(folder) }`
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
-	output, err := process.Command(ctx, command[0], slices.Concat(command[1:], []string{"-rpuppet/version", "-e", "print Puppet.version"})...).Output()
+	output, err := process.Command(ctx, command[0], slices.Concat(command[1:], []string{"-rpuppet/version", "-e", script})...).Output()
 	if err != nil {
-		return ""
+		return nil
 	}
-	return string(output)
+	return strings.Split(strings.TrimSpace(string(output)), "\n")
 }
 
 const startTimeout = 2 * time.Minute

@@ -10,15 +10,18 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/host/local"
 )
 
 //go:embed site.rb
 var siteDriver []byte
 
-// Outside takes the place of PuppetDB in one compile.
+// Outside is what one compile has of its node's surroundings.
 type Outside struct {
 	Host  host.Host // of which only Query and Exports are used
 	Store engine.Storing
+	// Vardir holds the changes that the node has made so far, under Environment.TemporaryVardir.
+	Vardir local.Files
 }
 
 // question is what the driver asks during a compile: one of the two.

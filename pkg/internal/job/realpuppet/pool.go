@@ -13,6 +13,7 @@ import (
 	"troupe/pkg/internal/analysis/agree"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/host/local"
 	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/snapshot"
 )
@@ -27,7 +28,7 @@ type Environment struct {
 	ServerFacts map[string]string
 	Stubs       map[string]string // functions, each with its value in JSON
 	Eyaml       Eyaml
-	// TemporaryVardir keeps what the code writes below vardir off the machine.
+	// TemporaryVardir keeps what the code writes below vardir off the machine, and from other nodes.
 	TemporaryVardir bool
 }
 
@@ -57,6 +58,8 @@ type Result struct {
 	StandInSecrets bool
 	Collected      []string // the types whose exported resources it asked for
 	NoPuppetDB     bool     // it collected or made a query, and there was no source
+	// Vardir is Outside.Vardir after the compile. It is nil if that is not known.
+	Vardir local.Files
 }
 
 // Answer returns the result in the form that is compared.
@@ -69,8 +72,9 @@ func (r *Result) Answer() agree.Answer {
 
 // Pool keeps Puppet processes between compiles. It is safe for concurrent use.
 type Pool struct {
-	installs func() []Install
-	slots    chan struct{}
+	installs   func() []Install
+	namespaces func() (namespaces, error)
+	slots      chan struct{}
 
 	mu       sync.Mutex
 	idle     []*server      // the one used last comes last
@@ -83,9 +87,10 @@ type Pool struct {
 // needed. Libraries are folders that may hold a puppet.rb, besides Ruby's own.
 func New(size int, libraries ...string) *Pool {
 	return &Pool{
-		installs: sync.OnceValue(func() []Install { return findInstalls(libraries) }),
-		slots:    make(chan struct{}, max(1, size)),
-		returned: make(chan struct{}),
+		installs:   sync.OnceValue(func() []Install { return findInstalls(libraries) }),
+		namespaces: sync.OnceValues(findNamespaces),
+		slots:      make(chan struct{}, max(1, size)),
+		returned:   make(chan struct{}),
 	}
 }
 
@@ -119,7 +124,7 @@ func (p *Pool) CompileWith(ctx context.Context, outside Outside, environment Env
 		}
 		fresh := server == nil
 		if fresh {
-			if server, err = start(ctx, install, environment); err != nil {
+			if server, err = p.start(ctx, install, environment); err != nil {
 				p.put(&environment, nil)
 				return nil, err
 			}

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,7 @@ import (
 	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/process"
 	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/puppet/restype"
 )
 
 //go:embed driver.rb
@@ -31,6 +33,9 @@ var driver []byte
 //go:embed stand_ins.rb
 var standIns []byte
 
+//go:embed unseen.rb
+var unseen []byte
+
 var errOverran = errors.New("Puppet took too long") //nolint:staticcheck // a name
 
 // server is one Ruby process that runs the driver.
@@ -38,6 +43,7 @@ type server struct {
 	environment Environment
 	version     string
 	stage       *stage
+	noNamespace error // why it runs without one, or nil
 	lastUsed    time.Time
 
 	command  *exec.Cmd
@@ -51,34 +57,40 @@ type server struct {
 type reply struct {
 	Ask      *question // in place of all else; the reply follows its answer
 	Error    *string
+	Unseen   string // in place of all else: what the compile did that needs a namespace
 	Logs     []struct{ Level, Message string }
 	CPU      time.Duration
 	Sizes    []int
 	StandIns bool `json:"stand_ins"`
 }
 
-func start(ctx context.Context, install Install, environment Environment) (*server, error) {
+func (p *Pool) start(ctx context.Context, install Install, environment Environment) (*server, error) {
 	stage, err := newStage(environment)
 	if err != nil {
 		return nil, fmt.Errorf("cannot lay the code out for Puppet: %w", err)
 	}
 	s := &server{environment: environment, version: install.Version, stage: stage}
-	if err = s.launch(install); err == nil {
+	var way namespaces
+	way, s.noNamespace = p.namespaces()
+	if err = s.launch(install, way); err == nil {
 		setup := map[string]any{"environment": environment.Name, "settings": stage.settings, "server_facts": environment.ServerFacts, "eyaml": environment.Eyaml}
-		setup["stubs"], setup["mounts"], setup["scratch"] = environment.Stubs, stage.places, stage.scratch
+		setup["stubs"], setup["unseen"], setup["scratch"], setup["folder"] = environment.Stubs, stage.unseen, stage.scratch, environment.Dir
 		setup["global_layer"] = environment.Settings["hiera_config"] != ""
 		_, _, err = s.exchange(ctx, setup, startTimeout)
 	}
 	if err != nil {
 		s.stop()
+		if _, unseen := errors.AsType[*unseenError](err); unseen {
+			return nil, err
+		}
 		return nil, fmt.Errorf("cannot start Puppet %s: %s", install.Version, cmp.Or(s.output.String(), err.Error()))
 	}
 	return s, nil
 }
 
-func (s *server) launch(install Install) error {
+func (s *server) launch(install Install, way namespaces) error {
 	script := filepath.Join(s.stage.scratch, "driver.rb")
-	if err := os.WriteFile(script, slices.Concat(siteDriver, standIns, driver), 0o600); err != nil {
+	if err := os.WriteFile(script, slices.Concat(siteDriver, standIns, unseen, driver), 0o600); err != nil {
 		return err
 	}
 	theirRequests, requests, err := os.Pipe()
@@ -96,7 +108,14 @@ func (s *server) launch(install Install) error {
 
 	var lifetime context.Context
 	lifetime, s.kill = context.WithCancel(context.Background())
-	s.command = process.Command(lifetime, install.command[0], slices.Concat(install.command[1:], []string{script})...)
+	if program := append(slices.Clip(install.command), script); s.noNamespace == nil {
+		s.command, err = s.stage.inWorld(lifetime, way, s.environment.Code, install, program)
+	} else {
+		s.command, err = s.stage.onDisk(lifetime, s.noNamespace, s.environment.Code, program)
+	}
+	if err != nil {
+		return err
+	}
 	s.command.Env = append(s.command.Environ(), "TZ=UTC") // the zone that troupe's own Ruby is in
 	s.command.ExtraFiles = []*os.File{theirRequests, theirReplies}
 	s.command.Stdout, s.command.Stderr = &s.output, &s.output
@@ -106,6 +125,8 @@ func (s *server) launch(install Install) error {
 func (s *server) stop() {
 	if s.kill != nil {
 		s.kill()
+	}
+	if s.command != nil {
 		_ = s.command.Wait() // it was killed, if it had not died
 	}
 	s.requests.Close()
@@ -166,6 +187,11 @@ func (s *server) compile(ctx context.Context, outside Outside, node *inventory.N
 	defer cancel()
 	request["store"] = [...]string{engine.StoreNothing: "", engine.StoreExports: "exports", engine.StoreAll: "all"}[outside.Store]
 	asked := inquiry{outside: outside.Host, certname: node.Cert()}
+	if vardir := s.stage.vardir; vardir != nil {
+		if err := vardir.fill(outside.Vardir); err != nil {
+			return &Result{Version: s.version, Err: diag.Errorf(diag.Internal, "cannot fill Puppet's scratch vardir: %v", err)}, nil
+		}
+	}
 	header, documents, err := s.exchange(ctx, request, limit)
 	for err == nil && header.Ask != nil {
 		header, documents, err = s.exchange(ctx, asked.answer(ctx, header.Ask), limit)
@@ -174,6 +200,9 @@ func (s *server) compile(ctx context.Context, outside Outside, node *inventory.N
 		return nil, err
 	}
 	result := &Result{Version: s.version, CPU: header.CPU, StandInSecrets: header.StandIns, Collected: asked.collected, NoPuppetDB: asked.unheard}
+	if vardir := s.stage.vardir; vardir != nil {
+		result.Vardir = vardir.changes()
+	}
 	for _, log := range header.Logs {
 		result.NoPuppetDB = result.NoPuppetDB || strings.Contains(log.Message, "without storeconfigs")
 		// Puppet logs the error that ends a compile, too.
@@ -183,17 +212,34 @@ func (s *server) compile(ctx context.Context, outside Outside, node *inventory.N
 		}
 	}
 	switch {
+	case header.Unseen != "":
+		result.Err = diag.From(diag.Declined, &unseenError{header.Unseen, s.noNamespace})
 	case asked.failure != nil:
 		result.Err = asked.failure
 	case header.Error != nil:
 		pos, message := s.locate(*header.Error)
 		result.Err = &diag.Error{Kind: diag.Compile, Pos: pos, Message: message}
+		s.blameInstallation(result.Err)
 	case len(documents) != 3:
 		return nil, errors.New("the reply holds no catalog")
 	default:
 		result.Catalog, result.Exports, result.Stored = documents[0], append([]byte(nil), documents[1]...), append([]byte(nil), documents[2]...) // nil if empty
 	}
 	return result, nil
+}
+
+var unknownType = regexp.MustCompile(`(?:Unknown resource type: '|Resource type not found: |Could not find resource type '|Invalid resource type )(\w+)(?:[^\w:]|$)`)
+
+// blameInstallation rewords the failure to find a type that the agent's packages carry, and a gem or Debian's package does not.
+func (s *server) blameInstallation(failure *diag.Error) {
+	found := unknownType.FindStringSubmatch(failure.Message)
+	if folder, given := s.environment.Settings["vendormoduledir"]; found == nil || given && folder == "" {
+		return
+	}
+	if name := strings.ToLower(found[1]); restype.Bundled(name, 8) != nil {
+		failure.Kind, failure.Code, failure.Subject = diag.Declined, diag.PuppetLacksType, name
+		failure.Message = fmt.Sprintf("the Puppet %s of this machine lacks the type %q, which the agent's packages carry", s.version, name)
+	}
 }
 
 func (s *server) locate(message string) (diag.Pos, string) {

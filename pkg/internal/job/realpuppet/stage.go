@@ -3,88 +3,53 @@ package realpuppet
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
-	"io/fs"
+	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"troupe/pkg/internal/process"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/snapshot"
 )
 
-// stage is the scratch folder of one process. Puppet wants an environment to be
-// a folder of that name, and its code on disk: so the stage holds a link, and a
-// copy of the code unless that is on this machine's disk already.
+// stage is the scratch folder of one process, and what the process is told of its surroundings.
 type stage struct {
 	scratch  string
 	settings map[string]string
-	places   map[string]string // where on disk the snapshot's paths are, if not at their own
-	renames  [][2]string       // from Puppet's paths to the snapshot's, in order
+	vardir   *vardir     // nil if Puppet has the real one
+	renames  [][2]string // from the paths of Puppet's settings to those that the native engine has
+	// unseen are the paths at which a process without a namespace misses what the snapshot has.
+	unseen []string
 }
 
-// maxFolderDepth stops the copy of a folder that links to itself.
-const maxFolderDepth = 40
-
 func newStage(environment Environment) (*stage, error) {
+	if environment.Name != filepath.Base(environment.Name) || !filepath.IsLocal(environment.Name) {
+		return nil, errors.New("the environment's name is no folder's name")
+	}
 	scratch, err := os.MkdirTemp("", "troupe-puppet-")
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{scratch: scratch, places: map[string]string{}}
-	if err := s.fill(environment); err != nil {
-		s.remove()
-		return nil, err
+	s := &stage{scratch: scratch, settings: serverSettings(environment)}
+	maps.Copy(s.settings, environment.Settings)
+	s.settings["environmentpath"], s.settings["environment"] = path.Dir(environment.Dir), environment.Name
+	if folder, given := s.settings["vendormoduledir"]; given && folder == "" {
+		s.move("vendormoduledir", filepath.Join(scratch, "vendor")) // Puppet takes an empty one for the current folder
+	}
+	if real := s.settings["vardir"]; environment.TemporaryVardir && path.IsAbs(real) {
+		if s.vardir, err = newVardir(path.Clean(real), filepath.Join(scratch, "vardir"), environment.Code); err != nil {
+			s.remove()
+			return nil, err
+		}
 	}
 	return s, nil
-}
-
-func (s *stage) fill(environment Environment) error {
-	if environment.Name != filepath.Base(environment.Name) || !filepath.IsLocal(environment.Name) {
-		return errors.New("the environment's name is no folder's name")
-	}
-	environments := filepath.Join(s.scratch, "environments")
-	link := filepath.Join(environments, environment.Name)
-	s.renames = [][2]string{{link, environment.Dir}, {environments, path.Dir(environment.Dir)}}
-	s.settings = serverSettings(environment)
-	if environment.TemporaryVardir {
-		s.settings["vardir"] = filepath.Join(s.scratch, "vardir")
-	}
-	maps.Copy(s.settings, environment.Settings)
-	if folder, given := s.settings["vendormoduledir"]; given && folder == "" {
-		s.settings["vendormoduledir"] = filepath.Join(s.scratch, "vendor") // Puppet takes an empty one for the current folder
-		s.renames = append(s.renames, [2]string{s.settings["vendormoduledir"], ""})
-	}
-
-	root := ""
-	if slices.ContainsFunc(environment.Code.Mounts(), needsCopy) {
-		root = filepath.Join(s.scratch, "code")
-		s.renames = append(s.renames, [2]string{root, ""})
-		if err := copyTree(environment.Code, "/", root, 0); err != nil {
-			return err
-		}
-	}
-	for _, mount := range environment.Code.Mounts() {
-		if target, linked := mount.Target(); linked && root == "" {
-			s.places[mount.Path] = target
-		} else if root != "" {
-			s.places[mount.Path] = root + mount.Path
-		}
-	}
-	for _, name := range []string{"basemodulepath", "modulepath", "manifest", "hiera_config", "vendormoduledir"} {
-		if value, given := s.settings[name]; given {
-			s.settings[name] = relocate(value, environment.Code, root)
-		}
-	}
-	s.settings["environmentpath"], s.settings["environment"] = environments, environment.Name
-	if err := os.Mkdir(environments, 0o700); err != nil {
-		return err
-	}
-	return os.Symlink(root+environment.Dir, link)
 }
 
 // machineSettings have defaults that Puppet would take from this machine, or from its packager.
@@ -101,66 +66,63 @@ func serverSettings(environment Environment) map[string]string {
 	return chosen
 }
 
-func needsCopy(mount snapshot.Mount) bool {
-	_, linked := mount.Target()
-	return !linked && mount.FS != snapshot.Dir(mount.Path).FS
+// move gives a setting a folder of the stage, whose name does not show in Puppet's answers.
+func (s *stage) move(setting, folder string) {
+	s.renames = append(s.renames, [2]string{folder, s.settings[setting]})
+	s.settings[setting] = folder
 }
 
-// linkAt returns the target of the mount at a path, if that is a link.
-func linkAt(code *snapshot.Snapshot, name string) string {
-	for _, mount := range code.Mounts() {
-		if mount.Path == name {
-			target, _ := mount.Target()
-			return target
+// inWorld returns the command that runs a program of the installation with the snapshot over the machine's files.
+func (s *stage) inWorld(ctx context.Context, way namespaces, code *snapshot.Snapshot, install Install, program []string) (*exec.Cmd, error) {
+	w := newWorld(code, filepath.Join(s.scratch, "pieces"))
+	// Bundler and CI systems put gems and temporary files into a checkout, where a revision has none.
+	for _, folder := range append(slices.Clip(install.folders), s.scratch) {
+		_, inSnapshot := code.Stat(folder)
+		if _, onDisk := os.Stat(folder); onDisk == nil && inSnapshot != nil && w.hides(folder) {
+			w.add(snapshot.Dir(folder))
 		}
 	}
-	return ""
-}
-
-func relocate(list string, code *snapshot.Snapshot, root string) string {
-	paths := strings.Split(list, ":")
-	for i, name := range paths {
-		if code.Covers(name) {
-			paths[i] = root + name
-		}
+	var late []bind
+	if s.vardir != nil {
+		w.share(s.vardir.real, s.vardir.scratch)
+		late = s.vardir.binds()
 	}
-	return strings.Join(paths, ":")
-}
-
-func copyTree(code *snapshot.Snapshot, folder, root string, depth int) error {
-	entries, err := code.ReadDir(folder)
-	if err == nil {
-		err = os.MkdirAll(root+folder, 0o700)
-	}
-	for _, entry := range entries {
-		name := path.Join(folder, entry.Name())
-		switch {
-		case err != nil:
-			return err
-		case linkAt(code, name) != "":
-			err = os.Symlink(root+linkAt(code, name), root+name)
-		case entry.IsDir() && entry.Name() != ".git" && depth < maxFolderDepth:
-			err = copyTree(code, name, root, depth+1)
-		case entry.Type().IsRegular():
-			err = copyFile(code, name, entry, root)
-		}
-	}
-	return err
-}
-
-func copyFile(code *snapshot.Snapshot, name string, entry fs.DirEntry, root string) error {
-	info, err := entry.Info()
+	binds, err := w.build()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	content, err := code.ReadFile(name)
-	if err != nil {
-		return nil // a file that the snapshot cannot give is one that the compile lacks
-	}
-	return os.WriteFile(root+name, content, 0o600|info.Mode().Perm()&0o100)
+	return way.command(ctx, s.scratch, append(binds, late...), program...)
 }
 
-// restore puts the snapshot's paths into what Puppet wrote.
+// onDisk is inWorld for a system that allows no namespace, for the given reason. The disk must have the
+// snapshot's files. It never has the links at a server's paths, so a compile fails if it may have followed one.
+func (s *stage) onDisk(ctx context.Context, reason error, code *snapshot.Snapshot, program []string) (*exec.Cmd, error) {
+	files, links := newWorld(code, "").differences()
+	if s.vardir != nil {
+		for _, bulky := range s.vardir.binds() {
+			files = append(files, bulky.Target)
+		}
+		links = append(links, s.vardir.real)
+		s.move("vardir", s.vardir.scratch)
+	}
+	if len(files) > 0 {
+		return nil, &unseenError{"would not see " + files[0] + " as troupe does", reason}
+	}
+	s.unseen = links
+	return process.Command(ctx, program[0], program[1:]...), nil
+}
+
+// unseenError says that Puppet cannot be shown the snapshot.
+type unseenError struct {
+	what   string
+	reason error
+}
+
+func (e *unseenError) Error() string {
+	return fmt.Sprintf("real Puppet %s: that takes a mount namespace, which this system does not allow (%v); see docs/stand-ins.md", e.what, e.reason)
+}
+
+// restore takes the stage's paths out of what Puppet wrote.
 func (s *stage) restore(text []byte) []byte {
 	for _, rename := range s.renames {
 		text = bytes.ReplaceAll(text, []byte(rename[0]), []byte(rename[1]))
@@ -168,4 +130,14 @@ func (s *stage) restore(text []byte) []byte {
 	return text
 }
 
-func (s *stage) remove() { _ = os.RemoveAll(s.scratch) }
+func (s *stage) remove() { removeScratch(s.scratch) }
+
+// rootFolder is the entry of a scratch folder below which a namespace has all its mounts.
+const rootFolder = "root"
+
+// removeScratch never reaches through a mount: it goes on only if the root is empty and no mount point here.
+func removeScratch(scratch string) {
+	if err := os.Remove(filepath.Join(scratch, rootFolder)); err == nil || errors.Is(err, os.ErrNotExist) {
+		_ = os.RemoveAll(scratch) // what stays lies in the temporary folder
+	}
+}

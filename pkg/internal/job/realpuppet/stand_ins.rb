@@ -16,44 +16,26 @@ module Machine
       Puppet::Pops::Lookup::LookupAdapter.prepend(Module.new { define_method(:global_hiera_config_path) { absent } })
     end
 
+    # Puppet wants the code in a folder that has the environment's name. Scripts for config_version
+    # join $environmentpath and $environment to find it, so there the latter is the folder's own name.
+    def place_environment(name, folder)
+      Puppet::Environments::Directories.singleton_class.prepend(Module.new do
+        define_method(:real_path) { |path| File.basename(path) == name ? folder : super(path) }
+      end)
+      Puppet::Settings::ChainedValues.prepend(Module.new do
+        define_method(:convert) do |text, setting|
+          return super(text, setting) unless text.is_a?(String) && text.include?('environmentpath')
+
+          environment = /\$environment\b|\$\{environment\}/
+          text = text.gsub(%r{\$environmentpath/#{environment}}) { folder }
+          super(setting == :config_version ? text.gsub(environment) { File.basename(folder) } : text, setting)
+        end
+      end)
+    end
+
     def keep_environments
       cache = Puppet::Environments::Cached
       cache.prepend(Module.new { define_method(:entry) { |environment| cache::Entry.new(environment) } })
-    end
-  end
-end
-
-# Shows the snapshot at its own paths, to code that names them.
-module Mounts
-  class << self
-    def install(places, scratch)
-      return if places.empty?
-
-      @places = places.sort_by { |path, _| -path.length }
-      @scratch = scratch
-      redirect(File, :new, :open, :read, :binread, :readlines, :foreach, :exist?, :file?, :directory?, :readable?, :size, :size?, :zero?, :stat, :lstat, :mtime)
-      redirect(FileTest, :exist?, :file?, :directory?, :readable?, :size, :size?, :zero?)
-      redirect(Dir, :exist?, :entries, :children, :each_child, :foreach, :glob, :[])
-      redirect(IO, :read, :binread, :readlines, :foreach)
-    end
-
-    def locate(given)
-      path = given.respond_to?(:to_path) && !given.is_a?(IO) ? given.to_path : given
-      return given unless path.is_a?(String) && path.start_with?('/') && !path.start_with?(@scratch)
-
-      from, to = @places.find { |mount, _| path == mount || path.start_with?("#{mount}/") }
-      from ? to + path.delete_prefix(from) : given
-    end
-
-    private
-
-    def redirect(owner, *names)
-      owner.singleton_class.prepend(Module.new do
-        names.each do |name|
-          define_method(name) { |path = nil, *rest, &block| super(Mounts.locate(path), *rest, &block) }
-          ruby2_keywords(name)
-        end
-      end)
     end
   end
 end
@@ -68,8 +50,12 @@ module Stubs
       function.define_method(:call) { |*_| JSON.parse(json) }
       [name, function]
     end
-    Puppet::Pops::Loader::Loader.prepend(Module.new do
-      define_method(:load) { |type, name| type == :function && functions[name.to_s]&.new(nil, self) || super(type, name) }
+    # Every caller comes by here: the language, other functions and Hiera.
+    Puppet::Pops::Loader::BaseLoader.prepend(Module.new do
+      define_method(:load_typed) do |name|
+        function = functions[name.name] if name.type == :function
+        function ? Puppet::Pops::Loader::Loader::NamedEntry.new(name, function.new(nil, self), __FILE__) : super(name)
+      end
     end)
     values.each { |name, json| Puppet::Parser::Scope.define_method("function_#{name}") { |*_| JSON.parse(json) } }
   end

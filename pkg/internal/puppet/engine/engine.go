@@ -3,6 +3,8 @@
 package engine
 
 import (
+	"crypto/sha256"
+
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/observe"
@@ -107,7 +109,15 @@ type HostUse struct {
 	Outside  bool // files, commands, variables, DNS, keys or PuppetDB
 	Clock    bool
 	Random   bool
-	PuppetDB bool // it collected exports or made a query, and there was no source
+	PuppetDB bool     // it collected exports or made a query, and there was no source
+	Changed  []string // files
+	Ran      []Ran
+}
+
+// Ran is a command, with a digest of all that it gave.
+type Ran struct {
+	Command host.Command
+	Output  [sha256.Size]byte
 }
 
 // Storing says how much of a catalog is also given in the form that PuppetDB keeps.

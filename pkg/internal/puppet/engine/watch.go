@@ -2,9 +2,11 @@ package engine
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"time"
 
 	"troupe/pkg/internal/host"
@@ -45,7 +47,11 @@ func (w *watchedHost) ReadDir(path string) ([]fs.DirEntry, error) {
 
 func (w *watchedHost) Change(change host.Change) error {
 	defer w.step(string(change.Op))()
-	return w.host.Change(change)
+	err := w.host.Change(change)
+	if err == nil {
+		w.used.Changed = append(w.used.Changed, change.Path)
+	}
+	return err
 }
 
 func (w *watchedHost) ReadKey(path string) ([]byte, error) {
@@ -55,7 +61,9 @@ func (w *watchedHost) ReadKey(path string) ([]byte, error) {
 
 func (w *watchedHost) Run(ctx context.Context, command host.Command) (host.Output, error) {
 	defer w.step("run " + path.Base(command.Args[0]))()
-	return w.host.Run(ctx, command)
+	output, err := w.host.Run(ctx, command)
+	w.used.Ran = append(w.used.Ran, Ran{command, sha256.Sum256(slices.Concat([]byte{byte(output.Status)}, output.Stdout, output.Stderr))})
+	return output, err
 }
 
 func (w *watchedHost) Getenv(name string) (string, bool, error) {
