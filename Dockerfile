@@ -21,7 +21,8 @@ COPY --from=build /out/dispatcher /usr/local/bin/
 USER 65532:65532
 ENTRYPOINT ["/usr/local/bin/dispatcher"]
 
-# Ruby wants its user to have a name and a home.
+# Ruby wants its user to have a name and a home. Puppet needs a mount namespace, so run this with
+# --security-opt seccomp=unconfined --security-opt apparmor=unconfined (see docs/stand-ins.md).
 FROM debian:trixie-slim AS worker-puppet
 RUN apt-get update \
 	&& apt-get install -y --no-install-recommends ca-certificates hiera-eyaml puppet-agent \

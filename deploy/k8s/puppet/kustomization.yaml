@@ -2,9 +2,10 @@
 # sandbox: read docs/security.md first.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-namespace: troupe
+namespace: troupe-puppet
 nameSuffix: -puppet
 resources:
+  - namespace.yaml
   - ../base/worker
 patches:
   - target: {kind: Deployment}
@@ -19,3 +20,6 @@ patches:
       - op: replace
         path: /spec/podSelector/matchLabels/app.kubernetes.io~1name
         value: troupe-worker-puppet
+      - op: add
+        path: /spec/egress/0/to/0/namespaceSelector
+        value: {matchLabels: {kubernetes.io/metadata.name: troupe}}

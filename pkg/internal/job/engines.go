@@ -81,7 +81,8 @@ func (j *Job) compile(ctx context.Context, side Side) *Compiled {
 	}
 	switch {
 	case obstacle != nil && obstacle.Code == diag.PuppetTooLate:
-		compiled.Err = compiled.Err.Coded(obstacle.Code, "").WithNote(diag.Pos{}, "%s", obstacle.Message)
+		compiled.Err = compiled.Err.Coded(obstacle.Code, "")
+		compiled.Err.Message += "; " + obstacle.Message
 	case obstacle != nil:
 		compiled.Err = compiled.Err.Coded(obstacle.Code, "")
 	case j.task.Lane != proto.Fallback:

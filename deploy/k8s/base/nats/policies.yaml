@@ -19,6 +19,9 @@ spec:
     - from:
         - podSelector:
             matchLabels: {troupe/nats-client: "true"}
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: In, values: [troupe, troupe-puppet]}
       ports: [{port: 4222}]
     - from:
         - podSelector:

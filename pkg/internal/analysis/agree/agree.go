@@ -94,6 +94,9 @@ func Place(message string) (file string, line, column int, found bool) {
 	return match[1], line, column, true
 }
 
+// Puppet places a failed lookup at whatever class or resource it was evaluating, so the key says more than the line.
+var failedLookup = regexp.MustCompile(`did not find a value for (?:the name '[^']*'|any of the names \[[^\]]*\])`)
+
 func compareErrors(want, got string) []Difference {
 	for _, kind := range []string{"declined", "refused", "internal"} {
 		if strings.HasPrefix(got, kind) {
@@ -102,6 +105,9 @@ func compareErrors(want, got string) []Difference {
 	}
 	if strings.TrimSpace(got) == "" {
 		return []Difference{{Problem: "neither a catalog nor an error"}}
+	}
+	if missing := failedLookup.FindString(want); missing != "" && missing == failedLookup.FindString(got) {
+		return nil
 	}
 	file, line, _, found := Place(want)
 	if !found {

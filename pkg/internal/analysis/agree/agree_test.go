@@ -60,3 +60,13 @@ func TestErrors(t *testing.T) {
 		t.Errorf("no catalog is not a wrong one: %v", found)
 	}
 }
+
+func TestAFailedLookupAgreesInItsKey(t *testing.T) {
+	puppet := Answer{Error: "Function lookup() did not find a value for the name 'pin' (file: /x/init.pp, line: 1)"}
+	for key, agrees := range map[string]bool{"pin": true, "pin2": false} {
+		ours := Answer{Error: "compile init.pp:3:17: Function lookup() did not find a value for the name '" + key + "'"}
+		if found := Compare(puppet, ours); (len(found) == 0) != agrees {
+			t.Errorf("%s: %v", key, found)
+		}
+	}
+}

@@ -66,6 +66,7 @@ func TestAPIServerAcceptsTheManifests(t *testing.T) {
 	kubectl := startAPIServer(t)
 	for _, args := range [][]string{
 		{"create", "-f", testkit.Root(t) + "/deploy/k8s/base/namespace.yaml", "--save-config", "-f", *kedaDefinition},
+		{"create", "-f", testkit.Root(t) + "/deploy/k8s/puppet/namespace.yaml", "--save-config"},
 		{"wait", "--for=condition=established", "crd/scaledobjects.keda.sh"},
 	} {
 		if output, err := kubectl("", args...); err != nil {

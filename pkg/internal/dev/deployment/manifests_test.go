@@ -105,7 +105,7 @@ func (c *cluster) volume(pod, name string) string {
 func (c *cluster) command(owner, pod string) *exec.Cmd {
 	spec := c.objects[owner].Spec.Template.Spec
 	container := spec.Containers[0]
-	pairs := []string{"//nats:4222", "//" + c.address("nats-1", 4222)}
+	pairs := []string{"//nats:4222", "//" + c.address("nats-1", 4222), "//nats.troupe:4222", "//" + c.address("nats-1", 4222)}
 	for i := range 3 {
 		pairs = append(pairs, fmt.Sprintf("nats-%d.nats-servers:6222", i), c.address(fmt.Sprint("nats-", i), 6222))
 	}

@@ -63,7 +63,7 @@ module Unseen
     end
 
     def unseen?(path, lists)
-      path = path.sub(%r{/[^/]*[*?\[{].*}m, '') if lists
+      path = path.sub(%r{/[^/]*[*?\[\{].*}m, '') if lists
       @paths.any? do |link|
         "#{path}/".start_with?("#{link}/") || (link.start_with?("#{path.chomp('/')}/") && (lists || !EXISTS.call(path)))
       end
