@@ -87,6 +87,9 @@ func (r *Revision) Close() {
 
 // load lists a commit into the folder that stands at a path of the revision.
 func (r *Revision) load(store *objectStore, commit string, into *gitNode, at string) error {
+	if err := store.fetchPromised(commit); err != nil {
+		return err
+	}
 	listing, err := store.ask("ls-tree", "-r", "-t", "-l", "-z", "--full-tree", commit)
 	if err != nil {
 		return err
