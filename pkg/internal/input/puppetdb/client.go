@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,12 +14,14 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
+	"github.com/cenkalti/backoff/v7"
 	"golang.org/x/sync/semaphore"
 )
 
@@ -35,77 +36,77 @@ const (
 
 // Config says how to reach a PuppetDB.
 type Config struct {
-	URL           string
+	URL           string // or several, with commas between them, as in server_urls of puppetdb.conf
 	CA, Cert, Key string // PEM files; without CA the system's authorities are trusted
 	Token         string
 	Timeout       time.Duration // for one request
 	Pause         time.Duration // before the second attempt; each later one waits four times as long
 }
 
-// Client asks one PuppetDB. It is safe for concurrent use.
+// Client asks one PuppetDB, which may have several servers. It is safe for concurrent use.
 type Client struct {
 	config   Config
-	endpoint string
-	name     string // the URL without what may be secret
-	http     *http.Client
+	servers  []server
+	current  atomic.Int32 // the server that answered last, which is asked first
 	requests *semaphore.Weighted
 }
 
+type server struct {
+	endpoint string
+	name     string // the URL without what may be secret
+	http     *http.Client
+}
+
+// nextURL is a comma that begins another URL, unlike one in a password.
+var nextURL = regexp.MustCompile(`\s*,\s*(https?://|$)`)
+
 // New checks the configuration, and makes no request.
 func New(config Config) (*Client, error) {
-	address, err := url.Parse(config.URL)
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" || address.RawQuery != "" {
-		return nil, errors.New("expected a URL such as https://puppetdb.example.com:8081")
-	}
-	if address.Scheme == "http" && config.CA+config.Cert+config.Key != "" {
-		return nil, errors.New("certificates need a URL that begins with https")
-	}
 	if strings.ContainsFunc(config.Token, unicode.IsControl) {
 		return nil, errors.New("the token must be one line of text")
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = maxRequests
-	if transport.TLSClientConfig, err = config.tls(); err != nil {
-		return nil, err
+	c := &Client{config: config, requests: semaphore.NewWeighted(maxRequests)}
+	for address := range strings.SplitSeq(strings.TrimSpace(nextURL.ReplaceAllString(config.URL, "\n$1")), "\n") {
+		s, err := config.server(address)
+		if err != nil {
+			return nil, err
+		}
+		c.servers = append(c.servers, s)
 	}
-	address.Path, address.RawPath, address.Fragment = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), queryPath), "", ""
-	c := &Client{config: config, endpoint: address.String() + queryPath, requests: semaphore.NewWeighted(maxRequests)}
-	address.User = nil
-	c.name = address.String()
-	// A redirect would take the token elsewhere.
-	c.http = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return c, nil
 }
 
-func (c *Config) tls() (*tls.Config, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if c.CA != "" {
-		text, err := os.ReadFile(c.CA)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the authority's certificate: %w", err)
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
-			return nil, fmt.Errorf("%s holds no certificate in PEM form", c.CA)
-		}
+func (c *Config) server(given string) (server, error) {
+	address, err := url.Parse(given)
+	if err != nil || address.Host == "" || strings.Contains(address.Host, ",") || address.Scheme != "http" && address.Scheme != "https" || address.RawQuery != "" {
+		return server{}, errors.New("expected a URL such as https://puppetdb.example.com:8081, or several with commas between them")
 	}
-	if (c.Cert == "") != (c.Key == "") {
-		return nil, errors.New("a client certificate and its key must be given together")
+	if address.Scheme == "http" && c.CA+c.Cert+c.Key != "" {
+		return server{}, errors.New("certificates need a URL that begins with https")
 	}
-	if c.Cert != "" {
-		pair, err := tls.LoadX509KeyPair(c.Cert, c.Key)
-		if err != nil {
-			return nil, fmt.Errorf("cannot use the client certificate %s: %w", c.Cert, err)
-		}
-		config.Certificates = []tls.Certificate{pair}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = maxRequests
+	if transport.TLSClientConfig, err = c.tls(address.Hostname()); err != nil {
+		return server{}, err
 	}
-	return config, nil
+	address.Path, address.RawPath, address.Fragment = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), queryPath), "", ""
+	s := server{endpoint: address.String() + queryPath}
+	address.User = nil
+	s.name = address.String()
+	// A redirect would take the token elsewhere.
+	s.http = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return s, nil
 }
 
 // Close drops the connections that are kept open.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
+func (c *Client) Close() {
+	for _, s := range c.servers {
+		s.http.CloseIdleConnections()
+	}
+}
 
-// String returns the server's URL, without a user or a password.
-func (c *Client) String() string { return c.name }
+// String returns the URL of the server in use, without a user or a password.
+func (c *Client) String() string { return c.servers[c.current.Load()].name }
 
 // QueryError says that PuppetDB found fault with a query.
 type QueryError struct{ Message string }
@@ -151,35 +152,57 @@ func (c *Client) ask(ctx context.Context, query any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for attempt, pause := 1, c.config.Pause; ; attempt, pause = attempt+1, 4*pause {
-		answer, err := c.post(ctx, body)
-		fault, mayPass := errors.AsType[passing](err)
-		_, refused := errors.AsType[*QueryError](err)
-		switch {
-		case err == nil || refused:
-			return answer, err
-		case ctx.Err() != nil:
-			return nil, context.Cause(ctx)
-		case !mayPass:
-			return nil, fmt.Errorf("cannot ask PuppetDB at %s: %w", c, err)
-		case attempt == attempts:
-			return nil, fmt.Errorf("cannot ask PuppetDB at %s, after %d attempts: %w", c, attempts, fault.error)
-		}
-		select {
-		case <-time.After(min(max(pause, fault.wait), maxPause)):
-		case <-ctx.Done():
-		}
+	var faults []string // of the last attempt
+	pauses := &backoff.ExponentialBackOff{InitialInterval: c.config.Pause, Multiplier: 4, MaxInterval: maxPause}
+	answer, err := backoff.Retry(ctx, func() (answer []byte, err error) {
+		answer, faults, err = c.askEach(ctx, body)
+		return answer, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(attempts), backoff.WithMaxElapsedTime(0))
+	refusal, refused := errors.AsType[*QueryError](err)
+	switch {
+	case err == nil:
+		return answer, nil
+	case refused:
+		return nil, refusal
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.Is(err, backoff.ErrExhausted):
+		return nil, fmt.Errorf("cannot ask PuppetDB, after %d attempts, at %s", attempts, strings.Join(faults, "; nor at "))
 	}
+	return nil, fmt.Errorf("cannot ask PuppetDB at %s", strings.Join(faults, "; nor at "))
 }
 
-func (c *Client) post(ctx context.Context, body []byte) ([]byte, error) {
+// askEach is one attempt, which tries the servers in turn as Puppet does. Its error tells backoff.Retry how to go on.
+func (c *Client) askEach(ctx context.Context, body []byte) (answer []byte, faults []string, next error) {
+	first := int(c.current.Load())
+	for i := range c.servers {
+		at := (first + i) % len(c.servers)
+		answer, err := c.post(ctx, &c.servers[at], body)
+		if _, refused := errors.AsType[*QueryError](err); err == nil || refused {
+			c.current.Store(int32(at))
+			return answer, nil, backoff.Permanent(err)
+		}
+		faults = append(faults, c.servers[at].name+": "+err.Error())
+		switch fault, mayPass := errors.AsType[passing](err); {
+		case mayPass && fault.wait > 0:
+			next = backoff.RetryAfter(min(fault.wait, maxPause), err)
+		case mayPass:
+			next = err
+		case next == nil:
+			next = backoff.Permanent(err)
+		}
+	}
+	return nil, faults, next
+}
+
+func (c *Client) post(ctx context.Context, s *server, body []byte) ([]byte, error) {
 	if err := c.requests.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	defer c.requests.Release(1)
 	ctx, cancel := context.WithTimeoutCause(ctx, c.config.Timeout, fmt.Errorf("no whole answer within %v", c.config.Timeout))
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.endpoint, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -188,7 +211,7 @@ func (c *Client) post(ctx context.Context, body []byte) ([]byte, error) {
 	if c.config.Token != "" {
 		request.Header.Set("X-Authentication", c.config.Token)
 	}
-	response, err := c.http.Do(request)
+	response, err := s.http.Do(request)
 	if err != nil {
 		return nil, transportFault(err)
 	}

@@ -20,7 +20,7 @@ const pageSize = 100
 
 // Filter chooses nodes by what PuppetDB knows of them. The zero one chooses all that have facts.
 type Filter struct {
-	// Query gives rows with a certname. A bare condition in PQL is one on the inventory.
+	// Query gives rows with a certname. A bare condition, in PQL or JSON, is one on the inventory.
 	Query string
 	// Classes, if any, are those of which a node's last catalog must have one.
 	Classes []string
@@ -29,15 +29,56 @@ type Filter struct {
 // IsZero reports whether the filter chooses all nodes.
 func (f Filter) IsZero() bool { return f.Query == "" && len(f.Classes) == 0 }
 
-var wholePQL = regexp.MustCompile(`^\s*[a-z_]+\s*(\[[^\]]*\]\s*)?\{`)
+var (
+	pqlText  = regexp.MustCompile(`(?s)"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`)
+	pqlStart = regexp.MustCompile(`^\s*[a-z_]+\s*(\[[^{]*\]\s*)?\{`)
+)
+
+// wholeQuery makes a query on the inventory of a bare condition, and leaves a whole query as it is.
+func wholeQuery(query string) string {
+	var parts []json.RawMessage
+	if isJSONForm(query) && json.Unmarshal([]byte(query), &parts) == nil && len(parts) > 0 {
+		switch string(parts[0]) {
+		case `"from"`:
+			return query
+		case `"extract"`:
+			return `["from", "inventory", ` + query + "]"
+		}
+		return `["from", "inventory", ["extract", ["certname"], ` + query + "]]"
+	}
+	if isWholePQL(query) {
+		return query
+	}
+	return "inventory[certname] { " + query + " }"
+}
+
+// isWholePQL tells a query from a condition that begins with a subquery, by where its first brace closes.
+func isWholePQL(query string) bool {
+	query = pqlText.ReplaceAllString(query, `""`)
+	start, depth := pqlStart.FindString(query), 1
+	if start == "" {
+		return false
+	}
+	rest := query[len(start):]
+	for i, r := range rest {
+		switch r {
+		case '{':
+			depth++
+		case '}':
+			depth--
+		}
+		if depth == 0 {
+			return strings.TrimSpace(rest[i+1:]) == ""
+		}
+	}
+	return true // PuppetDB says what it lacks
+}
 
 // Names returns the sorted names of the active nodes that have facts and pass the filter.
 func (c *Client) Names(ctx context.Context, filter Filter) ([]string, error) {
 	queries := []string{`["from", "inventory", ["extract", ["certname"]]]`}
-	if query := filter.Query; isJSONForm(query) || wholePQL.MatchString(query) {
-		queries = append(queries, query)
-	} else if query != "" {
-		queries = append(queries, "inventory[certname] { "+query+" }")
+	if filter.Query != "" {
+		queries = append(queries, wholeQuery(filter.Query))
 	}
 	if len(filter.Classes) > 0 {
 		titles := list{"or"}
@@ -137,7 +178,7 @@ func (c *Client) page(ctx context.Context, names []string) ([]*inventory.Node, e
 		if err := json.Unmarshal(text, &row); err != nil {
 			return nil, fmt.Errorf("cannot read the answer of PuppetDB at %s: %w", c, err)
 		}
-		node := &inventory.Node{Name: row.Certname, Environment: row.Environment, Facts: text, Origin: c.name, Err: inventory.CheckName(row.Certname)}
+		node := &inventory.Node{Name: row.Certname, Environment: row.Environment, Facts: text, Origin: c.String(), Err: inventory.CheckName(row.Certname)}
 		if len(text) > inventory.MaxFacts {
 			node.Facts, node.Err = nil, diag.Errorf(diag.Input, "the facts in PuppetDB are larger than %d MiB", inventory.MaxFacts>>20)
 		}
