@@ -11,11 +11,12 @@ func defineStandIns(f *command.Flags, request *fleet.Request) {
 	f.BoolVar(&s.Puppetfile, "puppetfile", s.Puppetfile, "get the modules that the Puppetfile lists")
 	f.Var((*command.Pairs)(&s.Modules), "module", "take a module from a folder, or leave it out, as `NAME=DIR|skip`; repeatable")
 	f.StringVar(&s.Forge, "forge", "", "the `URL` of the Forge, whichever the Puppetfile names")
+	f.StringVar(&s.ForgeToken, "forge-token", "", "a `TOKEN` for the Forge of --forge, which is safer in a variable")
 	f.StringVar(&s.ModuleCache, "module-cache", "", "keep downloads in this `DIR` (default troupe/modules in the user's cache)")
 	f.StringVar(&s.ControlBranch, "control-branch", "", "the `NAME` that :control_branch stands for (default the environment's)")
 	f.BoolVar(&s.Offline, "offline", false, "download nothing")
 	f.Mark(command.PairPath, "module", "mount")
-	f.Mark(command.Privileged, "forge", "module-cache")
+	f.Mark(command.Privileged, "forge", "forge-token", "module-cache")
 	f.Mark(command.WritesPath, "module-cache", "record")
 
 	f.Group("Stand-ins for the server")

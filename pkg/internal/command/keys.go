@@ -38,6 +38,7 @@ var DispatcherKeys = strings.Fields(`
 	fact
 	facts
 	forge
+	forge-token
 	format
 	from
 	hiera-config

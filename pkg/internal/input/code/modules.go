@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"troupe/pkg/internal/host/local"
 	"troupe/pkg/internal/input/puppetfile"
 	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/puppet/engine"
@@ -41,7 +42,7 @@ func (o *Opener) mountModules(ctx context.Context, m *mounter, options *engine.O
 		case folder == "":
 			wanted = append(wanted, module)
 		default:
-			if err := m.place("--module "+module.Name, path.Join(options.Code, module.Folder), folder, options.Code); err != nil {
+			if err := m.place("--module "+module.Name, module.In(options.Code), folder, options.Code); err != nil {
 				return err
 			}
 		}
@@ -51,18 +52,31 @@ func (o *Opener) mountModules(ctx context.Context, m *mounter, options *engine.O
 
 func (o *Opener) readPuppetfile(ctx context.Context, code *snapshot.Snapshot, root string) ([]puppetfile.Module, error) {
 	file := path.Join(root, "Puppetfile")
-	text, err := code.ReadFile(file)
-	if !o.StandIns.Puppetfile || errors.Is(err, fs.ErrNotExist) {
+	if _, err := code.Stat(file); !o.StandIns.Puppetfile || errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	var modules []puppetfile.Module
-	if err == nil {
-		modules, err = puppetfile.Parse(ctx, file, string(text))
+	outside := local.User()
+	if o.Sandbox {
+		outside = local.Sandbox()
 	}
+	modules, err := puppetfile.Parse(ctx, code, file, outside)
 	if err != nil {
 		return nil, fmt.Errorf("%w; --puppetfile=false does without the Puppetfile", err)
 	}
+	for _, module := range modules {
+		if o.Sandbox && path.IsAbs(module.Folder) {
+			return nil, fmt.Errorf("%s: --sandbox keeps modules in the code, and moduledir puts %s at %s", paths.Shown(module.Pos.String()), module.Name, module.Folder)
+		}
+	}
 	return modules, nil
+}
+
+// controlBranch returns what :control_branch stands for in an environment.
+func (o *Opener) controlBranch(m *mounter, options *engine.Options) string {
+	if m.origin != nil && m.origin.Branch != "" {
+		return m.origin.Branch
+	}
+	return cmp.Or(o.StandIns.ControlBranch, puppetfile.DeployedBranch(m.code, options.Code), options.Environment)
 }
 
 // moduleFolder returns the place for a module that no Puppetfile lists: the first of the module path's inside the code.
@@ -83,7 +97,7 @@ func (o *Opener) noteUnlisted(code *snapshot.Snapshot, root string, modules []pu
 		return
 	}
 	folder := path.Dir(modules[0].Folder)
-	entries, _ := code.ReadDir(path.Join(root, folder)) // a fresh clone has no such folder
+	entries, _ := code.ReadDir(path.Dir(modules[0].In(root))) // a fresh clone has no such folder
 	var unlisted []string
 	for _, entry := range entries {
 		if entry.IsDir() && !slices.ContainsFunc(modules, func(m puppetfile.Module) bool { return m.Folder == path.Join(folder, entry.Name()) }) {
@@ -103,14 +117,17 @@ func (o *Opener) download(ctx context.Context, m *mounter, options *engine.Optio
 		if given.cacheFolder() == "" {
 			return errors.New("the Puppetfile's modules need a cache, and the user has no home: name a folder with --module-cache")
 		}
+		if given.ForgeToken != "" && given.Forge == "" {
+			return errors.New("--forge-token needs --forge: it is not sent to a Forge that only the Puppetfile names")
+		}
 		o.modules = &puppetfile.Cache{
-			Folder: given.cacheFolder(), Forge: given.Forge, Branch: cmp.Or(given.ControlBranch, options.Environment),
+			Folder: given.cacheFolder(), Forge: given.Forge, Token: given.ForgeToken,
 			Offline: given.Offline, Sandbox: o.Sandbox, Note: o.Note,
 		}
 	}
 	var faults []string
-	for _, got := range o.modules.Get(ctx, modules, options.Code) {
-		at := path.Join(options.Code, got.Folder)
+	for _, got := range o.modules.Get(ctx, modules, puppetfile.Environment{Folder: options.Code, Branch: o.controlBranch(m, options)}) {
+		at := got.In(options.Code)
 		switch {
 		case got.Err != nil && o.Missing != nil:
 			o.Missing[got.Name] = got
@@ -118,7 +135,7 @@ func (o *Opener) download(ctx context.Context, m *mounter, options *engine.Optio
 			faults = append(faults, fmt.Sprintf("  %s: %s: %v", report.Line(paths.Shown(got.Pos.String())), got.Title(), got.Err))
 		case got.Files == at && m.sandbox && !paths.StaysIn(options.Code, at):
 			return fmt.Errorf("--sandbox: %s leads out of the code", got.Folder)
-		case got.Files != at || !m.fromDisk(options.Code):
+		case got.Files != at || path.IsAbs(got.Folder) || !m.fromDisk(options.Code):
 			m.put(snapshot.Mount{Path: at, FS: snapshot.Dir(got.Files).FS})
 		}
 	}

@@ -50,9 +50,10 @@ func (o Options) Engine() engine.Options {
 
 // StandIns supply what a server has and a clone lacks. They apply to each side alike.
 type StandIns struct {
-	Puppetfile, Offline               bool
-	Modules                           map[string]string // a folder, or SkipModule
-	Forge, ModuleCache, ControlBranch string
+	Puppetfile, Offline            bool
+	Modules                        map[string]string // a folder, or SkipModule
+	Forge, ForgeToken, ModuleCache string
+	ControlBranch                  string
 
 	Mounts            map[string]string // by the server's path
 	Overlays, Private []string

@@ -23,6 +23,8 @@ import (
 type Origin struct {
 	Label string
 	Code  string
+	// Branch, if set, is what :control_branch stands for on this side.
+	Branch string
 	// repository holds code, or is nil if no side is a revision.
 	repository *repository
 	// Either revision is set, with its commit, or Folder.

@@ -1,7 +1,6 @@
 package puppetfile
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -22,8 +21,8 @@ type Cache struct {
 	Folder string
 	// Forge, if set, is used whichever Forge a Puppetfile names.
 	Forge string
-	// Branch is what :control_branch stands for.
-	Branch  string
+	// Token is sent to Forge, and to no address that a Puppetfile or an answer names.
+	Token   string
 	Offline bool
 	// Sandbox allows a Puppetfile only https and ssh addresses.
 	Sandbox bool
@@ -42,20 +41,32 @@ type Got struct {
 	Err   error
 }
 
-// Get returns the modules, in their order. What is deployed under the given
-// environment's folder is used if it is what a module pins.
-func (c *Cache) Get(ctx context.Context, modules []Module, environment string) []Got {
+// Environment is what modules are got for.
+type Environment struct {
+	// Folder may hold deployed modules, which are used where r10k would leave them as they are.
+	Folder string
+	// Branch is what :control_branch stands for.
+	Branch string
+}
+
+// Get returns the modules, in their order.
+func (c *Cache) Get(ctx context.Context, modules []Module, environment Environment) []Got {
 	all, slots := make([]Got, len(modules)), make(chan struct{}, parallelDownloads)
 	var running sync.WaitGroup
 	for i, m := range modules {
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			got, deployed := Got{Module: m}, filepath.Join(environment, m.Folder)
-			switch m.Kind {
-			case Forge:
+			got, deployed := Got{Module: m}, m.In(environment.Folder)
+			if m.ControlBranch {
+				m.Version = environment.Branch
+			}
+			switch {
+			case m.Fault != nil:
+				got.Err = m.Fault
+			case m.Kind == Forge:
 				got.Files, got.Err = c.fromForge(ctx, m, deployed)
-			case Git:
+			case m.Kind == Git:
 				got.Files, got.Err = c.fromGit(ctx, m, deployed)
 			default:
 				got.Err = errors.New("only modules from a Forge or from git can be downloaded")
@@ -124,13 +135,3 @@ func shown(address string) string {
 	address, _, _ = strings.Cut(address, "?")
 	return address
 }
-
-// Title names a module with its pin, for people.
-func (m *Module) Title() string {
-	if m.Kind == Forge {
-		return m.slug() + " " + cmp.Or(m.Version, "(latest)")
-	}
-	return strings.TrimSpace(m.Name + " " + m.Version)
-}
-
-func (m *Module) slug() string { return m.Owner + "-" + m.Name }

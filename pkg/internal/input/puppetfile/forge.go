@@ -35,15 +35,22 @@ type release struct {
 	MD5     string `json:"file_md5"`
 }
 
-func (c *Cache) fromForge(ctx context.Context, m Module, deployed string) (folder string, err error) {
-	forge := strings.TrimSuffix(cmp.Or(c.Forge, m.Source, defaultForge), "/")
-	if !strings.Contains(forge, "://") {
-		forge = "https://" + forge
+func forgeURL(address string) string {
+	if !strings.Contains(address, "://") {
+		address = "https://" + address
 	}
+	return strings.TrimSuffix(address, "/")
+}
+
+func (c *Cache) fromForge(ctx context.Context, m Module, deployed string) (folder string, err error) {
+	forge := forgeURL(cmp.Or(c.Forge, m.Source, defaultForge))
 	if c.Sandbox && c.Forge == "" && !strings.HasPrefix(forge, "https://") {
 		return "", fmt.Errorf("--sandbox allows a Puppetfile only an https Forge, not %s", shown(forge))
 	}
 	version := m.Version
+	if slug, there := deployedRelease(deployed); version == "" && !m.Latest && slug == m.slug() {
+		version = there // r10k leaves a module without a pin as it finds it
+	}
 	if version == "" {
 		if version, err = c.once(forge+" "+m.slug(), func() (string, error) { return c.latest(ctx, forge, m, deployed) }); err != nil {
 			return "", err
@@ -52,7 +59,7 @@ func (c *Cache) fromForge(ctx context.Context, m Module, deployed string) (folde
 	if !releaseForm.MatchString(version) {
 		return "", fmt.Errorf("%q is no exact version, such as 1.2.3", version)
 	}
-	if deployedRelease(m, deployed) == version {
+	if deployedVersion(m, deployed) == version {
 		return deployed, nil
 	}
 	name := m.slug() + "-" + version
@@ -62,18 +69,26 @@ func (c *Cache) fromForge(ctx context.Context, m Module, deployed string) (folde
 	})
 }
 
-// deployedRelease returns the version of the module in a folder, or "" if another or none is there.
-func deployedRelease(m Module, folder string) string {
+// deployedRelease says which release is in a folder. A git checkout is none, whatever its metadata claims.
+func deployedRelease(folder string) (slug, version string) {
 	var metadata struct{ Name, Version string }
 	file := filepath.Join(folder, "metadata.json")
-	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || !isFolder(folder) {
-		return ""
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || !isFolder(folder) || isFolder(filepath.Join(folder, ".git")) {
+		return "", ""
 	}
 	content, err := os.ReadFile(file)
-	if err != nil || json.Unmarshal(content, &metadata) != nil || !strings.EqualFold(strings.Replace(metadata.Name, "/", "-", 1), m.slug()) {
-		return ""
+	if err != nil || json.Unmarshal(content, &metadata) != nil {
+		return "", ""
 	}
-	return metadata.Version
+	return strings.Replace(metadata.Name, "/", "-", 1), metadata.Version
+}
+
+// deployedVersion returns the module's version in a folder, or "". The Forge ignores the case of names.
+func deployedVersion(m Module, folder string) string {
+	if slug, version := deployedRelease(folder); strings.EqualFold(slug, m.slug()) {
+		return version
+	}
+	return ""
 }
 
 // latest asks for a module's newest version. If the Forge cannot say, its last answer stands.
@@ -90,11 +105,11 @@ func (c *Cache) latest(ctx context.Context, forge string, m Module, deployed str
 		return module.Current.Version, nil
 	}
 	last, _ := os.ReadFile(memo)
-	version := cmp.Or(string(last), deployedRelease(m, deployed))
+	version := cmp.Or(string(last), deployedVersion(m, deployed))
 	if version == "" || errors.Is(err, errUnknown) {
 		return "", err
 	}
-	c.note("%s has no pin and the Forge gave no answer, so it is at %s, which may not be the latest", m.slug(), version)
+	c.note("%s has no exact version and the Forge gave no answer, so it is at %s, which may not be the latest", m.slug(), version)
 	return version, nil
 }
 
@@ -146,8 +161,12 @@ func (c *Cache) get(ctx context.Context, address string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is no valid address", shown(address))
 	}
 	request.Header.Set("User-Agent", "troupe") // the Forge refuses a request without one
+	c.authorize(request)
 	client := *cmp.Or(c.Client, http.DefaultClient)
-	client.CheckRedirect = checkRedirect
+	client.CheckRedirect = func(next *http.Request, before []*http.Request) error {
+		c.authorize(next)
+		return checkRedirect(next, before)
+	}
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, fmt.Errorf("cannot reach %s: %w", request.URL.Host, failure.Err)
@@ -159,6 +178,8 @@ func (c *Cache) get(ctx context.Context, address string) ([]byte, error) {
 	case http.StatusOK:
 	case http.StatusNotFound, http.StatusGone:
 		return nil, fmt.Errorf("%w (%s)", errUnknown, shown(address))
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return nil, fmt.Errorf("%s answers with status %d; a private Forge needs --forge and a valid --forge-token", shown(address), response.StatusCode)
 	default:
 		return nil, fmt.Errorf("%s answers with status %d", shown(address), response.StatusCode)
 	}
@@ -167,6 +188,23 @@ func (c *Cache) get(ctx context.Context, address string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than %d MiB", shown(address), maxDownload>>20)
 	}
 	return body, err
+}
+
+// authorize gives the token to a request for the user's own Forge, and takes it from any other.
+func (c *Cache) authorize(request *http.Request) {
+	token := strings.TrimSpace(c.Token)
+	if token == "" {
+		return
+	}
+	request.Header.Del("Authorization")
+	forge, err := url.Parse(forgeURL(c.Forge))
+	if err != nil || forge.Scheme != request.URL.Scheme || forge.Host != request.URL.Host {
+		return
+	}
+	if !strings.Contains(token, " ") { // r10k.yaml has it with its scheme, or without
+		token = "Bearer " + token
+	}
+	request.Header.Set("Authorization", token)
 }
 
 func checkRedirect(next *http.Request, before []*http.Request) error {

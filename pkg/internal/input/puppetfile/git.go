@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"troupe/pkg/internal/process"
+	"troupe/pkg/internal/git"
 )
 
 var (
@@ -25,24 +25,25 @@ var (
 const defaultBranchRef = "refs/troupe/default"
 
 func (c *Cache) fromGit(ctx context.Context, m Module, deployed string) (string, error) {
-	if m.ControlBranch {
-		m.Version = c.Branch
-	}
+	references := m.references()
 	switch {
 	case m.Source == "" || strings.HasPrefix(m.Source, "-"):
 		return "", fmt.Errorf("%q is no address of a repository", m.Source)
 	case c.Sandbox && !remoteForm.MatchString(m.Source):
 		return "", fmt.Errorf("--sandbox allows only https and ssh addresses, not %s", shown(m.Source))
-	case m.Version != "" && !referenceForm.MatchString(m.Version), m.DefaultBranch != "" && !referenceForm.MatchString(m.DefaultBranch):
+	case slices.ContainsFunc(references, func(reference string) bool { return !referenceForm.MatchString(reference) }):
 		return "", errors.New("its reference is no name of a tag, a branch or a commit")
 	}
 	if c.isDeployed(ctx, m.Version, deployed) {
 		return deployed, nil
 	}
 	repository := c.place(Git, m.Source)
-	commit, err := c.once(repository+" "+m.Version+" "+m.DefaultBranch, func() (string, error) { return c.resolve(ctx, repository, m) })
+	commit, err := c.once(repository+" "+strings.Join(references, " "), func() (string, error) { return c.resolve(ctx, repository, m) })
 	if err != nil {
 		return "", err
+	}
+	if m.Version == "" && len(m.Fallbacks) == 0 && cmp.Or(c.commitOf(ctx, []string{"GIT_DIR=" + repository}, "refs/heads/master"), commit) != commit {
+		c.note("%s has no reference, so it is at its default branch; r10k takes its own default_ref, or master before version 4", m.Name)
 	}
 	folder := filepath.Join(c.Folder, "commits", commit)
 	return folder, publish(folder, func(draft string) error {
@@ -65,7 +66,11 @@ func (c *Cache) isDeployed(ctx context.Context, pin, folder string) bool {
 	if head == "" || head != c.pinned(ctx, in, pin) {
 		return false
 	}
-	changes, err := c.git(ctx, in, "status", "--porcelain")
+	status := []string{"status", "--porcelain"}
+	if !isFolder(filepath.Join(folder, "spec")) {
+		status = append(status, "--", ":(top)", ":(top,exclude)spec") // r10k deletes it
+	}
+	changes, err := c.git(ctx, in, status...)
 	return err == nil && changes == ""
 }
 
@@ -80,6 +85,7 @@ func (c *Cache) pinned(ctx context.Context, in []string, pin string) string {
 	return ""
 }
 
+// resolve returns the commit of the first of a module's references that its repository has.
 func (c *Cache) resolve(ctx context.Context, repository string, m Module) (string, error) {
 	in := []string{"GIT_DIR=" + repository}
 	if isFolder(repository) && m.Version != "" {
@@ -87,22 +93,47 @@ func (c *Cache) resolve(ctx context.Context, repository string, m Module) (strin
 			return commit, nil
 		}
 	}
-	_, fetchErr := c.once(repository, func() (string, error) { return "", c.fetch(ctx, repository, m.Source) })
-	for _, reference := range []string{cmp.Or(m.Version, m.DefaultBranch, defaultBranchRef), m.DefaultBranch} {
-		if reference == "" || !isFolder(repository) {
+	fetch := func(refspecs ...string) error {
+		_, err := c.once(repository+" :"+refspecs[0], func() (string, error) { return "", c.fetch(ctx, repository, m.Source, refspecs) })
+		return err
+	}
+	fetchErr := fetch("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+	if !isFolder(repository) {
+		return "", fetchErr
+	}
+	for _, reference := range m.references() {
+		// r10k mirrors every reference. Those of merge requests can be most of a repository, so they wait until one is needed.
+		if fetchErr == nil && c.mayLieElsewhere(ctx, in, reference) {
+			fetchErr = fetch("+refs/*:refs/*")
+		}
+		if reference == "HEAD" {
+			reference = defaultBranchRef
+		}
+		commit := c.commitOf(ctx, in, reference)
+		if commit == "" {
 			continue
 		}
-		if commit := cmp.Or(c.commitOf(ctx, in, reference), c.commitOf(ctx, in, strings.TrimPrefix(reference, "origin/"))); commit != "" {
-			if fetchErr != nil {
-				c.note("the repository of %s was not fetched, so it is at %.12s, which may be out of date", m.Name, commit)
-			}
-			return commit, nil
+		if fetchErr != nil {
+			c.note("the repository of %s was not fetched, so it is at %.12s, which may be out of date", m.Name, commit)
 		}
+		return commit, nil
 	}
-	return "", cmp.Or(fetchErr, fmt.Errorf("%s has no %s", shown(m.Source), cmp.Or(m.Version, "default branch")))
+	return "", cmp.Or(fetchErr, fmt.Errorf("%s has no %s", shown(m.Source), strings.Join(m.references(), " and no ")))
 }
 
-func (c *Cache) fetch(ctx context.Context, repository, address string) error {
+// mayLieElsewhere reports whether a reference may name what no branch or tag leads to.
+func (c *Cache) mayLieElsewhere(ctx context.Context, in []string, reference string) bool {
+	if hashForm.MatchString(reference) {
+		return c.commitOf(ctx, in, reference) == ""
+	}
+	name := strings.TrimPrefix(reference, "refs/")
+	if !strings.Contains(name, "/") || strings.HasPrefix(name, "heads/") || strings.HasPrefix(name, "tags/") {
+		return false
+	}
+	return c.commitOf(ctx, in, "refs/heads/"+name) == "" && c.commitOf(ctx, in, "refs/tags/"+name) == ""
+}
+
+func (c *Cache) fetch(ctx context.Context, repository, address string, refspecs []string) error {
 	if c.Offline {
 		return errOffline
 	}
@@ -114,7 +145,7 @@ func (c *Cache) fetch(ctx context.Context, repository, address string) error {
 		return err
 	}
 	// The address is not stored, as it may hold a password.
-	in, fetch := []string{"GIT_DIR=" + repository}, []string{"-c", "gc.auto=0", "fetch", "--quiet", "--no-write-fetch-head", "--prune", "--", address, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}
+	in, fetch := []string{"GIT_DIR=" + repository}, append([]string{"-c", "gc.auto=0", "fetch", "--quiet", "--no-write-fetch-head", "--prune", "--", address}, refspecs...)
 	if _, err = c.git(ctx, in, append(fetch, "+HEAD:"+defaultBranchRef)...); err != nil && strings.Contains(err.Error(), "HEAD") {
 		_, err = c.git(ctx, in, fetch...) // its default branch may not exist
 	}
@@ -129,22 +160,14 @@ func (c *Cache) commitOf(ctx context.Context, in []string, reference string) str
 	return commit
 }
 
-// repositoryVariables are what git sets for a hook. They would lead our commands into the user's repository.
-var repositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"}
-
+// git returns what a command prints. Its error is the first line of git's complaint, which has the cause.
 func (c *Cache) git(ctx context.Context, variables []string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
-	command, complaint := process.Command(ctx, "git", args...), process.Tail{}
-	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(repositoryVariables, name)
-	})
-	command.Env, command.Stderr = slices.Concat(inherited, variables, []string{"GIT_TERMINAL_PROMPT=0"}), &complaint
-	output, err := command.Output()
+	output, err := git.Runner{Variables: variables}.Ask(ctx, args...)
 	if err != nil {
-		said, _, _ := strings.Cut(complaint.String(), "\n")
-		return "", errors.New(cmp.Or(strings.TrimSpace(said), err.Error()))
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		return "", errors.New(cause)
 	}
-	return strings.TrimSpace(string(output)), nil
+	return output, nil
 }

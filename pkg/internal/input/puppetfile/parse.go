@@ -1,8 +1,7 @@
-// Package puppetfile reads a Puppetfile, and gets the modules that it lists.
+// Package puppetfile reads a Puppetfile as r10k 5 does, and gets the modules that it lists.
 package puppetfile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -13,67 +12,44 @@ import (
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/host/local"
 	_ "troupe/pkg/internal/ruby/core" // a Puppetfile may use any of Ruby's methods
 	"troupe/pkg/internal/ruby/interp"
+	_ "troupe/pkg/internal/ruby/stdlib" // and read files and variables
 	"troupe/pkg/internal/ruby/syntax"
+	"troupe/pkg/internal/source"
+	"troupe/pkg/snapshot"
 )
-
-// Kind says where a module comes from.
-type Kind string
-
-// The kinds of module.
-const (
-	Forge Kind = "forge"
-	Git   Kind = "git"
-	Local Kind = "local" // it is part of the repository
-	Other Kind = "other" // such as svn; it must be skipped or replaced
-)
-
-// Module is one line of a Puppetfile.
-type Module struct {
-	Owner, Name string
-	Pos         diag.Pos
-	Kind        Kind
-	// Folder is where it is deployed, relative to the environment.
-	Folder string
-	// Source is the address of the repository, or of a Forge other than the public one.
-	Source string
-	// Version is the release or the reference. Without one, it is the latest or the default branch.
-	Version string
-	// ControlBranch says that the reference is the name of the environment's branch.
-	ControlBranch bool
-	// DefaultBranch is used if the repository lacks the reference.
-	DefaultBranch string
-}
 
 const (
 	defaultFolder = "modules"
 	readLimit     = 10 * time.Second
+	// evalFile is Ruby's name for code that is evaluated without one.
+	evalFile = "(eval)"
 )
 
-var (
-	titleForm   = regexp.MustCompile(`^(?:(\w+)[-/])?(\w+)$`)
-	publicForge = regexp.MustCompile(`^(https?://)?forge(api)?\.puppet(labs)?\.com/?$`)
-)
+var publicForge = regexp.MustCompile(`^(https?://)?forge(api)?\.puppet(labs)?\.com/?$`)
 
-// Parse runs a Puppetfile, which can reach nothing outside itself. File names it in errors.
-func Parse(ctx context.Context, file, text string) ([]Module, error) {
-	tree, err := syntax.Parse(text)
+// Parse runs the Puppetfile at a path of the code. It can read that code's files, and the
+// variables that outside gives. It can do nothing else: a command would see the working
+// tree, which need not be this code.
+func Parse(ctx context.Context, code *snapshot.Snapshot, file string, outside host.Host) ([]Module, error) {
+	text, err := code.ReadFile(file)
 	if err != nil {
-		return nil, diag.From(diag.Input, errors.New("cannot parse it: "+err.Error())).At(diag.Pos{File: file})
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
-	r := &reader{VM: interp.New(interp.Config{Budget: budget.New(ctx)}), root: path.Dir(file), folder: defaultFolder}
+	r := &reader{root: path.Dir(file), lines: map[string]diag.Pos{}, host: variablesOf{local.Sandbox(), outside}}
+	r.files = source.NewReader(source.NewTree(code, source.NewCache(0)), r.host, nil, nil)
+	r.VM = interp.New(interp.Config{Budget: budget.New(ctx), Embedder: r, Loader: r})
+	r.folder = r.resolve(defaultFolder)
 	failure := diag.Catch(func() {
-		main := r.SingletonClass(r.Main())
-		r.DefineMethod(main, "mod", 1, 3, r.mod)
-		r.DefineMethod(main, "forge", 1, 1, func(c interp.Call) interp.Value { r.forge = c.Str(0); return c.Self })
-		r.DefineMethod(main, "moduledir", 1, 1, func(c interp.Call) interp.Value { r.folder = c.Str(0); return c.Self })
-		r.Protect(func() { r.Run(interp.Compile(tree), file) })
+		r.Protect(func() { r.run(file, string(text)) })
 	})
 	if failure != nil {
-		return nil, failure.At(diag.Pos{File: file})
+		return nil, r.explain(failure.At(diag.Pos{File: file}))
 	}
 	for i := range r.modules {
 		if m := &r.modules[i]; m.Kind == Forge && !publicForge.MatchString(r.forge) {
@@ -83,72 +59,149 @@ func Parse(ctx context.Context, file, text string) ([]Module, error) {
 	return r.modules, nil
 }
 
+// variablesOf is a host that passes on nothing but another's variables.
+type variablesOf struct {
+	host.Host
+	outside host.Host
+}
+
+func (v variablesOf) Getenv(name string) (string, bool, error) { return v.outside.Getenv(name) }
+
+// reader is the state of one Puppetfile, and the world that its Ruby sees.
 type reader struct {
 	*interp.VM
+	files *source.Reader
+	host  host.Host
+
 	root, folder, forge string
 	modules             []Module
+	lines               map[string]diag.Pos // of each module, by its name
+	evaluatedAt         diag.Pos            // the line that evaluates the running code, if that has no file
+}
+
+func (r *reader) Files() *source.Reader { return r.files }
+func (r *reader) Host() host.Host       { return r.host }
+
+// CurrentFolder is that of `r10k puppetfile install`.
+func (r *reader) CurrentFolder() string { return r.root }
+
+func (r *reader) LoadPath() []string { return nil }
+func (r *reader) Find(string) string { return "" }
+
+func (r *reader) Load(file string) *interp.Program {
+	text, err := r.files.Read(file)
+	if err != nil {
+		return nil
+	}
+	return compile(file, text, nil)
+}
+
+func compile(file, text string, locals []string) *interp.Program {
+	tree, err := syntax.ParseWith(text, syntax.Options{Locals: locals})
+	if fault, ok := errors.AsType[*syntax.Error](err); ok {
+		panic(diag.Errorf(diag.Input, "cannot parse it: %s", fault.Message).At(diag.Pos{File: file, Line: fault.Line}))
+	}
+	return interp.Compile(tree)
+}
+
+// run evaluates the Puppetfile in an object that has r10k's declarations (module_loader/puppetfile/dsl.rb).
+func (r *reader) run(file, text string) {
+	self := r.NewObject(interp.ObjectClass, nil)
+	class := r.SingletonClass(self)
+	declare := func(name string, most int, declaration func(interp.Call)) {
+		r.DefineMethod(class, name, 1, most, func(c interp.Call) interp.Value {
+			declaration(c)
+			return nil
+		})
+	}
+	declare("mod", 3, r.mod)
+	declare("forge", 1, func(c interp.Call) { r.forge = c.Str(0) })
+	declare("moduledir", 1, func(c interp.Call) { r.folder = r.resolve(r.pathOf(c.Args[0])) })
+	declare("exclusion", 1, func(interp.Call) {}) // librarian-puppet's, which r10k passes over
+	declare("method_missing", interp.Many, func(c interp.Call) {
+		interp.Raise(interp.NoMethodError, "r10k has no declaration '%s'", r.ToS(c.Args[0]))
+	})
+	r.DefineMethod(class, "eval", 1, 4, func(c interp.Call) interp.Value { return r.eval(c, c.Arg(1), c.Arg(2)) })
+	r.DefineMethod(class, "instance_eval", 0, 3, func(c interp.Call) interp.Value {
+		if len(c.Args) == 0 {
+			return c.Super()
+		}
+		return r.eval(c, nil, c.Arg(1))
+	})
+	r.RunIn(compile(file, text, nil), interp.Binding{File: file, Self: self, Nesting: []*interp.Class{class}})
+}
+
+// eval runs a string, which is how one Puppetfile takes in another.
+func (r *reader) eval(c interp.Call, binding, named interp.Value) interp.Value {
+	text, file, before := c.Str(0), evalFile, r.evaluatedAt
+	if binding == nil {
+		binding = c.Send(c.Self, "binding")
+	}
+	if named != nil {
+		file = r.ToS(named)
+	}
+	r.evaluatedAt = r.place()
+	result := r.Eval(binding, file, func(locals []string) *interp.Program { return compile(file, text, locals) })
+	r.evaluatedAt = before
+	return result
+}
+
+// place is the running line, or the nearest one that is in a file.
+func (r *reader) place() diag.Pos {
+	if pos := r.Pos(); pos.File != evalFile {
+		return pos
+	}
+	return r.evaluatedAt
 }
 
 func (r *reader) fail(format string, args ...any) {
 	panic(diag.Errorf(diag.Input, format, args...).At(r.Pos()))
 }
 
-func (r *reader) mod(c interp.Call) interp.Value {
-	title := titleForm.FindStringSubmatch(r.ToS(c.Args[0]))
-	if title == nil {
-		r.fail("%s is no name of a module: expected 'owner/name' or 'name'", r.Inspect(c.Args[0]))
+func (r *reader) pathOf(v interp.Value) string {
+	if r.MethodOf(v, "to_path") != nil {
+		v = r.Send(v, "to_path")
 	}
-	options := r.options(c.Args[1:])
-	m := Module{Owner: title[1], Name: title[2], Pos: r.Pos(), Kind: Other, DefaultBranch: options["default_branch"]}
-	switch kind := strings.TrimPrefix(options["type"], ":"); {
-	case options["local"] == "true":
-		m.Kind = Local
-	case options["git"] != "" || kind == "git":
-		m.Kind, m.Source = Git, cmp.Or(options["git"], options["source"])
-		m.Version = cmp.Or(options["commit"], options["tag"], options["branch"], options["ref"], options["version"])
-		if m.ControlBranch = m.Version == ":control_branch"; m.ControlBranch {
-			m.Version = ""
-		}
-	case kind == "forge" || kind == "" && options["svn"]+options["path"]+options["github_tarball"] == "":
-		if m.Kind, m.Version = Forge, options["version"]; m.Version == ":latest" {
-			m.Version = ""
-		}
-		if m.Owner == "" {
-			r.fail("the Forge module %s needs its owner, as in 'owner/%[1]s'", m.Name)
-		}
-	}
-	m.Folder = path.Join(cmp.Or(options["install_path"], r.folder), m.Name)
-	if _, given := options["install_path"]; given && options["install_path"] == "" {
-		m.Folder = m.Name
-	}
-	if m.Folder = strings.TrimPrefix(m.Folder, r.root+"/"); path.IsAbs(m.Folder) || strings.HasPrefix(m.Folder, "../") {
-		r.fail("the module %s would lie outside the environment, at %s", m.Name, m.Folder)
-	}
-	if first := slices.IndexFunc(r.modules, func(other Module) bool { return other.Folder == m.Folder }); first >= 0 {
-		r.fail("the module %s is already listed on line %d", m.Name, r.modules[first].Pos.Line)
-	}
-	r.modules = append(r.modules, m)
-	return c.Self
+	return r.ToStr(v).Text()
 }
 
-// options gives mod's arguments as text, in which a symbol keeps its colon.
-func (r *reader) options(args []interp.Value) map[string]string {
-	text := func(v interp.Value) string {
-		if symbol, ok := v.(interp.Symbol); ok {
-			return ":" + string(symbol)
-		}
-		return r.ToS(v)
+func (r *reader) resolve(folder string) string {
+	if path.IsAbs(folder) {
+		return path.Clean(folder)
 	}
-	options := map[string]string{}
-	for _, arg := range args {
-		hash, ok := arg.(*interp.Hash)
-		if !ok {
-			options["version"] = text(arg)
-			continue
-		}
-		for key, v := range hash.All() {
-			options[r.ToS(key)] = text(v)
-		}
+	return path.Join(r.root, folder)
+}
+
+var (
+	optionLine    = regexp.MustCompile(`^\s*(:\w+\s*=>|\w+:\s)`)
+	continuedLine = regexp.MustCompile(`[,({\\]\s*(#.*)?\s*$`)
+	emptyLine     = regexp.MustCompile(`^\s*(#.*)?\s*$`)
+)
+
+// explain puts a failure in the terms of the Puppetfile's author.
+func (r *reader) explain(failure *diag.Error) *diag.Error {
+	switch {
+	case failure.Pos.File == evalFile:
+		return diag.Errorf(failure.Kind, "on line %d of the text that is evaluated here: %s", failure.Pos.Line, failure.Message).At(r.evaluatedAt)
+	case r.lacksComma(failure.Pos):
+		return diag.Errorf(diag.Input, "a comma is missing before this option").At(failure.Pos)
+	case failure.Wanted != "":
+		return diag.Errorf(diag.Refused, "a Puppetfile may not %s %s", failure.Wanted, failure.Subject).At(failure.Pos)
 	}
-	return options
+	return failure
+}
+
+// lacksComma reports whether a line begins with an option that nothing joins to its module.
+// Ruby takes `:tag => 'v1'` by itself for a pattern match, and fails only when it gets there.
+func (r *reader) lacksComma(at diag.Pos) bool {
+	var text string
+	if diag.Catch(func() { text, _ = r.files.Read(at.File) }) != nil { // without the text there is no hint
+		return false
+	}
+	lines := strings.Split(text, "\n")
+	if at.Line < 2 || at.Line > len(lines) || !optionLine.MatchString(lines[at.Line-1]) {
+		return false
+	}
+	above := slices.DeleteFunc(lines[:at.Line-1], emptyLine.MatchString)
+	return len(above) > 0 && !continuedLine.MatchString(above[len(above)-1])
 }

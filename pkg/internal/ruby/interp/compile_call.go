@@ -108,7 +108,7 @@ func (c *compiler) blockArgument(node syntax.Node) func(f *frame) *Proc {
 }
 
 func (c *compiler) call(n *syntax.Call) expr {
-	if n.Name == "binding" {
+	if n.Name == "binding" || n.Name == "eval" || n.Name == "instance_eval" {
 		c.unit.code.captured = true
 	}
 	site := newCallSite(n, n.Name)

@@ -187,7 +187,8 @@ func glob(c call) value {
 			if base != nil && !strings.HasPrefix(pattern, "/") {
 				root = strings.TrimSuffix(pathOf(c.VM, base), "/") + "/"
 			}
-			if strings.Contains(absolute(c.VM, root+pattern), "//") || strings.Contains(root+pattern, "/.*") || strings.ContainsAny(root, `*?[\`) {
+			root = strings.TrimSuffix(absolute(c.VM, root+pattern), pattern)
+			if strings.Contains(root+pattern, "//") || strings.Contains(root+pattern, "/.*") || strings.ContainsAny(root, `*?[\`) {
 				return c.Unsupported()
 			}
 			g := globber{vm: c.VM}

@@ -20,12 +20,17 @@ func pathOf(vm *interp.VM, v value) string {
 	return text
 }
 
-// absolute declines a relative path, which would depend on where Puppet's server was started.
+// absolute declines a relative path, which would depend on where Puppet's server was started,
+// unless the embedder knows the current folder.
 func absolute(vm *interp.VM, name string) string {
-	if !path.IsAbs(name) {
+	if path.IsAbs(name) {
+		return name
+	}
+	embedder, ok := vm.Embedder.(interface{ CurrentFolder() string })
+	if !ok {
 		vm.Decline("a path that is relative to the current folder")
 	}
-	return name
+	return embedder.CurrentFolder() + "/" + name
 }
 
 func baseName(name string) string {
