@@ -156,7 +156,7 @@ func (c *Config) apply(flags *Flags) error {
 
 // valuesFor spells a key's value as the command line would. Scalars keep their text, so that 7.20 stays 7.20.
 func valuesFor(flag *pflag.Flag, node *yaml.Node, traits Trait) ([]string, error) {
-	if _, nested := flag.Value.(*ValuePairs); nested && node.Kind == yaml.MappingNode {
+	if holdsYAML(flag) && node.Kind == yaml.MappingNode {
 		return nestedPairs(node)
 	}
 	var texts []string

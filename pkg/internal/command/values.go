@@ -95,7 +95,7 @@ func isRepeatable(flag *pflag.Flag) bool {
 
 func isPairs(flag *pflag.Flag) bool {
 	switch flag.Value.(type) {
-	case *Pairs, *ValuePairs:
+	case *Pairs, *ValuePairs, *WrittenPairs:
 		return true
 	}
 	return false
@@ -118,4 +118,19 @@ func (v *ValuePairs) Set(text string) error {
 		return fmt.Errorf("the value of %s is not YAML: %w", name, err)
 	}
 	return (*Pairs)(v).Set(name + "=" + value.JSON())
+}
+
+// WrittenPairs is ValuePairs for values whose spelling counts. It holds each as it was written.
+type WrittenPairs map[string]string
+
+func (w *WrittenPairs) Type() string          { return (*Pairs)(w).Type() }
+func (w *WrittenPairs) String() string        { return (*Pairs)(w).String() }
+func (w *WrittenPairs) Set(text string) error { return (*Pairs)(w).Set(text) }
+
+func holdsYAML(flag *pflag.Flag) bool {
+	switch flag.Value.(type) {
+	case *ValuePairs, *WrittenPairs:
+		return true
+	}
+	return false
 }

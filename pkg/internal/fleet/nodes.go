@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -31,10 +34,14 @@ func (r *run) openNodes(ctx context.Context, wanted *Nodes, sides ...code.Side) 
 	if len(sides) > 0 {
 		r.noteClassifier(wanted.Classifier.Command, sides[0].Options.Code)
 	}
-	amendments, err := wanted.amendments()
+	written, err := wanted.written()
 	if err != nil {
 		return nil, err
 	}
+	if wanted, err = wanted.narrowed(written.Listed); err != nil {
+		return nil, err
+	}
+	amendments := written.Amendments
 	r.standIns.amended = slices.ContainsFunc(amendments, func(a inventory.Amendment) bool { return strings.Contains(a.JSON, `"facts": `) })
 	hasSystem := wanted.hasSystem(amendments)
 	var source inventory.Source
@@ -47,7 +54,7 @@ func (r *run) openNodes(ctx context.Context, wanted *Nodes, sides ...code.Side) 
 			source, err = wanted.classify(source)
 		}
 	case r.site.puppetDB != nil && wanted.Facts == "":
-		if source, err = r.site.nodes(ctx, wanted); err == nil {
+		if source, err = r.site.nodes(ctx, wanted, r.Note); err == nil {
 			source, err = wanted.classify(source)
 		}
 	default:
@@ -70,6 +77,9 @@ func (r *run) readNodes(ctx context.Context, wanted *Nodes) (inventory.Source, e
 	files, err := inventory.Open(wanted.Facts, wanted.Globs)
 	if err != nil {
 		return nil, err
+	}
+	for _, note := range files.Notes {
+		r.Note(note)
 	}
 	classified, err := wanted.classify(files)
 	if err != nil {
@@ -103,4 +113,63 @@ func (r *run) noteClassifier(command, root string) {
 	if r.request.Sandbox && slices.ContainsFunc(strings.Fields(command), inCode) {
 		r.Note("warning: --enc lies in the code, and --sandbox does not confine it; name a copy that you trust")
 	}
+}
+
+// amendments returns what Added and File add to nodes.
+func (n *Nodes) amendments() ([]inventory.Amendment, error) {
+	written, err := n.written()
+	return written.Amendments, err
+}
+
+// written reads File, and puts the facts of Added before what that adds.
+func (n *Nodes) written() (file inventory.NodesFile, err error) {
+	if n.File != "" {
+		text, err := os.ReadFile(n.File)
+		if err != nil {
+			return file, fmt.Errorf("--nodes: %w", err)
+		}
+		if file, err = inventory.ParseNodesFile(n.File, text); err != nil {
+			return file, err
+		}
+	}
+	var facts []inventory.Amendment
+	for _, name := range slices.Sorted(maps.Keys(n.Added)) {
+		fact, err := inventory.Fact(name, n.Added[name])
+		if err != nil {
+			return file, fmt.Errorf("--fact: %w", err)
+		}
+		facts = append(facts, fact)
+	}
+	file.Amendments = append(facts, file.Amendments...)
+	return file, nil
+}
+
+// narrowed returns a copy whose Globs alone choose the nodes. A list in File
+// stands for the fleet, of which the Globs that were given choose a part.
+func (n Nodes) narrowed(listed inventory.Selection) (*Nodes, error) {
+	var given inventory.Selection
+	for _, globs := range n.Globs {
+		for glob := range strings.SplitSeq(globs, ",") {
+			if glob = strings.TrimSpace(glob); glob != "" {
+				given = append(given, glob)
+			}
+		}
+	}
+	if len(given) == 0 && len(n.Globs) > 0 {
+		return nil, errors.New("--node names no node")
+	}
+	if n.Globs = given; len(listed) == 0 {
+		return &n, nil
+	}
+	isGiven, isListed := given.Matcher(), listed.Matcher()
+	n.Globs = slices.DeleteFunc(slices.Clone(listed), func(name string) bool { return !isGiven(name) })
+	for _, name := range given {
+		if certname, _, _ := strings.Cut(name, "@"); isListed(certname) && !slices.Contains(n.Globs, name) {
+			n.Globs = append(n.Globs, name)
+		}
+	}
+	if len(n.Globs) == 0 {
+		return nil, fmt.Errorf("none of the %d nodes in %s, such as %q, matches %q", len(listed), n.File, listed[0], given)
+	}
+	return &n, nil
 }

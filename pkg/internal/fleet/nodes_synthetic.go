@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -16,26 +15,6 @@ import (
 	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/puppet/settings"
 )
-
-func (n *Nodes) amendments() (all []inventory.Amendment, err error) {
-	for _, name := range slices.Sorted(maps.Keys(n.Added)) {
-		text := n.Added[name]
-		for _, key := range slices.Backward(strings.Split("facts."+name, ".")) {
-			quoted, _ := json.Marshal(key) // a string always can be
-			text = fmt.Sprintf("{%s: %s}", quoted, text)
-		}
-		all = append(all, inventory.Amendment{Glob: "*", JSON: text})
-	}
-	if n.File == "" {
-		return all, nil
-	}
-	text, err := os.ReadFile(n.File)
-	if err != nil {
-		return nil, fmt.Errorf("--nodes: %w", err)
-	}
-	listed, err := inventory.ParseAmendments(n.File, text)
-	return append(all, listed...), err
-}
 
 func (n *Nodes) hasSystem(amendments []inventory.Amendment) bool {
 	return len(n.Systems) > 0 || slices.ContainsFunc(amendments, func(a inventory.Amendment) bool { return a.OS != "" })
@@ -54,7 +33,7 @@ func (r *run) makeUpNodes(wanted *Nodes, amendments []inventory.Amendment, sides
 		agent = sides[len(sides)-1].Settings.Version
 	}
 	var nodes inventory.List
-	facts := map[string][]byte{}
+	facts, chosen := map[string][]byte{}, inventory.Selection(wanted.Globs).Matcher()
 	for _, name := range slices.Sorted(maps.Keys(classes)) {
 		systems := slices.Compact(slices.Sorted(slices.Values(wanted.Systems)))
 		for _, a := range amendments {
@@ -72,7 +51,7 @@ func (r *run) makeUpNodes(wanted *Nodes, amendments []inventory.Amendment, sides
 				}
 			}
 			node := inventory.Node{
-				Name: name, Certname: name, Facts: facts[system], YAML: strings.HasSuffix(system, ".yaml"), Origin: system,
+				Name: name, Certname: name, Facts: facts[system], YAML: inventory.IsYAML(system), Origin: system,
 				Amendments: []string{`{"facts": ` + string(inventory.NameFacts(name)) + "}"},
 			}
 			if len(systems) > 1 {
@@ -82,7 +61,7 @@ func (r *run) makeUpNodes(wanted *Nodes, amendments []inventory.Amendment, sides
 				node.Amendments, node.SkipNodeBlocks = append(node.Amendments, fmt.Sprintf(`{"classes": [%q]}`, class)), true
 			}
 			node.Err = inventory.CheckName(node.Name)
-			if len(wanted.Globs) == 0 || inventory.Selection(wanted.Globs).Matches(name) || inventory.Selection(wanted.Globs).Matches(node.Name) {
+			if chosen(name) || chosen(node.Name) {
 				nodes = append(nodes, node)
 			}
 		}
@@ -95,7 +74,7 @@ func (r *run) makeUpNodes(wanted *Nodes, amendments []inventory.Amendment, sides
 
 func systemLabel(system string) string {
 	label := filepath.Base(system)
-	for _, extension := range []string{".facts", ".json", ".yaml"} {
+	for _, extension := range []string{".facts", ".json", ".yaml", ".yml"} {
 		label = strings.TrimSuffix(label, extension)
 	}
 	return label
@@ -159,7 +138,10 @@ func (r *run) factsOf(wanted *Nodes, system, agent string) ([]byte, error) {
 	file := system
 	if !slices.Contains(wanted.Systems, system) {
 		home := filepath.Dir(wanted.File)
-		if file = filepath.Join(home, system); r.request.Sandbox && !paths.StaysIn(home, file) {
+		if !filepath.IsAbs(system) {
+			file = filepath.Join(home, system)
+		}
+		if r.request.Sandbox && !paths.StaysIn(home, file) {
 			return nil, fmt.Errorf("--sandbox: the os %s leads out of the folder of --nodes", system)
 		}
 	}

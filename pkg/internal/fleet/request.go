@@ -58,7 +58,7 @@ type Nodes struct {
 
 	// Systems and ClassGlobs make nodes up where there are no facts.
 	Systems, ClassGlobs []string
-	// File and Added, whose values are JSON, add to any nodes.
+	// File lists the nodes, or adds to them as Added does, whose values are YAML.
 	File  string
 	Added map[string]string
 }

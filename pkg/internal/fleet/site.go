@@ -17,6 +17,7 @@ import (
 	"troupe/pkg/internal/input/puppetdb"
 	"troupe/pkg/internal/job"
 	"troupe/pkg/internal/paths"
+	"troupe/pkg/internal/report"
 )
 
 // site is what a run knows of the nodes around the one that is compiled.
@@ -61,7 +62,7 @@ func (s *Site) client() (*puppetdb.Client, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--puppetdb-token-file: %w", err)
 		}
-		config.Token = string(text)
+		config.Token = string(inventory.ToUTF8(text))
 	}
 	config.Token, config.Pause = strings.TrimSpace(config.Token), 250*time.Millisecond
 	client, err := puppetdb.New(config)
@@ -72,7 +73,7 @@ func (s *Site) client() (*puppetdb.Client, error) {
 }
 
 // nodes returns those of PuppetDB's nodes that are wanted.
-func (s *site) nodes(ctx context.Context, wanted *Nodes) (inventory.Source, error) {
+func (s *site) nodes(ctx context.Context, wanted *Nodes, note func(string)) (inventory.Source, error) {
 	selection := inventory.Selection(wanted.Globs)
 	if err := selection.Check(); err != nil {
 		return nil, err
@@ -81,9 +82,12 @@ func (s *site) nodes(ctx context.Context, wanted *Nodes) (inventory.Source, erro
 	if err != nil {
 		return nil, err
 	}
-	total, example := len(names), names[0]
-	if names = slices.DeleteFunc(names, func(name string) bool { return !selection.Matches(name) }); len(names) == 0 {
+	total, example, chosen := len(names), names[0], selection.Matcher()
+	if names = slices.DeleteFunc(names, func(name string) bool { return !chosen(name) }); len(names) == 0 {
 		return nil, fmt.Errorf("none of the %d nodes from PuppetDB, such as %q, matches %q", total, example, wanted.Globs)
+	}
+	if missing := selection.Missing(names); len(missing) > 0 {
+		note("these are not among the nodes from PuppetDB: " + report.List(missing, 5))
 	}
 	return s.puppetDB.Fleet(names), nil
 }

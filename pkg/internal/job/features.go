@@ -11,11 +11,12 @@ import (
 // with a key that it does not know. A new key that changes an answer, in the
 // spec, its Detail or an Input, needs an entry here.
 var features = map[string]func(*Spec) bool{
-	"sandbox":   func(s *Spec) bool { return s.Sandbox },
-	"site":      func(s *Spec) bool { return s.Site != nil },
-	"private":   func(s *Spec) bool { return len(s.Private) > 0 },
-	"recording": func(s *Spec) bool { return s.Host.Replay || s.Host.Record },
-	"stand-ins": onAnySide(func(o engine.Options) bool { return o.EyamlPlaceholder || len(o.StandIns)+len(o.Stubs) > 0 }),
+	"sandbox":    func(s *Spec) bool { return s.Sandbox },
+	"site":       func(s *Spec) bool { return s.Site != nil },
+	"private":    func(s *Spec) bool { return len(s.Private) > 0 },
+	"recording":  func(s *Spec) bool { return s.Host.Replay || s.Host.Record },
+	"fact-texts": onAnySide(func(o engine.Options) bool { return slices.Contains(o.StandIns, "facts") }),
+	"stand-ins":  onAnySide(func(o engine.Options) bool { return o.EyamlPlaceholder || len(o.StandIns)+len(o.Stubs) > 0 }),
 }
 
 func onAnySide(uses func(engine.Options) bool) func(*Spec) bool {

@@ -154,10 +154,21 @@ func (b *builder) mapping(v *Value, n *node) {
 		}
 	}
 	entries := mapBuilder{pairs: make([]Pair, 0, len(n.content)/2)}
+	var written map[identity]int // the line of each key, but for those that a merge brings
+	if b.options.UniqueKeys {
+		written = make(map[identity]int, len(n.content)/2)
+	}
 	for i := 0; i+1 < len(n.content); i += 2 {
 		keyNode, valueNode := n.content[i], n.content[i+1]
 		key, entry := b.value(keyNode), b.value(valueNode)
 		isMerge := key.Kind == String && key.Text == "<<" && keyNode.tag != "!!str"
+		if written != nil && !isMerge {
+			id := identify(key)
+			if line, twice := written[id]; twice {
+				refuse(keyNode, "Psych::Exception", "%s is already given on line %d", key.JSON(), line)
+			}
+			written[id] = key.Line
+		}
 		if !isMerge || !entries.merge(entry, valueNode.kind == sequenceNode) {
 			entries.set(key, entry)
 		}

@@ -63,12 +63,14 @@ func (v *Value) Get(key string) *Value {
 	return nil
 }
 
-// Options are the restrictions of Psych.safe_load. The zero value has none.
+// Options are restrictions, such as those of Psych.safe_load. The zero value has none.
 type Options struct {
 	// Permit says whether values of a Ruby class, such as "Symbol", "Date" or
 	// "Time", may be made. Nil permits all.
 	Permit    func(class string) bool
 	NoAliases bool
+	// UniqueKeys refuses a map that has a key twice, which Psych never does.
+	UniqueKeys bool
 }
 
 // Error is a document that Ruby refuses. It wraps a *diag.Error with the line

@@ -23,63 +23,67 @@ type Amendment struct {
 	Glob string
 	// OS is the system of a node without facts, or "".
 	OS string
-	// JSON is a hash with any of the keys classes, parameters, trusted and facts.
+	// JSON is a hash with any of the keys classes, parameters, trusted and facts. A key
+	// called texts mirrors facts, with the value to take instead where the node's own is text.
 	JSON string
 }
 
-// IsGlob reports whether a pattern can match more than itself.
-func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, `*?[\`) }
-
-var amendmentKeys = []string{"classes", "parameters", "trusted", "facts", "os"}
-
-// ParseAmendments reads a file of nodes. Globs come first, so that a node's own entry wins.
-func ParseAmendments(file string, text []byte) ([]Amendment, error) {
-	root, err := yaml.Parse(ToUTF8(text), yaml.Options{})
+// Fact returns the amendment that gives every node a fact. Its name has dots between its levels.
+//
+// A number or a boolean stays the text that was written for a node whose fact is text, so that
+// a release of 13 is '13'. So does, for any node, a number that would lose digits, such as 13.10.
+func Fact(name, written string) (Amendment, error) {
+	given, err := yaml.Parse([]byte(written), yaml.Options{})
 	if err != nil {
-		return nil, diag.From(diag.Input, err).At(diag.Pos{File: file})
+		return Amendment{}, fmt.Errorf("the value of %s is not YAML: %w", name, err)
 	}
-	fail := func(at *yaml.Value, format string, args ...any) ([]Amendment, error) {
-		return nil, fmt.Errorf("%s:%d: %s", file, max(1, at.Line), fmt.Sprintf(format, args...))
+	if given == nil {
+		given = &yaml.Value{Kind: yaml.Null}
+	} else if isTyped(given) && given.Kind != yaml.Bool && given.JSON() != given.Text {
+		given = textOf(given.Text)
 	}
-	if root == nil || root.Kind == yaml.Null {
-		return nil, nil
-	} else if root.Kind != yaml.Map {
-		return fail(root, "expected a hash of nodes, by name or by glob")
+	for _, level := range slices.Backward(strings.Split("facts."+name, ".")) {
+		given = &yaml.Value{Kind: yaml.Map, Pairs: []yaml.Pair{{Key: textOf(level), Value: given}}}
 	}
-	var globs, names []Amendment
-	for _, entry := range root.Pairs {
-		a := Amendment{Glob: entry.Key.Text, JSON: "{}"}
-		if err := (Selection{a.Glob}).Check(); err != nil || a.Glob == "" {
-			return fail(entry.Key, "%s is no name of a node and no glob", entry.Key.JSON())
-		}
-		if entry.Value.Kind == yaml.Map {
-			a.JSON = entry.Value.JSON()
-		} else if entry.Value.Kind != yaml.Null {
-			return fail(entry.Value, "expected a hash with any of %s", strings.Join(amendmentKeys, ", "))
-		}
-		for _, field := range entry.Value.Pairs {
-			switch key := field.Key.Text; {
-			case !slices.Contains(amendmentKeys, key):
-				return fail(field.Key, "%q is none of %s", key, strings.Join(amendmentKeys, ", "))
-			case key == "os":
-				a.OS = field.Value.Text
-			case key != "classes" && field.Value.Kind != yaml.Map && field.Value.Kind != yaml.Null:
-				return fail(field.Key, "%s must be a hash", key)
-			}
-		}
-		if failure := amend(&engine.Node{}, a.JSON); failure != nil {
-			return fail(entry.Key, "%s", failure.Message)
-		}
-		if IsGlob(a.Glob) {
-			globs = append(globs, a)
-		} else {
-			names = append(names, a)
-		}
-	}
-	return append(globs, names...), nil
+	return Amendment{Glob: "*", JSON: amendmentJSON(given)}, nil
 }
 
-// Amended returns a source whose nodes carry the amendments that match them.
+func textOf(text string) *yaml.Value { return &yaml.Value{Kind: yaml.String, Text: text} }
+
+func isTyped(v *yaml.Value) bool {
+	return slices.Contains([]yaml.Kind{yaml.Bool, yaml.Int, yaml.BigInt, yaml.Float}, v.Kind)
+}
+
+// amendmentJSON adds the key texts to what a user wrote, if any fact needs it.
+func amendmentJSON(written *yaml.Value) string {
+	whole := *written
+	if texts := textsOf(written.Get("facts")); texts != nil {
+		whole.Pairs = append(slices.Clip(whole.Pairs), yaml.Pair{Key: textOf("texts"), Value: texts})
+	}
+	return whole.JSON()
+}
+
+// textsOf returns the numbers and booleans among facts as they were written, or nil if there are none.
+func textsOf(facts *yaml.Value) *yaml.Value {
+	switch {
+	case facts == nil:
+		return nil
+	case isTyped(facts):
+		return textOf(facts.Text)
+	}
+	var pairs []yaml.Pair
+	for _, pair := range facts.Pairs {
+		if texts := textsOf(pair.Value); texts != nil {
+			pairs = append(pairs, yaml.Pair{Key: pair.Key, Value: texts})
+		}
+	}
+	if pairs == nil {
+		return nil
+	}
+	return &yaml.Value{Kind: yaml.Map, Pairs: pairs}
+}
+
+// Amended returns a source whose nodes carry the amendments that match them: those by glob, then their own.
 func Amended(source Source, amendments []Amendment) Source {
 	if len(amendments) == 0 {
 		return source
@@ -93,13 +97,28 @@ type amended struct {
 }
 
 func (s amended) Nodes(ctx context.Context) iter.Seq2[*Node, error] {
+	var globs []Amendment
+	named := map[string][]string{} // a file may name each of many nodes
+	for _, a := range s.amendments {
+		if IsGlob(a.Glob) {
+			globs = append(globs, a)
+		} else {
+			named[a.Glob] = append(named[a.Glob], a.JSON)
+		}
+	}
 	return func(yield func(*Node, error) bool) {
 		for node, err := range s.Source.Nodes(ctx) {
-			for _, a := range s.amendments {
-				if err == nil && (Selection{a.Glob}).Matches(node.Cert()) {
-					node.Amendments = append(slices.Clip(node.Amendments), a.JSON)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			var matching []string
+			for _, a := range globs {
+				if glob := (Selection{a.Glob}); glob.Matches(node.Cert()) || node.Alias != "" && glob.Matches(node.Alias) {
+					matching = append(matching, a.JSON)
 				}
 			}
+			node.Amendments = slices.Concat(node.Amendments, matching, named[node.Alias], named[node.Cert()])
 			if !yield(node, err) {
 				return
 			}
@@ -115,10 +134,11 @@ func amend(node *engine.Node, text string) *diag.Error {
 		return diag.Errorf(diag.Input, "what is added to the node is no hash in JSON")
 	}
 	if facts, ok := given.Field("facts").(*value.Hash); ok {
-		node.Facts = mergeFacts(node.Facts, facts)
+		texts, _ := given.Field("texts").(*value.Hash)
+		node.Facts = mergeFacts(node.Facts, facts, texts)
 	}
 	if trusted, ok := given.Field("trusted").(*value.Hash); ok {
-		node.Trusted = mergeFacts(node.Trusted, trusted)
+		node.Trusted = mergeFacts(node.Trusted, trusted, nil)
 	}
 	if parameters, ok := given.Field("parameters").(*value.Hash); ok {
 		node.Parameters = node.Parameters.Copy(parameters.Len()).Merge(parameters)
@@ -141,12 +161,15 @@ func amend(node *engine.Node, text string) *diag.Error {
 }
 
 // mergeFacts merges hashes at every depth. A null removes an entry.
-func mergeFacts(facts, added *value.Hash) *value.Hash {
+func mergeFacts(facts, added, texts *value.Hash) *value.Hash {
 	merged := facts.Copy(added.Len())
 	for _, entry := range added.Entries() {
 		if inner, isHash := entry.Value.(*value.Hash); isHash {
 			earlier, _ := merged.Get(entry.Key).(*value.Hash)
-			merged.Put(entry.Key, mergeFacts(earlier, inner))
+			innerTexts, _ := texts.Get(entry.Key).(*value.Hash)
+			merged.Put(entry.Key, mergeFacts(earlier, inner, innerTexts))
+		} else if _, wasText := merged.Get(entry.Key).(value.String); wasText && texts.Get(entry.Key) != nil {
+			merged.Put(entry.Key, texts.Get(entry.Key))
 		} else if value.IsUndef(entry.Value) {
 			merged.Delete(entry.Key)
 		} else {

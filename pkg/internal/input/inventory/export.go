@@ -7,36 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"os"
-	"strings"
+
+	"golang.org/x/text/transform"
 )
 
-// export is a file of PuppetDB's rows, as one array or as JSON lines. A row of
+// An export is a file of PuppetDB's rows, as one array or as JSON lines. A row of
 // the inventory or of the factsets is a node; a row of the facts is one fact.
-type export struct {
-	file string
-	text []byte // only if the file had to be decoded; otherwise it is read in place
-}
-
-type span struct{ from, to int64 }
 
 var errNoExport = errors.New("not an export")
 
 // mayBeExport looks at a file's start, so that plain facts are not parsed twice.
-func mayBeExport(file string) bool {
-	if extension(file) != ".json" {
-		return true
-	}
-	opened, _, err := openRegular(file)
-	if err != nil {
-		return false
-	}
-	defer opened.Close()
-	head := make([]byte, 512)
-	n, _ := opened.Read(head)
-	head = bytes.TrimSpace(ToUTF8(head[:n]))
-	return bytes.HasPrefix(head, []byte("[")) || bytes.Contains(head, []byte(`"certname"`)) || bytes.Contains(head, []byte(`"facts"`))
+func mayBeExport(file string, head []byte) bool {
+	head = bytes.TrimSpace(head[:min(len(head), 512)])
+	return extension(file) == ".jsonl" || extension(file) == ".ndjson" ||
+		bytes.HasPrefix(head, []byte("[")) || bytes.Contains(head, []byte(`"certname"`)) || bytes.Contains(head, []byte(`"facts"`))
 }
 
 type row struct {
@@ -44,6 +28,7 @@ type row struct {
 	Environment string
 	Name        string
 	Facts       present
+	Values      present // as in an archive
 	Value       present
 }
 
@@ -55,108 +40,98 @@ func (p *present) UnmarshalJSON([]byte) error {
 	return nil
 }
 
-// indexExport notes where each node's rows lie. A fault in an export is an error
-// of the run: what follows it is unknown, and the fleet would silently shrink.
+// indexExport sorts the rows by node. A fault in an export is an error of the
+// run: what follows it is unknown, and the fleet would silently shrink.
 func indexExport(file string) ([]entry, error) {
 	opened, _, err := openRegular(file)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", file, err)
 	}
 	defer opened.Close()
-	source := &export{file: file}
-	reader := bufio.NewReader(opened)
-	if head, _ := reader.Peek(3); hasByteOrderMark(head) {
-		content, err := io.ReadAll(reader)
-		if err != nil {
-			return nil, err
-		}
-		source.text = ToUTF8(content)
-		reader = bufio.NewReader(bytes.NewReader(source.text))
-	}
-	head, _ := reader.Peek(512)
-	decoder, isArray := json.NewDecoder(reader), bytes.HasPrefix(bytes.TrimSpace(head), []byte("["))
+	text := bufio.NewReader(transform.NewReader(opened, byMark()))
+	head, _ := text.Peek(512)
+	isArray, startsAsRow := bytes.HasPrefix(bytes.TrimSpace(head), []byte("[")), bytes.Contains(head, []byte(`"certname"`))
+	rows := newRowReader(text)
 	if isArray {
-		_, _ = decoder.Token() // the bracket
+		_, _ = rows.Token() // the bracket
+		rows.take()
 	}
 	var entries []entry
-	ofFactRows := map[string]int{}
-	for count := 1; decoder.More(); count++ {
+	var packer packer
+	ofFactRows := map[string]*packedRows{}
+	for count := 1; rows.More(); count++ {
 		var next row
-		from := decoder.InputOffset()
-		err := decoder.Decode(&next)
+		err := rows.Decode(&next)
+		next.Facts = next.Facts || next.Values
 		if err == nil && (next.Certname == "" || !bool(next.Facts) && (next.Name == "" || !bool(next.Value))) {
 			err = errors.New(`expected "certname" with "facts", or with "name" and "value"`)
 		}
 		switch {
-		case err != nil && count == 1 && next.Certname == "" && !bytes.Contains(head, []byte(`"certname"`)):
+		case err != nil && count == 1 && next.Certname == "" && !startsAsRow:
 			return nil, errNoExport
-		case err != nil && count == 1 && !isArray && !decoder.More():
+		case err != nil && count == 1 && !isArray && !rows.More():
 			return nil, errNoExport // one node's facts, among which is a "certname"
 		case err != nil:
-			return nil, fmt.Errorf("%s:%d: row %d: %w", file, source.lineOfRow(opened, from), count, err)
+			return nil, fmt.Errorf("%s:%d: row %d: %w", file, rows.line(), count, err)
 		}
-		place := span{from, decoder.InputOffset()}
-		if index, known := ofFactRows[next.Certname]; known && !bool(next.Facts) {
-			entries[index].rows = append(entries[index].rows, place)
-			continue
+		own := ofFactRows[next.Certname]
+		if own == nil || next.Facts {
+			own = &packedRows{}
+			entries = append(entries, entry{name: next.Certname, file: file, environment: next.Environment, rows: own})
 		}
 		if !next.Facts {
-			ofFactRows[next.Certname] = len(entries)
+			ofFactRows[next.Certname] = own
 		}
-		entries = append(entries, entry{name: next.Certname, file: file, environment: next.Environment, export: source, rows: []span{place}})
+		packer.add(own, rows.take())
 	}
+	packer.flush()
 	if isArray {
-		if _, err := decoder.Token(); err != nil {
+		if _, err := rows.Token(); err != nil {
 			return nil, fmt.Errorf("%s: the array of rows is cut short", file)
 		}
+		rows.take()
 	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%s:%d: more data follows the last row", file, source.lineOfRow(opened, decoder.InputOffset()))
+	if _, err := rows.Token(); !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%s:%d: more data follows the last row", file, rows.line())
 	}
 	return entries, nil
 }
 
-// lineOfRow returns the line on which the first row after an offset begins.
-func (e *export) lineOfRow(source io.ReaderAt, offset int64) int {
-	if e.text != nil {
-		source = bytes.NewReader(e.text)
+// A rowReader is a decoder that also gives the text of what it has decoded.
+type rowReader struct {
+	*json.Decoder
+	untaken  bytes.Buffer
+	taken    int64
+	newlines int // in what is taken
+}
+
+func newRowReader(text *bufio.Reader) *rowReader {
+	r := &rowReader{}
+	r.Decoder = json.NewDecoder(io.TeeReader(filling{text}, &r.untaken))
+	return r
+}
+
+// filling makes no short reads, after each of which a json.Decoder would scan a run of spaces again.
+type filling struct{ *bufio.Reader }
+
+func (f filling) Read(buffer []byte) (count int, err error) {
+	for more := 0; count < len(buffer) && err == nil; count += more {
+		more, err = f.Reader.Read(buffer[count:])
 	}
-	reader, line := bufio.NewReader(io.NewSectionReader(source, 0, math.MaxInt64)), 1
-	for at := int64(0); ; at++ {
-		next, err := reader.ReadByte()
-		if err != nil || at >= offset && strings.IndexByte(separators, next) < 0 {
-			return line
-		}
-		if next == '\n' {
-			line++
-		}
-	}
+	return count, err
 }
 
 const separators = ", \t\r\n"
 
-// read returns the rows as a JSON array.
-func (e *export) read(rows []span) ([]byte, error) {
-	var source io.ReaderAt = bytes.NewReader(e.text)
-	if e.text == nil {
-		opened, err := os.Open(e.file)
-		if err != nil {
-			return nil, err
-		}
-		defer opened.Close()
-		source = opened
-	}
-	array := []byte{'['}
-	for _, place := range rows {
-		if int64(len(array))+place.to-place.from > MaxFacts {
-			return nil, errTooLarge
-		}
-		text := make([]byte, place.to-place.from)
-		if _, err := source.ReadAt(text, place.from); err != nil {
-			return nil, err
-		}
-		array = append(append(array, bytes.TrimLeft(text, separators)...), ',')
-	}
-	array[len(array)-1] = ']'
-	return array, nil
+// take returns what was decoded since the last call. It is valid until the next read.
+func (r *rowReader) take() []byte {
+	text := r.untaken.Next(int(r.InputOffset() - r.taken))
+	r.taken, r.newlines = r.InputOffset(), r.newlines+bytes.Count(text, []byte("\n"))
+	return bytes.TrimLeft(text, separators)
+}
+
+// line returns the line of the first value that is not yet taken.
+func (r *rowReader) line() int {
+	rest := r.untaken.Bytes()
+	return 1 + r.newlines + bytes.Count(rest[:len(rest)-len(bytes.TrimLeft(rest, separators))], []byte("\n"))
 }

@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,104 +10,175 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/report"
 )
 
 // MaxFacts is the most bytes that one node's facts may have.
 const MaxFacts = 16 << 20
 
-// Files is the nodes of a folder of facts, or of one file. It holds only their
-// names and places; the facts are read as they are asked for.
+// Files is the nodes of a folder of facts, or of one file. A node's own file is read
+// again when the node is asked for, so memory does not grow with such a fleet's facts.
 type Files struct {
+	// Notes is what a reader of the results must know of how the files were taken.
+	Notes   []string
 	entries []entry // sorted by name
 }
 
 type entry struct {
 	name, file  string
 	environment string
-	export      *export // nil if the whole file is this node's
-	rows        []span
-	err         *diag.Error
+	// alias is the file's name for a node that is called by the certname inside.
+	alias string
+	// inner is the certname inside a file whose own name counts instead.
+	inner string
+	rows  *packedRows // if the node is one of an export or of an archive
+	err   *diag.Error
 }
 
-// Open lists the chosen nodes at path: a folder of NODE.json, NODE.yaml and
-// NODE.yml, or one such file. Any of the JSON files may be an export from
-// PuppetDB, which names its own nodes. Finding no node is an error.
+func (e *entry) names() []string {
+	if e.alias == "" {
+		return []string{e.name}
+	}
+	return []string{e.name, e.alias}
+}
+
+// Open lists the chosen nodes at path: a folder with a file for each node, or one such
+// file. Any file may instead be an export or an archive of PuppetDB, which names its
+// own nodes. Finding no node is an error.
 func Open(path string, selection Selection) (*Files, error) {
 	if err := selection.Check(); err != nil {
 		return nil, err
 	}
-	files, err := factFiles(path)
+	files, others, err := factFiles(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the facts: %w", err)
 	}
-	var entries []entry
-	for _, file := range files {
-		found, err := entriesOf(file)
-		if err != nil {
-			return nil, err
-		}
-		if len(found) == 0 && len(files) > 1 { // or the fleet would silently shrink
-			found = []entry{{name: stem(file), file: file, err: inputError(file, "the file holds no facts")}}
-		}
-		entries = append(entries, found...)
+	entries, err := entriesOfAll(files)
+	if err != nil {
+		return nil, err
 	}
 	if len(entries) == 0 {
-		return nil, fmt.Errorf("%s holds no facts: expected NODE.json, NODE.yaml or an export from PuppetDB", path)
+		expected := "expected NODE.json, NODE.yaml, NODE.facts, or an export or an archive of PuppetDB"
+		if len(others) > 0 {
+			expected += ", but found " + report.List(others, namesShown)
+		}
+		return nil, fmt.Errorf("%s holds no facts: %s", path, expected)
 	}
+	nameByCertname(entries)
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.name, b.name) })
 	entries = mergeDuplicates(entries)
-	total, example := len(entries), entries[0].name
-	if entries = slices.DeleteFunc(entries, func(e entry) bool { return !selection.Matches(e.name) }); len(entries) == 0 {
-		return nil, fmt.Errorf("none of the %d nodes in %s, such as %q, matches %q", total, path, example, []string(selection))
+	f := &Files{}
+	f.note(path+" holds what is not read as facts", unanswered(others, entries))
+	chosen := selection.Matcher()
+	f.entries = slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !slices.ContainsFunc(e.names(), chosen) })
+	if len(f.entries) == 0 {
+		return nil, fmt.Errorf("none of the %d nodes in %s, such as %q, matches %s", len(entries), path, entries[0].name, report.List(selection, namesShown))
 	}
-	return &Files{entries}, nil
+	var names, differing []string
+	for _, e := range f.entries {
+		if names = append(names, e.names()...); e.inner != "" {
+			differing = append(differing, fmt.Sprintf("%s (%q)", filepath.Base(e.file), e.inner))
+		}
+	}
+	f.note("these nodes are compiled under the name of their file, not the certname inside it", differing)
+	f.note(path+" has no facts for", selection.Missing(names))
+	return f, nil
 }
 
-func factFiles(path string) ([]string, error) {
+const namesShown = 5
+
+func (f *Files) note(text string, names []string) {
+	if len(names) > 0 {
+		f.Notes = append(f.Notes, text+": "+report.List(names, namesShown))
+	}
+}
+
+// unanswered drops the classifier's answers that belong to a node.
+func unanswered(others []string, entries []entry) []string {
+	answers := map[string]bool{}
+	for _, e := range entries {
+		for _, name := range e.names() {
+			answers[name+AnswerExtension] = true
+		}
+	}
+	return slices.DeleteFunc(others, func(name string) bool { return answers[name] })
+}
+
+var factExtensions = []string{".json", ".jsonl", ".ndjson", ".facts", ".yaml", ".yml"}
+
+// factFiles returns the paths of the files to read, and the names of all else in the folder.
+func factFiles(path string) (files, others []string, err error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	case info.Mode().IsRegular():
-		return []string{path}, nil
+		return []string{path}, nil, nil
 	case !info.IsDir():
-		return nil, fmt.Errorf("%s is neither a file nor a folder", path)
+		return nil, nil, fmt.Errorf("%s is neither a file nor a folder", path)
+	}
+	if _, err := os.Stat(filepath.Join(path, archiveMark)); err == nil {
+		path = filepath.Join(path, archiveFacts)
 	}
 	listed, err := os.ReadDir(path)
-	var files []string
 	for _, file := range listed {
-		known := slices.Contains([]string{".json", ".jsonl", ".ndjson", ".yaml", ".yml"}, extension(file.Name()))
-		if known && !file.IsDir() && !strings.HasPrefix(file.Name(), ".") {
-			files = append(files, filepath.Join(path, file.Name()))
+		switch name := file.Name(); {
+		case file.IsDir():
+			others = append(others, name+"/")
+		case slices.Contains(factExtensions, extension(name)) && !strings.HasPrefix(name, "."):
+			files = append(files, filepath.Join(path, name))
+		default:
+			others = append(others, name)
 		}
 	}
-	return files, err
+	return files, others, err
 }
 
 func extension(file string) string { return strings.ToLower(filepath.Ext(file)) }
 
 func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
 
-func isYAML(file string) bool { return extension(file) == ".yaml" || extension(file) == ".yml" }
+// IsYAML reports whether a file of facts is read as YAML, and not as JSON.
+func IsYAML(file string) bool { return extension(file) == ".yaml" || extension(file) == ".yml" }
+
+func entriesOfAll(files []string) ([]entry, error) {
+	found, faults := make([][]entry, len(files)), make([]error, len(files))
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range files {
+		readers.Go(func() error {
+			if found[i], faults[i] = entriesOf(file); len(found[i]) == 0 && len(files) > 1 { // or the fleet would silently shrink
+				found[i] = []entry{{name: stem(file), file: file, err: inputError(file, "the file holds no facts")}}
+			}
+			return nil
+		})
+	}
+	_ = readers.Wait() // the fault to report is the first file's, not the quickest's
+	return slices.Concat(found...), cmp.Or(faults...)
+}
 
 func entriesOf(file string) ([]entry, error) {
-	whole := []entry{{name: stem(file), file: file}}
-	if isYAML(file) || !mayBeExport(file) {
-		return whole, nil
+	if isArchive(file) {
+		return indexArchive(file)
 	}
-	entries, err := indexExport(file)
-	if errors.Is(err, errNoExport) {
-		return whole, nil
+	text, err := readText(file)
+	if !IsYAML(file) && (errors.Is(err, errTooLarge) || mayBeExport(file, text) || err == nil && isArchived(text)) {
+		entries, err := indexExport(file)
+		if !errors.Is(err, errNoExport) {
+			return entries, err
+		}
 	}
-	return entries, err
+	// What cannot be read is reported as the node's own fault, when it is read again.
+	return []entry{{name: stem(file), file: file, inner: otherCertname(text, stem(file), IsYAML(file))}}, nil
 }
 
 // mergeDuplicates leaves one failed entry for a node that is given twice.
@@ -146,13 +216,13 @@ func (f *Files) Nodes(ctx context.Context) iter.Seq2[*Node, error] {
 }
 
 func (e *entry) read() *Node {
-	node := &Node{Name: e.name, YAML: isYAML(e.file), Origin: e.file, Environment: e.environment}
+	node := &Node{Name: e.name, Alias: e.alias, YAML: IsYAML(e.file), Origin: e.file, Environment: e.environment}
 	if node.Err = cmp.Or(CheckName(e.name), e.err); node.Err != nil {
 		return node
 	}
 	var err error
-	if e.export != nil {
-		node.Facts, err = e.export.read(e.rows)
+	if e.rows != nil {
+		node.Facts, err = e.rows.unpack()
 	} else {
 		node.Facts, err = readText(e.file)
 	}
@@ -162,7 +232,7 @@ func (e *entry) read() *Node {
 		}
 		node.Err = inputError(e.file, "cannot read the facts: %v", err)
 	} else {
-		readAnswer(node, e.file)
+		e.readAnswer(node)
 	}
 	return node
 }
@@ -198,15 +268,10 @@ func readText(file string) ([]byte, error) {
 	return ToUTF8(content), nil
 }
 
-func hasByteOrderMark(content []byte) bool {
-	return bytes.HasPrefix(content, []byte("\xef\xbb\xbf")) || bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff"))
-}
-
 // ToUTF8 obeys a byte-order mark, and leaves other text as it is.
 func ToUTF8(content []byte) []byte {
-	if !hasByteOrderMark(content) {
-		return content
-	}
-	text, _, _ := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), content) // the parser reports what is cut short
+	text, _, _ := transform.Bytes(byMark(), content) // the parser reports what is cut short
 	return text
 }
+
+func byMark() transform.Transformer { return unicode.BOMOverride(transform.Nop) }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"iter"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,6 +21,8 @@ import (
 // Node is one node's input, not yet parsed. It travels in a job.
 type Node struct {
 	Name string `msgpack:"name"`
+	// Alias is the name of the node's file, if that is short for Name.
+	Alias string `msgpack:"-"`
 	// Facts is UTF-8 text in one of the forms that Parse knows.
 	Facts []byte `msgpack:"facts"`
 	YAML  bool   `msgpack:"yaml,omitempty"` // or else JSON
@@ -83,6 +86,31 @@ func (s Selection) Matches(name string) bool {
 	}
 	return len(s) == 0
 }
+
+// Matcher is Matches for many nodes. Its time does not grow with the number of plain names.
+func (s Selection) Matcher() func(name string) bool {
+	plain, globs := map[string]bool{}, Selection{}
+	for _, pattern := range s {
+		if IsGlob(pattern) {
+			globs = append(globs, pattern)
+		} else {
+			plain[pattern] = true
+		}
+	}
+	return func(name string) bool { return len(s) == 0 || plain[name] || len(globs) > 0 && globs.Matches(name) }
+}
+
+// Missing returns the selection's plain names that are not among the given ones.
+func (s Selection) Missing(names []string) []string {
+	names = slices.Sorted(slices.Values(names))
+	return slices.DeleteFunc(slices.Clone(s), func(pattern string) bool {
+		_, found := slices.BinarySearch(names, pattern)
+		return found || IsGlob(pattern)
+	})
+}
+
+// IsGlob reports whether a pattern can match more than itself.
+func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, `*?[\`) }
 
 // maxName leaves room for an extension within the usual 255 bytes of a file's name.
 const maxName = 240

@@ -26,7 +26,7 @@ func Narrow(source Source, wanted map[string]bool) Source {
 	case amended:
 		return amended{Narrow(source.Source, wanted), source.amendments}
 	case *Files:
-		return &Files{slices.DeleteFunc(slices.Clone(source.entries), func(e entry) bool { return !wanted[e.name] })}
+		return &Files{entries: slices.DeleteFunc(slices.Clone(source.entries), func(e entry) bool { return !wanted[e.name] })}
 	}
 	return subset{source, wanted}
 }

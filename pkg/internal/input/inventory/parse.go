@@ -8,15 +8,10 @@ import (
 	"troupe/pkg/internal/puppet/decode"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/puppet/value"
-	"troupe/pkg/internal/yaml"
 )
 
 // Parse turns a node's text into a compile's input. It also returns the
 // environment that the classifier names, or "".
-//
-// The facts may be a plain hash, as Facter and `puppet facts show` write them; a
-// hash with "name" and "values", as `puppet facts find` and the server's cache do;
-// or what PuppetDB answers for one node from its inventory, factsets or facts.
 func Parse(node *Node) (parsed *engine.Node, environment string, failure *diag.Error) {
 	facts, failure := parseFacts(node)
 	if failure != nil {
@@ -39,28 +34,13 @@ func Parse(node *Node) (parsed *engine.Node, environment string, failure *diag.E
 }
 
 func parseFacts(node *Node) (*value.Hash, *diag.Error) {
-	if failure := checkText(node.Facts); failure != nil {
-		return nil, failure
-	}
-	var document value.Value
-	var err error
-	if node.YAML {
-		var root *yaml.Value
-		root, err = yaml.Parse(node.Facts, yaml.Options{})
-		document = decode.FromYAML(root)
-	} else {
-		document, err = decode.JSON(string(node.Facts))
-	}
-	if err != nil {
-		return nil, diag.From(diag.Input, err)
-	}
-	facts, failure := unwrap(document)
+	saved, failure := parseSaved(node.Facts, node.YAML)
 	if failure != nil {
 		return nil, failure
 	}
 	// What the certificate says is not a fact, and keeps its nulls.
-	trusted := facts.Field("trusted")
-	facts = sanitize(facts).(*value.Hash)
+	trusted := saved.facts.Field("trusted")
+	facts := sanitize(saved.facts).(*value.Hash)
 	if trusted != nil {
 		facts.PutField("trusted", trusted)
 	}
@@ -84,55 +64,6 @@ func checkText(text []byte) *diag.Error {
 		line++
 	}
 	return diag.Errorf(diag.Input, "the text is not UTF-8; save it as UTF-8").At(diag.Pos{Line: line})
-}
-
-// unwrap finds the hash of facts in a document. The fallback's driver does the same.
-func unwrap(document value.Value) (*value.Hash, *diag.Error) {
-	if rows, ok := document.(*value.Array); ok {
-		if len(rows.Items) != 1 {
-			return factRows(rows)
-		}
-		if row, ok := rows.Items[0].(*value.Hash); !ok || row.Field("facts") == nil {
-			return factRows(rows)
-		}
-		document = rows.Items[0]
-	}
-	hash, ok := document.(*value.Hash)
-	if !ok {
-		return nil, diag.Errorf(diag.Input, "expected a hash of facts, found %s", value.TypeName(document))
-	}
-	if values, ok := hash.Field("values").(*value.Hash); ok && hash.Field("name") != nil {
-		return values, nil
-	}
-	facts, ok := hash.Field("facts").(*value.Hash)
-	if !ok || hash.Field("certname") == nil {
-		return hash, nil
-	}
-	if rows, ok := facts.Field("data").(*value.Array); ok && (facts.Len() == 1 || facts.Len() == 2 && facts.Field("href") != nil) {
-		var failure *diag.Error
-		if facts, failure = factRows(rows); failure != nil {
-			return nil, failure
-		}
-	}
-	if trusted := hash.Field("trusted"); trusted != nil && facts.Field("trusted") == nil {
-		facts.PutField("trusted", trusted)
-	}
-	return facts, nil
-}
-
-func factRows(rows *value.Array) (*value.Hash, *diag.Error) {
-	facts := value.NewHash(len(rows.Items))
-	for _, item := range rows.Items {
-		row, ok := item.(*value.Hash)
-		if !ok || row.Field("name") == nil || row.Field("value") == nil {
-			break
-		}
-		facts.Put(row.Field("name"), row.Field("value"))
-	}
-	if facts.Len() == 0 || facts.Len() != len(rows.Items) {
-		return nil, diag.Errorf(diag.Input, "expected a hash of facts, found an array that is not one node's rows from PuppetDB")
-	}
-	return facts, nil
 }
 
 // sanitize makes a string of all that is no number, boolean or collection, as

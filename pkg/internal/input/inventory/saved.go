@@ -14,13 +14,17 @@ import (
 const AnswerExtension = ".enc"
 
 // readAnswer gives a node the classifier's answer that was saved beside its facts, if there is one.
-func readAnswer(node *Node, factsFile string) {
-	file := filepath.Join(filepath.Dir(factsFile), node.Name+AnswerExtension)
-	switch answer, err := readText(file); {
-	case err == nil:
-		node.Classification = answer
-	case !errors.Is(err, fs.ErrNotExist):
-		node.Err = inputError(file, "cannot read the classifier's answer: %v", err)
+func (e *entry) readAnswer(node *Node) {
+	for _, name := range e.names() {
+		file := filepath.Join(filepath.Dir(e.file), name+AnswerExtension)
+		answer, err := readText(file)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if node.Classification = answer; err != nil {
+			node.Err = inputError(file, "cannot read the classifier's answer: %v", err)
+		}
+		return
 	}
 }
 

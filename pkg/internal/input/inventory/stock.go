@@ -18,30 +18,54 @@ import (
 type system struct {
 	Name, Family, ID, Description, Codename string
 	Full, Major, Minor, Kernel              string
+	// Product is the version and build of macOS, whose release is its kernel's; or that of a desktop Windows.
+	Product, Build string
 }
 
 func debian(full, codename, kernel string) system {
 	major, minor, _ := strings.Cut(full, ".")
-	return system{"Debian", "Debian", "Debian", "Debian GNU/Linux " + major + " (" + codename + ")", codename, full, major, minor, kernel}
+	return system{"Debian", "Debian", "Debian", "Debian GNU/Linux " + major + " (" + codename + ")", codename, full, major, minor, kernel, "", ""}
 }
 
 func ubuntu(release, codename, kernel string) system {
-	return system{"Ubuntu", "Debian", "Ubuntu", "Ubuntu " + release + " LTS", codename, release, release, "", kernel}
+	return system{"Ubuntu", "Debian", "Ubuntu", "Ubuntu " + release + " LTS", codename, release, release, "", kernel, "", ""}
 }
 
 func windows(release, build string) system {
 	return system{Name: "windows", Family: "windows", Description: "Windows Server " + release + " Standard", Full: release, Major: release, Kernel: "10.0." + build}
 }
 
+// windowsDesktop calls itself Windows 10 in either release, as the registry does.
+func windowsDesktop(release, build, update string) system {
+	s := windows(release, build)
+	s.Description, s.Product = "Windows 10 Enterprise", update
+	return s
+}
+
+func macOS(product, build, kernel string) system {
+	release := strings.Split(kernel, ".")
+	return system{Name: "Darwin", Family: "Darwin", Full: kernel, Major: release[0], Minor: release[1], Kernel: kernel, Product: product, Build: build}
+}
+
 var systems = sync.OnceValue(func() map[string]system {
 	all := map[string]system{
+		"macos-11":     macOS("11.7.10", "20G1427", "20.6.0"),
+		"macos-12":     macOS("12.7.6", "21H1320", "21.6.0"),
+		"macos-13":     macOS("13.7.6", "22H625", "22.6.0"),
+		"macos-14":     macOS("14.7.6", "23H626", "23.6.0"),
+		"macos-15":     macOS("15.6.1", "24G90", "24.6.0"),
+		"macos-26":     macOS("26.0.1", "25A362", "25.0.0"),
+		"debian-10":    debian("10.13", "buster", "4.19.0-27-amd64"),
 		"debian-11":    debian("11.11", "bullseye", "5.10.0-35-amd64"),
 		"debian-12":    debian("12.11", "bookworm", "6.1.0-37-amd64"),
 		"debian-13":    debian("13.1", "trixie", "6.12.43+deb13-amd64"),
+		"ubuntu-18.04": ubuntu("18.04", "bionic", "4.15.0-213-generic"),
 		"ubuntu-20.04": ubuntu("20.04", "focal", "5.4.0-216-generic"),
 		"ubuntu-22.04": ubuntu("22.04", "jammy", "5.15.0-140-generic"),
 		"ubuntu-24.04": ubuntu("24.04", "noble", "6.8.0-60-generic"),
 		"ubuntu-26.04": ubuntu("26.04", "resolute", "7.0.0-14-generic"),
+		"windows-10":   windowsDesktop("10", "19045", "22H2"),
+		"windows-11":   windowsDesktop("11", "26100", "24H2"),
 		"windows-2019": windows("2019", "17763"),
 		"windows-2022": windows("2022", "20348"),
 		"windows-2025": windows("2025", "26100"),
@@ -69,7 +93,8 @@ var systems = sync.OnceValue(func() map[string]system {
 	return all
 })
 
-var otherNames = strings.NewReplacer("rhel-", "redhat-", "el-", "redhat-", "alma-", "almalinux-")
+var otherNames = strings.NewReplacer("rhel-", "redhat-", "el-", "redhat-", "alma-", "almalinux-",
+	"darwin-20", "macos-11", "darwin-21", "macos-12", "darwin-22", "macos-13", "darwin-23", "macos-14", "darwin-24", "macos-15", "darwin-25", "macos-26")
 
 //go:embed stock/*.yaml
 var stockFiles embed.FS
@@ -89,25 +114,28 @@ func StockFacts(name, puppet string) []byte {
 	version := strings.FieldsFunc(s.Kernel, func(r rune) bool { return r < '0' || r > '9' })
 	data := struct {
 		system
-		Puppet, KernelVersion, KernelMajor, Ruby, RubyLine, Architecture, Hardware, Interface string
-	}{s, puppet, strings.Join(version[:3], "."), strings.Join(version[:2], "."), "3.2.8", "3.2.0", "x86_64", "x86_64", "eth0"}
+		Puppet, KernelVersion, KernelMajor, Ruby, RubyLine, Architecture, Hardware, Interface, Loopback string
+		ProductParts                                                                                    []string
+	}{s, puppet, strings.Join(version[:3], "."), strings.Join(version[:2], "."), "3.2.8", "3.2.0", "x86_64", "x86_64", "eth0", "lo", strings.Split(s.Product, ".")}
 	if strings.HasPrefix(puppet, "7") {
 		data.Ruby, data.RubyLine = "2.7.8", "2.7.0"
 	}
-	kernel := "linux.yaml"
+	parts := []string{"common.yaml", "unix.yaml", "linux.yaml"}
 	switch s.Family {
 	case "Debian":
 		data.Architecture = "amd64"
 	case "windows":
-		kernel, data.Architecture, data.Interface = "windows.yaml", "x64", "Ethernet"
+		parts, data.Architecture, data.Interface = []string{"common.yaml", "windows.yaml"}, "x64", "Ethernet"
+	case "Darwin":
+		parts[2], data.Interface, data.Loopback = "darwin.yaml", "en0", "lo0"
 	}
 	var text bytes.Buffer
-	for _, part := range []string{"common.yaml", kernel} {
+	for _, part := range parts {
 		if err := stockTemplates().ExecuteTemplate(&text, part, data); err != nil {
 			panic(err) // the stockTemplates are ours
 		}
 	}
-	facts, err := yaml.Parse(text.Bytes(), yaml.Options{})
+	facts, err := yaml.Parse(text.Bytes(), yaml.Options{UniqueKeys: true})
 	if err != nil {
 		panic(err)
 	}

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -14,12 +15,17 @@ func TestEverySystemAgreesWithItsName(t *testing.T) {
 			OS                             struct {
 				Name    string
 				Release struct{ Major string }
+				MacOSX  struct{ Version struct{ Major string } }
 			}
 		}
 		if err := json.Unmarshal(StockFacts(name, "8.1.0"), &facts); err != nil {
 			t.Fatal(name, err)
 		}
-		if strings.ToLower(facts.OS.Name)+"-"+facts.OS.Release.Major != name || facts.Operatingsystem != facts.OS.Name || facts.Puppetversion != "8.1.0" || facts.Networking.IP == "" {
+		called := strings.ToLower(facts.OS.Name) + "-" + facts.OS.Release.Major
+		if facts.OS.Name == "Darwin" && bytes.Equal(StockFacts(called, "8.1.0"), StockFacts(name, "8.1.0")) {
+			called = "macos-" + facts.OS.MacOSX.Version.Major
+		}
+		if called != name || facts.Operatingsystem != facts.OS.Name || facts.Puppetversion != "8.1.0" || facts.Networking.IP == "" {
 			t.Errorf("%s: %+v", name, facts)
 		}
 	}

@@ -110,10 +110,10 @@ class Driver
 
   def node_for(request)
     name = request.fetch('name')
-    facts, trusted = facts_of(request)
+    facts = facts_of(request)
     amendments = (request['amendments'] || []).map { |text| JSON.parse(text) }
-    facts = amendments.reduce(facts) { |merged, given| Amendments.merge(merged, given['facts']) }
-    trusted = facts.delete('trusted') || trusted
+    facts = amendments.reduce(facts) { |merged, given| Amendments.merge(merged, given['facts'], given['texts']) }
+    trusted = facts.delete('trusted')
     Amendments.skip_node_blocks = request['skip_node_blocks']
     facts = facts.merge('clientcert' => name, 'clientversion' => Puppet.version, 'clientnoop' => false) { |_, given, _| given }
     node = Puppet::Node.new(name)
@@ -138,7 +138,7 @@ class Driver
     node.classes = answer['classes'] if answer['classes']
   end
 
-  # The forms are those that package inventory reads.
+  # Package inventory has checked the form, and names its envelope.
   def facts_of(request)
     source = request.fetch('facts')
     data = if request['yaml']
@@ -146,18 +146,29 @@ class Driver
            else
              JSON.parse(source, max_nesting: false)
            end
-    data = data.first if data.is_a?(Array) && data.first.key?('facts')
-    facts = unwrap(data)
-    [facts, facts.delete('trusted') || (data['trusted'] if data.is_a?(Hash))]
+    envelope = request['envelope']
+    return hash_of(data) if envelope.empty?
+
+    data = data.first if data.is_a?(Array)
+    envelope == 'values' ? with_onceover_trusted(data) : with_puppetdb_trusted(data)
   end
 
-  def unwrap(data)
-    return data.to_h { |row| row.values_at('name', 'value') } if data.is_a?(Array)
-    return data['values'] if data.key?('name') && data['values'].is_a?(Hash)
-    return data unless data.key?('certname') && data['facts'].is_a?(Hash)
+  def hash_of(facts)
+    facts.is_a?(Array) ? facts.to_h { |row| row.values_at('name', 'value') } : facts
+  end
 
-    rows = data['facts']['data'] if (data['facts'].keys - %w[href data]).empty?
-    rows.is_a?(Array) ? unwrap(rows) : data['facts']
+  def with_puppetdb_trusted(row)
+    facts = row['facts']
+    facts = hash_of(facts['data']) if facts['data'] && (facts.keys - %w[href data]).empty?
+    row['trusted'] ? { 'trusted' => row['trusted'] }.merge(facts) : facts
+  end
+
+  def with_onceover_trusted(data)
+    facts, given, external = data.values_at('values', 'trusted', 'trusted_external')
+    trusted = facts['trusted'].is_a?(Hash) ? facts['trusted'] : {}
+    trusted.merge!(given.key?('extensions') ? given : { 'extensions' => given }) if given.is_a?(Hash)
+    trusted['external'] = external if external.is_a?(Hash)
+    facts.merge('trusted' => trusted)
   end
 
   def logs

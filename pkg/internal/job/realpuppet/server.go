@@ -179,7 +179,7 @@ func (s *server) exchange(ctx context.Context, request any, limit time.Duration)
 }
 
 func (s *server) compile(ctx context.Context, outside Outside, node *inventory.Node, limit time.Duration) (*Result, error) {
-	request := map[string]any{"name": node.Cert(), "amendments": node.Amendments, "skip_node_blocks": node.SkipNodeBlocks, "facts": string(node.Facts), "yaml": node.YAML}
+	request := map[string]any{"name": node.Cert(), "amendments": node.Amendments, "skip_node_blocks": node.SkipNodeBlocks, "facts": string(node.Facts), "yaml": node.YAML, "envelope": node.Envelope()}
 	if node.Classification != nil {
 		request["classification"] = string(node.Classification)
 	}

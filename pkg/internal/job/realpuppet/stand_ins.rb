@@ -73,11 +73,13 @@ module Amendments
       node.classes = as_hash(node.classes).merge(as_hash(given['classes'])) { |_, old, new| (old || {}).merge(new || {}) }
     end
 
-    def merge(facts, added)
+    def merge(facts, added, texts = nil)
       (added || {}).each_with_object(facts.dup) do |(name, value), merged|
         next merged.delete(name) if value.nil?
 
-        merged[name] = value.is_a?(Hash) ? merge(merged[name].is_a?(Hash) ? merged[name] : {}, value) : value
+        text = texts&.[](name)
+        value = merge(merged[name].is_a?(Hash) ? merged[name] : {}, value, text) if value.is_a?(Hash)
+        merged[name] = merged[name].is_a?(String) && text.is_a?(String) ? text : value
       end
     end
 

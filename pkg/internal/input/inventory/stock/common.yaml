@@ -5,21 +5,23 @@ puppetversion: "{{.Puppet}}"
 facterversion: "4.10.0"
 is_virtual: true
 virtual: kvm
-hypervisors: {kvm: {}}
 timezone: UTC
 kernelrelease: "{{.Kernel}}"
 kernelversion: "{{.KernelVersion}}"
 kernelmajversion: "{{.KernelMajor}}"
+{{- if ne .Family "Darwin"}}
+hypervisors: {kvm: {}}
 fips_enabled: false
 dmi:
   manufacturer: QEMU
   bios: {vendor: SeaBIOS, version: "1.16.0", release_date: "04/01/2014"}
   chassis: {type: Other}
   product: {name: Standard PC, serial_number: "0000000001", uuid: 00000000-0000-4000-8000-000000000001}
+{{- end}}
 memory:
   system: {available: 6.00 GiB, available_bytes: 6442450944, capacity: "25.00%", total: 8.00 GiB, total_bytes: 8589934592, used: 2.00 GiB, used_bytes: 2147483648}
   swap: {available: 1.00 GiB, available_bytes: 1073741824, capacity: "0.00%", total: 1.00 GiB, total_bytes: 1073741824, used: 0 bytes, used_bytes: 0}
-processors: {cores: 2, count: 2, isa: x86_64, models: [Virtual CPU, Virtual CPU], physicalcount: 1, speed: 2.00 GHz, threads: 1}
+processors: {cores: 2, count: 2, isa: {{if eq .Family "Darwin"}}i386{{else}}x86_64{{end}}, models: [Virtual CPU, Virtual CPU], physicalcount: 1, speed: 2.00 GHz, threads: 1}
 system_uptime: {days: 1, hours: 24, seconds: 86400, uptime: 1 day}
 networking:
   primary: {{.Interface}}
@@ -39,7 +41,7 @@ networking:
       bindings: [{address: 192.0.2.10, netmask: 255.255.255.0, network: 192.0.2.0}]
       bindings6: [{address: "2001:db8::10", netmask: "ffff:ffff:ffff:ffff::", network: "2001:db8::", scope6: global}]
 {{- if ne .Family "windows"}}
-    lo:
+    {{.Loopback}}:
       ip: 127.0.0.1
       ip6: "::1"
       mtu: 65536
@@ -55,7 +57,7 @@ puppet_server: puppet
 
 # The legacy names.
 architecture: {{.Architecture}}
-hardwareisa: x86_64
+hardwareisa: {{if eq .Family "Darwin"}}i386{{else}}x86_64{{end}}
 hardwaremodel: {{.Hardware}}
 operatingsystem: {{.Name}}
 operatingsystemmajrelease: "{{.Major}}"
@@ -72,10 +74,12 @@ netmask: 255.255.255.0
 netmask_{{.Interface}}: 255.255.255.0
 network: 192.0.2.0
 network_{{.Interface}}: 192.0.2.0
+{{- if ne .Family "Darwin"}}
 manufacturer: QEMU
 productname: Standard PC
 serialnumber: "0000000001"
 uuid: 00000000-0000-4000-8000-000000000001
+{{- end}}
 memoryfree: 6.00 GiB
 memoryfree_mb: 6144.0
 memorysize: 8.00 GiB

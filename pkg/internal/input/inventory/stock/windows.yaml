@@ -5,7 +5,18 @@ os:
   architecture: {{.Architecture}}
   hardware: {{.Hardware}}
   release: {full: "{{.Full}}", major: "{{.Major}}"}
-  windows: {edition_id: ServerStandard, installation_type: Server, product_name: "{{.Description}}", system32: 'C:\Windows\system32'}
+  windows:
+{{- with .Product}}
+    display_version: &update "{{.}}"
+    edition_id: &edition Enterprise
+    installation_type: &installation Client
+    release_id: *update
+{{- else}}
+    edition_id: &edition ServerStandard
+    installation_type: &installation Server
+{{- end}}
+    product_name: "{{.Description}}"
+    system32: 'C:\Windows\system32'
 path: 'C:\Program Files\Puppet Labs\Puppet\bin;C:\Windows\system32;C:\Windows;C:\Windows\System32\WindowsPowerShell\v1.0'
 identity: {privileged: true, user: 'NT AUTHORITY\SYSTEM'}
 ruby: {platform: x64-mingw32, sitedir: "C:/Program Files/Puppet Labs/Puppet/puppet/lib/ruby/site_ruby/{{.RubyLine}}", version: "{{.Ruby}}"}
@@ -22,6 +33,10 @@ id: 'NT AUTHORITY\SYSTEM'
 interfaces: Ethernet
 rubyplatform: x64-mingw32
 system32: 'C:\Windows\system32'
-windows_edition_id: ServerStandard
-windows_installation_type: Server
+{{- if .Product}}
+windows_display_version: *update
+windows_release_id: *update
+{{- end}}
+windows_edition_id: *edition
+windows_installation_type: *installation
 windows_product_name: "{{.Description}}"
