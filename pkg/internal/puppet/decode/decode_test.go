@@ -10,6 +10,7 @@ import (
 
 	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/laxjson"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -88,7 +89,7 @@ func FuzzJSON(f *testing.F) {
 		f.Add(c[0])
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := JSON(text); err != nil && json.Valid([]byte(text)) && len(text) <= 2*maxJSONDepth {
+		if _, err := JSON(text); err != nil && json.Valid([]byte(text)) && len(text) <= 2*laxjson.MaxDepth {
 			t.Errorf("refused valid JSON: %v", err)
 		}
 	})

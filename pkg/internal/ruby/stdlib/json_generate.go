@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/laxjson"
 	"troupe/pkg/internal/ruby/interp"
 	"troupe/pkg/internal/rubyfmt"
 )
@@ -21,8 +22,6 @@ var (
 	jsonStateClass     = interp.DefineClass(jsonModule, "State", interp.ObjectClass)
 )
 
-const jsonMaxNesting = 100
-
 // jsonStyle is the Data of a JSON::State.
 type jsonStyle struct {
 	indent, space, spaceBefore, objectBreak, arrayBreak string
@@ -33,8 +32,8 @@ type jsonStyle struct {
 }
 
 var (
-	compactJSON = jsonStyle{maxNesting: jsonMaxNesting}
-	prettyJSON  = jsonStyle{indent: "  ", space: " ", objectBreak: "\n", arrayBreak: "\n", breaksObjects: true, breaksArrays: true, maxNesting: jsonMaxNesting}
+	compactJSON = jsonStyle{maxNesting: laxjson.MaxDepth}
+	prettyJSON  = jsonStyle{indent: "  ", space: " ", objectBreak: "\n", arrayBreak: "\n", breaksObjects: true, breaksArrays: true, maxNesting: laxjson.MaxDepth}
 )
 
 // with returns the style changed by a hash of options, or replaced by a JSON::State.

@@ -1,21 +1,17 @@
 package stdlib
 
 import (
-	"math"
 	"math/big"
+	"slices"
 	"strconv"
-	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
-	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/laxjson"
 	"troupe/pkg/internal/ruby/interp"
 )
 
-// jsonReader parses what Ruby's json library does: JSON with comments and lax escapes.
+// jsonReader holds the options of one parse, and makes its values.
 type jsonReader struct {
 	vm                                     *interp.VM
-	rest                                   string
 	maxNesting                             int
 	allowNaN, symbolize, freeze, additions bool
 }
@@ -36,138 +32,55 @@ func (r jsonReader) parse(text, given value) value {
 	if r.symbolize && r.additions {
 		interp.Raise(interp.ArgumentError, "options :symbolize_names and :create_additions cannot be  used in conjunction")
 	}
-	r.rest = r.vm.ToStr(text).Text()
-	r.vm.Budget.String(len(r.rest))
-	result := r.value(0)
-	if r.rest != "" {
-		r.fail()
-	}
-	return result
-}
-
-func (r *jsonReader) fail() { interp.Raise(jsonParserError, "unexpected token at '%s'", r.rest) }
-
-func (r *jsonReader) take(prefix string) (found bool) {
-	r.rest, found = strings.CutPrefix(r.rest, prefix)
-	return found
-}
-
-func (r *jsonReader) skipSpace() {
-	for closed := true; closed; {
-		r.rest = strings.TrimLeft(r.rest, " \t\r\n")
-		switch {
-		case r.take("//"):
-			_, r.rest, closed = strings.Cut(r.rest, "\n")
-		case r.take("/*"):
-			_, r.rest, closed = strings.Cut(r.rest, "*/")
-		default:
-			return
-		}
-	}
-	r.fail()
-}
-
-// value reads a value and the space around it.
-func (r *jsonReader) value(depth int) (result value) {
-	r.vm.Budget.Tick()
-	switch r.skipSpace(); {
-	case r.take(`"`):
-		result = str(r.string())
-	case r.take("["):
-		array := interp.NewArray()
-		r.items(depth+1, "]", func() { array.Push(r.value(depth + 1)) })
-		result = array
-	case r.take("{"):
-		result = r.object(depth + 1)
-	case r.take("null"):
-	case r.take("true"):
-		result = interp.True
-	case r.take("false"):
-		result = interp.False
-	case r.allowNaN && r.take("NaN"):
-		result = interp.Float(math.NaN())
-	case r.allowNaN && r.take("Infinity"):
-		result = interp.Float(math.Inf(1))
-	case r.allowNaN && r.take("-Infinity"):
-		result = interp.Float(math.Inf(-1))
+	source := r.vm.ToStr(text).Text()
+	r.vm.Budget.String(len(source))
+	result, fault := laxjson.Parse(source, laxjson.Options{MaxDepth: r.maxNesting, AllowNaN: r.allowNaN}, &r)
+	switch {
+	case fault == nil:
+	case fault.TooDeep:
+		interp.Raise(jsonNestingError, "nesting of %d is too deep", max(r.maxNesting, 0)+1)
 	default:
-		result = r.number()
-	}
-	if r.skipSpace(); r.freeze {
-		interp.Freeze(result)
+		interp.Raise(jsonParserError, "unexpected token at '%s'", source[fault.Offset:])
 	}
 	return result
 }
 
-func (r *jsonReader) items(depth int, closer string, item func()) {
-	if r.maxNesting != 0 && depth > r.maxNesting {
-		interp.Raise(jsonNestingError, "nesting of %d is too deep", depth)
+func (*jsonReader) Null() value                { return nil }
+func (*jsonReader) Bool(b bool) value          { return interp.Bool(b) }
+func (*jsonReader) Int(n int64) value          { return interp.Int(n) }
+func (*jsonReader) BigInt(n *big.Int) value    { return interp.NewInteger(n) }
+func (*jsonReader) Float(x float64) value      { return interp.Float(x) }
+func (r *jsonReader) String(text string) value { return r.finish(str(text)) }
+
+func (r *jsonReader) Key(text string) value {
+	if r.additions && text == "json_class" {
+		r.vm.Decline("JSON.load of a json_class")
 	}
-	budget.CheckNesting(depth)
-	if r.skipSpace(); r.take(closer) {
-		return
+	if r.symbolize {
+		return interp.Symbol(text)
 	}
-	for count := 1; count == 1 || r.take(","); count++ {
-		r.vm.Budget.GrowCollection(count, 1)
-		item()
-	}
-	if !r.take(closer) {
-		r.fail()
-	}
+	return interp.NewFrozenString(text)
 }
 
-func (r *jsonReader) object(depth int) value {
-	hash := interp.NewHash(0)
-	r.items(depth, "}", func() {
-		if r.skipSpace(); !r.take(`"`) {
-			r.fail()
-		}
-		key := r.string()
-		if r.skipSpace(); !r.take(":") {
-			r.fail()
-		}
-		switch {
-		case r.additions && key == "json_class":
-			r.vm.Decline("JSON.load of a json_class")
-		case r.symbolize:
-			hash.Set(interp.Symbol(key), r.value(depth))
-		default:
-			hash.SetString(key, r.value(depth))
-		}
-	})
-	return hash
+func (r *jsonReader) Array(items []value) value {
+	r.vm.Budget.Collection(len(items))
+	return r.finish(interp.NewArray(slices.Clone(items)...))
 }
 
-func (r *jsonReader) digits() string {
-	digits := r.rest[:len(r.rest)-len(strings.TrimLeft(r.rest, "0123456789"))]
-	if digits == "" {
-		r.fail()
+func (r *jsonReader) Object(parts []value) value {
+	r.vm.Budget.Collection(len(parts) / 2)
+	hash := interp.NewHash(len(parts) / 2)
+	for i := 0; i < len(parts); i += 2 {
+		hash.Set(parts[i], parts[i+1])
 	}
-	r.rest = r.rest[len(digits):]
-	return digits
+	return r.finish(hash)
 }
 
-func (r *jsonReader) number() value {
-	start, isFloat := r.rest, false
-	r.take("-")
-	if whole := r.digits(); len(whole) > 1 && whole[0] == '0' {
-		r.fail()
+func (r *jsonReader) finish(v value) value {
+	if r.vm.Budget.Tick(); r.freeze {
+		interp.Freeze(v)
 	}
-	if r.take(".") {
-		r.digits()
-		isFloat = true
-	}
-	if r.take("e") || r.take("E") {
-		_ = r.take("+") || r.take("-")
-		r.digits()
-		isFloat = true
-	}
-	text := start[:len(start)-len(r.rest)]
-	if isFloat {
-		number, _ := strconv.ParseFloat(text, 64) // out of range gives infinity, as in Ruby
-		return interp.Float(number)
-	}
-	return decimalInteger(text)
+	return v
 }
 
 // decimalInteger converts digits with an optional sign.
@@ -177,58 +90,6 @@ func decimalInteger(text string) value {
 	}
 	number, _ := new(big.Int).SetString(text, 10)
 	return interp.NewInteger(number)
-}
-
-// string reads what follows an opening quote.
-func (r *jsonReader) string() string {
-	var out []byte
-	for {
-		end := strings.IndexFunc(r.rest, func(c rune) bool { return c == '"' || c == '\\' || c < ' ' })
-		if end < 0 || r.rest[end] < ' ' {
-			r.fail()
-		}
-		plain := r.rest[:end]
-		if r.rest = r.rest[end:]; r.take(`"`) {
-			if out == nil {
-				return plain
-			}
-			return string(out) + plain
-		}
-		out = r.escape(append(out, plain...))
-	}
-}
-
-func (r *jsonReader) escape(out []byte) []byte {
-	if r.take(`\u`) {
-		point := r.codeUnit()
-		if utf16.IsSurrogate(point) {
-			if !r.take(`\u`) {
-				r.vm.Decline("JSON with half a surrogate pair")
-			}
-			if point = utf16.DecodeRune(point, r.codeUnit()); point == utf8.RuneError {
-				r.vm.Decline("JSON with half a surrogate pair")
-			}
-		}
-		return utf8.AppendRune(out, point)
-	}
-	if len(r.rest) < 2 || r.rest[1] < ' ' {
-		r.fail()
-	}
-	c := r.rest[1]
-	if index := strings.IndexByte("bfnrt", c); index >= 0 {
-		c = "\b\f\n\r\t"[index]
-	}
-	r.rest = r.rest[2:]
-	return append(out, c)
-}
-
-func (r *jsonReader) codeUnit() rune {
-	unit, err := strconv.ParseUint(r.rest[:min(4, len(r.rest))], 16, 16)
-	if err != nil || len(r.rest) < 4 {
-		r.fail()
-	}
-	r.rest = r.rest[4:]
-	return rune(unit)
 }
 
 // textOrRead returns the text of a string, or all that an IO holds.
@@ -241,7 +102,7 @@ func textOrRead(vm *interp.VM, source value) value {
 
 func init() {
 	parse := func(c call, text value) value {
-		return jsonReader{vm: c.VM, maxNesting: jsonMaxNesting}.parse(text, c.Arg(1))
+		return jsonReader{vm: c.VM, maxNesting: laxjson.MaxDepth}.parse(text, c.Arg(1))
 	}
 	jsonModule.DefFunction("parse", 1, 2, func(c call) value { return parse(c, c.Args[0]) })
 	jsonModule.DefFunction("load_file", 1, 2, func(c call) value { return parse(c, str(readFile(c.VM, pathOf(c.VM, c.Args[0])))) })
