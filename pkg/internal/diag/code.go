@@ -10,7 +10,7 @@ const (
 	OutOfTime           Code = "out-of-time"
 	ClassifierOutOfTime Code = "classifier-out-of-time"
 	ConfigVersion       Code = "config-version" // the environment's command failed, or may not run
-	NoEyamlKey          Code = "no-eyaml-key"   // Subject is its file
+	NoEyamlKey          Code = "no-eyaml-key"   // Subject is its file, or its variable
 	NoPuppetDB          Code = "no-puppetdb"    // Subject is the function
 	OtherEnvironment    Code = "other-environment"
 	NotRecorded         Code = "not-recorded" // Subject is the question that a recording cannot answer

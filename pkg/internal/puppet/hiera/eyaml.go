@@ -103,58 +103,58 @@ func (s *session) secret(scheme, ciphertext string, options *value.Hash, at diag
 	return string(clear)
 }
 
-// keyPaths says where a level's keys are.
-type keyPaths struct{ private, public, privateVariable, publicVariable string }
+// keySource says where a level's private key is. Like hiera-eyaml since 4.1, we need no public one.
+type keySource struct{ file, variable, base64Variable string }
 
 // keyring holds decryptors by the digests of their keys. Each compile still
 // reads the keys through its own host, which may refuse.
 type keyring struct{ decryptors sync.Map }
 
 func (s *session) decryptor(options *value.Hash, at diag.Pos) *decryptor {
-	paths := keyPaths{
-		cmp.Or(s.settings.EyamlPrivateKey, field(options, "pkcs7_private_key")),
-		cmp.Or(s.settings.EyamlPublicKey, field(options, "pkcs7_public_key")),
-		field(options, "pkcs7_private_key_env_var"), field(options, "pkcs7_public_key_env_var"),
+	from := keySource{file: s.settings.EyamlPrivateKey}
+	if from.file == "" {
+		from = keySource{field(options, "pkcs7_private_key"), field(options, "pkcs7_private_key_env_var"), field(options, "pkcs7_b64_private_key_env_var")}
 	}
-	if s.settings.EyamlPrivateKey != "" {
-		paths = keyPaths{private: paths.private, public: s.settings.EyamlPublicKey}
-	}
-	if d := s.decryptors[paths]; d != nil {
+	if d := s.decryptors[from]; d != nil {
 		return d
 	}
-	private := s.readKey("private", paths.private, paths.privateVariable, at)
-	var public []byte // a private key that a flag names is enough
-	if paths.public != "" || s.settings.EyamlPrivateKey == "" {
-		public = s.readKey("public", paths.public, paths.publicVariable, at)
-	}
-	digests := [2][sha256.Size]byte{sha256.Sum256(private), sha256.Sum256(public)}
-	known, found := s.data.keyring.decryptors.Load(digests)
+	key := s.readKey(from, at)
+	digest := sha256.Sum256(key)
+	known, found := s.data.keyring.decryptors.Load(digest)
 	if !found {
-		d, err := newDecryptor(private, public)
+		d, err := newDecryptor(key)
 		if err != nil {
-			failAt(at, "cannot use the eyaml keys: %v", err)
+			failAt(at, "cannot use the eyaml key: %v", err)
 		}
-		known, _ = s.data.keyring.decryptors.LoadOrStore(digests, d)
+		known, _ = s.data.keyring.decryptors.LoadOrStore(digest, d)
 	}
 	if s.decryptors == nil {
-		s.decryptors = map[keyPaths]*decryptor{}
+		s.decryptors = map[keySource]*decryptor{}
 	}
-	s.decryptors[paths] = known.(*decryptor)
-	return s.decryptors[paths]
+	s.decryptors[from] = known.(*decryptor)
+	return s.decryptors[from]
 }
 
-func (s *session) readKey(which, file, variable string, at diag.Pos) []byte {
-	if variable != "" {
-		if text, set, err := s.compile.Host().Getenv(variable); host.Guard(err) == nil && set {
+var notBase64 = regexp.MustCompile(`[^A-Za-z0-9+/]`)
+
+func (s *session) readKey(from keySource, at diag.Pos) []byte {
+	if variable := cmp.Or(from.variable, from.base64Variable); variable != "" {
+		text, set, err := s.compile.Host().Getenv(variable)
+		if host.Guard(err) != nil || !set {
+			panic(diag.Errorf(diag.Compile, "the variable %s, which should hold the key for this secret, is not set", variable).Coded(diag.NoEyamlKey, variable).At(at))
+		}
+		if variable == from.variable {
 			return []byte(text)
 		}
+		key, _ := base64.RawStdEncoding.DecodeString(notBase64.ReplaceAllString(text, "")) // what is cut short is no key
+		return key
 	}
-	if file == "" {
-		failAt(at, "to decrypt this secret, its level in hiera.yaml needs the option pkcs7_%s_key", which)
+	if from.file == "" {
+		failAt(at, "to decrypt this secret, its level in hiera.yaml needs the option pkcs7_private_key")
 	}
-	content, err := s.compile.Host().ReadKey(file)
+	content, err := s.compile.Host().ReadKey(from.file)
 	if host.Guard(err) != nil {
-		panic(diag.Errorf(diag.Compile, "cannot read the %s key for this secret: %v", which, err).Coded(diag.NoEyamlKey, file).At(at))
+		panic(diag.Errorf(diag.Compile, "cannot read the private key for this secret: %v", err).Coded(diag.NoEyamlKey, from.file).At(at))
 	}
 	return content
 }

@@ -9,24 +9,14 @@ import (
 	"encoding/asn1"
 	"encoding/pem"
 	"errors"
-	"math/big"
 	"slices"
 	"sync"
 )
 
-// decryptor opens the PKCS #7 envelopes that hiera-eyaml makes for one pair of keys.
+// decryptor opens the PKCS #7 envelopes that hiera-eyaml makes for one key.
 type decryptor struct {
 	key     *rsa.PrivateKey
-	serial  *big.Int // of the certificate, or nil without one
 	secrets sync.Map // ciphertext → clear text
-}
-
-// certificate is the start of an X.509 one. Go's parser refuses some that eyaml makes, for their empty issuer.
-type certificate struct {
-	Body struct {
-		Version int `asn1:"optional,explicit,tag:0"`
-		Serial  *big.Int
-	}
 }
 
 type envelope struct {
@@ -35,12 +25,9 @@ type envelope struct {
 		Version    int
 		Recipients []struct {
 			Version     int
-			Certificate struct {
-				Issuer asn1.RawValue
-				Serial *big.Int
-			}
-			Algorithm asn1.RawValue
-			Key       []byte
+			Certificate asn1.RawValue
+			Algorithm   asn1.RawValue
+			Key         []byte
 		} `asn1:"set"`
 		Content struct {
 			Type   asn1.ObjectIdentifier
@@ -56,26 +43,28 @@ type envelope struct {
 // aesInCBCMode names AES with keys of 128, 192 and 256 bits.
 var aesInCBCMode = []string{"2.16.840.1.101.3.4.1.2", "2.16.840.1.101.3.4.1.22", "2.16.840.1.101.3.4.1.42"}
 
-func newDecryptor(privatePEM, publicPEM []byte) (*decryptor, error) {
-	var public certificate
-	if _, err := asn1.Unmarshal(unarmor(publicPEM), &public); err != nil && publicPEM != nil {
-		return nil, errors.New("the public key is not an X.509 certificate")
-	}
-	key, err := x509.ParsePKCS1PrivateKey(unarmor(privatePEM))
-	if err != nil {
-		parsed, _ := x509.ParsePKCS8PrivateKey(unarmor(privatePEM))
-		if key, _ = parsed.(*rsa.PrivateKey); key == nil {
+// newDecryptor takes a key in DER, or the first one among blocks of PEM, as OpenSSL does.
+func newDecryptor(text []byte) (*decryptor, error) {
+	key := parseKeyDER(text)
+	for rest := bytes.TrimPrefix(text, []byte("\uFEFF")); key == nil; {
+		var block *pem.Block
+		block, rest = pem.Decode(rest)
+		if block == nil {
 			return nil, errors.New("the private key is not an RSA key without a passphrase")
 		}
+		key = parseKeyDER(block.Bytes)
 	}
-	return &decryptor{key: key, serial: public.Body.Serial}, nil
+	return &decryptor{key: key}, nil
 }
 
-func unarmor(text []byte) []byte {
-	if block, _ := pem.Decode(text); block != nil {
-		return block.Bytes
+// parseKeyDER reads PKCS #1 or PKCS #8, and gives nil for anything else.
+func parseKeyDER(der []byte) *rsa.PrivateKey {
+	if key, err := x509.ParsePKCS1PrivateKey(der); err == nil {
+		return key
 	}
-	return text
+	parsed, _ := x509.ParsePKCS8PrivateKey(der)
+	key, _ := parsed.(*rsa.PrivateKey)
+	return key
 }
 
 // errWrongKey is the one answer to every failure of the keys or the padding, so as to tell nothing about either.
@@ -91,9 +80,6 @@ func (d *decryptor) open(der []byte) ([]byte, error) {
 		return nil, errors.New("its cipher is not AES in CBC mode")
 	}
 	for _, recipient := range parsed.Data.Recipients {
-		if d.serial != nil && recipient.Certificate.Serial.Cmp(d.serial) != 0 {
-			continue
-		}
 		//nolint:staticcheck // eyaml's format has this padding
 		if key, err := rsa.DecryptPKCS1v15(nil, d.key, recipient.Key); err == nil {
 			return decryptCBC(key, content.Cipher.IV, content.Ciphertext)

@@ -30,7 +30,7 @@ type session struct {
 	filters []keyFilter
 
 	fileData    map[string]value.Value // of cached_file_data
-	decryptors  map[keyPaths]*decryptor
+	decryptors  map[keySource]*decryptor
 	secrets     int // counts the uses of values that an explanation must hide
 	revealed    []string
 	standIns    bool
