@@ -25,6 +25,8 @@ type Entry struct {
 	Pieces []Piece `msgpack:"pieces,omitempty"`
 	// Target is the absolute path that a link leads to.
 	Target string `msgpack:"target,omitempty"`
+	// WasLink says that the code has a symbolic link here, whatever Kind it travels as.
+	WasLink bool `msgpack:"was_link,omitempty"`
 	// Withheld says why the content is not there.
 	Withheld Withholding `msgpack:"withheld,omitempty"`
 }

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -29,6 +30,34 @@ func (s *Snapshot) Confined() *Snapshot {
 		}
 	}
 	return confined
+}
+
+// LinkMarker is the [fs.FileInfo] of a file system that was copied from another, and
+// whose own links therefore need not be those of the code.
+type LinkMarker interface{ WasLink() bool }
+
+// IsLink reports whether the last element of name is a symbolic link in the code. No
+// mount is one, since a mount stands for what a server has at that path.
+func (s *Snapshot) IsLink(name string) bool {
+	name = path.Clean(name)
+	if _, inner, found := s.MountOf(name); !found || inner == "." {
+		return false
+	}
+	fsys, folder, err := s.locate(path.Dir(name))
+	if err != nil {
+		return false
+	}
+	var info fs.FileInfo
+	inner := path.Join(folder, path.Base(name))
+	if root, onDisk := fsys.(disk); onDisk {
+		info, err = os.Lstat(filepath.Join(string(root), filepath.FromSlash(inner)))
+	} else {
+		info, err = fs.Lstat(fsys, inner)
+	}
+	if marker, copied := info.(LinkMarker); copied {
+		return marker.WasLink()
+	}
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
 // locate finds the file system that holds a clean path, and the path's name in it.

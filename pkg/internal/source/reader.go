@@ -64,12 +64,60 @@ func (r *Reader) Exists(name string) bool {
 			r.note(Read{f.path, Existence})
 			return info.err == nil
 		}
-	} else if name = path.Clean(name); r.Covers(name) && !r.tree.probed.Again(name) {
+	} else if name = r.clean(name); r.Covers(name) && !r.tree.probed.Again(name) {
 		r.note(Read{name, Existence})
 		_, err := r.tree.snapshot.Stat(name)
 		return guard(err) == nil
 	}
 	return r.Kind(name) != Absent
+}
+
+// IsLink reports whether the last element of name is a symbolic link.
+func (r *Reader) IsLink(name string) bool {
+	if f := r.open(name, Linking); f != nil {
+		return r.tree.snapshot.IsLink(f.path)
+	}
+	name = path.Clean(name)
+	siblings, err := r.host.ReadDir(path.Dir(name))
+	return host.Guard(err) == nil && slices.ContainsFunc(siblings, func(entry fs.DirEntry) bool {
+		return entry.Name() == path.Base(name) && entry.Type()&fs.ModeSymlink != 0
+	})
+}
+
+// clean tidies a path as the system walks it: only a folder that is there has a parent
+// or a trailing slash. A path through anything else becomes one below that, which is absent.
+func (r *Reader) clean(name string) string {
+	if !strings.Contains(name, "/..") && !strings.HasSuffix(name, "/") && !strings.HasSuffix(name, "/.") {
+		return path.Clean(name)
+	}
+	at := "/"
+	for element := range strings.SplitSeq(name, "/") {
+		if (element == ".." || element == "." || element == "") && r.Covers(at) {
+			if r.Kind(at) != Folder {
+				return path.Join(at, path.Base(path.Join(at, name)))
+			}
+			if element == ".." && r.IsLink(at) {
+				panic(diag.Decline("'..' after a link to a folder"))
+			}
+		}
+		at = path.Join(at, element)
+	}
+	return at
+}
+
+// Judge records, in place of all that work reads, that the verdict on name was asked for.
+func (r *Reader) Judge(name string, work func()) {
+	outer, stamp := r.filling, r.stamp
+	var hidden trail
+	r.filling, r.stamp = &hidden, recording
+	defer func() {
+		r.filling, r.stamp = outer, stamp
+		if hidden.volatile {
+			r.Volatile()
+		}
+		r.note(Read{name, Verdict})
+	}()
+	work()
 }
 
 // Stat describes name, following links.
@@ -147,7 +195,7 @@ func (r *Reader) open(name string, aspect Aspect) *file {
 	var f *file
 	if known, found := r.tree.files.Load(name); found {
 		f = known
-	} else if name = path.Clean(name); r.tree.snapshot.Covers(name) {
+	} else if name = r.clean(name); r.tree.snapshot.Covers(name) {
 		f = r.tree.file(name)
 	} else {
 		r.Volatile()

@@ -10,6 +10,8 @@ const (
 	Listing
 	Data     // the values, in a data file, of the keys in Reads.Keys
 	Metadata // a file's size, and whether it can be run
+	Linking  // whether it is a symbolic link
+	Verdict  // what loader.Verdict says of it
 )
 
 // Read is one question about the snapshot.

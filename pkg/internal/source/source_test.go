@@ -131,6 +131,7 @@ func TestAnUnreachableFileIsNotTakenForAnAbsentOne(t *testing.T) {
 	if err := diag.Catch(func() { r.Kind("/code/a") }); err == nil || !strings.Contains(err.Message, "the pack is lost") {
 		t.Errorf("got %v", err)
 	}
+	r = NewReader(treeOf(t, NewCache(1<<20), files), host.None{}, nil, nil)
 	if err := diag.Catch(func() { r.Kind("/code/../etc/passwd") }); err == nil || err.Kind != diag.Refused {
 		t.Errorf("a path that leaves the snapshot gave %v", err)
 	}

@@ -42,6 +42,7 @@ func (n *node) Type() fs.FileMode          { return n.Mode().Type() }
 func (n *node) Info() (fs.FileInfo, error) { return n, nil }
 func (n *node) ModTime() time.Time         { return time.Time{} }
 func (n *node) Sys() any                   { return nil }
+func (n *node) WasLink() bool              { return n.Entry.WasLink }
 
 func (n *node) Size() (size int64) {
 	for _, piece := range n.Pieces {

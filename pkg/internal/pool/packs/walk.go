@@ -32,6 +32,7 @@ type place struct {
 	mount  snapshot.Mount
 	inner  string
 	onDisk string
+	isLink bool
 }
 
 func (p place) path() string { return path.Join(p.mount.Path, p.inner) }
@@ -56,7 +57,7 @@ func (w *walker) walk() error {
 }
 
 func (w *walker) entry(at place, rules ignoreRules) error {
-	entry := proto.Entry{Path: at.path(), Kind: proto.FileEntry}
+	entry := proto.Entry{Path: at.path(), Kind: proto.FileEntry, WasLink: at.isLink}
 	if target, linked := w.linkInside(at); linked {
 		entry.Kind, entry.Target = proto.LinkEntry, target
 		return w.visit(entry, 0, nil)
@@ -123,7 +124,7 @@ func (w *walker) folder(at place, entry proto.Entry, rules ignoreRules) error {
 
 // child returns the place of a folder's entry, unless it is git's or another mount hides it.
 func (w *walker) child(at place, child fs.DirEntry) (below place, sent bool) {
-	below = place{mount: at.mount, inner: path.Join(at.inner, child.Name())}
+	below = place{mount: at.mount, inner: path.Join(at.inner, child.Name()), isLink: child.Type()&fs.ModeSymlink != 0}
 	name := below.path()
 	if child.Name() == ".git" || slices.ContainsFunc(w.mounts, func(m snapshot.Mount) bool { return m.Path == name }) {
 		return below, false
@@ -132,7 +133,7 @@ func (w *walker) child(at place, child fs.DirEntry) (below place, sent bool) {
 		return below, true
 	}
 	below.onDisk = filepath.Join(at.onDisk, child.Name())
-	if child.Type()&fs.ModeSymlink == 0 {
+	if !below.isLink {
 		return below, true
 	}
 	below.onDisk, _ = filepath.EvalSymlinks(below.onDisk)

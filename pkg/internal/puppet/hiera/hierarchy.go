@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/glob"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
 )
 
 // layer is a config as one compile sees it.
@@ -107,7 +109,7 @@ func (in interpolator) locations(l *resolvedLevel) (found []location) {
 			}
 		case "glob", "globs":
 			pattern := join(l.datadir, name)
-			for _, file := range in.data.globs.Get(in.files, pattern, func() []string { return glob(in.files, in.compile.Budget(), pattern) }) {
+			for _, file := range in.data.globs.Get(in.files, pattern, func() []string { return in.globFiles(pattern) }) {
 				found = append(found, location{name: file, exists: true})
 			}
 		default:
@@ -118,6 +120,12 @@ func (in interpolator) locations(l *resolvedLevel) (found []location) {
 		}
 	}
 	return found
+}
+
+// globFiles leaves out folders, but not a broken link, which fails the lookup that reaches it.
+func (s *session) globFiles(pattern string) []string {
+	found := glob.Find(s.files, s.compile.Budget(), "/", pattern[1:])
+	return slices.DeleteFunc(found, func(name string) bool { return s.files.Kind(name) == source.Folder })
 }
 
 func (s *session) file(l *resolvedLevel, name string) location {

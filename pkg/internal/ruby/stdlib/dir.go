@@ -1,14 +1,14 @@
 package stdlib
 
 import (
+	"cmp"
 	"io/fs"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/glob"
 	"troupe/pkg/internal/ruby/interp"
-	"troupe/pkg/internal/source"
 )
 
 // The flags of File.fnmatch.
@@ -19,185 +19,32 @@ const (
 	matchBraces   = 16
 )
 
-// expandBraces turns a{b,c} into ab and ac.
-func expandBraces(b *budget.Budget, pattern string, nesting int) (patterns []string) {
-	budget.CheckNesting(nesting)
-	b.Tick()
-	var marks []int // the opening brace and its commas
-	for i, depth := 0, 0; i < len(pattern); i++ {
-		switch c := pattern[i]; {
-		case c == '\\':
-			i++
-		case c == '{':
-			if depth++; depth == 1 {
-				marks = append(marks, i)
-			}
-		case c == ',' && depth == 1:
-			marks = append(marks, i)
-		case c == '}' && depth > 0:
-			if depth--; depth > 0 {
-				continue
-			}
-			marks = append(marks, i)
-			for n, end := range marks[1:] {
-				more := expandBraces(b, pattern[:marks[0]]+pattern[marks[n]+1:end]+pattern[i+1:], nesting+1)
-				b.GrowCollection(len(patterns)+len(more), len(more))
-				patterns = append(patterns, more...)
-			}
-			return patterns
-		}
-	}
-	if marks != nil {
-		return nil
+// topAlternatives expands a pattern that starts with a brace, as each alternative may have its own root.
+func topAlternatives(b *budget.Budget, pattern string) []string {
+	if strings.HasPrefix(pattern, "{") {
+		return glob.ExpandBraces(b, pattern)
 	}
 	return []string{pattern}
 }
 
-func firstRune(pattern string) (r rune, rest string) {
-	if len(pattern) > 1 && pattern[0] == '\\' {
-		pattern = pattern[1:]
-	}
-	r, size := utf8.DecodeRuneInString(pattern)
-	return r, pattern[size:]
-}
-
-// matchOne matches one character against the start of a pattern that is not a star.
-func matchOne(pattern string, r rune) (rest string, matched bool) {
-	if pattern[0] == '?' {
-		return pattern[1:], true
-	}
-	if pattern[0] != '[' {
-		want, rest := firstRune(pattern)
-		return rest, r == want
-	}
-	rest = pattern[1:]
-	negated := strings.HasPrefix(rest, "!") || strings.HasPrefix(rest, "^")
-	if negated {
-		rest = rest[1:]
-	}
-	for rest != "" && rest[0] != ']' {
-		var low, high rune
-		low, rest = firstRune(rest)
-		if high = low; len(rest) > 1 && rest[0] == '-' && rest[1] != ']' {
-			high, rest = firstRune(rest[1:])
-		}
-		matched = matched || r == low || r == high || low < r && r < high
-	}
-	return strings.TrimPrefix(rest, "]"), rest != "" && matched != negated
-}
-
-func wildcardMatch(b *budget.Budget, pattern, name string, dots bool) bool {
-	if first, _ := firstRune(pattern); !dots && strings.HasPrefix(name, ".") && first != '.' {
-		return false
-	}
-	var afterStar, skipped string
-	for starred := false; name != ""; b.Tick() {
-		r, size := utf8.DecodeRuneInString(name)
-		if strings.HasPrefix(pattern, "*") {
-			pattern = pattern[1:]
-			starred, afterStar, skipped = true, pattern, name
-			continue
-		}
-		if pattern != "" {
-			if rest, ok := matchOne(pattern, r); ok {
-				pattern, name = rest, name[size:]
-				continue
-			}
-		}
-		if !starred {
-			return false
-		}
-		_, size = utf8.DecodeRuneInString(skipped)
-		skipped = skipped[size:]
-		pattern, name = afterStar, skipped
-	}
-	return strings.Trim(pattern, "*") == ""
-}
-
-// globber collects the paths that match, in Ruby's order: sorted, depth first.
-type globber struct {
-	vm    *interp.VM
-	found []string
-}
-
-// walk matches the segments that may come next against what is in dir, which ends in a slash.
-func (g *globber) walk(dir string, segments []string, positions []int, depth int) {
-	budget.CheckNesting(depth)
-	last := len(segments) - 1
-	for i := 0; i < len(positions); i++ {
-		if at := positions[i]; segments[at] == "**" && at < last && !slices.Contains(positions, at+1) {
-			positions = append(positions, at+1)
-		}
-	}
-	if segments[last] == "" && slices.Contains(positions, last) {
-		g.found = append(g.found, dir)
-	}
-	for _, entry := range g.candidates(dir, segments, positions) {
-		var next []int
-		matchesAll := false
-		for _, at := range positions {
-			switch segment := segments[at]; {
-			case segment == "**" && at < last:
-				if entry.Name[0] != '.' {
-					next = append(next, at)
-				}
-			case !wildcardMatch(g.vm.Budget, segment, entry.Name, false):
-			case at == last:
-				matchesAll = true
-			default:
-				next = append(next, at+1)
-			}
-		}
-		if matchesAll {
-			g.vm.Budget.GrowCollection(len(g.found)+1, 1)
-			g.found = append(g.found, dir+entry.Name)
-		}
-		if slices.Sort(next); next != nil && entry.Kind == source.Folder {
-			g.walk(dir+entry.Name+"/", segments, slices.Compact(next), depth+1)
-		}
-	}
-}
-
-// candidates lists dir only if it must, since the folders above a mount may be closed to us.
-func (g *globber) candidates(dir string, segments []string, positions []int) []source.DirEntry {
-	files, name := worldOf(g.vm).Files(), segments[positions[0]]
-	if len(positions) > 1 || strings.ContainsAny(name, `*?[\`) {
-		entries, _ := files.List(dir)
-		return entries
-	}
-	kind := source.Folder
-	if positions[0] == len(segments)-1 || segments[positions[0]+1] == "" {
-		kind = files.Kind(dir + name)
-	}
-	if name == "" || kind == source.Absent {
-		return nil
-	}
-	return []source.DirEntry{{Name: name, Kind: kind}}
-}
-
-func glob(c call) value {
+func dirGlob(c call) value {
 	base := c.Options("base", "sort")["base"]
 	if c.Name() == "glob" && len(c.Args) > 1 {
 		return c.Unsupported()
 	}
 	var all []string
 	for _, given := range c.Splat(c.Send(interp.NewArray(c.Args...), "flatten")) {
-		for _, pattern := range expandBraces(c.Budget, pathOf(c.VM, given), 0) {
-			root := ""
+		for _, pattern := range topAlternatives(c.Budget, pathOf(c.VM, given)) {
+			prefix := ""
 			if base != nil && !strings.HasPrefix(pattern, "/") {
-				root = strings.TrimSuffix(pathOf(c.VM, base), "/") + "/"
+				prefix = strings.TrimSuffix(pathOf(c.VM, base), "/") + "/"
 			}
-			root = strings.TrimSuffix(absolute(c.VM, root+pattern), pattern)
-			if strings.Contains(root+pattern, "//") || strings.Contains(root+pattern, "/.*") || strings.ContainsAny(root, `*?[\`) {
+			prefix = strings.TrimSuffix(absolute(c.VM, prefix+pattern), pattern)
+			if strings.Contains(prefix+pattern, "//") {
 				return c.Unsupported()
 			}
-			g := globber{vm: c.VM}
-			g.walk("/", strings.Split((root + pattern)[1:], "/"), []int{0}, 0)
-			for _, name := range g.found {
-				if name == root {
-					name += "/"
-				}
-				all = append(all, strings.TrimPrefix(name, root))
+			for _, name := range glob.Find(worldOf(c.VM).Files(), c.Budget, cmp.Or(prefix, "/"), strings.TrimPrefix(pattern, "/")) {
+				all = append(all, cmp.Or(strings.TrimPrefix(name, prefix), "/"))
 			}
 		}
 	}
@@ -223,9 +70,9 @@ func fnmatch(c call) value {
 		patterns[0], name = strings.ToLower(patterns[0]), strings.ToLower(name)
 	}
 	if flags&matchBraces != 0 {
-		patterns = expandBraces(c.Budget, patterns[0], 0)
+		patterns = glob.ExpandBraces(c.Budget, patterns[0])
 	}
-	match := func(pattern, name string) bool { return wildcardMatch(c.Budget, pattern, name, flags&matchDots != 0) }
+	match := func(pattern, name string) bool { return glob.Match(c.Budget, pattern, name, flags&matchDots != 0) }
 	return interp.Bool(slices.ContainsFunc(patterns, func(pattern string) bool {
 		if flags&matchPathname != 0 {
 			return slices.EqualFunc(strings.Split(pattern, "/"), strings.Split(name, "/"), match)
@@ -241,7 +88,7 @@ func init() {
 	fileClass.DefSingleton("fnmatch fnmatch?", 2, 3, fnmatch)
 	dir := class("Dir")
 	dir.DefPrivate("initialize", 0, many, call.Unsupported)
-	dir.DefSingleton("glob []", 1, many, glob)
+	dir.DefSingleton("glob []", 1, many, dirGlob)
 	dir.DefSingleton("exist? exists?", 1, 1, func(c call) value { return interp.Bool(isFolder(c.VM, pathOf(c.VM, c.Args[0]))) })
 	dir.DefSingleton("empty?", 1, 1, func(c call) value { return interp.Bool(listFolder(c.VM, pathOf(c.VM, c.Args[0])) == nil) })
 	dir.DefSingleton("home", 0, 0, func(c call) value { return str(expandPath(c.VM, "~", nil, true)) })

@@ -154,7 +154,7 @@ func definePathnameFiles() {
 			return c.Unsupported()
 		}
 		found := interp.NewArray()
-		each(c.VM, glob(c), func(name value) { found.Push(newPathname(c.VM, c.ToS(name))) })
+		each(c.VM, dirGlob(c), func(name value) { found.Push(newPathname(c.VM, c.ToS(name))) })
 		return found
 	})
 }
