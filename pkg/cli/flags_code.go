@@ -18,7 +18,7 @@ func defineCode(f *command.Flags, c *code.Options) {
 	f.StringVar(&c.BaseModulePath, "basemodulepath", "", "more folders of modules, as a `PATH` with colons between")
 	f.StringVar(&c.Environment, "environment", c.Environment, "the environment's `NAME`")
 	f.StringVar(&c.EnvironmentPath, "environmentpath", "", "in place of --code, a `PATH` of folders of environments: each node is compiled in its own")
-	f.StringVar(&c.Puppet, "puppet", c.Puppet, "the language's `VERSION`: 7, 8 or X.Y.Z")
+	f.StringVar(&c.Puppet, "puppet", c.Puppet, "the `VERSION` of Puppet or OpenVox: 7, 8, 9, X.Y or X.Y.Z")
 	f.Var((*command.Pairs)(&c.Settings), "set", "a setting of Puppet's; repeatable")
 	f.Var((*command.Pairs)(&c.ServerFacts), "server-fact", "a fact of the server's; repeatable")
 	f.StringVar(&c.HieraConfig, "hiera-config", "", "the `FILE` of Hiera's global layer")

@@ -35,7 +35,7 @@ type Options struct {
 	// Environment is its name. The default is "production".
 	Environment    string
 	BaseModulePath []string
-	// Puppet is the language version: "7", "8" or a release. The default is "8".
+	// Puppet is the language version: "7", "8", "9" or a release, such as OpenVox's "8.28". The default is "8".
 	Puppet string
 	// Settings are Puppet's, such as "strict" or "hiera_config".
 	Settings    map[string]string

@@ -14,7 +14,7 @@ import (
 var release = "0.1.0"
 
 // puppetVersions are the releases whose behaviour the dialects follow, the default first.
-var puppetVersions = []string{"8.11.0", "7.23.0"}
+var puppetVersions = []string{"8.11.0", "7.23.0", "8.28.1", "9.0.0-beta2"}
 
 // Product is the release, with the commit that it was built from if that is known.
 func Product() string {

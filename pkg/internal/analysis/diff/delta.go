@@ -17,8 +17,10 @@ import (
 	"syscall"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/puppet/decode"
+	"troupe/pkg/internal/puppet/loader"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
 	"troupe/pkg/snapshot"
@@ -118,7 +120,11 @@ func (d *Delta) compare(name string, aspects source.Aspect) (found answer, err e
 	if d.from.Covers(name) != d.to.Covers(name) {
 		return answer{differs: true}, nil
 	}
-	if aspects&source.Listing == 0 && d.shared(name) {
+	if aspects&source.Verdict != 0 && verdictOn(d.from.Snapshot, name) != verdictOn(d.to.Snapshot, name) ||
+		aspects&source.Linking != 0 && d.from.IsLink(name) != d.to.IsLink(name) {
+		return answer{differs: true, edited: true}, nil
+	}
+	if aspects&^(source.Verdict|source.Linking) == 0 || aspects&source.Listing == 0 && d.shared(name) {
 		return found, nil
 	}
 	before, beforeErr := statOf(d.from.Snapshot, name)
@@ -151,6 +157,10 @@ func (d *Delta) compare(name string, aspects source.Aspect) (found answer, err e
 	}
 	found.differs = found.differs || whole
 	return found, nil
+}
+
+func verdictOn(code *snapshot.Snapshot, name string) string {
+	return loader.Verdict(source.NewReader(source.NewTree(code, nil), host.None{}, nil, nil), name)
 }
 
 // statOf gives nil for what is not there.

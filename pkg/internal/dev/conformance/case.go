@@ -9,24 +9,32 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/analysis/agree"
+	"troupe/pkg/internal/puppet/settings"
 )
 
-// Dialect is a release of Puppet whose answers the cases hold.
+// Dialect is a release of Puppet or OpenVox whose answers the cases hold.
 type Dialect struct {
-	Major, Version string
-	folder         string // of its answers, inside a case
+	Name, Version string
+	folder        string   // of its answers, inside a case
+	base          *Dialect // a case holds its answers only where they differ from this one's
 }
 
-// The dialects. A case holds Puppet 7's answer only where it differs from 8's.
+// The dialects.
 var (
-	Puppet8 = Dialect{"8", "8.11.0", "want/"}
-	Puppet7 = Dialect{"7", "7.23.0", "want-7/"}
+	Puppet8  = Dialect{"8", settings.Latest8, "want/", nil}
+	Puppet7  = Dialect{"7", settings.Latest7, "want-7/", &Puppet8}
+	OpenVox8 = Dialect{"8.28", "8.28.1", "want-8.28/", &Puppet8}
+	OpenVox9 = Dialect{"9", settings.Latest9, "want-9/", &OpenVox8}
+
+	// Dialects has each after its base.
+	Dialects = []Dialect{Puppet8, Puppet7, OpenVox8, OpenVox9}
 )
 
 const (
@@ -60,9 +68,9 @@ func LoadCases(root string) ([]*Case, error) {
 	return cases, err
 }
 
-// AppliesTo reports whether the case has an answer to give in a dialect.
-func (c *Case) AppliesTo(dialect Dialect) bool {
-	return dialect == Puppet7 || !bytes.Contains(c.archive.Comment, []byte("Puppet 7 only"))
+// MayDecline reports whether the case's comment lets troupe decline it.
+func (c *Case) MayDecline() bool {
+	return bytes.Contains(c.archive.Comment, []byte("a decline is enough"))
 }
 
 // Want returns Puppet's answers, with $CODE for the environment's folder.
@@ -73,8 +81,8 @@ func (c *Case) Want(dialect Dialect) Answers {
 			answers.add(name, file.Data)
 		}
 	}
-	if len(answers) == 0 && dialect == Puppet7 {
-		return c.Want(Puppet8)
+	if len(answers) == 0 && dialect.base != nil {
+		return c.Want(*dialect.base)
 	}
 	return answers
 }
@@ -90,9 +98,9 @@ func (c *Case) Unpack(root string, dialect Dialect) (Fleet, error) {
 		files = append(slices.Clip(files), txtar.File{Name: "facts/" + defaultNode + ".json", Data: []byte(defaultFacts)})
 	}
 	for _, file := range files {
-		target, mode := filepath.Join(fleet.Code, file.Name), fs.FileMode(0o644)
+		target, mode := fleet.Code+"/"+file.Name, fs.FileMode(0o644)
 		switch {
-		case strings.HasPrefix(file.Name, Puppet8.folder), strings.HasPrefix(file.Name, Puppet7.folder):
+		case slices.ContainsFunc(Dialects, func(d Dialect) bool { return strings.HasPrefix(file.Name, d.folder) }):
 			continue
 		case file.Name == "flags":
 			if err := fleet.parseFlags(string(file.Data)); err != nil {
@@ -105,25 +113,43 @@ func (c *Case) Unpack(root string, dialect Dialect) (Fleet, error) {
 		case strings.HasPrefix(file.Name, "facts/"):
 			target = filepath.Join(root, file.Name)
 		}
-		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
-			return fleet, err
-		}
-		if err := os.WriteFile(target, bytes.ReplaceAll(file.Data, []byte(codePlaceholder), []byte(fleet.Code)), mode); err != nil {
-			return fleet, err
+		if err := writeInput(target, bytes.ReplaceAll(file.Data, []byte(codePlaceholder), []byte(fleet.Code)), mode); err != nil {
+			return fleet, fmt.Errorf("%s: %s: %w", c.path, file.Name, err)
 		}
 	}
 	return fleet, nil
 }
 
+// writeInput also makes what an archive of text cannot hold. "NAME -> TARGET" is a symbolic
+// link, and "NAME (quoted)" holds its bytes as a string of Go's.
+func writeInput(name string, content []byte, mode fs.FileMode) error {
+	name, target, isLink := strings.Cut(name, " -> ")
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	if isLink {
+		return os.Symlink(target, name)
+	}
+	name, quoted := strings.CutSuffix(name, " (quoted)")
+	if quoted {
+		text, err := strconv.Unquote(strings.TrimSpace(string(content)))
+		if err != nil {
+			return err
+		}
+		content = []byte(text)
+	}
+	return os.WriteFile(name, content, mode)
+}
+
 // Record rewrites the case's file with the answers that real Puppet gave for the
-// environment at code. Record Puppet 8's before Puppet 7's.
+// environment at code. Record a dialect's base before it.
 func (c *Case) Record(dialect Dialect, answers Answers, code string) error {
 	c.archive.Files = slices.DeleteFunc(c.archive.Files, func(f txtar.File) bool { return strings.HasPrefix(f.Name, dialect.folder) })
 	answers = answers.Replace(code, codePlaceholder)
-	same := dialect == Puppet7
+	same := dialect.base != nil
 	for node, answer := range answers {
-		latest, found := c.Want(Puppet8)[node]
-		same = same && found && len(agree.Compare(answer, latest)) == 0
+		inherited, found := c.Want(dialect)[node]
+		same = same && found && len(agree.Compare(answer, inherited)) == 0
 	}
 	for _, node := range answers.Nodes() {
 		if same {

@@ -16,7 +16,8 @@ import (
 )
 
 var (
-	record = flag.String("record", "", "write real Puppet's answers into the cases whose names begin with this")
+	record = flag.String("record", "", "write real Puppet's answers into the cases whose names begin with one of these, between commas")
+	only   = flag.String("dialects", "", "record only these, such as 8.28,9")
 	unpack = flag.String("unpack", "", "keep the inputs of the cases that run in this folder")
 )
 
@@ -32,13 +33,10 @@ func allCases(t *testing.T) []*Case {
 func TestCases(t *testing.T) {
 	// One cache serves all cases, which also shows that it leaks nothing between them.
 	cache, cases := source.NewCache(64<<20), allCases(t)
-	for _, dialect := range []Dialect{Puppet8, Puppet7} {
+	for _, dialect := range Dialects {
 		var ran, passed, wrong int
 		for _, c := range cases {
-			if !c.AppliesTo(dialect) {
-				continue
-			}
-			name := dialect.Major + "/" + c.Name
+			name := dialect.Name + "/" + c.Name
 			t.Run(name, func(t *testing.T) {
 				problems, isWrong := check(t, c, dialect, cache)
 				ran++
@@ -51,14 +49,14 @@ func TestCases(t *testing.T) {
 				passed++
 			})
 		}
-		t.Logf("Puppet %s: %d/%d cases pass, %d wrong catalogs", dialect.Major, passed, ran, wrong)
+		t.Logf("Puppet %s: %d/%d cases pass, %d wrong catalogs", dialect.Name, passed, ran, wrong)
 	}
 }
 
 func layOut(t *testing.T, c *Case, dialect Dialect) Fleet {
 	root := t.TempDir()
 	if *unpack != "" {
-		root = filepath.Join(*unpack, dialect.Major, c.Name)
+		root = filepath.Join(*unpack, dialect.Name, c.Name)
 	}
 	fleet, err := c.Unpack(root, dialect)
 	if err != nil {
@@ -81,6 +79,9 @@ func check(t *testing.T, c *Case, dialect Dialect, cache *source.Cache) (problem
 	got = got.Replace(fleet.Code, codePlaceholder)
 	var lines []string
 	for _, node := range want.Nodes() {
+		if c.MayDecline() && strings.HasPrefix(got[node].Error, "declined") {
+			continue
+		}
 		differences := agree.Compare(want[node], got[node])
 		for _, difference := range differences[:min(3, len(differences))] {
 			difference.Sensitive = false
@@ -97,18 +98,20 @@ func TestRecord(t *testing.T) {
 	}
 	puppets := NewPuppets(1)
 	defer puppets.Close()
-	cases := slices.DeleteFunc(allCases(t), func(c *Case) bool { return !strings.HasPrefix(c.Name, *record) })
+	cases := slices.DeleteFunc(allCases(t), func(c *Case) bool {
+		return !slices.ContainsFunc(strings.Split(*record, ","), func(start string) bool { return strings.HasPrefix(c.Name, start) })
+	})
 	if len(cases) == 0 {
 		t.Fatalf("no case's name begins with %q", *record)
 	}
-	for _, dialect := range []Dialect{Puppet8, Puppet7} {
+	for _, dialect := range Dialects {
+		if *only != "" && !slices.Contains(strings.Split(*only, ","), dialect.Name) {
+			continue
+		}
 		if install, err := puppets.Find(dialect.Version); install.Version != dialect.Version {
 			t.Fatalf("the cases hold the answers of Puppet %s; name its lib folder in TROUPE_PUPPET_LIB (%v)", dialect.Version, err)
 		}
 		for _, c := range cases {
-			if !c.AppliesTo(dialect) {
-				continue
-			}
 			fleet := layOut(t, c, dialect)
 			answers, err := fleet.Real(t.Context(), puppets)
 			if err == nil {
@@ -119,7 +122,7 @@ func TestRecord(t *testing.T) {
 			}
 			for _, node := range answers.Nodes() {
 				if message := answers[node].Error; message != "" {
-					t.Logf("Puppet %s refuses %s: %s", dialect.Major, c.Name, message)
+					t.Logf("Puppet %s refuses %s: %s", dialect.Name, c.Name, message)
 				}
 			}
 		}

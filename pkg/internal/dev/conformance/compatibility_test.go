@@ -56,6 +56,7 @@ func TestCompatibilityPageIsCurrent(t *testing.T) {
 
 const listPuppet = `
 require 'json'
+require 'set'
 require 'puppet'
 lib = File.dirname($LOAD_PATH.resolve_feature_path('puppet').last)
 puts JSON.generate(
@@ -127,7 +128,7 @@ func languageTable() string {
 		{"Data types", codeList(types.Names())},
 		{"Resource types", codeList(own)},
 		{"Resource types of the agent's packages", codeList(added)},
-		{"Settings", fmt.Sprintf("all %d of Puppet 8 and all %d of Puppet 7 can be set and read", settings.Defaults(8).Len(), settings.Defaults(7).Len())},
+		{"Settings", fmt.Sprintf("all %d of version 7, %d of 8 and %d of 9 can be set and read", settings.Defaults(7).Len(), settings.Defaults(8).Len(), settings.Defaults(9).Len())},
 		{"Settings that decline when changed", codeList(settings.Unsupported)},
 	})
 }

@@ -104,10 +104,10 @@ func (e *randomEnvironment) report(t *testing.T, dialect Dialect, want, got Answ
 			continue // Ruby has printed an object's address, which no two runs agree on
 		}
 		if differences := agree.Compare(want[node], got[node]); len(differences) > 0 {
-			t.Errorf("Puppet %s, %s: %s\n%s", dialect.Major, node, differences[0], e.files["modules/"+node+"/manifests/init.pp"])
+			t.Errorf("Puppet %s, %s: %s\n%s", dialect.Name, node, differences[0], e.files["modules/"+node+"/manifests/init.pp"])
 		}
 	}
-	if t.Logf("Puppet %s compiles %d of %d nodes", dialect.Major, catalogs, len(want)); catalogs*4 < len(want) {
+	if t.Logf("Puppet %s compiles %d of %d nodes", dialect.Name, catalogs, len(want)); catalogs*4 < len(want) {
 		t.Error("so few catalogs show too little")
 	}
 }

@@ -60,7 +60,7 @@ func (c *Classifier) Classify(ctx context.Context, node *Node) {
 	case len(bytes.TrimSpace(output.Bytes())) == 0:
 		node.Err = diag.Errorf(diag.Input, "the classifier does not know the node: it printed nothing")
 	default:
-		node.Classification = ToUTF8(output.Bytes())
+		node.Classification = output.Bytes() // Puppet obeys no byte-order mark here
 	}
 	if said := complaint.String(); node.Err != nil && said != "" {
 		node.Err = node.Err.WithNote(diag.Pos{}, "it said: %s", said)

@@ -8,6 +8,7 @@
 
 require 'digest'
 require 'json'
+require 'set' # OpenVox 9 counts on a Ruby that loads it unasked
 require 'puppet'
 
 Encoding.default_external = Encoding::UTF_8
@@ -51,7 +52,7 @@ end
 class Driver
   def initialize(setup)
     @environment = setup.fetch('environment')
-    @server_facts = { 'serverversion' => Puppet.version }.merge(setup['server_facts'] || {})
+    @server_facts = server_facts(setup['server_facts'] || {})
     Machine.ignore_puppet_conf
     Machine.ignore_global_layer(setup.fetch('scratch')) unless setup.fetch('global_layer')
     Machine.keep_environments
@@ -82,6 +83,13 @@ class Driver
     [{ logs: logs, stand_ins: Placeholders.used }, documents]
   rescue StandardError, ScriptError, SecurityError, SystemStackError, SystemExit => e
     [{ logs: logs, error: text(e.message) }, []]
+  end
+
+  # Their order is that of Puppet::Node::ServerFacts, which would ask Facter.
+  def server_facts(given)
+    name = %w[8.19.0 8.19.1].include?(Puppet.version) ? 'implementation' : 'serverimplementation'
+    facts = Puppet.respond_to?(:implementation) ? { name => Puppet.implementation } : {}
+    facts.merge({ 'serverversion' => Puppet.version }, given.slice('servername', 'serverip'), given)
   end
 
   def configure_eyaml(eyaml)

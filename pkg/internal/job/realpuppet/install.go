@@ -3,12 +3,15 @@ package realpuppet
 import (
 	"context"
 	"fmt"
+	"math"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"troupe/pkg/internal/process"
+	"troupe/pkg/internal/puppet/settings"
 )
 
 // agentRuby is the Ruby that the agent packages of Puppet and OpenVox bring.
@@ -70,28 +73,26 @@ func describe(command []string) []string {
 
 const startTimeout = 2 * time.Minute
 
-func major(version string) string {
-	number, _, _ := strings.Cut(version, ".")
-	return number
-}
-
-// Find returns the Puppet that serves a version: that very one, or else any of
-// its major version. The error is a *NotInstalledError.
+// Find returns the Puppet that serves a version: that very release, or else the nearest of its
+// major version. The error is a *NotInstalledError.
 func (p *Pool) Find(version string) (Install, error) {
-	missing := &NotInstalledError{Major: major(version)}
-	installs := p.installs()
-	if i := slices.IndexFunc(installs, func(install Install) bool { return install.Version == version }); i >= 0 {
-		return installs[i], nil
-	}
-	for _, install := range installs {
-		if major(install.Version) == missing.Major {
-			return install, nil
+	wanted, _ := settings.ParseRelease(version)
+	missing := &NotInstalledError{Major: strconv.Itoa(wanted.Major)}
+	best, least := Install{}, math.MaxInt
+	for _, install := range p.installs() {
+		found, _ := settings.ParseRelease(install.Version)
+		gap := (found.Minor-wanted.Minor)*10_000 + found.Patch - wanted.Patch
+		if gap = max(gap, -gap); found.Major == wanted.Major && gap < least {
+			best, least = install, gap
 		}
 		if !slices.Contains(missing.Found, install.Version) {
 			missing.Found = append(missing.Found, install.Version)
 		}
 	}
-	return Install{}, missing
+	if best.command == nil {
+		return best, missing
+	}
+	return best, nil
 }
 
 // Installed reports whether any Puppet is at hand.

@@ -23,7 +23,7 @@ type Environment struct {
 	Code        *snapshot.Snapshot
 	Dir         string // the environment's folder, in Code
 	Name        string
-	Version     string            // of Puppet: 7, 8 or X.Y.Z
+	Version     string            // of Puppet: see settings.ParseRelease
 	Settings    map[string]string // paths in them are paths in Code
 	ServerFacts map[string]string
 	Stubs       map[string]string // functions, each with its value in JSON

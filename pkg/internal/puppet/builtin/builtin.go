@@ -21,11 +21,12 @@ type Overload struct {
 	Block     function.BlockUse
 	BlockArgs int // unless 0, a number of arguments that the block must accept
 	Since     int // the first major version of Puppet that has this form; 0 for all
+	Until     int // the last one that has it; 0 for all
 	Run       func(c *function.Call) value.Value
 }
 
 // The major versions of Puppet.
-const oldest, newest = 7, 8
+const oldest, newest = 7, 9
 
 var table = map[string]*[newest - oldest + 1]builtin{}
 
@@ -40,7 +41,7 @@ func Define(name string, overloads ...Overload) {
 	versions := new([newest - oldest + 1]builtin)
 	for i := range versions {
 		versions[i].pure = slices.Contains(pure, name)
-		versions[i].overloads = slices.DeleteFunc(slices.Clone(overloads), func(o Overload) bool { return o.Since > oldest+i })
+		versions[i].overloads = slices.DeleteFunc(slices.Clone(overloads), func(o Overload) bool { return o.Since > oldest+i || o.Until != 0 && o.Until < oldest+i })
 	}
 	table[name] = versions
 }

@@ -29,12 +29,14 @@ func init() {
 		text        = "Variant[String, Sensitive[String]]"
 		sensitive   = "Variant[" + text + ", Array[" + text + "], Sensitive[Array[" + text + "]]] $target, "
 		replacement = "Variant[String, Hash[String, String]] $replacement, "
-		byString    = "String $pattern, " + replacement + "Optional[Pattern[/^[GEIM]*$/]] $flags?, Enum['N', 'E', 'S', 'U'] $encoding?"
+		byString    = "String $pattern, " + replacement + "Optional[Pattern[/^[GEIM]*$/]] $flags?"
+		encoding    = ", Enum['N', 'E', 'S', 'U'] $encoding?"
 		byRegexp    = "Variant[Regexp, Type[Regexp]] $pattern, " + replacement + "Pattern[/^G?$/] $flags?"
 	)
 	Define("regsubst",
-		Overload{Params: plain + byString, Run: regsubst}, Overload{Params: plain + byRegexp, Run: regsubst},
-		Overload{Params: sensitive + byString, Since: 8, Run: regsubst}, Overload{Params: sensitive + byRegexp, Since: 8, Run: regsubst})
+		Overload{Params: plain + byString + encoding, Until: 7, Run: regsubst}, Overload{Params: plain + byRegexp, Until: 7, Run: regsubst},
+		Overload{Params: sensitive + byString + encoding, Since: 8, Until: 8, Run: regsubst}, Overload{Params: sensitive + byString, Since: 9, Run: regsubst},
+		Overload{Params: sensitive + byRegexp, Since: 8, Run: regsubst})
 }
 
 func compileRegexp(source string, flags regex.Flags) *regex.Regexp {

@@ -21,14 +21,14 @@ type Options struct {
 	Code           string            `msgpack:"code"`
 	Environment    string            `msgpack:"environment,omitempty"` // default "production"
 	BaseModulePath []string          `msgpack:"basemodulepath,omitempty"`
-	Puppet         string            `msgpack:"puppet,omitempty"` // "7", "8" or "X.Y.Z"; default "8"
+	Puppet         string            `msgpack:"puppet,omitempty"` // see settings.ParseRelease; default "8"
 	Settings       map[string]string `msgpack:"settings,omitempty"`
 	ServerFacts    map[string]string `msgpack:"server_facts,omitempty"`
 
 	HieraConfig      string `msgpack:"hiera_config,omitempty"`
 	EyamlPlaceholder bool   `msgpack:"eyaml_placeholder,omitempty"`
 	EyamlPrivateKey  string `msgpack:"eyaml_private_key,omitempty"` // a path on the host
-	EyamlPublicKey   string `msgpack:"eyaml_public_key,omitempty"`
+	EyamlPublicKey   string `msgpack:"eyaml_public_key,omitempty"`  // only real Puppet may need it, for a hiera-eyaml before 4.1
 
 	// NoReuse runs every template, Ruby function and merge of Hiera's, though an earlier result would hold.
 	NoReuse bool `msgpack:"no_reuse,omitempty"`

@@ -71,7 +71,7 @@ func loadSettings(reader *source.Reader, options Options) *settings.Settings {
 		BaseModulePath: options.BaseModulePath, ServerName: options.ServerFacts["servername"], Set: set,
 	})
 	s.NoReuse = options.NoReuse
-	s.EyamlPlaceholder, s.EyamlPrivateKey, s.EyamlPublicKey = options.EyamlPlaceholder, options.EyamlPrivateKey, options.EyamlPublicKey
+	s.EyamlPlaceholder, s.EyamlPrivateKey = options.EyamlPlaceholder, options.EyamlPrivateKey
 	return s
 }
 

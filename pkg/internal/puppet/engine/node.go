@@ -52,15 +52,16 @@ func (e *Environment) prepare(node *Node, files *source.Reader) *eval.Node {
 
 func (e *Environment) serverFacts() *value.Hash {
 	facts := value.NewHash(len(e.options.ServerFacts) + 2)
+	if name := e.settings.ImplementationFact(); name != "" {
+		facts.PutField(name, value.String("openvox"))
+	}
+	facts.PutField("serverversion", value.String(e.settings.Version))
 	given := e.options.ServerFacts
-	// Puppet's own order, for code that prints the hash.
+	// Puppet's own order (node/server_facts.rb), for code that prints the hash.
 	for _, name := range slices.Concat([]string{"servername", "serverip"}, slices.Sorted(maps.Keys(given))) {
 		if text, found := given[name]; found {
 			facts.PutField(name, value.String(text))
 		}
-	}
-	if facts.Field("serverversion") == nil {
-		facts.PutField("serverversion", value.String(e.settings.Version))
 	}
 	facts.PutField("environment", value.String(e.settings.Environment))
 	return facts

@@ -221,7 +221,15 @@ func (c *compile) searchFunction(name, caller string) function.Function {
 
 func (c *compile) loadFunction(name string, origin loader.Origin) function.Function {
 	if origin.Language != loader.Puppet {
-		loaded := c.program.services.Plugins.LoadFunction(c, name, origin.Path, origin.Language == loader.LegacyRuby)
+		var loaded function.Function
+		failure := c.Try(func() {
+			loaded = c.program.services.Plugins.LoadFunction(c, name, origin.Path, origin.Language == loader.LegacyRuby)
+		})
+		if failure != nil && origin.Autoloaded {
+			panic(diag.Decline("a faulty legacy function outside any module").At(diag.Pos{File: origin.Path, Line: 1}))
+		} else if failure != nil {
+			panic(failure)
+		}
 		if loaded == nil {
 			diag.Failf("%s does not define the function '%s'", path.Base(origin.Path), name)
 		}

@@ -74,6 +74,8 @@ func (c *compile) Tags() []string               { return c.tags.texts(c.tags.cat
 func (c *compile) Position() diag.Pos           { return c.callPlace().pos() }
 func (c *compile) Modules() []*function.Module  { return c.program.loader.Modules(c.files) }
 
+func (c *compile) LibFolders() []string { return c.program.loader.LibFolders(c.files) }
+
 func (c *compile) Module(name string) *function.Module { return c.program.loader.Module(c.files, name) }
 
 func (c *compile) FindFile(name string) string {

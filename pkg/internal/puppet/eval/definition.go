@@ -108,7 +108,7 @@ func (p *Program) newFile(manifest *loader.Manifest) *file {
 			f.define(defineKind, node.Name, node, node.Params, node.Body)
 		case *syntax.NodeDef:
 			for _, host := range node.Hosts {
-				f.defineNode(node, host, p.settings.Major)
+				f.defineNode(node, host, p.settings.Release)
 			}
 		case *syntax.TypeMapping:
 			newPlace(manifest, node).decline("type mappings")

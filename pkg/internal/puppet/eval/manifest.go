@@ -6,6 +6,7 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/syntax"
 	"troupe/pkg/internal/regex"
 )
@@ -76,7 +77,7 @@ func declareOnce[T syntax.Node](table map[string]declaration[T], name string, no
 	table[className(name)] = declaration[T]{node, file}
 }
 
-func (f *file) defineNode(node *syntax.NodeDef, host syntax.Node, major int) {
+func (f *file) defineNode(node *syntax.NodeDef, host syntax.Node, release settings.Release) {
 	switch host := host.(type) {
 	case *syntax.String:
 		f.define(nodeKind, strings.ToLower(host.Value), node, nil, node.Body)
@@ -85,7 +86,7 @@ func (f *file) defineNode(node *syntax.NodeDef, host syntax.Node, major int) {
 		if err != nil {
 			panic(newPlace(f.Manifest, host).locate(diag.From(diag.Compile, err)))
 		}
-		f.define(nodeKind, patternName(pattern, major), node, nil, node.Body).pattern = pattern
+		f.define(nodeKind, patternName(pattern, release), node, nil, node.Body).pattern = pattern
 	default:
 		f.define(nodeKind, "default", node, nil, node.Body)
 	}
@@ -98,29 +99,52 @@ var (
 )
 
 // patternName is the name that Puppet makes up for a node block with a regular expression.
-// Puppet 8 spells out the signs of (?…) groups, and then fails unless the
-// pattern happens to match that name. In place of the failure we use Puppet 7's name.
-func patternName(pattern *regex.Regexp, major int) string {
-	name := func(source string) string {
-		return "__node_regexp__" + strings.TrimLeft(notInNodeName.ReplaceAllString(source, ""), ".")
-	}
+// Since 8.9 it spells out the signs of (?…) groups, until 8.28.1 in capitals.
+func patternName(pattern *regex.Regexp, release settings.Release) string {
 	source := strings.ToLower(pattern.Source())
-	if spelled := name(specialGroup.ReplaceAllStringFunc(source, spelledOut.Replace)); major > 7 && pattern.Match(strings.ToLower(spelled)) {
-		return spelled
+	if release.Since(8, 9, 0) {
+		source = specialGroup.ReplaceAllStringFunc(source, spelledOut.Replace)
 	}
-	return name(source)
+	if release.Since(8, 28, 1) {
+		source = strings.ToLower(source)
+	}
+	return "__node_regexp__" + strings.TrimLeft(notInNodeName.ReplaceAllString(source, ""), ".")
+}
+
+// checkFoundAgain fails where Puppet loses a block that it has chosen. It looks the block
+// up by its name in lower case, and failing that takes the name for a node's.
+func (m *mainManifest) checkFoundAgain(block *definition) {
+	name := strings.ToLower(block.name)
+	if name == block.name {
+		return
+	}
+	switch found, _ := m.blockNamed(name); found {
+	case block:
+	case nil:
+		block.place.failf("Puppet from 8.9 to 8.28.0 cannot use a node pattern with a (?…) group; other releases can")
+	default:
+		block.place.decline("a node pattern with a (?…) group, for which Puppet runs another node block")
+	}
+}
+
+func (m *mainManifest) blockNamed(name string) (*definition, *match) {
+	if d := m.named[definitionKey{nodeKind, name}]; d != nil {
+		return d, nil
+	}
+	for _, d := range m.patterns {
+		if groups := d.pattern.Find(name, 0); groups != nil {
+			return d, &match{subject: name, pattern: d.pattern, groups: groups}
+		}
+	}
+	return nil, nil
 }
 
 // nodeBlock returns the block for a node, with the match if a pattern chose it.
 func (m *mainManifest) nodeBlock(node string) (*definition, *match) {
 	for _, name := range []string{strings.ToLower(node), "default"} {
-		if d := m.named[definitionKey{nodeKind, name}]; d != nil {
-			return d, nil
-		}
-		for _, d := range m.patterns {
-			if groups := d.pattern.Find(name, 0); groups != nil {
-				return d, &match{subject: name, pattern: d.pattern, groups: groups}
-			}
+		if block, matched := m.blockNamed(name); block != nil {
+			m.checkFoundAgain(block)
+			return block, matched
 		}
 	}
 	panic(diag.Errorf(diag.Compile, "no node block matches '%s', and there is no default one", node))

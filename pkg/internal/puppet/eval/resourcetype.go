@@ -71,7 +71,7 @@ func (c *compile) nativeType(name string) *restype.Type {
 	if strings.Contains(name, ":") {
 		return nil
 	}
-	if builtin := restype.Builtin(name, c.settings.Major); builtin != nil {
+	if builtin := restype.Builtin(name, c.settings.Release); builtin != nil {
 		return builtin
 	}
 	return c.program.nativeTypes.Get(c.files, name, func() *restype.Type {

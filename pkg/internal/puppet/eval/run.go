@@ -98,6 +98,7 @@ func (p *Program) Compile(node *Node, run Run) (outcome Outcome) {
 
 // start sets up what every catalog begins with: the main stage, the settings and the top scope.
 func (c *compile) start() {
+	c.program.loader.CheckMetadata(c.files)
 	c.main = c.mainManifest()
 	stage := c.addImplicit(c.resourceType("stage"), "main", nil)
 	for _, class := range c.node.Classes {

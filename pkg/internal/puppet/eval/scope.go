@@ -229,7 +229,7 @@ func (c *compile) setting(name string) value.Value {
 		all.PutField("storeconfigs", value.Bool(c.storeConfigs))
 		return all
 	}
-	if setting := c.settings.Get(name); setting != nil && name != "name" {
+	if setting := c.settings.All().Field(name); setting != nil && name != "name" {
 		return value.Clone(setting)
 	}
 	return nil

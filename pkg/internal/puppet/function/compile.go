@@ -29,6 +29,9 @@ type Compile interface {
 	Module(name string) *Module
 	// Modules lists the module path's modules, the first of each name, in its order.
 	Modules() []*Module
+	// LibFolders lists the lib folders in which Puppet's autoloader looks for types, providers
+	// and legacy functions, in its order. They include those of what is no module, or a hidden one.
+	LibFolders() []string
 	// FindFile and FindTemplate turn an absolute path, or "module/name", into
 	// the path of something that exists; or else into "".
 	FindFile(name string) string

@@ -6,11 +6,15 @@
 package loader
 
 import (
+	"context"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/glob"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/source"
@@ -18,11 +22,14 @@ import (
 
 // Loader is shared by all the compiles of one environment.
 type Loader struct {
-	settings  *settings.Settings
-	modules   source.Memo[struct{}, []*function.Module]
-	named     source.Memo[string, *function.Module]
-	plugins   source.Memo[string, map[string][]*function.Module]
-	manifests source.Memo[string, *Manifest]
+	settings   *settings.Settings
+	modules    source.Memo[struct{}, []*function.Module]
+	named      source.Memo[string, *function.Module]
+	plugins    source.Memo[string, map[string][]*function.Module]
+	libFolders source.Memo[struct{}, []string]
+	autoloads  source.Memo[string, map[string]string]
+	checked    source.Cell[struct{}]
+	manifests  source.Memo[string, *Manifest]
 }
 
 // New returns the loader for an environment.
@@ -30,7 +37,8 @@ func New(s *settings.Settings) *Loader { return &Loader{settings: s} }
 
 var moduleName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 
-// Module returns the first module of that name on the module path, or nil.
+// Module returns the first module of that name on the module path. It gives nil if there
+// is none, or if that one's metadata hides it.
 func (l *Loader) Module(r *source.Reader, name string) *function.Module {
 	return l.named.Get(r, name, func() *function.Module {
 		if !moduleName.MatchString(name) {
@@ -38,7 +46,7 @@ func (l *Loader) Module(r *source.Reader, name string) *function.Module {
 		}
 		for _, folder := range l.settings.ModulePath {
 			if dir := path.Join(folder, name); r.Kind(dir) == source.Folder {
-				return &function.Module{Name: name, Path: dir}
+				return l.admit(r, &function.Module{Name: name, Path: dir})
 			}
 		}
 		return nil
@@ -48,19 +56,41 @@ func (l *Loader) Module(r *source.Reader, name string) *function.Module {
 // Modules lists the modules in the order of the module path, the first of each name.
 func (l *Loader) Modules(r *source.Reader) []*function.Module {
 	return l.modules.Get(r, struct{}{}, func() []*function.Module {
-		var modules []*function.Module
-		seen := map[string]bool{}
-		for _, folder := range l.settings.ModulePath {
-			entries, _ := r.List(folder) // Puppet passes over a folder that is not there
-			for _, entry := range entries {
-				if entry.Kind == source.Folder && !seen[entry.Name] && moduleName.MatchString(entry.Name) {
-					seen[entry.Name] = true
-					modules = append(modules, &function.Module{Name: entry.Name, Path: path.Join(folder, entry.Name)})
-				}
+		return slices.DeleteFunc(moduleFolders(r, l.settings.ModulePath), func(module *function.Module) bool {
+			return l.hides(judge(r, module))
+		})
+	})
+}
+
+// moduleFolders lists the first folder of each name that a module may have.
+func moduleFolders(r *source.Reader, modulePath []string) (modules []*function.Module) {
+	seen := map[string]bool{}
+	for _, folder := range modulePath {
+		entries, _ := r.List(folder) // Puppet passes over a folder that is not there
+		for _, entry := range entries {
+			if entry.Kind == source.Folder && !seen[entry.Name] && moduleName.MatchString(entry.Name) {
+				seen[entry.Name] = true
+				modules = append(modules, &function.Module{Name: entry.Name, Path: path.Join(folder, entry.Name)})
 			}
 		}
-		return modules
+	}
+	return modules
+}
+
+// LibFolders lists where Puppet's autoloader looks (util/autoload.rb). It heeds neither
+// the names of the module path's folders nor their metadata, and none shadows another.
+func (l *Loader) LibFolders(r *source.Reader) []string {
+	return l.libFolders.Get(r, struct{}{}, func() (folders []string) {
+		for _, folder := range l.settings.ModulePath {
+			folders = append(folders, find(r, folder, "*/lib")...)
+		}
+		return folders
 	})
+}
+
+// find is for patterns of our own, whose work the size of the code bounds.
+func find(r *source.Reader, folder, pattern string) []string {
+	return glob.Find(r, budget.New(context.Background()), strings.TrimSuffix(folder, "/")+"/", pattern)
 }
 
 // FindInModule resolves "module/name" to an existing path under that module's
@@ -100,6 +130,23 @@ func (l *Loader) holders(r *source.Reader, folder, name string) []*function.Modu
 	})[name]
 }
 
+// autoloaded returns the file NAME.rb that Puppet's autoloader finds in a folder below lib, or "".
+func (l *Loader) autoloaded(r *source.Reader, folder, name string) string {
+	return l.autoloads.Get(r, folder, func() map[string]string {
+		index := map[string]string{}
+		for _, lib := range slices.Backward(l.LibFolders(r)) {
+			holder := path.Dir(lib) + "/" + folder
+			entries, _ := r.List(holder)
+			for _, entry := range entries {
+				if name, ruby := strings.CutSuffix(entry.Name, ".rb"); ruby && entry.Kind == source.File {
+					index[name] = holder + "/" + entry.Name
+				}
+			}
+		}
+		return index
+	})[name]
+}
+
 // MainFiles lists the files of the environment's main manifest, in Puppet's order.
 func (l *Loader) MainFiles(r *source.Reader) []string {
 	switch main := l.settings.Manifest; {
@@ -110,26 +157,13 @@ func (l *Loader) MainFiles(r *source.Reader) []string {
 	case r.Kind(main) == source.Absent:
 		return []string{strings.TrimSuffix(main, ".pp") + ".pp"}
 	default:
-		files := manifestsBelow(r, main, 0)
+		files := find(r, main, "**/*.pp")
 		slices.Sort(files)
+		for _, file := range files {
+			if r.Kind(file) == source.Folder {
+				diag.Failf("%s is a folder, which Puppet tries to read as a manifest", file)
+			}
+		}
 		return files
 	}
-}
-
-// maxFolderDepth ends a walk that a symbolic link leads in circles.
-const maxFolderDepth = 40
-
-func manifestsBelow(r *source.Reader, folder string, depth int) []string {
-	var files []string
-	entries, _ := r.List(folder)
-	for _, entry := range entries {
-		switch name := folder + "/" + entry.Name; {
-		case strings.HasPrefix(entry.Name, "."):
-		case entry.Kind == source.Folder && depth < maxFolderDepth:
-			files = append(files, manifestsBelow(r, name, depth+1)...)
-		case strings.HasSuffix(entry.Name, ".pp"):
-			files = append(files, name)
-		}
-	}
-	return files
 }

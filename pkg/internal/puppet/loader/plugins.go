@@ -22,6 +22,8 @@ const (
 type Origin struct {
 	Place
 	Language Language
+	// Autoloaded marks a legacy function of no module, which Puppet loads without its usual checks.
+	Autoloaded bool
 }
 
 const (
@@ -38,17 +40,18 @@ func (l *Loader) FindFunction(r *source.Reader, name, caller string) (Origin, bo
 		return origin, found
 	}
 	if file := l.settings.EnvironmentDir + "/" + legacyFunctions + "/" + name + ".rb"; r.Kind(file) == source.File {
-		return Origin{Place{Path: file}, LegacyRuby}, true
+		return Origin{Place: Place{Path: file}, Language: LegacyRuby}, true
 	}
 	modern, legacy := l.holders(r, rubyFunctions, name), l.holders(r, legacyFunctions, name)
 	module := l.choose(r, slices.Concat(modern, legacy), caller)
 	switch {
 	case module == nil:
-		return Origin{}, false
+		file := l.autoloaded(r, legacyFunctions, name)
+		return Origin{Place: Place{Path: file}, Language: LegacyRuby, Autoloaded: true}, file != ""
 	case slices.Contains(modern, module):
-		return Origin{Place{Path: module.Path + "/" + rubyFunctions + "/" + name + ".rb", Module: module.Name}, Ruby}, true
+		return Origin{Place: Place{Path: module.Path + "/" + rubyFunctions + "/" + name + ".rb", Module: module.Name}, Language: Ruby}, true
 	}
-	return Origin{Place{Path: module.Path + "/" + legacyFunctions + "/" + name + ".rb", Module: module.Name}, LegacyRuby}, true
+	return Origin{Place: Place{Path: module.Path + "/" + legacyFunctions + "/" + name + ".rb", Module: module.Name}, Language: LegacyRuby}, true
 }
 
 // FindDataType returns the file of a type alias or a data type. The name is in lower case.
@@ -57,10 +60,10 @@ func (l *Loader) FindDataType(r *source.Reader, name string) (Origin, bool) {
 		return origin, found
 	}
 	if module := l.choose(r, l.holders(r, rubyDataTypes, name), ""); module != nil {
-		return Origin{Place{Path: module.Path + "/" + rubyDataTypes + "/" + name + ".rb", Module: module.Name}, Ruby}, true
+		return Origin{Place: Place{Path: module.Path + "/" + rubyDataTypes + "/" + name + ".rb", Module: module.Name}, Language: Ruby}, true
 	}
 	if module := l.Module(r, name); module != nil && r.Kind(module.Path+"/types/init_typeset.pp") == source.File {
-		return Origin{Place{Path: module.Path + "/types/init_typeset.pp", Module: module.Name}, Puppet}, true
+		return Origin{Place: Place{Path: module.Path + "/types/init_typeset.pp", Module: module.Name}, Language: Puppet}, true
 	}
 	return Origin{}, false
 }
@@ -80,15 +83,27 @@ func (l *Loader) findNamespaced(r *source.Reader, name, rubyFolder, puppetFolder
 		}
 		root, moduleName, inPuppet = module.Path, module.Name, segments[1:]
 	}
-	for _, origin := range []Origin{
-		{Place{Path: root + "/" + rubyFolder + "/" + strings.Join(segments, "/") + ".rb", Module: moduleName}, Ruby},
-		{Place{Path: root + "/" + puppetFolder + "/" + strings.Join(inPuppet, "/") + ".pp", Module: moduleName}, Puppet},
-	} {
-		if r.Kind(origin.Path) == source.File {
-			return origin, true
+	if file := indexedFile(r, root+"/"+rubyFolder, segments, ".rb"); file != "" {
+		return Origin{Place: Place{Path: file, Module: moduleName}, Language: Ruby}, true
+	}
+	file := indexedFile(r, root+"/"+puppetFolder, inPuppet, ".pp")
+	return Origin{Place: Place{Path: file, Module: moduleName}, Language: Puppet}, file != ""
+}
+
+// indexedFile returns the file for a name's segments, or "". Puppet indexes the folder
+// with **, so it sees nothing behind a link to another folder.
+func indexedFile(r *source.Reader, folder string, segments []string, extension string) string {
+	file := folder + "/" + strings.Join(segments, "/") + extension
+	if r.Kind(file) != source.File {
+		return ""
+	}
+	for _, segment := range segments[:len(segments)-1] {
+		folder += "/" + segment
+		if r.IsLink(folder) {
+			return ""
 		}
 	}
-	return Origin{}, false
+	return file
 }
 
 // choose picks, of the modules that have a global name, the one that caller
@@ -111,10 +126,7 @@ func (l *Loader) choose(r *source.Reader, holders []*function.Module, caller str
 
 // FindResourceType returns the Ruby file of a resource type, or "".
 func (l *Loader) FindResourceType(r *source.Reader, name string) string {
-	if holders := l.holders(r, rubyTypes, name); len(holders) > 0 {
-		return holders[0].Path + "/" + rubyTypes + "/" + name + ".rb"
-	}
-	return ""
+	return l.autoloaded(r, rubyTypes, name)
 }
 
 // FindGeneratedType returns what `puppet generate types` wrote for a resource type, or nil.
@@ -155,7 +167,7 @@ func (l *Loader) ManifestNames(r *source.Reader, name string) []string {
 		return names
 	}
 	folder := module.Path + "/manifests"
-	for _, file := range manifestsBelow(r, folder, 0) {
+	for _, file := range find(r, folder, "**/*.pp") {
 		if inner := strings.TrimSuffix(file[len(folder):], ".pp"); inner != "/init" {
 			names = append(names, first+strings.ReplaceAll(inner, "/", "::"))
 		}

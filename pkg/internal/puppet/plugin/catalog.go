@@ -217,7 +217,7 @@ func attributeOf(r function.Resource, name string) value.Value {
 // titleAttribute returns the one attribute that takes a resource's title.
 func (s *session) titleAttribute(r function.Resource) string {
 	name := strings.ToLower(r.TypeName())
-	t := restype.Builtin(name, s.settings.Major)
+	t := restype.Builtin(name, s.settings.Release)
 	if path := s.Find("puppet/type/" + name + ".rb"); t == nil && path != "" {
 		t = s.LoadType(s.compile, name, path)
 	} else if t == nil && s.settings.BundledTypes {

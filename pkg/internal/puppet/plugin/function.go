@@ -51,6 +51,9 @@ func (p *plugins) LoadFunction(c function.Compile, name, path string, legacy boo
 	}
 	f := &modernFunction{name: name, path: path}
 	p.learn(c, path, func(s *session, parsed *script) {
+		if !parsed.validUTF8 { // Puppet searches the text with a regular expression, whatever its encoding comment says
+			diag.Failf("%s is not valid UTF-8", path)
+		}
 		if !parsed.createFunction {
 			diag.Failf("%s does not call Puppet::Functions.create_function", path)
 		}

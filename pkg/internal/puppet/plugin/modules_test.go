@@ -37,6 +37,13 @@ func (l *loading) Files() *source.Reader       { return l.files }
 func (l *loading) Budget() *budget.Budget      { return l.budget }
 func (l *loading) Host() host.Host             { return host.None{} }
 func (l *loading) Modules() []*function.Module { return l.modules }
+
+func (l *loading) LibFolders() (folders []string) {
+	for _, module := range l.modules {
+		folders = append(folders, module.Path+"/lib")
+	}
+	return folders
+}
 func (l *loading) Type(string) value.Type      { return types.Any }
 func (l *loading) Try(body func()) *diag.Error { return diag.Catch(body) }
 
@@ -54,7 +61,7 @@ func openModules(t *testing.T) (*loading, function.Plugins) {
 	for _, folder := range folders {
 		l.modules = append(l.modules, &function.Module{Name: filepath.Base(folder), Path: folder})
 	}
-	return l, New(&settings.Settings{Version: "7.23.0", Major: 7})
+	return l, New(&settings.Settings{Release: settings.Release{Version: "7.23.0", Major: 7}})
 }
 
 func TestInstalledTypesAgreeWithPuppet(t *testing.T) {

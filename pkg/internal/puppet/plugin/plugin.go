@@ -13,6 +13,7 @@ import (
 	"reflect"
 	"strings"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/function"
@@ -31,7 +32,6 @@ type plugins struct {
 	texts       sharedTexts
 	remembered  atomic.Int64 // bytes in all trees of outcomes
 	deadEnds    source.Sightings[deadEnd]
-	libraries   source.Memo[struct{}, []string]
 	found       source.Memo[string, string]     // a path under lib/ → the first module's file, or ""
 	legacyFiles source.Memo[string, string]     // the same, by the name of a legacy function
 	dataTypes   source.Memo[string, value.Type] // by their text
@@ -50,6 +50,7 @@ func (p *plugins) LoadDataType(_ function.Compile, _, path string) value.Type {
 type script struct {
 	program        *interp.Program
 	createFunction bool // it names Puppet::Functions.create_function
+	validUTF8      bool
 	inert          bool // see isInert
 	firstDef       int  // the line of a legacy function's first def, or 0
 }
@@ -60,6 +61,7 @@ var scripts = source.NewParser(20, func(content string) (*script, error) {
 		return nil, syntaxFailure(err)
 	}
 	s := &script{program: interp.Compile(file), inert: isInert(file), createFunction: strings.Contains(content, "Puppet::Functions.create_function")}
+	s.validUTF8 = utf8.ValidString(content)
 	if strings.Contains(content, "newfunction") && strings.Contains(content, "def ") {
 		s.firstDef = firstDef(reflect.ValueOf(file.Body), map[uintptr]bool{})
 	}
@@ -126,18 +128,8 @@ func (s *session) Load(path string) *interp.Program {
 	return nil
 }
 
-// LoadPath is part of interp.Loader: it lists the modules' lib folders.
-func (s *session) LoadPath() []string {
-	files := s.compile.Files()
-	return s.libraries.Get(files, struct{}{}, func() (folders []string) {
-		for _, module := range s.compile.Modules() {
-			if folder := module.Path + "/lib"; files.Kind(folder) == source.Folder {
-				folders = append(folders, folder)
-			}
-		}
-		return folders
-	})
-}
+// LoadPath is part of interp.Loader.
+func (s *session) LoadPath() []string { return s.compile.LibFolders() }
 
 // Find is part of interp.Loader, and also how Puppet's autoloader finds a file.
 func (s *session) Find(relative string) string {

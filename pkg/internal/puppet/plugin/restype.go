@@ -165,7 +165,7 @@ func (s *session) resourceType(name string) interp.Value {
 	}
 	if _, tried := s.types[name]; !tried && !strings.ContainsAny(name, ":/") {
 		s.types[name] = nil
-		known, path := restype.Builtin(name, s.settings.Major), s.Find("puppet/type/"+name+".rb")
+		known, path := restype.Builtin(name, s.settings.Release), s.Find("puppet/type/"+name+".rb")
 		if known == nil && path == "" && s.settings.BundledTypes {
 			known = restype.Bundled(name, s.settings.Major)
 		}

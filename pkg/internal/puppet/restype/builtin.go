@@ -5,12 +5,23 @@ import (
 	"slices"
 	"strings"
 
+	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/regex"
 )
 
 // Builtin returns the type of that name that is part of Puppet, or nil.
-// Puppet 7 and 8 agree on all that a Type holds.
-func Builtin(name string, _ int) *Type { return builtin[name] }
+func Builtin(name string, release settings.Release) *Type {
+	if name == "package" && release.Since(8, 26, 0) {
+		return packageWithEnvironment
+	}
+	return builtin[name]
+}
+
+var packageWithEnvironment = func() *Type {
+	t := *builtin["package"]
+	t.Attributes = slices.Sorted(slices.Values(append(slices.Clone(t.Attributes), "environment")))
+	return &t
+}()
 
 func byName(types ...*Type) map[string]*Type {
 	table := make(map[string]*Type, len(types))

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"troupe/pkg/internal/dev/testkit"
+	"troupe/pkg/internal/puppet/settings"
 )
 
 // Debian has no package of the yumrepo, zfs, zone or scheduled_task modules.
@@ -29,8 +30,8 @@ func TestTablesAgreeWithPuppet(t *testing.T) {
 		t.Fatal(err)
 	}
 	var puppet struct {
-		Major int
-		Types []struct {
+		Version string
+		Types   []struct {
 			Name                 string
 			Attributes, Namevars []string
 			Isomorphic           bool
@@ -40,12 +41,13 @@ func TestTablesAgreeWithPuppet(t *testing.T) {
 	if err := json.Unmarshal(output, &puppet); err != nil {
 		t.Fatal(err)
 	}
+	release, _ := settings.ParseRelease(puppet.Version)
 	builtins := 0
 	for _, want := range puppet.Types {
-		got := Builtin(want.Name, puppet.Major)
+		got := Builtin(want.Name, release)
 		if got != nil {
 			builtins++
-		} else if got = Bundled(want.Name, puppet.Major); got == nil {
+		} else if got = Bundled(want.Name, release.Major); got == nil {
 			t.Errorf("%s is missing", want.Name)
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -55,11 +56,11 @@ func convert(name, text string) value.Value {
 			return value.Undef
 		}
 	case "path":
-		return value.String(tidy(text))
+		return value.String(tidy(name, text))
 	case "paths":
 		folders := strings.Split(text, ":")
 		for i, folder := range folders {
-			folders[i] = tidy(folder)
+			folders[i] = tidy(name, folder)
 		}
 		return value.String(strings.Join(folders, ":"))
 	}
@@ -90,10 +91,14 @@ func items(text string) []string {
 	return comma.Split(text, -1)
 }
 
-// tidy leaves a relative path alone, as the server's working folder is not known.
-func tidy(name string) string {
-	if path.IsAbs(name) {
+// tidy declines a relative path, which Puppet takes from its working folder. Two settings
+// stand in for lines of environment.conf, and start at the environment.
+func tidy(setting, name string) string {
+	switch {
+	case path.IsAbs(name):
 		return path.Clean(name)
+	case name != "" && setting != "modulepath" && setting != "manifest":
+		panic(diag.Decline("a relative path in the setting %s", setting))
 	}
 	return name
 }

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	_ "embed"
 	"strings"
 	"sync"
@@ -15,18 +16,19 @@ var defaults string
 
 // definition is a line of defaults.txt.
 type definition struct {
-	name, kind  string
-	latest, in7 string // the defaults, in JSON
+	name, kind string
+	in         map[int]string // the defaults, in JSON: that of Puppet 8, and those of the versions that differ
 }
 
 var definitions = sync.OnceValue(func() (all []definition) {
 	for line := range strings.Lines(defaults) {
 		if fields := strings.SplitN(strings.TrimSpace(line), " ", 3); fields[0] != "#" {
-			latest, in7, differs := strings.Cut(fields[2], "\t")
-			if !differs {
-				in7 = latest
+			columns := strings.Split(fields[2], "\t")
+			setting := definition{fields[0], fields[1], map[int]string{8: columns[0]}}
+			for _, column := range columns[1:] {
+				setting.in[int(column[0]-'0')] = column[len("7:"):]
 			}
-			all = append(all, definition{fields[0], fields[1], latest, in7})
+			all = append(all, setting)
 		}
 	}
 	return all
@@ -44,11 +46,7 @@ var kinds = sync.OnceValue(func() map[string]string {
 func Defaults(major int) *value.Hash {
 	all := value.NewHash(len(definitions()))
 	for _, setting := range definitions() {
-		literal := setting.latest
-		if major == 7 {
-			literal = setting.in7
-		}
-		if literal != "-" {
+		if literal := cmp.Or(setting.in[major], setting.in[8]); literal != "-" {
 			v, err := decode.JSON(literal)
 			diag.Check(err)
 			all.PutField(setting.name, v)

@@ -12,12 +12,6 @@ import (
 	"troupe/pkg/internal/source"
 )
 
-// The releases whose behaviour each dialect follows.
-const (
-	Latest7 = "7.23.0"
-	Latest8 = "8.11.0"
-)
-
 // Given is what the user says about an environment.
 type Given struct {
 	Code           string
@@ -32,7 +26,6 @@ type Given struct {
 var Unsupported = []string{"code", "data_binding_terminus", "freeze_main", "settings_catalog", "tasks", "trusted_external_command"}
 
 var (
-	versionForm     = regexp.MustCompile(`^([78])(\.\d+\.\d+)?$`)
 	environmentName = regexp.MustCompile(`^\w+$`)
 	reference       = regexp.MustCompile(`\$(\w+)|\$\{(\w+)\}`)
 )
@@ -40,29 +33,32 @@ var (
 // Load works out the settings from their defaults, what is given, and
 // environment.conf. It unwinds with an Input error if what is given is wrong.
 func Load(r *source.Reader, given Given) *Settings {
-	s := &Settings{Environment: given.Environment, EnvironmentDir: given.Code}
-	s.chooseVersion(given.Puppet)
+	release, known := ParseRelease(given.Puppet)
+	if !known {
+		refuse("the Puppet version must be 7, 8, 9, or one of their releases such as 8.28 or %s, not '%s'", Latest8, given.Puppet)
+	}
+	s := &Settings{Release: release, Environment: given.Environment, EnvironmentDir: given.Code}
 	if !environmentName.MatchString(s.Environment) {
 		refuse("'%s' is not a name for an environment: use letters, digits and _", s.Environment)
 	}
-	s.all = Defaults(s.Major)
-	s.all.PutField("environment", value.String(s.Environment))
-	s.all.PutField("environmentpath", value.String(path.Dir(given.Code)))
-	s.all.PutField("basemodulepath", value.String(strings.Join(given.BaseModulePath, ":")))
+	s.server = Defaults(s.Major)
+	s.server.PutField("environment", value.String(s.Environment))
+	s.server.PutField("environmentpath", value.String(path.Dir(given.Code)))
+	s.server.PutField("basemodulepath", value.String(strings.Join(given.BaseModulePath, ":")))
 	if given.ServerName != "" {
-		s.all.PutField("certname", value.String(given.ServerName))
+		s.server.PutField("certname", value.String(given.ServerName))
 	}
 	for _, name := range slices.Sorted(maps.Keys(given.Set)) {
 		s.set(name, given.Set[name])
 	}
-	s.all = s.all.WithValues(func(entry value.Entry) value.Value { return s.resolve(value.Text(entry.Key), 0) })
+	s.server = s.server.WithValues(func(entry value.Entry) value.Value { return s.resolve(value.Text(entry.Key), 0) })
 	s.applyEnvironmentConf(r, given.Set)
 
 	s.Strict = Strictness(s.text("strict"))
 	if s.Strict != StrictOff && s.Strict != StrictWarning && s.Strict != StrictError {
 		refuse("the setting strict must be off, warning or error, not '%s'", s.Strict)
 	}
-	s.StrictVariables, s.RichData, s.StoreConfigs = s.flag("strict_variables"), s.flag("rich_data"), s.flag("storeconfigs")
+	s.StrictVariables, s.RichData, s.StoreConfigs = s.flag("strict_variables"), value.Truthy(s.all.Field("rich_data")), s.flag("storeconfigs")
 	s.BundledTypes = s.text("vendormoduledir") != ""
 	if given.Set["hiera_config"] != "" {
 		s.HieraConfig = s.text("hiera_config")
@@ -71,17 +67,6 @@ func Load(r *source.Reader, given Given) *Settings {
 }
 
 func refuse(format string, args ...any) { panic(diag.Errorf(diag.Input, format, args...)) }
-
-func (s *Settings) chooseVersion(version string) {
-	parts := versionForm.FindStringSubmatch(version)
-	if parts == nil {
-		refuse("the Puppet version must be 7, 8, or one of their releases such as %s, not '%s'", Latest8, version)
-	}
-	s.Version, s.Major = version, int(parts[1][0]-'0')
-	if parts[2] == "" {
-		s.Version = map[int]string{7: Latest7, 8: Latest8}[s.Major]
-	}
-}
 
 func (s *Settings) set(name, text string) {
 	current := s.Get(name)
@@ -99,7 +84,7 @@ func (s *Settings) set(name, text string) {
 	if slices.Contains(Unsupported, name) && value.Text(v) != value.Text(current) {
 		panic(diag.Decline("the setting %s", name))
 	}
-	s.all.PutField(name, v)
+	s.server.PutField(name, v)
 }
 
 // resolve returns a setting's value. Its text is converted only after interpolation.
@@ -112,7 +97,7 @@ func (s *Settings) resolve(name string, depth int) value.Value {
 }
 
 func (s *Settings) names(yield func(string) bool) {
-	for _, entry := range s.all.Entries() {
+	for _, entry := range s.server.Entries() {
 		if !yield(value.Text(entry.Key)) {
 			return
 		}
@@ -130,12 +115,15 @@ func (s *Settings) interpolate(text string, depth int) string {
 	if depth > 20 {
 		refuse("the settings refer to each other in a circle, at '%s'", text)
 	}
-	// The code's folder may have any name, where Puppet's has the environment's.
-	text = strings.ReplaceAll(text, "$environmentpath/$environment", s.EnvironmentDir)
 	return reference.ReplaceAllStringFunc(text, func(found string) string {
 		name := strings.Trim(found, "${}")
-		if s.Get(name) == nil {
-			diag.Failf("'%s' refers to $%s, which is not a setting", text, name)
+		switch {
+		case name == "environment": // Puppet fills it in only in config_version
+			return found
+		case name == "run_mode":
+			return "server"
+		case value.IsUndef(s.Get(name)):
+			diag.Failf("'%s' refers to $%s, which is not a setting with a value", text, name)
 		}
 		return value.Text(s.resolve(name, depth+1))
 	})

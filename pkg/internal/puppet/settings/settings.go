@@ -1,5 +1,5 @@
 // Package settings holds Puppet's settings for an environment, and with them
-// every difference between the defaults of Puppet 7 and 8.
+// every difference between the defaults of its versions.
 package settings
 
 import "troupe/pkg/internal/puppet/value"
@@ -16,8 +16,7 @@ const (
 
 // Settings never change once an environment is open.
 type Settings struct {
-	Version string // such as "8.11.0"
-	Major   int    // 7 or 8
+	Release
 
 	Environment    string   // its name
 	EnvironmentDir string   // its folder
@@ -38,14 +37,15 @@ type Settings struct {
 	HieraConfig string
 	// EyamlPlaceholder replaces each secret with a stand-in, and needs no keys.
 	EyamlPlaceholder bool
-	// EyamlPrivateKey and EyamlPublicKey, if set, replace the paths in hiera.yaml.
-	EyamlPrivateKey, EyamlPublicKey string
+	// EyamlPrivateKey, if set, replaces the key that hiera.yaml names.
+	EyamlPrivateKey string
 
-	all *value.Hash
+	server, all *value.Hash // without environment.conf, and with it
 }
 
-// Get returns a setting as Ruby's Puppet[:name] gives it, or nil if there is no such setting.
-func (s *Settings) Get(name string) value.Value { return s.all.Field(name) }
+// Get returns a setting as Ruby's Puppet[:name] gives it, which heeds no environment.conf.
+// It gives nil if there is no such setting.
+func (s *Settings) Get(name string) value.Value { return s.server.Field(name) }
 
-// All returns every setting. The caller must not change it.
+// All returns every setting as $settings has it, with those of environment.conf. The caller must not change it.
 func (s *Settings) All() *value.Hash { return s.all }

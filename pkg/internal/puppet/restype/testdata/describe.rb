@@ -15,4 +15,4 @@ Puppet::Type.eachtype do |type|
     patterns: patterns.map { |regexp, groups| [regexp.to_s, *groups.map { |name, _| name.to_s }] }
   }
 end
-puts JSON.generate(major: Puppet.version.to_i, types: types)
+puts JSON.generate(version: Puppet.version, types: types)
