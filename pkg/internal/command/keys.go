@@ -48,6 +48,7 @@ var DispatcherKeys = strings.Fields(`
 	max-job-age
 	max-job-bytes
 	min-compared
+	missing-data
 	module
 	module-cache
 	mount

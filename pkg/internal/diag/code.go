@@ -16,6 +16,29 @@ const (
 	NotRecorded         Code = "not-recorded" // Subject is the question that a recording cannot answer
 )
 
+// The code names something that is not there. Subject is the name as it was written.
+const (
+	MissingKey       Code = "missing-key"
+	MissingParameter Code = "missing-parameter" // Subject is DEFINITION::PARAMETER
+	MissingFile      Code = "missing-file"      // of file(), template() and their kin
+	MissingLibrary   Code = "missing-library"   // a decline: real Puppet may have the gem
+	UnknownFunction  Code = "unknown-function"
+	UnknownClass     Code = "unknown-class"
+	UnknownType      Code = "unknown-type" // of resources or of data
+	UnknownVariable  Code = "unknown-variable"
+)
+
+// The code is at odds with a value.
+const (
+	// WrongType has in Wanted a value that would fit, in JSON, if one can be made up. Subject
+	// is GotUndef, or the mark of the value at fault if that was itself made up; never a true value.
+	WrongType Code = "wrong-type"
+	Strict    Code = "strict" // with the setting strict=warning it is a warning
+)
+
+// GotUndef is the Subject of a WrongType whose value is undef.
+const GotUndef = "undef"
+
 // The code was refused something. Wanted is the action, such as "read", and Subject its object.
 const (
 	Sandboxed          Code = "sandboxed"      // no grant would help

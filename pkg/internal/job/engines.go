@@ -196,7 +196,7 @@ func (j *Job) forPuppet(side Side) realpuppet.Environment {
 	}
 	return realpuppet.Environment{
 		Code: side.Code, Dir: options.Code, Name: environmentName(options), Version: cmp.Or(options.Puppet, "8"),
-		Settings: settings, ServerFacts: options.ServerFacts, Stubs: options.Stubs, TemporaryVardir: j.scratch != nil,
+		Settings: settings, ServerFacts: options.ServerFacts, Stubs: options.Stubs, MissingData: options.MissingData, TemporaryVardir: j.scratch != nil,
 		Eyaml: realpuppet.Eyaml{Placeholder: options.EyamlPlaceholder, PrivateKey: options.EyamlPrivateKey, PublicKey: options.EyamlPublicKey},
 	}
 }

@@ -3,7 +3,9 @@ package job
 import (
 	"maps"
 	"slices"
+	"strings"
 
+	"troupe/pkg/internal/host/recording"
 	"troupe/pkg/internal/puppet/engine"
 )
 
@@ -16,7 +18,14 @@ var features = map[string]func(*Spec) bool{
 	"private":    func(s *Spec) bool { return len(s.Private) > 0 },
 	"recording":  func(s *Spec) bool { return s.Host.Replay || s.Host.Record },
 	"fact-texts": onAnySide(func(o engine.Options) bool { return slices.Contains(o.StandIns, "facts") }),
-	"stand-ins":  onAnySide(func(o engine.Options) bool { return o.EyamlPlaceholder || len(o.StandIns)+len(o.Stubs) > 0 }),
+	"recording-globs": func(s *Spec) bool {
+		return slices.ContainsFunc(s.Host.Reads, func(r recording.Read) bool { return r.Glob })
+	},
+	"missing-data": onAnySide(func(o engine.Options) bool { return len(o.MissingData) > 0 }),
+	"stub-globs": onAnySide(func(o engine.Options) bool {
+		return strings.ContainsAny(strings.Join(slices.Collect(maps.Keys(o.Stubs)), ""), "*?(")
+	}),
+	"stand-ins": onAnySide(func(o engine.Options) bool { return o.EyamlPlaceholder || len(o.StandIns)+len(o.Stubs) > 0 }),
 }
 
 func onAnySide(uses func(engine.Options) bool) func(*Spec) bool {

@@ -33,6 +33,7 @@ func (j *Job) useStandIns() (end func()) {
 	}
 	if wanted.Replay || wanted.Record {
 		recorder = &recording.Host{Host: j.Host, Known: wanted.Reads, Record: wanted.Record, Code: j.Spec.Sides[0].Code}
+		recorder.Fleet = j.Spec.Site != nil && len(j.Spec.Site.Fleet) > 0
 		j.Host = recorder
 	}
 	return func() {

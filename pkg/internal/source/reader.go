@@ -29,6 +29,9 @@ type Reader struct {
 	filling  *trail // of the memo entry that is being worked out
 	replayed map[*trail]struct{}
 
+	// OnAbsent, if set, hears of each path that is asked about and is not there, unless a memo entry asks.
+	OnAbsent func(name string)
+
 	// Parsed counts the files that this compile had to parse, and Reused those that it found parsed.
 	Parsed, Reused int
 }
@@ -130,10 +133,18 @@ func (r *Reader) stat(name string, aspect Aspect) (fs.FileInfo, error) {
 		if (err != nil || !info.IsDir()) && r.tree.snapshot.LeadsToMount(name) {
 			return r.tree.snapshot.Stat(name)
 		}
-		return info, host.Guard(err)
+		return info, r.noteAbsent(name, host.Guard(err))
 	}
 	info, err := f.info.get(func() (fs.FileInfo, error) { return r.tree.snapshot.Stat(f.path) })
-	return info, guard(err)
+	return info, r.noteAbsent(name, guard(err))
+}
+
+// noteAbsent returns err as it is.
+func (r *Reader) noteAbsent(name string, err error) error {
+	if r.OnAbsent != nil && r.filling == nil && errors.Is(err, fs.ErrNotExist) {
+		r.OnAbsent(path.Clean(name))
+	}
+	return err
 }
 
 // Read returns the content of a file.
@@ -142,11 +153,12 @@ func (r *Reader) Read(name string) (string, error) {
 	if f == nil {
 		return r.readHost(name)
 	}
-	return f.content.get(func() (string, error) {
+	content, err := f.content.get(func() (string, error) {
 		content, err := r.readSnapshot(f)
 		r.tree.size.Add(int64(len(content)))
 		return content, err
 	})
+	return content, r.noteAbsent(name, err)
 }
 
 // List returns the entries of a folder, sorted by name. The caller must not change them.
@@ -221,7 +233,7 @@ func (r *Reader) readSnapshot(f *file) (string, error) {
 func (r *Reader) readHost(name string) (string, error) {
 	content, err := r.host.ReadFile(path.Clean(name))
 	checkSize(name, int64(len(content)))
-	return string(content), host.Guard(err)
+	return string(content), r.noteAbsent(name, host.Guard(err))
 }
 
 func checkSize(name string, size int64) {

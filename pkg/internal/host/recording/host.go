@@ -25,6 +25,8 @@ type Host struct {
 	// Record lets a question that is not known through. Without it, that is refused.
 	Record bool
 	Code   string
+	// Fleet says that the run itself has exports and answers to queries, so the recording need not.
+	Fleet bool
 
 	mu    sync.Mutex
 	added []Read
@@ -46,6 +48,8 @@ func (h *Host) answer(read *Read, ask func() error) error {
 	defer h.mu.Unlock()
 	if known := cmp.Or(find(h.Known, read), find(h.added, read)); known != nil {
 		*read = *known
+	} else if !h.Record && h.Fleet && read.Exports+read.Query != "" {
+		return host.ErrNoPuppetDB
 	} else if !h.Record {
 		subject := cmp.Or(strings.Join(read.Run, " "), read.Shell, read.DNS, read.Query, "the exports of "+read.Exports)
 		return diag.Errorf(diag.Refused, "the recording has no answer for %s", subject).Coded(diag.NotRecorded, subject).
@@ -92,6 +96,9 @@ func find(reads []Read, wanted *Read) *Read {
 		line := *wanted
 		line.Run, line.Shell = nil, strings.Join(wanted.Run, " ")
 		return find(reads, &line)
+	}
+	if at < 0 {
+		at = slices.IndexFunc(reads, func(r Read) bool { return r.covers(wanted) })
 	}
 	if at < 0 {
 		return nil

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	goyaml "go.yaml.in/yaml/v4"
 
 	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/wildcard"
 	"troupe/pkg/internal/yaml"
 )
 
@@ -28,6 +30,8 @@ type Read struct {
 	Type    string `yaml:"type,omitempty" msgpack:"type,omitempty"`
 	Query   string `yaml:"query,omitempty" msgpack:"query,omitempty"`
 	Exports string `yaml:"exports,omitempty" msgpack:"exports,omitempty"`
+	// Glob makes Run, Shell, Query and Exports globs. A recorded question may hold a * of its own.
+	Glob bool `yaml:"glob,omitempty" msgpack:"glob,omitempty"`
 
 	Stdout  string   `yaml:"stdout,omitempty" msgpack:"stdout,omitempty"`
 	Stderr  string   `yaml:"stderr,omitempty" msgpack:"stderr,omitempty"`
@@ -57,7 +61,18 @@ func (j *JSON) UnmarshalYAML(node *goyaml.Node) error {
 
 // question identifies what was asked.
 func (r *Read) question() string {
-	return fmt.Sprintf("%q", [][]string{r.Run, r.Env, {r.Shell, r.Dir, r.Stdin, r.DNS, r.Type, strings.Join(strings.Fields(r.Query), " "), strings.ToLower(r.Exports)}})
+	return fmt.Sprintf("%q", [][]string{r.Run, r.Env, {r.Shell, r.Dir, r.Stdin, r.DNS, r.Type, strings.Join(strings.Fields(r.Query), " "), strings.ToLower(r.Exports), strconv.FormatBool(r.Glob)}})
+}
+
+// covers reports whether a read with globs answers a question. What it leaves out does not count.
+func (r *Read) covers(wanted *Read) bool {
+	matches := func(glob, text string) bool { return glob != "" && text != "" && wildcard.Match(glob, text) }
+	line := func(r *Read) string { return r.Shell + strings.Join(r.Run, " ") }
+	query := func(r *Read) string { return strings.Join(strings.Fields(r.Query), " ") }
+	if r.Dir != "" && r.Dir != wanted.Dir || r.Env != nil && !slices.Equal(r.Env, wanted.Env) || r.Stdin != "" && !wildcard.Match(r.Stdin, wanted.Stdin) {
+		return false
+	}
+	return r.Glob && (matches(line(r), line(wanted)) || matches(query(r), query(wanted)) || matches(strings.ToLower(r.Exports), strings.ToLower(wanted.Exports)))
 }
 
 var recordTypes = []host.Record{"", host.A, host.AAAA, host.CNAME, host.PTR, host.TXT, host.MX, host.NS, host.SRV}
@@ -81,10 +96,18 @@ func Parse(file string, text []byte) (reads []Read, err error) {
 	return reads, nil
 }
 
+// rank keeps the globs last, and in their order, as the first that matches wins.
+func (r *Read) rank() string {
+	if r.Glob || strings.ContainsAny(r.DNS, "*?[") {
+		return "~"
+	}
+	return r.question()
+}
+
 // Format writes reads as a file, sorted, with each question once.
 func Format(reads []Read) []byte {
 	reads = slices.Clone(reads)
-	slices.SortStableFunc(reads, func(a, b Read) int { return cmp.Compare(a.question(), b.question()) })
+	slices.SortStableFunc(reads, func(a, b Read) int { return cmp.Compare(a.rank(), b.rank()) })
 	text, err := goyaml.Marshal(slices.CompactFunc(reads, func(a, b Read) bool { return a.question() == b.question() }))
 	if err != nil {
 		panic(err) // a Read holds only what YAML can

@@ -57,8 +57,9 @@ type StandIns struct {
 
 	Mounts            map[string]string // by the server's path
 	Overlays, Private []string
-	Data, Stubs       map[string]string // with values in JSON
-	Files             map[string]string
+	// Data, MissingData and Stubs have values in JSON.
+	Data, MissingData, Stubs map[string]string
+	Files                    map[string]string
 }
 
 // SkipModule in place of a folder leaves a module out.

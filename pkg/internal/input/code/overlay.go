@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/yaml"
@@ -37,10 +38,10 @@ func (o *Opener) mountOverlays(m *mounter, code string) (data []string, err erro
 		}
 		folder := filepath.Join(overlay, "data")
 		used := paths.Exists(folder)
-		if used {
-			if m.sandbox && !paths.StaysIn(overlay, folder) {
-				return nil, fmt.Errorf("--sandbox does not follow the link at %s", folder)
-			}
+		if used && m.sandbox && !paths.StaysIn(overlay, folder) {
+			return nil, fmt.Errorf("--sandbox does not follow the link at %s", folder)
+		}
+		if paths.Exists(filepath.Join(folder, "common.yaml")) || paths.Exists(filepath.Join(folder, "nodes")) {
 			data = append(data, path.Join(standInHome, strconv.Itoa(i+1)))
 			m.put(snapshot.Mount{Path: data[len(data)-1], FS: snapshot.Dir(folder).FS})
 		}
@@ -75,12 +76,46 @@ func (o *Opener) mountOverlays(m *mounter, code string) (data []string, err erro
 	return data, m.err
 }
 
+// MissingDataFile is the file, in an overlay's data, of the keys that stand in only where a lookup would fail.
+const MissingDataFile = "missing.yaml"
+
+// missingData gathers those keys from the overlays and the options.
+func (o *Opener) missingData() (map[string]string, error) {
+	all := map[string]string{}
+	for _, overlay := range o.StandIns.Overlays {
+		file := filepath.Join(overlay, "data", MissingDataFile)
+		if !paths.Exists(file) {
+			continue
+		} else if o.Sandbox && !paths.StaysIn(overlay, file) {
+			return nil, fmt.Errorf("--sandbox does not follow the link at %s", file)
+		}
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return nil, fmt.Errorf("--overlay: %w", err)
+		}
+		document, err := yaml.Parse(text, yaml.Options{})
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("--overlay: %w", diag.From(diag.Input, err).At(diag.Pos{File: file}))
+		case document == nil || document.Kind == yaml.Null:
+			continue
+		case document.Kind != yaml.Map:
+			return nil, fmt.Errorf("--overlay: %s must hold a hash of Hiera keys", file)
+		}
+		for _, pair := range document.Pairs {
+			all[pair.Key.Text] = pair.Value.JSON()
+		}
+	}
+	maps.Copy(all, o.StandIns.MissingData)
+	return all, nil
+}
+
 // checkLevels refuses data that no lookup would reach.
 func checkLevels(folder string) error {
 	entries, _ := os.ReadDir(folder) // an overlay need not have data
 	for _, entry := range entries {
-		if name := entry.Name(); name != "common.yaml" && strings.HasSuffix(name, "yaml") {
-			return fmt.Errorf("--overlay: %s would never be read: data belongs in common.yaml or nodes/NODE.yaml", filepath.Join(folder, name))
+		if name := entry.Name(); name != "common.yaml" && name != MissingDataFile && strings.HasSuffix(name, "yaml") {
+			return fmt.Errorf("--overlay: %s would never be read: data belongs in common.yaml, nodes/NODE.yaml or missing.yaml", filepath.Join(folder, name))
 		}
 	}
 	return nil

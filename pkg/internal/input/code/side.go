@@ -89,6 +89,9 @@ func (o *Opener) OpenAt(ctx context.Context, at *Origin, options engine.Options)
 			return Side{}, err
 		}
 	}
+	if options.MissingData, err = o.missingData(); err != nil {
+		return Side{}, err
+	}
 	o.declareStandIns(&options)
 	if known != nil && known.ConfigVersion != "" && options.Version == "" && o.Version != nil {
 		if options.Version, err = o.Version(ctx, m.code, options); err != nil {
@@ -116,7 +119,7 @@ func (o *Opener) declareStandIns(options *engine.Options) {
 	if options.EyamlPlaceholder {
 		o.Note("eyaml secrets are stand-ins: do not deploy these catalogs")
 	}
-	if len(given.Overlays)+len(given.Data)+len(given.Files) > 0 {
+	if len(given.Overlays)+len(given.Data)+len(given.MissingData)+len(given.Files) > 0 {
 		options.StandIns = append(slices.Clip(options.StandIns), "data")
 		o.Note("some data or files are stand-ins: do not deploy these catalogs")
 	}

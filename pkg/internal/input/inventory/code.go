@@ -3,7 +3,6 @@ package inventory
 import (
 	"fmt"
 	"path"
-	pattern "regexp/syntax"
 	"slices"
 	"strings"
 
@@ -78,12 +77,11 @@ func NodeBlocks(code *snapshot.Snapshot, manifest, defaultName string) (names, u
 
 // nameMatching makes up a node's name that a regular expression matches, or gives "".
 func nameMatching(source string) string {
-	tree, err := pattern.Parse(strings.NewReplacer(`\Z`, `\z`, `\h`, `[0-9a-f]`).Replace(source), pattern.Perl)
-	real, realErr := regex.Compile(source, 0)
-	if err != nil || realErr != nil {
+	real, err := regex.Compile(source, 0)
+	if err != nil {
 		return ""
 	}
-	name := strings.ToLower(example(tree))
+	name := strings.ToLower(regex.Example(source))
 	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "-") {
 		name = "node" + name
 	}
@@ -94,37 +92,6 @@ func nameMatching(source string) string {
 		}
 	}
 	return ""
-}
-
-func example(tree *pattern.Regexp) (text string) {
-	switch tree.Op {
-	case pattern.OpLiteral:
-		return string(tree.Rune)
-	case pattern.OpAnyChar, pattern.OpAnyCharNotNL:
-		return "." // most often an unescaped dot
-	case pattern.OpCharClass:
-		for _, letter := range "a1bcdefghijklmnopqrstuvwxyz234567890-._" {
-			for span := range slices.Chunk(tree.Rune, 2) {
-				if span[0] <= letter && letter <= span[1] {
-					return string(letter)
-				}
-			}
-		}
-	case pattern.OpStar, pattern.OpPlus, pattern.OpRepeat:
-		if text = example(tree.Sub[0]); tree.Sub[0].Op == pattern.OpAnyCharNotNL {
-			text = "a"
-		}
-		if tree.Op == pattern.OpRepeat && len(text) < maxName {
-			return strings.Repeat(text, tree.Min)
-		}
-	case pattern.OpCapture, pattern.OpAlternate:
-		return example(tree.Sub[0])
-	case pattern.OpConcat:
-		for _, part := range tree.Sub {
-			text += example(part)
-		}
-	}
-	return text
 }
 
 // Classes lists the classes on a module path whose names match a glob, such as role::*.

@@ -60,7 +60,8 @@ class Driver
     Puppet.initialize_settings(setup.fetch('settings').map { |name, value| as_option(name, value) })
     configure_eyaml(setup.fetch('eyaml'))
     Unseen.install(setup['unseen'] || [])
-    Stubs.install(setup['stubs'] || {})
+    Stubs.install(setup['stubs'] || {}, setup['stub_order'])
+    MissingData.install(setup['missing_data'] || {})
     Puppet::Parser::Compiler.prepend(Amendments)
     @logs = []
     Puppet::Util::Log.newdestination(Puppet::Test::LogCollector.new(@logs))

@@ -27,6 +27,7 @@ type Environment struct {
 	Settings    map[string]string // paths in them are paths in Code
 	ServerFacts map[string]string
 	Stubs       map[string]string // functions, each with its value in JSON
+	MissingData map[string]string // likewise, the keys whose lookup would fail
 	Eyaml       Eyaml
 	// TemporaryVardir keeps what the code writes below vardir off the machine, and from other nodes.
 	TemporaryVardir bool

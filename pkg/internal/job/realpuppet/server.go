@@ -75,6 +75,7 @@ func (p *Pool) start(ctx context.Context, install Install, environment Environme
 	if err = s.launch(install, way); err == nil {
 		setup := map[string]any{"environment": environment.Name, "settings": stage.settings, "server_facts": environment.ServerFacts, "eyaml": environment.Eyaml}
 		setup["stubs"], setup["unseen"], setup["scratch"], setup["folder"] = environment.Stubs, stage.unseen, stage.scratch, environment.Dir
+		setup["stub_order"], setup["missing_data"] = engine.StubOrder(environment.Stubs), environment.MissingData
 		setup["global_layer"] = environment.Settings["hiera_config"] != ""
 		_, _, err = s.exchange(ctx, setup, startTimeout)
 	}

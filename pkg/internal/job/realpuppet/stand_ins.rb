@@ -40,24 +40,115 @@ module Machine
   end
 end
 
-# Puts a fixed value in the place of functions.
+# Reads a stand-in's JSON, in which a Sensitive is written as in a catalog.
+module StandIn
+  def self.read(json)
+    restore(JSON.parse(json))
+  end
+
+  def self.restore(value)
+    return value.map { |item| restore(item) } if value.is_a?(Array)
+    return value unless value.is_a?(Hash)
+    return value.transform_values { |item| restore(item) } unless value['__ptype'] == 'Sensitive' && value.key?('__pvalue')
+
+    Puppet::Pops::Types::PSensitiveType::Sensitive.new(restore(value['__pvalue']))
+  end
+end
+
+# Puts a fixed value in the place of the calls that match, as package engine does.
 module Stubs
+  Stub = Struct.new(:name, :arguments, :json)
+
+  class << self
+    def install(values, order)
+      return if values.empty?
+
+      @stubs = order.map do |key|
+        name, arguments = key.split('(', 2)
+        Stub.new(pattern(name), pattern(arguments&.delete_suffix(')') || '*'), values[key])
+      end
+      replace_functions
+      replace_legacy_calls(order.map { |key| key.split('(').first }.grep_v(/[*?]/).uniq)
+    end
+
+    def named?(name)
+      @stubs.any? { |stub| stub.name.match?(name) }
+    end
+
+    # Yields if no stub matches.
+    def answer(name, args)
+      text = args.map { |arg| [String, Numeric, TrueClass, FalseClass].any? { |kind| arg.is_a?(kind) } ? arg.to_s.scrub : '' }.join(', ')
+      stub = @stubs.find { |candidate| candidate.name.match?(name) && candidate.arguments.match?(text) }
+      return yield unless stub
+
+      result = StandIn.read(stub.json)
+      args.grep(Puppet::Pops::Lookup::Context).first&.not_found if result.nil?
+      result
+    end
+
+    # Own gives the function itself, or nil. It is loaded only for a call that no stub answers.
+    def function(name, loader, &own)
+      stubbed = Puppet::Functions.create_function(name.to_sym) { define_method(name.split('::').last) { |*_| nil } }
+      stubbed.define_method(:call) do |scope, *args, &block|
+        Stubs.answer(name, args) { (own.call or raise Puppet::ParseError, "Unknown function: '#{name}'.").call(scope, *args, &block) }
+      end
+      stubbed.new(nil, loader)
+    end
+
+    private
+
+    def pattern(glob)
+      /\A#{glob.gsub(/./m) { |letter| { '*' => '.*', '?' => '.' }[letter] || Regexp.escape(letter) }}\z/m
+    end
+
+    def replace_functions
+      Puppet::Pops::Loader::Loader.prepend(Module.new do
+        define_method(:load) do |type, name|
+          next super(type, name) unless type == :function && Stubs.named?(name.to_s)
+
+          (@stubbed ||= {})[name.to_s] ||= Stubs.function(name.to_s, self) { super(type, name) }
+        end
+      end)
+      Puppet::Pops::Lookup::FunctionProvider.prepend(Module.new do
+        define_method(:load_function) { |invocation| Stubs.named?(@function_name) ? Stubs.function(@function_name, nil) { super(invocation) } : super(invocation) }
+      end)
+    end
+
+    # Puppet extends each scope with the legacy functions that are loaded, so this must come after that.
+    def replace_legacy_calls(names)
+      calls = Module.new do
+        names.each { |name| define_method("function_#{name}") { |args = []| Stubs.answer(name, Array(args)) { super(args) } } }
+        define_method(:method_missing) do |method, *args, &block|
+          name = method.to_s[/\Afunction_(.*)/, 1]
+          name ? Stubs.answer(name, Array(args.first)) { super(method, *args, &block) } : super(method, *args, &block)
+        end
+      end
+      Puppet::Parser::Scope.prepend(Module.new { private define_method(:extend_with_functions_module) { super().then { extend(calls) } } })
+    end
+  end
+end
+
+# Gives a value where a lookup, or a class's parameter, would fail the compile for want of one.
+module MissingData
   def self.install(values)
     return if values.empty?
 
-    functions = values.to_h do |name, json|
-      function = Puppet::Functions.create_function(name.to_sym) { define_method(name.split('::').last) { |*_| nil } }
-      function.define_method(:call) { |*_| JSON.parse(json) }
-      [name, function]
-    end
-    # Every caller comes by here: the language, other functions and Hiera.
-    Puppet::Pops::Loader::BaseLoader.prepend(Module.new do
-      define_method(:load_typed) do |name|
-        function = functions[name.name] if name.type == :function
-        function ? Puppet::Pops::Loader::Loader::NamedEntry.new(name, function.new(nil, self), __FILE__) : super(name)
+    Puppet::Pops::Lookup.singleton_class.prepend(Module.new do
+      define_method(:lookup) { |*args, &block| catch(:stand_in) { super(*args, &block) } }
+      define_method(:fail_lookup) do |names|
+        known = names.find { |name| values.key?(name) }
+        known ? throw(:stand_in, StandIn.read(values[known])) : super(names)
       end
     end)
-    values.each { |name, json| Puppet::Parser::Scope.define_method("function_#{name}") { |*_| JSON.parse(json) } }
+    Puppet::Resource::Type.prepend(Module.new do
+      define_method(:inject_external_parameters) do |resource, scope|
+        super(resource, scope)
+        arguments.each do |parameter, default|
+          json = values["#{name}::#{parameter}"]
+          resource[parameter.to_sym] = StandIn.read(json) if json && type == :hostclass && default.nil? && !resource.parameters.key?(parameter.to_sym)
+        end
+      end
+    end)
   end
 end
 

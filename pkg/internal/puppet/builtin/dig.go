@@ -14,23 +14,23 @@ import (
 
 func init() {
 	Define("dig", Overload{Params: "Optional[Collection] $data, Any *$keys", Run: func(c *function.Call) value.Value {
-		return dig(c.Args[0], c.Args[1:], nil)
+		return dig(c.Compile, c.Args[0], c.Args[1:], nil)
 	}})
 	Define("get", Overload{
 		Params: "Any $value, String $navigation, Any $default_value?", Block: function.OptionalBlock, BlockArgs: 1,
-		Run: func(c *function.Call) value.Value { return get(c.Args[0], c.String(1), c.Arg(2), c.Block) },
+		Run: func(c *function.Call) value.Value { return get(c.Compile, c.Args[0], c.String(1), c.Arg(2), c.Block) },
 	})
 	Define("getvar", Overload{
 		Params: `Pattern[/\A(?:::)?(?:[a-z]\w*::)*[a-z_]\w*(?:\..*)?\z/] $name, Any $default_value?`, Block: function.OptionalBlock, BlockArgs: 1,
 		Run: func(c *function.Call) value.Value {
 			name, navigation, _ := strings.Cut(c.String(0), ".")
-			return get(c.Scope.Lookup(name), navigation, c.Arg(1), c.Block)
+			return get(c.Compile, c.Scope.Lookup(name), navigation, c.Arg(1), c.Block)
 		},
 	})
 }
 
 // dig follows keys into data. If they do not fit it, the rescue block, if any, gives the result.
-func dig(data value.Value, keys []value.Value, rescue function.Block) value.Value {
+func dig(c function.Compile, data value.Value, keys []value.Value, rescue function.Block) value.Value {
 	for i, key := range keys {
 		if value.IsUndef(data) || value.IsUndef(key) {
 			return value.Undef
@@ -39,6 +39,7 @@ func dig(data value.Value, keys []value.Value, rescue function.Block) value.Valu
 		case *value.Hash:
 			if data = collection.Get(key); data == nil {
 				collection.Missed()
+				c.NoteAbsent(collection, key)
 			}
 		case *value.Array:
 			index, ok := key.(value.Int)
@@ -77,7 +78,7 @@ func (m misfit) report(walked []value.Value, culprit value.Value, rescue functio
 // rescued marks the result of get's block, which the default does not replace even if it is undef.
 type rescued struct{ value.Value }
 
-func get(data value.Value, navigation string, fallback value.Value, rescue function.Block) value.Value {
+func get(c function.Compile, data value.Value, navigation string, fallback value.Value, rescue function.Block) value.Value {
 	if value.IsUndef(data) {
 		return fallback
 	} else if navigation == "" {
@@ -95,7 +96,7 @@ func get(data value.Value, navigation string, fallback value.Value, rescue funct
 	for _, segment := range segments[1:] {
 		keys = append(keys, segment.Value())
 	}
-	switch found := dig(data, keys, rescue).(type) {
+	switch found := dig(c, data, keys, rescue).(type) {
 	case rescued:
 		return found.Value
 	case value.UndefValue:

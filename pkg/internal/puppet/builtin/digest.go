@@ -52,7 +52,7 @@ func fqdnRand(c *function.Call) value.Value {
 	if limit == nil || limit.Sign() <= 0 {
 		diag.Failf("fqdn_rand() expects a positive integer as its maximum")
 	}
-	fqdn := dig(c.Scope.Lookup("facts"), []value.Value{value.String("networking"), value.String("fqdn")}, nil)
+	fqdn := dig(c.Compile, c.Scope.Lookup("facts"), []value.Value{value.String("networking"), value.String("fqdn")}, nil)
 	if value.Truthy(c.Arg(2)) {
 		fqdn = value.String(rubyfmt.Downcase(textArgument(c, fqdn)))
 	}

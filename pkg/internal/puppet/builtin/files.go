@@ -56,7 +56,8 @@ func readFirst(c *function.Call) string {
 			return content
 		}
 	}
-	panic(diag.Errorf(diag.Compile, "%s() cannot find '%s'", c.Name, join(c.Compile.Budget(), c.Args, "' or '")).Raising("Puppet::ParseError"))
+	panic(diag.Errorf(diag.Compile, "%s() cannot find '%s'", c.Name, join(c.Compile.Budget(), c.Args, "' or '")).
+		Raising("Puppet::ParseError").Coded(diag.MissingFile, value.Text(c.Args[0])))
 }
 
 var generatorForm = regexp.MustCompile(`^/[-/\w.+]*$`)

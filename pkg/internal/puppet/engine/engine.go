@@ -35,8 +35,10 @@ type Options struct {
 
 	// Version, if set, is the output of config_version, which the compile then does not run.
 	Version string `msgpack:"version,omitempty"`
-	// Stubs give functions, by name, a fixed result in JSON.
+	// Stubs give functions a fixed result in JSON. A key is NAME or NAME(ARGUMENTS), and each part a glob.
 	Stubs map[string]string `msgpack:"stubs,omitempty"`
+	// MissingData holds, in JSON, the values of keys whose lookup would otherwise fail the compile.
+	MissingData map[string]string `msgpack:"missing_data,omitempty"`
 	// StandIns names what is not real, such as "facts", for the catalog's version to say.
 	StandIns []string `msgpack:"stand_ins,omitempty"`
 }
@@ -81,6 +83,8 @@ type Run struct {
 	Relationships bool             // fill Result.Relationships
 	Explain       string           // a Hiera key whose lookup Result.Explanation is to show
 	Buffer        []byte           // if set, Result.Catalog is appended to Buffer[:0]
+	// Gaps, if set, is asked for the node's facts, and gives those who hear what the compile lacks. MissingKey may be nil.
+	Gaps func(facts *value.Hash) (function.Gaps, function.MissingKey)
 }
 
 // Result is the outcome of a compile: a catalog or an error, and the warnings either way.
@@ -98,8 +102,12 @@ type Result struct {
 	Secrets       []string // what eyaml decrypted, which Err and Warnings may quote
 	Reads         *source.Reads
 	AbsentFacts   []string // facts that were read and are not there
-	Used          HostUse
-	Collected     []string // the types whose exported resources it asked for
+	MissingData   []string // the keys of Options.MissingData that were used
+	// Declared counts the resources that there were at Err. Locations, under Run.Gaps, are Hiera's paths, with whether each exists.
+	Declared  int
+	Locations map[string]bool
+	Used      HostUse
+	Collected []string // the types whose exported resources it asked for
 	// FilesParsed and FilesReused count the cache's misses and hits.
 	FilesParsed, FilesReused int
 }

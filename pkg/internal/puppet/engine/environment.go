@@ -30,6 +30,8 @@ type Environment struct {
 	configured *source.Entry[*settings.Settings] // the settings, with the reads behind them
 	tables     atomic.Pointer[tables]
 	version    versionCommand
+	stubs      []stub
+	missing    map[string]value.Value
 }
 
 // tables is all that has been worked out from the code. It is dropped whole when it outgrows the cache.
@@ -52,7 +54,7 @@ func Open(code *snapshot.Snapshot, options Options, extensions Extensions, cache
 		}
 		e.configured = source.Learn(reader, func() *settings.Settings { return loadSettings(reader, options) })
 		e.settings = e.configured.Use(reader)
-		e.addStubs()
+		e.readStandIns()
 	})
 	if failure != nil {
 		return nil, failure
@@ -119,9 +121,11 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 			}
 		}
 	}
-	outcome := shared.program.Compile(e.prepare(node, files), eval.Run{
-		Started: started,
-		Budget:  budget.New(ctx), Host: watched, Files: files, Phases: run.Observer, Steps: steps,
+	prepared := e.prepare(node, files)
+	gaps, missingKey := e.fillers(&run, prepared.Facts, result)
+	outcome := shared.program.Compile(prepared, eval.Run{
+		Started: started, Gaps: gaps, MissingKey: missingKey,
+		Budget: budget.New(ctx), Host: watched, Files: files, Phases: run.Observer, Steps: steps,
 		NoteAbsent: true, Buffer: run.Buffer, StoreConfigs: run.StoreConfigs, Store: run.Store, Relationships: run.Relationships,
 		Header: func(c function.Compile, scope function.Scope) eval.Header {
 			if explained != nil && len(explained()) == 0 {
@@ -135,6 +139,9 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	result.Used.PuppetDB = result.Used.PuppetDB || outcome.WantedPuppetDB
 	if running != nil {
 		result.Secrets = hiera.Secrets(running.DataSession())
+	}
+	if running != nil && gaps != nil {
+		result.Declared, result.Locations = outcome.Declared, hiera.Locations(running.DataSession())
 	}
 	if explained != nil {
 		result.Explanation = strings.Join(explained(), "\n")

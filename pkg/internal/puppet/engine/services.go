@@ -6,7 +6,6 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/builtin"
-	"troupe/pkg/internal/puppet/decode"
 	"troupe/pkg/internal/puppet/eval"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/hiera"
@@ -21,7 +20,7 @@ func (e *Environment) services() eval.Services {
 		plugins = withoutPlugins{plugins}
 	}
 	return eval.Services{
-		Data: hiera.New(e.settings), Plugins: plugins, ResourceTypes: e.extensions.Types, Renderer: e.extensions.Renderer,
+		Data: hiera.New(e.settings), Plugins: plugins, ResourceTypes: e.extensions.Types, Renderer: e.extensions.Renderer, Stub: e.stubOf,
 		Function: func(name string) function.Function {
 			if added := e.extensions.Functions[name]; added != nil {
 				return added
@@ -31,22 +30,6 @@ func (e *Environment) services() eval.Services {
 		FunctionNames: func() []string {
 			return slices.AppendSeq(slices.Clone(builtin.Names(e.settings.Major)), maps.Keys(e.extensions.Functions))
 		},
-	}
-}
-
-// stub is a function that gives one value, whatever it is called with.
-type stub struct{ result value.Value }
-
-func (s stub) Call(*function.Call) value.Value { return value.Clone(s.result) }
-
-func (e *Environment) addStubs() {
-	e.extensions.Functions = maps.Clone(e.extensions.Functions)
-	for name, text := range e.options.Stubs {
-		result, err := decode.JSON(text)
-		if err != nil {
-			panic(diag.Errorf(diag.Input, "the stub of %s is not JSON: %s", name, err))
-		}
-		e.extensions.Functions = withEntry[function.Function](e.extensions.Functions, name, stub{result})
 	}
 }
 

@@ -27,6 +27,7 @@ func (t *translator) access(node *syntax.Access) expr {
 		return func(f *frame) value.Value { return general(f, target.evaluate(f)) }
 	}
 	name, fact := t.texts.text(name), factPath(node)
+	key := value.Value(value.String(name))
 	return func(f *frame) value.Value {
 		v := target.evaluate(f)
 		hash, ok := v.(*value.Hash)
@@ -36,7 +37,9 @@ func (t *translator) access(node *syntax.Access) expr {
 		if found := hash.Field(name); found != nil {
 			return found
 		}
-		if hash.Missed(); fact != "" {
+		hash.Missed()
+		f.c.noteAbsentEntry(hash, key, at)
+		if fact != "" {
 			f.c.noteAbsentFact(fact)
 		}
 		return value.Undef
@@ -70,6 +73,9 @@ func factPath(node *syntax.Access) string {
 func (c *compile) index(target value.Value, keys []value.Value) value.Value {
 	switch target := target.(type) {
 	case *value.Hash:
+		if c.gaps != nil && len(keys) == 1 && target.Find(keys[0]) < 0 {
+			c.NoteAbsent(target, keys[0])
+		}
 		return indexHash(target, keys)
 	case *value.Array:
 		return c.indexArray(target.Items, value.Flatten(keys))
@@ -98,7 +104,7 @@ func (c *compile) index(target value.Value, keys []value.Value) value.Value {
 	case *value.Opaque:
 		declineOpaque(target)
 	}
-	panic(diag.Errorf(diag.Compile, "[] does not apply to %s", withArticle(value.TypeName(target))))
+	panic(types.Wanting(diag.Errorf(diag.Compile, "[] does not apply to %s", withArticle(value.TypeName(target))), types.Named("Hash"), target))
 }
 
 func withArticle(noun string) string {

@@ -14,7 +14,10 @@ import (
 	"troupe/pkg/internal/puppet/value"
 )
 
-type functionKey struct{ name, caller string }
+type functionKey struct {
+	name, caller string
+	own          bool // stubs are passed over
+}
 
 // callSite is a call in the code.
 type callSite struct {
@@ -182,7 +185,7 @@ func (unlisted) Call(call *function.Call) value.Value {
 		}
 	}
 	candidates := slices.Concat(c.program.services.FunctionNames(), FunctionNames(), c.program.loader.PluginNames(c.files))
-	err := diag.Errorf(diag.Compile, "unknown function '%s'", name)
+	err := diag.Errorf(diag.Compile, "unknown function '%s'", name).Coded(diag.UnknownFunction, name)
 	if module, _, qualified := strings.Cut(name, "::"); qualified && c.Module(module) == nil {
 		err = err.WithNote(diag.Pos{}, "there is no module '%s' on the module path", module)
 	}
@@ -190,7 +193,15 @@ func (unlisted) Call(call *function.Call) value.Value {
 }
 
 func (c *compile) findFunction(name, caller string) function.Function {
-	return c.program.functions.Get(c.files, functionKey{name, caller}, func() function.Function {
+	return c.findByKey(functionKey{name: name, caller: caller})
+}
+
+func (c *compile) findByKey(key functionKey) function.Function {
+	name, caller := key.name, key.caller
+	return c.program.functions.Get(c.files, key, func() function.Function {
+		if answer := c.Stub(name); answer != nil && !key.own {
+			return &stubbed{answer, functionKey{name, caller, true}}
+		}
 		if found := c.program.services.Function(name); found != nil {
 			return found
 		}

@@ -174,7 +174,11 @@ func (c *compile) lookUpMissing(r *resource, s *scope, start int) {
 		if c.observer != nil {
 			c.askingFor = p.place
 		}
-		if found := c.DataSession().Parameter(s, d.lookupKeys, slot); found != nil && (!p.initial.exists() || !value.IsUndef(found)) {
+		found := c.DataSession().Parameter(s, d.lookupKeys, slot)
+		if found == nil && given == nil {
+			found = c.standInFor(d, slot)
+		}
+		if found != nil && (!p.initial.exists() || !value.IsUndef(found)) {
 			c.stack[start+slot] = found
 			r.setParameter(p.name, found, given != nil)
 		}
@@ -227,9 +231,9 @@ func (c *compile) checkParameters(r *resource, values []value.Value, at *place) 
 		}
 		var err *diag.Error
 		if v == nil && !p.initial.exists() {
-			err = at.errorf("%s needs a value for parameter '%s'", r, p.name)
+			err = at.errorf("%s needs a value for parameter '%s'", r, p.name).Coded(diag.MissingParameter, r.definition.name+"::"+p.name.String())
 		} else if complaint := p.complaint(&c.top.base, v); complaint != "" {
-			err = at.errorf("%s: parameter '%s' %s", r, p.name, complaint)
+			err = p.wanting(at.errorf("%s: parameter '%s' %s", r, p.name, complaint), &c.top.base, v)
 		}
 		if err != nil {
 			panic(err.WithNote(p.place.pos(), "'%s' is declared here", p.name))

@@ -127,7 +127,7 @@ func (cl *closure) apply(f *localFrame, args []value.Value) value.Value {
 func (cl *closure) finish(f *localFrame, result value.Value) value.Value {
 	if cl.returns != nil {
 		if t := cl.returns.resolve(f.up); !t.Instance(result) {
-			f.from.failf("the result of %s %s", cl.name, types.Mismatch(t, result))
+			panic(types.Wanting(f.from.errorf("the result of %s %s", cl.name, types.Mismatch(t, result)), t, result))
 		}
 	}
 	f.c.leave()
@@ -167,7 +167,7 @@ func (cl *closure) checkArgument(f *localFrame, param *parameter, v value.Value)
 	}
 	for _, v := range given {
 		if !t.Instance(v) {
-			panic(f.from.errorf("%s: parameter '%s' %s", cl.name, param.name, types.Mismatch(t, v)).
+			panic(types.Wanting(f.from.errorf("%s: parameter '%s' %s", cl.name, param.name, types.Mismatch(t, v)), t, v).
 				WithNote(param.place.pos(), "'%s' is declared here", param.name))
 		}
 	}

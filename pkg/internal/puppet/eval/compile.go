@@ -59,6 +59,8 @@ type compile struct {
 
 	logged         map[string]struct{}
 	absentFacts    map[string]struct{} // nil unless they are recorded
+	gaps           function.Gaps       // or nil
+	missingKey     function.MissingKey // or nil
 	collectedTypes []string
 	wantedPuppetDB bool
 }
@@ -165,7 +167,7 @@ func (c *compile) Try(body func()) *diag.Error {
 func (c *compile) strictly(at *place, format string, args ...any) {
 	switch c.settings.Strict {
 	case settings.StrictError:
-		panic(at.errorf(format, args...).WithNote(diag.Pos{}, "with the setting strict=warning this is only a warning"))
+		panic(at.errorf(format, args...).Coded(diag.Strict, "").WithNote(diag.Pos{}, "with the setting strict=warning this is only a warning"))
 	case settings.StrictWarning:
 		c.files.WarnOnce(diag.Warning{Level: diag.Warn, Pos: at.pos(), Message: fmt.Sprintf(format, args...)})
 	}

@@ -259,7 +259,7 @@ func (c *compile) search(key definitionKey) (found *definition, loaded []*file) 
 // unknown returns the error for a class or a type that is not there.
 func (c *compile) unknown(what, name string) *diag.Error {
 	name = className(name)
-	err := diag.Errorf(diag.Compile, "unknown %s '%s'", what, name)
+	err := diag.Errorf(diag.Compile, "unknown %s '%s'", what, name).Coded(unknownCode(what), name)
 	candidates := c.program.loader.ManifestNames(c.files, name)
 	for key := range c.main.named {
 		candidates = append(candidates, key.name)

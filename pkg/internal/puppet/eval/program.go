@@ -27,6 +27,8 @@ type Services struct {
 	// Function returns a function that ranks above the environment's own, or nil.
 	Function      func(name string) function.Function
 	FunctionNames func() []string
+	// Stub, if set, returns what is asked before any function of that name, or nil. That gives nil to pass a call on.
+	Stub func(name string) func(*function.Call) value.Value
 	// ResourceTypes rank above all others.
 	ResourceTypes []*restype.Type
 	// Renderer, if set, renders ERB in place of Plugins. Path is "" for an inline template.

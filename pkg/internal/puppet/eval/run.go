@@ -33,6 +33,8 @@ type Run struct {
 	StoreConfigs  bool // whatever the setting says
 	Relationships bool // fill Outcome.Relationships
 	Store         Storing
+	Gaps          function.Gaps       // or nil
+	MissingKey    function.MissingKey // or nil
 	// Started, if set, is called before any code runs.
 	Started func(c function.Compile)
 	// Header is called once the code has run, with the node's scope.
@@ -48,6 +50,7 @@ type Outcome struct {
 	Classes          []string
 	Relationships    []Relationship
 	Err              *diag.Error
+	Declared         int // the resources that there were at Err
 
 	AbsentFacts    []string
 	Collected      []string // the types whose exports it asked for
@@ -63,12 +66,14 @@ func (p *Program) Compile(node *Node, run Run) (outcome Outcome) {
 		workspace:    workspaces.Get().(*workspace), logged: map[string]struct{}{},
 	}
 	defer c.release()
+	c.watchGaps(&run)
 	if run.NoteAbsent {
 		c.absentFacts = map[string]struct{}{}
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			outcome = Outcome{Err: c.explain(cause)}
+			outcome = Outcome{Err: c.explain(cause), Declared: len(c.resources)}
+			c.noteFailedCall()
 		}
 		outcome.AbsentFacts = slices.Sorted(maps.Keys(c.absentFacts))
 		outcome.Classes, outcome.Collected, outcome.WantedPuppetDB = c.classes, c.collectedTypes, c.wantedPuppetDB

@@ -280,12 +280,13 @@ func (c *compile) unknownVariable(s *scope, name string, strictness settings.Str
 	class, leaf, qualified := splitQualified(name)
 	if class == "" {
 		c.noteAbsentFact(leaf)
+		c.noteAbsentVariable(leaf)
 	}
 	switch strictness {
 	case settings.StrictWarning:
 		c.files.WarnOnce(diag.Warning{Level: diag.Warn, Pos: c.at.pos(), Message: "unknown variable $" + name})
 	case settings.StrictError:
-		err := diag.Errorf(diag.Compile, "unknown variable $%s", name)
+		err := diag.Errorf(diag.Compile, "unknown variable $%s", name).Coded(diag.UnknownVariable, name)
 		if class != "" && c.classScopes[class] == nil {
 			panic(err.WithNote(diag.Pos{}, "class %s has not been evaluated", class))
 		} else if class != "" {
@@ -318,6 +319,7 @@ func (s *scope) Visible(name string) value.Value {
 	if s.enclosing != nil {
 		return s.enclosing.Visible(name)
 	}
+	s.base.c.noteAbsentVariable(name)
 	return nil
 }
 

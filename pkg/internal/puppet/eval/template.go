@@ -154,7 +154,7 @@ func (cl *closure) bindByName(f *localFrame, given *value.Hash) {
 			panic(f.from.errorf("the template needs a value for parameter '%s'", param.name).
 				WithNote(param.place.pos(), "'%s' is declared here", param.name))
 		} else if complaint := param.complaint(f.up, f.vars[i]); complaint != "" {
-			panic(f.from.errorf("the template's parameter '%s' %s", param.name, complaint).
+			panic(param.wanting(f.from.errorf("the template's parameter '%s' %s", param.name, complaint), f.up, f.vars[i]).
 				WithNote(param.place.pos(), "'%s' is declared here", param.name))
 		}
 	}
@@ -163,7 +163,7 @@ func (cl *closure) bindByName(f *localFrame, given *value.Hash) {
 func (c *compile) mustFindTemplate(name string) string {
 	path := c.FindTemplate(name)
 	if path == "" {
-		panic(diag.Errorf(diag.Compile, "there is no template '%s'", name).Raising("Puppet::ParseError"))
+		panic(diag.Errorf(diag.Compile, "there is no template '%s'", name).Raising("Puppet::ParseError").Coded(diag.MissingFile, name))
 	}
 	return path
 }

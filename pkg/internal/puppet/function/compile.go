@@ -39,6 +39,8 @@ type Compile interface {
 
 	// Function returns the function of that name, or nil.
 	Function(name string) Function
+	// Stub returns what answers some calls of a function in its place, or nil. That gives nil for the other calls.
+	Stub(name string) func(*Call) value.Value
 	// CallFunction calls a function by name, from scope. Block may be nil.
 	CallFunction(scope Scope, name string, args []value.Value, block Block) value.Value
 	// Type returns the data type, alias or resource type of that name, or nil.
@@ -46,6 +48,11 @@ type Compile interface {
 
 	// Lookup answers a key as lookup(key) would, or gives nil when it is not found.
 	Lookup(scope Scope, key string) value.Value
+
+	// StandIn is asked before a lookup fails for want of a value, and may give one. Wanted may be nil.
+	StandIn(names []string, wanted value.Type) value.Value
+	// NoteAbsent tells the compile's Gaps, if it has any, that the code found no key in a hash.
+	NoteAbsent(in *value.Hash, key value.Value)
 
 	// Resource returns the catalog's resource with that title or alias, or nil.
 	Resource(typeName, title string) Resource

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -69,7 +70,7 @@ func (s *Signature) firstMisfit(args []value.Value) int {
 // Mismatch returns the error for a call that none of the signatures accepts.
 func Mismatch(call *Call, signatures ...*Signature) *diag.Error {
 	if len(signatures) == 1 {
-		return diag.Errorf(diag.Compile, "%s() %s", call.Name, signatures[0].complaint(call)).Raising("ArgumentError")
+		return wanting(diag.Errorf(diag.Compile, "%s() %s", call.Name, signatures[0].complaint(call)).Raising("ArgumentError"), call, signatures)
 	}
 	given := make([]string, len(call.Args))
 	for i, arg := range call.Args {
@@ -78,6 +79,19 @@ func Mismatch(call *Call, signatures ...*Signature) *diag.Error {
 	err := diag.Errorf(diag.Compile, "%s() cannot be called with (%s)", call.Name, strings.Join(given, ", ")).Raising("ArgumentError")
 	for _, signature := range signatures {
 		err = err.WithNote(diag.Pos{}, "one form %s", signature.complaint(call))
+	}
+	return wanting(err, call, signatures)
+}
+
+// wanting codes err by the first signature that takes as many arguments as the call has.
+func wanting(err *diag.Error, call *Call, signatures []*Signature) *diag.Error {
+	for _, s := range signatures {
+		if !s.countFits(len(call.Args)) {
+			continue
+		}
+		if i := s.firstMisfit(call.Args); i >= 0 {
+			return types.Wanting(err, s.param(i).Type, call.Args[i])
+		}
 	}
 	return err
 }

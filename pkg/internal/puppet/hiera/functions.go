@@ -62,12 +62,28 @@ func (s *session) answer(q *query, r Request, block function.Block) value.Value 
 	} else if r.Default != nil {
 		return r.checked("the default", r.Names, r.Default)
 	}
+	if standIn := s.compile.StandIn(texts(r.Names), r.wanted()); standIn != nil {
+		return r.checked("the stand-in", r.Names, standIn)
+	}
 	panic(s.notFound(q, texts(r.Names)).Raising("Puppet::DataBinding::LookupError"))
+}
+
+// wanted returns the type that the request names, or else the one that its merge gives, or nil.
+func (r *Request) wanted() value.Type {
+	switch {
+	case r.Type != nil:
+		return r.Type
+	case r.Merge == value.String("unique"):
+		return types.Named("Array")
+	case r.Merge == value.String("hash"):
+		return types.Named("Hash")
+	}
+	return nil
 }
 
 func (r *Request) checked(what string, name, v value.Value) value.Value {
 	if r.Type != nil && !r.Type.Instance(v) {
-		diag.Failf("%s of '%s' has the wrong type: the lookup %s", what, value.Text(name), types.Mismatch(r.Type, v))
+		panic(types.Wanting(diag.Errorf(diag.Compile, "%s of '%s' has the wrong type: the lookup %s", what, value.Text(name), types.Mismatch(r.Type, v)), r.Type, v))
 	}
 	return v
 }
@@ -79,6 +95,7 @@ func (s *session) notFound(q *query, names []string) *diag.Error {
 	if len(names) == 1 {
 		failure.Message = "Function lookup() did not find a value for the name '" + names[0] + "'"
 	}
+	failure.Code, failure.Subject = diag.MissingKey, strings.Join(names[:min(1, len(names))], "")
 	note := func(message string) { failure.Notes = append(failure.Notes, diag.Note{Message: message}) }
 	keys, seen := map[string]*datum{}, map[string]bool{}
 	for _, name := range names {
@@ -104,6 +121,23 @@ func (s *session) notFound(q *query, names []string) *diag.Error {
 		note("did you mean '" + near + "'?")
 	}
 	return failure
+}
+
+// Locations lists the paths that a compile's global and environment layers had at its end, with whether each exists.
+func Locations(data function.DataSession) map[string]bool {
+	exists := map[string]bool{}
+	for _, name := range [...]string{globalLayer, environmentLayer} {
+		if l := data.(*session).layers[name]; l != nil {
+			for _, level := range l.levels {
+				for _, place := range level.locations {
+					if level.describe(&place) == place.name {
+						exists[place.name] = place.exists
+					}
+				}
+			}
+		}
+	}
+	return exists
 }
 
 // describe names a location. It leaves out a URI, which may hold a password.

@@ -188,9 +188,9 @@ func (in interpolator) unknownVariable(name string) {
 	case in.layer != nil:
 		file := in.layer.config.path
 		at := diag.Pos{File: file, Line: lineMatching(in.files, file, `%\{['"]?`+quoteMeta(name)+`['"]?}`, 1)}
-		failAt(at, "unknown variable '%s'", name)
+		panic(diag.Errorf(diag.Compile, "unknown variable '%s'", name).At(at).Coded(diag.UnknownVariable, name))
 	default:
-		diag.Failf("the Hiera data for '%s' interpolates the unknown variable '%s'", in.currentKey(), name)
+		panic(diag.Errorf(diag.Compile, "the Hiera data for '%s' interpolates the unknown variable '%s'", in.currentKey(), name).Coded(diag.UnknownVariable, name))
 	}
 }
 

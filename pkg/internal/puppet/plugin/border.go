@@ -114,6 +114,7 @@ func (o *hashOrigin) Lookup(key string) (interp.Value, bool) {
 	if at := o.hash.Find(value.String(key)); at >= 0 {
 		return o.Value(at), true
 	}
+	o.compile.NoteAbsent(o.hash, value.String(key))
 	return nil, false
 }
 

@@ -226,9 +226,15 @@ func (s *session) autoloadLegacy(name string) *legacyBody {
 
 // callLegacy is scope.function_NAME(given).
 func (s *session) callLegacy(self interp.Value, scope function.Scope, name string, given interp.Value) interp.Value {
+	args, isArray := given.(*interp.Array)
+	if stub := s.compile.Stub(name); stub != nil && isArray {
+		s.vm.Entangle()
+		if result := stub(&function.Call{Compile: s.compile, Scope: scope, Name: name, Args: s.allToPuppet(args.Elems())}); result != nil {
+			return s.toRuby(result)
+		}
+	}
 	s.consult(readLegacy, name)
 	body := s.autoloadLegacy(name)
-	args, isArray := given.(*interp.Array)
 	switch {
 	case body == nil && !isBuiltinLegacy(name):
 		interp.Raise(interp.NoMethodError, "there is no legacy function '%s': use call_function", name)

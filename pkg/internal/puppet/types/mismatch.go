@@ -19,7 +19,7 @@ func Mismatch(t value.Type, v value.Value) string {
 // Assert unwinds unless v is an instance of t. Subject says what v is.
 func Assert(subject string, t value.Type, v value.Value) {
 	if !t.Instance(v) {
-		panic(diag.Errorf(diag.Compile, "%s %s", subject, Mismatch(t, v)).Raising("Puppet::Pops::Types::TypeAssertionError"))
+		panic(Wanting(diag.Errorf(diag.Compile, "%s %s", subject, Mismatch(t, v)).Raising("Puppet::Pops::Types::TypeAssertionError"), t, v))
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"troupe/pkg/internal/diag"
 )
 
 // Loader is how a VM finds Ruby files.
@@ -66,7 +68,7 @@ func (vm *VM) Require(feature string) bool {
 			return false
 		}
 	}
-	decline := vm.Declined("the library '%s'", feature)
+	decline := vm.Declined("the library '%s'", feature).Coded(diag.MissingLibrary, feature)
 	gem, _, _ := strings.Cut(feature, "/")
 	if known, _ := isRealName("gem", gem); known || slices.Contains(commonGems, gem) {
 		panic(decline)

@@ -1,0 +1,132 @@
+package eval
+
+// What a compile does about things that are not there: it tells Run.Gaps, and asks Run.MissingKey.
+
+import (
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+)
+
+func (c *compile) watchGaps(run *Run) {
+	c.gaps, c.missingKey = run.Gaps, run.MissingKey
+	if c.gaps != nil {
+		c.files.OnAbsent = func(name string) { c.gaps.File(name, c.at.stepPos()) }
+	}
+}
+
+// NoteAbsent implements function.Compile.
+func (c *compile) NoteAbsent(in *value.Hash, key value.Value) { c.noteAbsentEntry(in, key, c.at) }
+
+func (c *compile) noteAbsentEntry(in *value.Hash, key value.Value, at *place) {
+	if c.gaps != nil {
+		c.gaps.Entry(in, key, at.stepPos())
+	}
+}
+
+func (c *compile) noteAbsentVariable(name string) {
+	if c.gaps != nil {
+		c.gaps.Variable(name, c.at.stepPos())
+	}
+}
+
+// noteFailedCall needs the stacks as they were at the fault.
+func (c *compile) noteFailedCall() {
+	if c.gaps == nil || c.callDepth == 0 {
+		return
+	}
+	a := c.calls[c.callDepth-1]
+	var target function.Function
+	_ = diag.Catch(func() { target = c.findFunction(a.call.Name, "") }) // Ruby that cannot be loaded is as good as unknown
+	switch target.(type) {
+	case nil, *rubyFunction, *stubbed:
+		c.gaps.Call(a.call.Name, a.call.Args, a.place.stepPos())
+	}
+}
+
+// StandIn implements function.Compile.
+func (c *compile) StandIn(names []string, wanted value.Type) value.Value {
+	if c.missingKey == nil {
+		return nil
+	}
+	at := c.callPlace()
+	return c.missingKey(names, slices.DeleteFunc([]value.Type{c.receivingType(at), wanted}, func(t value.Type) bool { return t == nil }), at.stepPos())
+}
+
+// receivingType returns the type of the parameter whose whole default is the call at a place, or nil.
+func (c *compile) receivingType(at *place) value.Type {
+	if c.evaluating == nil || at == nil {
+		return nil
+	}
+	d := c.evaluating.definition
+	for i, param := range d.params {
+		if call, ok := param.Default.(*syntax.Call); ok && call.Pos == at.offset && d.file.Manifest == at.file {
+			return c.typeOf(&d.unit.params[i])
+		}
+	}
+	return nil
+}
+
+func (c *compile) typeOf(p *parameter) value.Type {
+	if p.kind == nil {
+		return nil
+	}
+	return p.kind.resolve(&c.top.base)
+}
+
+// standInFor gives a class's parameter that has neither a value nor a default a stand-in, or nil.
+func (c *compile) standInFor(d *definition, slot int) value.Value {
+	p := &d.unit.params[slot]
+	if c.missingKey == nil || p.initial.exists() {
+		return nil
+	}
+	var wanted []value.Type
+	if t := c.typeOf(p); t != nil {
+		wanted = append(wanted, t)
+	}
+	return c.missingKey([]string{d.lookupKeys.Keys[slot]}, wanted, p.place.stepPos())
+}
+
+// wanting codes the error about a parameter's value.
+func (p *parameter) wanting(err *diag.Error, f *frame, v value.Value) *diag.Error {
+	if p.kind == nil {
+		return err
+	}
+	return types.Wanting(err, p.kind.resolve(f), v)
+}
+
+func unknownCode(what string) diag.Code {
+	if strings.HasSuffix(what, "type") {
+		return diag.UnknownType
+	}
+	return diag.UnknownClass
+}
+
+// Stub implements function.Compile.
+func (c *compile) Stub(name string) func(*function.Call) value.Value {
+	if c.program.services.Stub == nil {
+		return nil
+	}
+	return c.program.services.Stub(name)
+}
+
+// stubbed is a function that has stubs. A call that none of them answers goes to the function itself.
+type stubbed struct {
+	answer func(*function.Call) value.Value
+	key    functionKey
+}
+
+func (s *stubbed) Call(call *function.Call) value.Value {
+	if result := s.answer(call); result != nil {
+		return result
+	}
+	if own := call.Compile.(*compile).findByKey(s.key); own != nil {
+		return own.Call(call)
+	}
+	return unlisted{}.Call(call)
+}
