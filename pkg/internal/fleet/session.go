@@ -99,7 +99,7 @@ func (s *Session) connect(ctx context.Context) (pool *dispatch.Pool, traced bool
 		return s.pool, s.tracer != nil, nil
 	}
 	if s.tracer == nil {
-		if s.tracer, err = export.Open(ctx, export.Config{File: s.config.TraceFile, Product: s.config.Product}); err != nil {
+		if s.tracer, err = export.Open(ctx, export.Config{File: s.config.TraceFile, Product: s.config.Product, Warn: s.config.Log}); err != nil {
 			return nil, false, err
 		}
 	}

@@ -48,12 +48,14 @@ func WithParent(ctx context.Context, traceparent, tracestate string) context.Con
 	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": traceparent, "tracestate": tracestate})
 }
 
-// WorkerResource describes a worker, as the source of spans.
+// WorkerResource describes a worker, as the source of spans. OTEL_RESOURCE_ATTRIBUTES and OTEL_SERVICE_NAME win.
 func WorkerResource(name, product string) *resource.Resource {
-	return resource.NewSchemaless(
+	own := resource.NewSchemaless(
 		attribute.String("service.name", "troupe-worker"),
 		attribute.String("service.instance.id", name),
 		attribute.String("service.version", product))
+	merged, _ := resource.Merge(own, resource.Environment()) // only schemas can conflict
+	return merged
 }
 
 // A Recording keeps the spans of one job, to be sent with its result.

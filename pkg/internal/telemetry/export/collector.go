@@ -4,23 +4,25 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"net/http/httptrace"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/connectivity"
 )
 
 const (
-	// exportPatience is all the time that a run may lose to a collector that takes nothing.
-	exportPatience = 1800 * time.Millisecond
+	// absentPatience is all the time that a run may lose to a collector that takes no connection.
+	absentPatience = 1800 * time.Millisecond
 	// A request of maxUpload spans stays well below the 4 MB that gRPC servers take by default.
 	maxUpload  = 4096
 	maxWaiting = 16 * maxUpload
@@ -28,33 +30,13 @@ const (
 
 var errNoAnswer = errors.New("the collector does not answer")
 
-// collectorClient returns the client that the OTEL_* variables ask for, or nil if they ask for none.
-// Unlike the SDK's default it sends nothing unless they name an endpoint or an exporter.
-func collectorClient() (otlptrace.Client, error) {
-	otlp := func(name string) string {
-		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
-	}
-	exporters := os.Getenv("OTEL_TRACES_EXPORTER")
-	switch {
-	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), exporters == "none", exporters == "" && otlp("ENDPOINT") == "":
-		return nil, nil
-	case exporters != "" && !slices.Contains(strings.Split(exporters, ","), "otlp"):
-		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER is %q, and only otlp is supported", exporters)
-	}
-	switch protocol := otlp("PROTOCOL"); protocol {
-	case "", "http/protobuf", "http/json":
-		return otlptracehttp.NewClient(), nil
-	case "grpc":
-		return otlptracegrpc.NewClient(), nil
-	default:
-		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL is %q, and not grpc or http/protobuf", protocol)
-	}
-}
-
 // An exporter uploads spans in the background. A collector that is slow holds up the run, so that
-// no span is lost; one that is dead does so only until exportPatience is spent.
+// no span is lost. One that takes nothing does so only until the patience is spent.
 type exporter struct {
+	settings
 	client otlptrace.Client
+	// absent says that the last try made no connection.
+	absent atomic.Bool
 	cancel context.CancelFunc
 	done   chan struct{}
 
@@ -70,16 +52,47 @@ type exporter struct {
 	closing bool
 }
 
-func newExporter(client otlptrace.Client) (*exporter, error) {
+func newExporter(wanted settings) (*exporter, error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	if err := client.Start(ctx); err != nil {
+	e := &exporter{settings: wanted, cancel: cancel, done: make(chan struct{})}
+	e.client, e.changed = e.newClient(), sync.NewCond(&e.mu)
+	if err := e.client.Start(ctx); err != nil {
 		cancel()
 		return nil, err
 	}
-	e := &exporter{client: client, cancel: cancel, done: make(chan struct{})}
-	e.changed = sync.NewCond(&e.mu)
-	go e.upload(ctx)
+	go e.upload(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		ConnectDone: func(_, _ string, err error) { e.absent.Store(err != nil) },
+		GotConn:     func(httptrace.GotConnInfo) { e.absent.Store(false) },
+	}))
 	return e, nil
+}
+
+func (e *exporter) newClient() otlptrace.Client {
+	// The default first pause would take half of the timeout.
+	retry := otlptracehttp.RetryConfig{Enabled: true, InitialInterval: 200 * time.Millisecond, MaxInterval: 2 * time.Second}
+	encoding := otlptracehttp.EncodingProtobuf
+	switch e.protocol {
+	case "grpc":
+		return otlptracegrpc.NewClient(otlptracegrpc.WithTimeout(e.timeout), otlptracegrpc.WithRetry(otlptracegrpc.RetryConfig(retry)),
+			otlptracegrpc.WithDialOption(grpc.WithUnaryInterceptor(e.watchCall)))
+	case "http/json":
+		encoding = otlptracehttp.EncodingJSON
+	}
+	return otlptracehttp.NewClient(otlptracehttp.WithTimeout(e.timeout), otlptracehttp.WithRetry(retry), otlptracehttp.WithEncoding(encoding))
+}
+
+// watchCall learns whether a call of gRPC had a connection.
+func (e *exporter) watchCall(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, call grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	e.absent.Store(conn.GetState() == connectivity.TransientFailure)
+	return call(ctx, method, request, reply, conn, options...)
+}
+
+// patience is how long to wait for an upload to succeed. One that is merely slow ends within its timeout.
+func (e *exporter) patience() time.Duration {
+	if e.absent.Load() {
+		return absentPatience
+	}
+	return e.timeout + e.timeout/10
 }
 
 func (e *exporter) add(groups []*tracepb.ResourceSpans) {
@@ -92,7 +105,7 @@ func (e *exporter) add(groups []*tracepb.ResourceSpans) {
 	}
 	for _, group := range groups {
 		for _, scope := range group.ScopeSpans {
-			for spans := range slices.Chunk(scope.Spans, maxUpload) {
+			for spans := range slices.Chunk(scope.Spans, e.batch) {
 				e.waiting = append(e.waiting, &tracepb.ResourceSpans{
 					Resource: group.Resource, ScopeSpans: []*tracepb.ScopeSpans{{Scope: scope.Scope, Spans: spans}},
 				})
@@ -106,11 +119,12 @@ func (e *exporter) add(groups []*tracepb.ResourceSpans) {
 // waitFor waits, with the lock held, until ready or out of patience.
 func (e *exporter) waitFor(ready func() bool) bool {
 	for !ready() {
-		if e.lost >= exportPatience {
+		left := e.patience() - e.lost
+		if left <= 0 {
 			return false
 		}
 		started, uploads := time.Now(), e.uploads
-		timer := time.AfterFunc(exportPatience-e.lost, func() {
+		timer := time.AfterFunc(min(left, absentPatience), func() {
 			e.mu.Lock()
 			defer e.mu.Unlock()
 			e.changed.Broadcast()
@@ -152,7 +166,7 @@ func (e *exporter) take() []*tracepb.ResourceSpans {
 		e.changed.Wait()
 	}
 	var batch []*tracepb.ResourceSpans
-	for count := 0; len(e.waiting) > 0 && count < maxUpload; e.waiting = e.waiting[1:] {
+	for count := 0; len(e.waiting) > 0 && count+countSpans(e.waiting[:1]) <= e.batch; e.waiting = e.waiting[1:] {
 		count += countSpans(e.waiting[:1])
 		batch, e.waiting[0] = append(batch, e.waiting[0]), nil
 	}

@@ -25,6 +25,8 @@ type Config struct {
 	File string
 	// Product is the release of troupe.
 	Product string
+	// Warn, if set, is told of variables that are ignored.
+	Warn func(string)
 }
 
 // A Summary accounts for a run's spans.
@@ -56,8 +58,11 @@ const ownBatch = 256
 
 // Open returns nil if spans have nowhere to go.
 func Open(ctx context.Context, config Config) (*Tracer, error) {
-	client, exportErr := collectorClient()
-	if client == nil && exportErr == nil && config.File == "" {
+	if config.Warn == nil {
+		config.Warn = func(string) {}
+	}
+	collector := readSettings(config.Warn)
+	if collector == nil && config.File == "" {
 		return nil, nil
 	}
 	t := &Tracer{}
@@ -68,14 +73,13 @@ func Open(ctx context.Context, config Config) (*Tracer, error) {
 		}
 		t.writer = bufio.NewWriterSize(t.file, 64<<10)
 	}
-	if client != nil {
-		t.exporter, exportErr = newExporter(client)
+	if collector != nil {
+		t.exporter, t.summary.ExportErr = newExporter(*collector)
 	}
 	// Attributes that cannot be read are left out, and the rest still serve.
 	source, _ := resource.New(ctx, resource.WithAttributes(
 		attribute.String("service.name", "troupe-dispatcher"), attribute.String("service.version", config.Product),
 	), resource.WithFromEnv())
-	t.summary.ExportErr = exportErr
 	options := []sdktrace.TracerProviderOption{sdktrace.WithResource(source), sdktrace.WithSpanProcessor(telemetry.OnEnd(t.keep))}
 	if config.File != "" {
 		// Who asks for a file wants it whole, whatever the pipeline's own trace samples.
@@ -161,7 +165,7 @@ func (t *Tracer) deliver(encoded []byte) (spans int, err error) {
 	return spans, nil
 }
 
-// Close sends what is left. A dead collector holds it up for less than two seconds.
+// Close sends what is left.
 func (t *Tracer) Close() Summary {
 	if t == nil {
 		return Summary{}

@@ -3,6 +3,7 @@ package export
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"math"
 	"net"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"troupe/pkg/internal/telemetry"
 
@@ -109,19 +111,23 @@ func TestABurstReachesTheCollector(t *testing.T) {
 
 func TestADeadCollectorsSpansAreCounted(t *testing.T) {
 	for name, fail := range map[string]func(*testing.T){
-		"silent": func(t *testing.T) { listen(t) },
+		"silent": func(t *testing.T) {
+			listen(t)
+			t.Setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "100")
+		},
 		"closed": func(t *testing.T) {
 			listen(t).Close()
 			t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
+			t.Setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "0")
 		},
 		"refusing": func(t *testing.T) {
 			server := httptest.NewServer(http.NotFoundHandler())
 			t.Cleanup(server.Close)
 			t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", server.URL+"/hunter2")
 		},
-		"unknown protocol": func(t *testing.T) {
-			listen(t)
-			t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "pigeon")
+		"closed to HTTP": func(t *testing.T) {
+			listen(t).Close()
+			t.Setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "0")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -129,6 +135,52 @@ func TestADeadCollectorsSpansAreCounted(t *testing.T) {
 			summary := traceNodes(t, Config{}, 3, 1)
 			if summary.Spans != 10 || summary.Dropped != 10 || summary.ExportErr == nil || strings.Contains(summary.ExportErr.Error(), "hunter2") {
 				t.Errorf("got %+v", summary)
+			}
+		})
+	}
+}
+
+func TestASlowCollectorLosesNoSpan(t *testing.T) {
+	var requests atomic.Int32
+	c := &collector{}
+	server := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+		switch requests.Add(1) {
+		case 1:
+			response.WriteHeader(http.StatusServiceUnavailable)
+			return
+		case 2:
+			time.Sleep(absentPatience)
+		}
+		c.ServeHTTP(response, request)
+	}))
+	defer server.Close()
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", server.URL)
+	t.Setenv("OTEL_EXPORTER_OTLP_HEADERS", "team=ops")
+	t.Setenv("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "2")
+	if summary := traceNodes(t, Config{}, 3, 1); summary != (Summary{Spans: 10}) || c.spans.Load() != 10 || requests.Load() != 6 {
+		t.Errorf("the collector has %d spans from %d requests, and the summary is %+v", c.spans.Load(), requests.Load(), summary)
+	}
+}
+
+func TestVariables(t *testing.T) {
+	for variables, want := range map[string]string{
+		"TRACES_EXPORTER=OTLP": "&{ 10000000000 4096} 0",
+		"TRACES_EXPORTER=console, otlp;EXPORTER_OTLP_PROTOCOL=GRPC":                                                     "&{grpc 10000000000 4096} 0",
+		"TRACES_EXPORTER=None;EXPORTER_OTLP_ENDPOINT=x":                                                                 "<nil> 0",
+		"TRACES_EXPORTER=zipkin":                                                                                        "<nil> 1",
+		"SDK_DISABLED=TRUE;EXPORTER_OTLP_ENDPOINT=x":                                                                    "<nil> 0",
+		"EXPORTER_OTLP_TRACES_ENDPOINT=x;EXPORTER_OTLP_TIMEOUT=soon":                                                    "&{ 10000000000 4096} 1",
+		"EXPORTER_OTLP_ENDPOINT=x;EXPORTER_OTLP_PROTOCOL=pigeon;EXPORTER_OTLP_TIMEOUT=1;EXPORTER_OTLP_TRACES_TIMEOUT=2": "&{pigeon 2000000 4096} 1",
+	} {
+		t.Run(variables, func(t *testing.T) {
+			for variable := range strings.SplitSeq(variables, ";") {
+				name, value, _ := strings.Cut(variable, "=")
+				t.Setenv("OTEL_"+name, value)
+			}
+			warnings := 0
+			read := readSettings(func(string) { warnings++ })
+			if got := fmt.Sprintf("%v %d", read, warnings); got != want {
+				t.Errorf("got %s, want %s", got, want)
 			}
 		})
 	}
