@@ -43,6 +43,7 @@ var DispatcherKeys = strings.Fields(`
 	from
 	hiera-config
 	jobs
+	js-domain
 	max-code-age
 	max-code-bytes
 	max-job-age
@@ -120,6 +121,7 @@ var WorkerKeys = strings.Fields(`
 	creds
 	job-timeout
 	jobs
+	js-domain
 	listen
 	log-format
 	log-level

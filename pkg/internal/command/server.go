@@ -23,7 +23,8 @@ func (f *Flags) Server(s *queue.Options, urlUsage string) {
 	f.StringVar(&s.TLSKey, "tlskey", "", "the `FILE` with that certificate's key ($NATS_KEY)")
 	f.StringVar(&s.TLSCA, "tlsca", "", "the `FILE` with the authority that signed the server's certificate ($NATS_CA)")
 	f.BoolVar(&s.TLSFirst, "tlsfirst", false, "start TLS before the server's greeting")
-	f.Mark(Privileged, "nats", "user", "password", "creds", "nkey", "tlscert", "tlskey", "tlsca", "tlsfirst")
+	f.StringVar(&s.Domain, "js-domain", "", "the `NAME` of the JetStream domain that holds the pool, if a leaf node lies between")
+	f.Mark(Privileged, "nats", "js-domain", "user", "password", "creds", "nkey", "tlscert", "tlskey", "tlsca", "tlsfirst")
 	f.Mark(ReadsPath, "creds", "nkey", "tlscert", "tlskey", "tlsca")
 }
 

@@ -17,15 +17,21 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"troupe/pkg/cli"
 	"troupe/pkg/internal/dev/pooltest"
 	"troupe/pkg/internal/pool/dispatch"
 	"troupe/pkg/internal/pool/queue"
 	"troupe/pkg/internal/pool/worker"
+	"troupe/pkg/workercli"
 	"troupe/proto"
 )
 
 func TestMain(m *testing.M) {
-	pooltest.Main(m, map[string]func([]string) int{"worker": scriptWorker})
+	pooltest.Main(m, map[string]func([]string) int{
+		"worker":          scriptWorker,
+		"real-worker":     func(args []string) int { return workercli.Main(args, os.Stdout, os.Stderr) },
+		"real-dispatcher": func(args []string) int { return cli.Dispatcher(args, os.Stdout, os.Stderr) },
+	})
 }
 
 // scriptWorker takes a URL and a number of slots.

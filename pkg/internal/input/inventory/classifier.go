@@ -50,7 +50,11 @@ func (c *Classifier) Classify(ctx context.Context, node *Node) {
 	output, complaint := process.Buffer{Limit: MaxFacts}, process.Tail{}
 	command := process.Command(ctx, c.command[0], append(c.command[1:len(c.command):len(c.command)], node.Cert())...)
 	command.Dir, command.Stdout, command.Stderr = c.Dir, &output, &complaint
-	switch err := command.Run(); {
+	err := command.Run()
+	if errors.Is(err, context.DeadlineExceeded) && command.ProcessState != nil && command.ProcessState.Success() {
+		err = nil // it answered while this process was suspended
+	}
+	switch {
 	case output.Overflowed():
 		node.Err = diag.Errorf(diag.Input, "the classifier printed more than %d MiB", MaxFacts>>20)
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):

@@ -37,10 +37,16 @@ type attempt struct {
 // supervise looks out for what no message announces: workers that leave, and jobs that vanish.
 func (r *run) supervise() {
 	var watches []*laneWatch
-	for _, lane := range proto.Lanes {
-		watches = append(watches, &laneWatch{lane: lane, served: time.Now(), worked: time.Now()})
-	}
+	var lastTurn time.Time
 	for {
+		// After a suspension the watches start again, as the workers were not absent all that while.
+		if time.Since(lastTurn) > queue.SuspendedAfter {
+			watches = nil
+			for _, lane := range proto.Lanes {
+				watches = append(watches, &laneWatch{lane: lane, served: time.Now(), worked: time.Now()})
+			}
+		}
+		lastTurn = time.Now()
 		r.roster.refresh()
 		for _, watch := range watches {
 			r.watch(watch)

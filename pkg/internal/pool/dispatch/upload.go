@@ -45,7 +45,7 @@ func (p *Pool) uploadOne(ctx context.Context, code *snapshot.Snapshot) (id strin
 	}
 	uploads, ctx := errgroup.WithContext(ctx)
 	uploads.SetLimit(concurrentUploads)
-	packed, err := packs.Build(code, p.config.Secret, func(key string, content []byte) error {
+	packed, err := packs.Build(code, p.conn.MaxData(), p.config.Secret, func(key string, content []byte) error {
 		if !stored[key] {
 			uploads.Go(func() error {
 				sealed := packs.Seal(content)

@@ -21,6 +21,9 @@ const (
 	maxInIndex   = 8 * filesInIndex
 )
 
+// indexEntrySize is ample for an entry with its pack's key, once they are compressed.
+const indexEntrySize = 128
+
 // Packed is a snapshot that has been cut into packs. It keeps no file's content.
 type Packed struct {
 	// ID is the key of the manifest.
@@ -41,9 +44,10 @@ type stretch struct {
 }
 
 // Build cuts a snapshot into packs and passes each to emit once, the manifest last. The files for
-// whose paths secret is true are listed without their content; it may be nil.
-func Build(code *snapshot.Snapshot, secret func(path string) bool, emit func(key string, content []byte) error) (*Packed, error) {
-	b := &builder{packed: &Packed{recipes: map[string]recipe{}}, emit: emit}
+// whose paths secret is true are listed without their content; it may be nil. A pack fits in a
+// message of maxMessage bytes.
+func Build(code *snapshot.Snapshot, maxMessage int, secret func(path string) bool, emit func(key string, content []byte) error) (*Packed, error) {
+	b := &builder{packed: &Packed{recipes: map[string]recipe{}}, emit: emit, most: min(maxPack, maxMessage-maxMessage/8)}
 	w := &walker{snapshot: code, mounts: code.Mounts(), firstSeen: map[string]string{}, secret: secret, visit: b.add}
 	for _, mount := range w.mounts {
 		b.manifest.Mounts = append(b.manifest.Mounts, mount.Path)
@@ -107,6 +111,7 @@ func readUpTo(reader io.Reader, length int) ([]byte, error) {
 
 type builder struct {
 	packed   *Packed
+	most     int // bytes in a pack
 	emit     func(key string, content []byte) error
 	manifest proto.Manifest
 	index    proto.Index
@@ -126,7 +131,7 @@ func (b *builder) add(entry proto.Entry, size int64, open opener) error {
 	}
 	b.index.Entries = append(b.index.Entries, entry)
 	switch hash := crc32.ChecksumIEEE([]byte(entry.Path)); {
-	case hash%filesInIndex == 0 || len(b.index.Entries) >= maxInIndex || len(b.index.Packs) >= maxInIndex:
+	case hash%filesInIndex == 0 || max(len(b.index.Entries), len(b.index.Packs)) >= min(maxInIndex, b.most/indexEntrySize):
 		return b.endIndex()
 	case hash%filesInPack == 0:
 		return b.endPack()
@@ -140,13 +145,13 @@ func (b *builder) addContent(entry *proto.Entry, size int64, open opener) error 
 		return err
 	}
 	defer file.Close()
-	hash := sha256.New()
-	for offset := int64(0); offset < size; offset += maxPack {
-		content, err := readUpTo(file, int(min(size-offset, maxPack)))
+	hash, most := sha256.New(), int64(b.most)
+	for offset := int64(0); offset < size; offset += most {
+		content, err := readUpTo(file, int(min(size-offset, most)))
 		if err != nil {
 			return err
 		}
-		if int64(len(content)) != min(size-offset, maxPack) {
+		if int64(len(content)) != min(size-offset, most) {
 			return errors.New("the file has changed while it was read")
 		}
 		hash.Write(content)
@@ -167,7 +172,7 @@ func (b *builder) place(content []byte, source stretch, alone bool) (proto.Piece
 		b.index.Packs = append(b.index.Packs, key)
 		return proto.Piece{Pack: len(b.index.Packs) - 1, Length: len(content)}, err
 	}
-	if len(b.content)+len(content) > maxPack {
+	if len(b.content)+len(content) > b.most {
 		if err := b.endPack(); err != nil {
 			return proto.Piece{}, err
 		}

@@ -46,7 +46,7 @@ func (s *store) send(t *testing.T, code *snapshot.Snapshot) string {
 	t.Helper()
 	s.sent = nil
 	var err error
-	s.packed, err = Build(code, s.secret, func(key string, content []byte) error {
+	s.packed, err = Build(code, 1<<20, s.secret, func(key string, content []byte) error {
 		if s.sealed[key] == nil {
 			s.sent, s.sealed[key] = append(s.sent, key), Seal(content)
 		}

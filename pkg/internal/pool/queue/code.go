@@ -36,18 +36,17 @@ func (b *Bucket) open(ctx context.Context) (kv jetstream.KeyValue, err error) {
 
 // Keys lists the packs that are stored.
 func (b *Bucket) Keys(ctx context.Context) (map[string]bool, error) {
-	const prefix = "$KV." + proto.CodeBucket + "."
 	stream, err := b.conn.js.Stream(ctx, codeStream)
 	if err != nil {
 		return nil, err
 	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(prefix+">"))
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(codePrefix+">"))
 	if err != nil {
 		return nil, err
 	}
 	keys := make(map[string]bool, len(info.State.Subjects))
 	for subject := range info.State.Subjects {
-		keys[strings.TrimPrefix(subject, prefix)] = true
+		keys[strings.TrimPrefix(subject, codePrefix)] = true
 	}
 	return keys, nil
 }

@@ -3,6 +3,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -46,6 +48,7 @@ type Conn struct {
 	nc      *nats.Conn
 	js      jetstream.JetStream
 	address string
+	api     string // begins the subjects of JetStream's API
 	role    Role
 	notify  func(string)
 
@@ -70,29 +73,27 @@ func Connect(ctx context.Context, options Options, client Client) (*Conn, error)
 	if err != nil {
 		return nil, err
 	}
-	started := time.Now()
-	for first := true; ; first = false {
-		conn, err := dial(options.URL, options.Address(), client, security...)
-		if _, malformed := errors.AsType[*url.Error](err); malformed {
-			// The parser's error would quote the password.
-			return nil, fmt.Errorf("--nats: %q is not a URL such as nats://host:4222", options.Address())
-		}
-		switch {
-		case err == nil:
-			return conn, nil
-		case !unreachable(err):
-			return nil, fmt.Errorf("cannot connect to %s: %w", options.Address(), err)
-		case client.Wait >= 0 && time.Since(started) >= client.Wait:
-			return nil, fmt.Errorf("no NATS server answers at %s: %w", options.Address(), err)
-		case first && client.Wait > 0:
-			client.Notify(fmt.Sprintf("no NATS server answers at %s; waiting up to %v", options.Address(), client.Wait))
-		case first:
-			client.Notify(fmt.Sprintf("no NATS server answers at %s; waiting", options.Address()))
-		}
-		if err := Sleep(ctx, 250*time.Millisecond); err != nil {
-			return nil, err
-		}
+	waiting := fmt.Sprintf("no NATS server answers at %s; waiting", options.Address())
+	if client.Wait > 0 {
+		waiting += fmt.Sprintf(" up to %v", client.Wait)
 	}
+	tell := sync.OnceFunc(func() { client.Notify(waiting) })
+	conn, err := retry(ctx, backoff.NewConstantBackOff(250*time.Millisecond), client.Wait, func() (*Conn, error) {
+		conn, err := dial(options, client, security...)
+		if !unreachable(err) {
+			err = backoff.Permanent(err)
+		}
+		return conn, err
+	}, backoff.WithNotify(func(error, time.Duration) { tell() }))
+	switch _, malformed := errors.AsType[*url.Error](err); {
+	case err == nil || ctx.Err() != nil:
+		return conn, err
+	case malformed: // the parser's error would quote the password
+		return nil, fmt.Errorf("--nats: %q is not a URL such as nats://host:4222", options.Address())
+	case unreachable(err):
+		return nil, fmt.Errorf("no NATS server answers at %s: %w", options.Address(), err)
+	}
+	return nil, fmt.Errorf("cannot connect to %s: %w", options.Address(), err)
 }
 
 func unreachable(err error) bool {
@@ -102,8 +103,9 @@ func unreachable(err error) bool {
 	return errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF)
 }
 
-func dial(servers, address string, client Client, more ...nats.Option) (*Conn, error) {
-	c := &Conn{address: address, role: client.Role, notify: client.Notify}
+func dial(server Options, client Client, more ...nats.Option) (*Conn, error) {
+	address := cmp.Or(server.Address(), "the embedded server")
+	c := &Conn{address: address, api: server.apiPrefix(), role: client.Role, notify: client.Notify}
 	c.refused, c.refuse = context.WithCancelCause(context.Background())
 	closed, markClosed := context.WithCancelCause(context.Background())
 	c.closed = closed
@@ -136,10 +138,10 @@ func dial(servers, address string, client Client, more ...nats.Option) (*Conn, e
 		}),
 	}, more...)
 	var err error
-	if c.nc, err = nats.Connect(servers, options...); err != nil {
+	if c.nc, err = nats.Connect(server.URL, options...); err != nil {
 		return nil, err
 	}
-	c.js, err = jetstream.New(c.nc, jetstream.WithDefaultTimeout(requestTimeout))
+	c.js, err = jetstream.NewWithAPIPrefix(c.nc, c.api, jetstream.WithDefaultTimeout(requestTimeout))
 	if err != nil {
 		c.nc.Close()
 		return nil, err
@@ -203,41 +205,3 @@ func (c *Conn) Flush() {
 
 // Close ends the connection.
 func (c *Conn) Close() { c.nc.Close() }
-
-// Sleep waits for a while, or returns the cause of ctx's end.
-func Sleep(ctx context.Context, duration time.Duration) error {
-	timer := time.NewTimer(duration)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-timer.C:
-		return nil
-	}
-}
-
-// Backoff is the pause before the next try, after some tries have failed.
-func Backoff(failures int) time.Duration {
-	return min(20*time.Millisecond<<min(failures, 6), time.Second)
-}
-
-// Retry calls try until it succeeds, fails for good or has failed for the length of patience.
-func Retry(ctx context.Context, patience time.Duration, try func(context.Context) error) error {
-	started := time.Now()
-	for failures := 0; ; failures++ {
-		attempt, cancel := context.WithTimeout(ctx, requestTimeout)
-		err := try(attempt)
-		cancel()
-		switch {
-		case err == nil:
-			return nil
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case Lasting(err) || time.Since(started) >= patience:
-			return err
-		}
-		if err := Sleep(ctx, Backoff(failures)); err != nil {
-			return err
-		}
-	}
-}

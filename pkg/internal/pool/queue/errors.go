@@ -3,6 +3,7 @@ package queue
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -12,7 +13,7 @@ import (
 // ErrFull is the error for a server that has no room for a job or a pack.
 var ErrFull = errors.New("the NATS server's storage is full")
 
-var errNoJetStream = errors.New("the NATS server has no JetStream for this account; start it with --jetstream")
+var errNoJetStream = errors.New("the NATS server has no JetStream for this account; start it with --jetstream, or on a leaf node name its hub's domain with --js-domain")
 
 // Codes of the server's errors that the client has no name for.
 const (
@@ -25,8 +26,16 @@ const (
 	codeInvalidStream    jetstream.ErrorCode = 10052
 	codeNoReplicas       jetstream.ErrorCode = 10074
 	codeStoreFailed      jetstream.ErrorCode = 10077
+	codeBytesRequired    jetstream.ErrorCode = 10113
+	codeNoTier           jetstream.ErrorCode = 10120
+	codeTooManyPending   jetstream.ErrorCode = 10121
 	codeBeingStored      jetstream.ErrorCode = 10158
 )
+
+func hasCode(err error, codes ...jetstream.ErrorCode) bool {
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && slices.Contains(codes, refusal.ErrorCode)
+}
 
 // explain marks the errors that mean a lack of room.
 func explain(err error) error {

@@ -25,7 +25,7 @@ func (c *Conn) Publish(ctx context.Context, job *proto.Job, frame []byte) error 
 		return c.nc.PublishMsg(message)
 	}
 	_, err := c.js.PublishMsg(ctx, message, jetstream.WithRetryAttempts(0))
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == codeBeingStored {
+	if hasCode(err, codeBeingStored) {
 		// An earlier try is on its way. If it never arrives, it is a lost job like any other.
 		return nil
 	}
@@ -99,7 +99,7 @@ var pullRequest = fmt.Appendf(nil, `{"batch":1,"expires":%d}`, pullWait)
 // NewPuller returns a puller for one goroutine.
 func (c *Conn) NewPuller(lane proto.Lane) (*Puller, error) {
 	inbox, err := c.nc.SubscribeSync(c.nc.NewInbox())
-	return &Puller{c, "$JS.API.CONSUMER.MSG.NEXT." + proto.JobStream + "." + string(lane), inbox}, err
+	return &Puller{c, c.api + "CONSUMER.MSG.NEXT." + proto.JobStream + "." + string(lane), inbox}, err
 }
 
 // Next returns a job, or nil if none came within a moment.

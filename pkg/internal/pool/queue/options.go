@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 )
 
 // Options say how to reach a NATS server. The names are those of the nats command.
@@ -19,6 +20,15 @@ type Options struct {
 	TLSCert, TLSKey, TLSCA string
 	// TLSFirst shakes hands before the server has said anything.
 	TLSFirst bool
+	// Domain is that of the JetStream that holds the pool, if it is not the server's own, as with a leaf node.
+	Domain string
+}
+
+func (o Options) apiPrefix() string {
+	if o.Domain == "" {
+		return jetstream.DefaultAPIPrefix
+	}
+	return "$JS." + o.Domain + ".API."
 }
 
 // Address is the URL without its secrets.
@@ -41,6 +51,8 @@ func (o Options) Address() string {
 func (o Options) security() ([]nats.Option, error) {
 	var options []nats.Option
 	switch {
+	case strings.ContainsAny(o.Domain, ".*> \t\r\n"):
+		return nil, errors.New("--js-domain must be one word, without dots")
 	case o.Password != "" && o.User == "":
 		return nil, errors.New("--password needs --user")
 	case o.Password != "":

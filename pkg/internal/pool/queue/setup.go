@@ -36,30 +36,25 @@ const (
 // maxSlots bounds the slots of a lane in the whole pool. A consumer's bound cannot be raised later.
 const maxSlots = 20_000
 
-const codeStream = "KV_" + proto.CodeBucket
-
-func (c *Conn) replicas(limits Limits) int {
-	if c.nc.ConnectedClusterName() != "" {
-		return cmp.Or(limits.Replicas, 3)
-	}
-	return cmp.Or(limits.Replicas, 1)
-}
+const (
+	codeStream = "KV_" + proto.CodeBucket
+	codePrefix = "$KV." + proto.CodeBucket + "."
+)
 
 func (c *Conn) streamConfig(limits Limits) jetstream.StreamConfig {
-	age := cmp.Or(limits.JobAge, DefaultJobAge)
+	// The window for duplicates is left to the server, which may have a limit for it.
 	config := jetstream.StreamConfig{
 		Name:      proto.JobStream,
 		Subjects:  []string{proto.JobSubject("*", "*")},
 		Retention: jetstream.WorkQueuePolicy,
 		// The default would accept a job and drop an older one in silence.
-		Discard:    jetstream.DiscardNew,
-		MaxBytes:   cmp.Or(limits.JobBytes, -1),
-		MaxAge:     age,
-		Duplicates: min(age, 30*time.Second),
-		Replicas:   c.replicas(limits),
+		Discard:  jetstream.DiscardNew,
+		MaxBytes: limits.JobBytes,
+		MaxAge:   cmp.Or(limits.JobAge, DefaultJobAge),
+		Replicas: limits.Replicas,
 	}
 	if c.Shelf != nil {
-		config.Storage = jetstream.MemoryStorage
+		config.Storage, config.Replicas, config.Duplicates = jetstream.MemoryStorage, 1, 30*time.Second
 	}
 	return config
 }
@@ -76,13 +71,19 @@ func consumerConfig(lane proto.Lane, limits Limits) jetstream.ConsumerConfig {
 	}
 }
 
-func (c *Conn) bucketConfig(limits Limits) jetstream.KeyValueConfig {
-	return jetstream.KeyValueConfig{
-		Bucket:   proto.CodeBucket,
-		History:  1,
-		TTL:      cmp.Or(limits.CodeAge, DefaultCodeAge),
-		MaxBytes: cmp.Or(limits.CodeBytes, -1),
-		Replicas: c.replicas(limits),
+// bucketConfig is the stream behind a bucket. The client's own would insist on its window for duplicates.
+func bucketConfig(limits Limits) jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name:              codeStream,
+		Subjects:          []string{codePrefix + ">"},
+		MaxMsgsPerSubject: 1,
+		Discard:           jetstream.DiscardNew,
+		AllowRollup:       true,
+		DenyDelete:        true,
+		AllowDirect:       true,
+		MaxBytes:          limits.CodeBytes,
+		MaxAge:            cmp.Or(limits.CodeAge, DefaultCodeAge),
+		Replicas:          limits.Replicas,
 	}
 }
 
@@ -91,19 +92,18 @@ func (c *Conn) Init(ctx context.Context, limits Limits, patience time.Duration) 
 	ctx, cancel := c.Guard(ctx)
 	defer cancel(nil)
 	return Retry(ctx, patience, func(ctx context.Context) error {
-		if _, err := c.js.CreateOrUpdateStream(ctx, c.streamConfig(limits)); err != nil {
+		if err := c.fitStream(ctx, c.streamConfig(limits), c.js.CreateOrUpdateStream); err != nil {
 			return c.setupError("stream "+proto.JobStream, err)
 		}
 		for _, lane := range proto.Lanes {
-			if _, err := c.js.CreateOrUpdateConsumer(ctx, proto.JobStream, consumerConfig(lane, limits)); err != nil {
+			if _, err := fitConsumer(ctx, consumerConfig(lane, limits), c.js.CreateOrUpdateConsumer); err != nil {
 				return c.setupError("consumer "+string(lane), err)
 			}
 		}
 		if c.Shelf != nil {
 			return nil
 		}
-		_, err := c.js.CreateOrUpdateKeyValue(ctx, c.bucketConfig(limits))
-		return c.setupError("bucket "+proto.CodeBucket, err)
+		return c.setupError("bucket "+proto.CodeBucket, c.fitStream(ctx, bucketConfig(limits), c.js.CreateOrUpdateStream))
 	})
 }
 
@@ -156,13 +156,13 @@ func (c *Conn) ensure(ctx context.Context) (time.Duration, error) {
 	for _, lane := range proto.Lanes {
 		consumer, err := c.js.Consumer(ctx, proto.JobStream, string(lane))
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
-			if _, err = c.js.CreateStream(ctx, c.streamConfig(Limits{})); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+			if err = c.fitStream(ctx, c.streamConfig(Limits{}), c.js.CreateStream); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 				return 0, c.setupError("stream "+proto.JobStream, err)
 			}
 			err = jetstream.ErrConsumerNotFound
 		}
 		if errors.Is(err, jetstream.ErrConsumerNotFound) {
-			consumer, err = c.js.CreateConsumer(ctx, proto.JobStream, consumerConfig(lane, Limits{}))
+			consumer, err = fitConsumer(ctx, consumerConfig(lane, Limits{}), c.js.CreateConsumer)
 		}
 		if errors.Is(err, jetstream.ErrConsumerExists) {
 			consumer, err = c.js.Consumer(ctx, proto.JobStream, string(lane))
@@ -175,7 +175,7 @@ func (c *Conn) ensure(ctx context.Context) (time.Duration, error) {
 	}
 	_, err := c.js.Stream(ctx, codeStream)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		if _, err = c.js.CreateKeyValue(ctx, c.bucketConfig(Limits{})); errors.Is(err, jetstream.ErrBucketExists) {
+		if err = c.fitStream(ctx, bucketConfig(Limits{}), c.js.CreateStream); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 			err = nil
 		}
 	}
@@ -189,9 +189,12 @@ func (c *Conn) setupError(what string, err error) error {
 	case errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
 		return errNoJetStream
 	case errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled):
-		if enabled, _ := c.nc.ConnectedServerJetStream(); !enabled && c.Connected() && c.nc.ConnectedClusterName() == "" {
+		if enabled, _ := c.nc.ConnectedServerJetStream(); !enabled && c.Connected() && c.nc.ConnectedClusterName() == "" && c.api == jetstream.DefaultAPIPrefix {
 			return errNoJetStream
 		}
+		err = fmt.Errorf("%w; behind a leaf node, check --js-domain", err)
+	case hasCode(err, codeNoPeers):
+		err = fmt.Errorf("%w; a cluster of fewer than %d servers needs `dispatcher init --replicas 1`", err, defaultReplicas)
 	}
 	return fmt.Errorf("%s: %w", what, explain(err))
 }

@@ -16,7 +16,7 @@ const EmbeddedAckWait = 24 * time.Hour
 
 // ConnectInProcess sets a pool up on a server inside this process. The dispatcher and the worker share the connection.
 func ConnectInProcess(server nats.InProcessConnProvider) (*Conn, error) {
-	conn, err := dial("", "the embedded server", Client{Role: Dispatcher, Notify: func(string) {}},
+	conn, err := dial(Options{}, Client{Role: Dispatcher, Notify: func(string) {}},
 		nats.InProcessServer(server), nats.Timeout(time.Minute),
 		nats.PingInterval(EmbeddedAckWait), nats.FlusherTimeout(EmbeddedAckWait))
 	if err != nil {

@@ -62,9 +62,11 @@ func (w *Worker) execute(ctx context.Context, job *proto.Job) (result *proto.Res
 	}
 	var unanswered atomic.Pointer[error]
 	task.Ask = func(ctx context.Context, question []byte) ([]byte, error) {
+		asked := time.Now()
 		answer, err := w.ask(ctx, job.Batch, &proto.Question{Body: question})
 		switch {
-		case err != nil && ctx.Err() == nil:
+		// A job that ran out of time while its dispatcher was suspended is not at fault.
+		case err != nil && (ctx.Err() == nil || time.Since(asked) > queue.SuspendedAfter):
 			unanswered.Store(&err)
 		case err == nil && answer.Error != "":
 			err = errors.New(answer.Error)
