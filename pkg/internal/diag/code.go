@@ -21,7 +21,7 @@ const (
 	MissingKey       Code = "missing-key"
 	MissingParameter Code = "missing-parameter" // Subject is DEFINITION::PARAMETER
 	MissingFile      Code = "missing-file"      // of file(), template() and their kin
-	MissingLibrary   Code = "missing-library"   // a decline: real Puppet may have the gem
+	MissingLibrary   Code = "missing-library"   // Ruby cannot require it; in a decline, real Puppet may
 	UnknownFunction  Code = "unknown-function"
 	UnknownClass     Code = "unknown-class"
 	UnknownType      Code = "unknown-type" // of resources or of data

@@ -18,7 +18,7 @@ type Memo[K comparable, V any] struct {
 // probe of its Memo.
 type Entry[V any] struct {
 	answer V
-	silent bool                  // it has no warnings; beside the answer, so that a hit reads one cache line
+	silent bool                  // as its trail is; beside the answer, so that a hit reads one cache line
 	blank  atomic.Pointer[Sieve] // the last sieve that wanted nothing of it
 	trail  trail
 }
@@ -28,11 +28,14 @@ type trail struct {
 	reads    []Read
 	keys     []string
 	warnings []diag.Warning
+	effects  []func(*Reader)
 	used     []*trail
-	warns    bool                    // it or a trail that it used has warnings
+	warns    bool                    // a trail that it used is not silent
 	volatile bool                    // it asked the host, so it is not kept
 	residue  atomic.Pointer[residue] // for the latest sieve
 }
+
+func (t *trail) silent() bool { return !t.warns && t.warnings == nil && t.effects == nil }
 
 // Get returns the answer for key, from work if it is new. Work must depend on
 // nothing of the node. If it unwinds, or reads a file of the host, nothing is
@@ -68,7 +71,7 @@ func Learn[V any](r *Reader, work func() V) *Entry[V] {
 		}
 	}()
 	entry.answer = work()
-	finished, entry.silent = true, !entry.trail.warns && entry.trail.warnings == nil
+	finished, entry.silent = true, entry.trail.silent()
 	if entry.Lasting() {
 		r.tree.size.Add(entrySize + int64(len(entry.trail.reads))*32)
 	}
@@ -105,19 +108,30 @@ func (r *Reader) Volatile() {
 	}
 }
 
+// Effect has each compile run effect when it first uses the answer that is being worked out.
+// It is for what loading a file does to Puppet's process, or needs of it. It may unwind.
+func (r *Reader) Effect(effect func(*Reader)) {
+	if r.filling == nil {
+		effect(r)
+	} else {
+		r.filling.effects = append(r.filling.effects, effect)
+	}
+}
+
 // Grow adds to the estimated size of what is remembered, for a large answer.
 func (r *Reader) Grow(bytes int) { r.tree.size.Add(int64(bytes)) }
 
 func (r *Reader) replay(t *trail) {
 	if outer := r.filling; outer != nil {
 		outer.used = append(outer.used, t)
-		outer.warns = outer.warns || t.warns || t.warnings != nil
+		outer.warns = outer.warns || !t.silent()
 		outer.volatile = outer.volatile || t.volatile
 		return
 	}
 	whole := r.reads != nil && r.reads.sieve == nil
 	if r.reads != nil && !whole {
-		if r.reads.merge(r.reads.sieve.residueOf(t)); !t.warns && t.warnings == nil {
+		r.reads.merge(r.reads.sieve.residueOf(t))
+		if t.silent() {
 			return
 		}
 	}
@@ -129,7 +143,7 @@ func (r *Reader) replay(t *trail) {
 	}
 	r.replayed[t] = struct{}{}
 	for _, used := range t.used {
-		if whole || used.warns || used.warnings != nil {
+		if whole || !used.silent() {
 			r.replay(used)
 		}
 	}
@@ -143,5 +157,8 @@ func (r *Reader) replay(t *trail) {
 		for _, key := range t.keys {
 			r.NoteKey(key)
 		}
+	}
+	for _, effect := range t.effects {
+		effect(r)
 	}
 }

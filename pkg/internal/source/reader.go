@@ -32,6 +32,9 @@ type Reader struct {
 	// OnAbsent, if set, hears of each path that is asked about and is not there, unless a memo entry asks.
 	OnAbsent func(name string)
 
+	// LoadPath holds the folders that this compile's Ruby has put on $LOAD_PATH so far.
+	LoadPath []string
+
 	// Parsed counts the files that this compile had to parse, and Reused those that it found parsed.
 	Parsed, Reused int
 }

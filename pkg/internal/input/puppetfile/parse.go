@@ -85,19 +85,19 @@ func (r *reader) Host() host.Host       { return r.host }
 // CurrentFolder is that of `r10k puppetfile install`.
 func (r *reader) CurrentFolder() string { return r.root }
 
-func (r *reader) LoadPath() []string { return nil }
-func (r *reader) Find(string) string { return "" }
+func (r *reader) Folders() []string     { return nil }
+func (r *reader) Installed(string) bool { return false }
 
 func (r *reader) Load(file string) *interp.Program {
 	text, err := r.files.Read(file)
 	if err != nil {
 		return nil
 	}
-	return compile(file, text, nil)
+	return compile(file, text)
 }
 
-func compile(file, text string, locals []string) *interp.Program {
-	tree, err := syntax.ParseWith(text, syntax.Options{Locals: locals})
+func compile(file, text string) *interp.Program {
+	tree, err := syntax.Parse(text)
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
 		panic(diag.Errorf(diag.Input, "cannot parse it: %s", fault.Message).At(diag.Pos{File: file, Line: fault.Line}))
 	}
@@ -128,7 +128,7 @@ func (r *reader) run(file, text string) {
 		}
 		return r.eval(c, nil, c.Arg(1))
 	})
-	r.RunIn(compile(file, text, nil), interp.Binding{File: file, Self: self, Nesting: []*interp.Class{class}})
+	r.RunIn(compile(file, text), interp.Binding{File: file, Self: self, Nesting: []*interp.Class{class}})
 }
 
 // eval runs a string, which is how one Puppetfile takes in another.
@@ -141,7 +141,8 @@ func (r *reader) eval(c interp.Call, binding, named interp.Value) interp.Value {
 		file = r.ToS(named)
 	}
 	r.evaluatedAt = r.place()
-	result := r.Eval(binding, file, func(locals []string) *interp.Program { return compile(file, text, locals) })
+	compile(file, text) // for the place of a syntax error
+	result := r.Eval(binding, interp.Text{Source: text, File: file, Line: 1})
 	r.evaluatedAt = before
 	return result
 }

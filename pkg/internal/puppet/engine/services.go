@@ -45,7 +45,10 @@ func (withoutPlugins) LoadFunction(_ function.Compile, _, path string, _ bool) f
 	panic(switchedOff(path))
 }
 
-func (withoutPlugins) LoadType(_ function.Compile, _, path string) *restype.Type {
+func (withoutPlugins) LoadType(c function.Compile, name, path string) *restype.Type {
+	if path == "" {
+		return restype.Own(name, c.Settings())
+	}
 	panic(switchedOff(path))
 }
 

@@ -10,6 +10,7 @@ import (
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/observe"
 	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
@@ -29,6 +30,9 @@ type compile struct {
 	askingFor *place // the parameter that Hiera is asked for, if there is an observer
 	data      function.DataSession
 	plugins   function.PluginSession
+
+	ownResourceTypes map[string]*source.Entry[*resourceType] // see once
+	ownNativeTypes   map[string]*source.Entry[*restype.Type]
 
 	storeConfigs bool
 

@@ -10,6 +10,7 @@ import (
 	"troupe/pkg/internal/puppet/syntax"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/regex"
+	"troupe/pkg/internal/source"
 )
 
 // resourceType is what resources are declared of: a type of the agent's, a
@@ -33,7 +34,7 @@ var (
 
 // resourceType returns the native or defined type of that name, or nil.
 func (c *compile) resourceType(name string) *resourceType {
-	return c.program.resourceTypes.Get(c.files, name, func() *resourceType {
+	return once(c, &c.program.resourceTypes, &c.ownResourceTypes, name, func() *resourceType {
 		lower := className(name)
 		if lower != name {
 			return c.resourceType(lower)
@@ -46,6 +47,22 @@ func (c *compile) resourceType(name string) *resourceType {
 		}
 		return nil
 	})
+}
+
+// once is Memo.Get that keeps in own, for this compile, an answer that the memo cannot keep.
+// A type whose Ruby asks the host must still be one type.
+func once[V any](c *compile, memo *source.Memo[string, V], own *map[string]*source.Entry[V], name string, work func() V) V {
+	entry := (*own)[name]
+	if entry == nil {
+		entry = memo.Entry(c.files, name, work)
+	}
+	if !entry.Lasting() {
+		if *own == nil {
+			*own = map[string]*source.Entry[V]{}
+		}
+		(*own)[name] = entry
+	}
+	return entry.Use(c.files)
 }
 
 func (p *Program) numbered(t *resourceType) *resourceType {
@@ -71,20 +88,15 @@ func (c *compile) nativeType(name string) *restype.Type {
 	if strings.Contains(name, ":") {
 		return nil
 	}
-	if builtin := restype.Builtin(name, c.settings.Release); builtin != nil {
-		return builtin
-	}
-	return c.program.nativeTypes.Get(c.files, name, func() *restype.Type {
-		if manifest := c.program.loader.FindGeneratedType(c.files, name); manifest != nil {
-			return generatedType(manifest, name)
+	return once(c, &c.program.nativeTypes, &c.ownNativeTypes, name, func() *restype.Type {
+		var path string
+		if restype.Builtin(name, c.settings.Release) == nil {
+			if manifest := c.program.loader.FindGeneratedType(c.files, name); manifest != nil {
+				return generatedType(manifest, name)
+			}
+			path = c.program.loader.FindResourceType(c.files, name)
 		}
-		if path := c.program.loader.FindResourceType(c.files, name); path != "" {
-			return c.program.services.Plugins.LoadType(c, name, path)
-		}
-		if c.settings.BundledTypes {
-			return restype.Bundled(name, c.settings.Major)
-		}
-		return nil
+		return c.program.services.Plugins.LoadType(c, name, path)
 	})
 }
 

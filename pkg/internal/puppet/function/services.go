@@ -18,7 +18,8 @@ type Plugins interface {
 	// LoadFunction loads lib/puppet/functions/….rb, or with legacy set
 	// lib/puppet/parser/functions/….rb, which must define the function name.
 	LoadFunction(c Compile, name, path string, legacy bool) Function
-	// LoadType loads lib/puppet/type/NAME.rb. It returns nil if that defines no such type.
+	// LoadType loads lib/puppet/type/NAME.rb and its providers. With no path, it adds the modules'
+	// providers to a type of Puppet's. It returns nil if there is no such type.
 	LoadType(c Compile, name, path string) *restype.Type
 	// LoadDataType loads lib/puppet/datatypes/….rb.
 	LoadDataType(c Compile, name, path string) value.Type

@@ -6,7 +6,6 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/function"
-	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
 )
@@ -217,12 +216,7 @@ func attributeOf(r function.Resource, name string) value.Value {
 // titleAttribute returns the one attribute that takes a resource's title.
 func (s *session) titleAttribute(r function.Resource) string {
 	name := strings.ToLower(r.TypeName())
-	t := restype.Builtin(name, s.settings.Release)
-	if path := s.Find("puppet/type/" + name + ".rb"); t == nil && path != "" {
-		t = s.LoadType(s.compile, name, path)
-	} else if t == nil && s.settings.BundledTypes {
-		t = restype.Bundled(name, s.settings.Major)
-	}
+	t := s.LoadType(s.compile, name, s.typeFile(name))
 	switch {
 	case t == nil || name == "package":
 		return "name"

@@ -47,6 +47,10 @@ func (l *loading) LibFolders() (folders []string) {
 func (l *loading) Type(string) value.Type      { return types.Any }
 func (l *loading) Try(body func()) *diag.Error { return diag.Catch(body) }
 
+func (l *loading) Module(name string) *function.Module {
+	return &function.Module{Name: name, Path: *modulePath + "/" + name}
+}
+
 func openModules(t *testing.T) (*loading, function.Plugins) {
 	folders, _ := filepath.Glob(*modulePath + "/*")
 	if len(folders) == 0 {
@@ -61,7 +65,8 @@ func openModules(t *testing.T) (*loading, function.Plugins) {
 	for _, folder := range folders {
 		l.modules = append(l.modules, &function.Module{Name: filepath.Base(folder), Path: folder})
 	}
-	return l, New(&settings.Settings{Release: settings.Release{Version: "7.23.0", Major: 7}})
+	l.files.LoadPath = l.LibFolders() // as for the Puppet that describes its types
+	return l, New(settings.Load(l.files, settings.Given{Code: *modulePath, Environment: "production", Puppet: "7"}))
 }
 
 func TestInstalledTypesAgreeWithPuppet(t *testing.T) {
@@ -125,7 +130,7 @@ func TestInstalledFunctionsLoad(t *testing.T) {
 			_ = fs.WalkDir(os.DirFS(module.Path+folder), ".", func(relative string, _ fs.DirEntry, _ error) error {
 				if name, isRuby := strings.CutSuffix(relative, ".rb"); isRuby {
 					name, path := strings.ReplaceAll(name, "/", "::"), module.Path+folder+relative
-					if err := diag.Catch(func() { ruby.LoadFunction(l, name, path, legacy) }); err != nil && !strings.Contains(err.Feature, "library") {
+					if err := diag.Catch(func() { ruby.LoadFunction(l, name, path, legacy) }); err != nil && err.Code != diag.MissingLibrary {
 						t.Errorf("%s: %v %v", path, err, err.Notes)
 					}
 				}

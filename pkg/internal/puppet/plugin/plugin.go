@@ -131,7 +131,7 @@ func (s *session) Load(path string) *interp.Program {
 // LoadPath is part of interp.Loader.
 func (s *session) LoadPath() []string { return s.compile.LibFolders() }
 
-// Find is part of interp.Loader, and also how Puppet's autoloader finds a file.
+// Find is how Puppet's autoloader finds a file.
 func (s *session) Find(relative string) string {
 	files := s.compile.Files()
 	return s.found.Get(files, relative, func() string {
@@ -146,5 +146,5 @@ func (s *session) Find(relative string) string {
 
 func init() {
 	interp.DefineModule(interp.ObjectClass, "PuppetX").Complete()
-	interp.Provide("puppet", "puppet/", "puppet_x", "net/ftp", "facter", "facter/", "semantic_puppet", "semantic_puppet/")
+	interp.Provide("puppet", "puppet_x", "facter", "semantic_puppet")
 }

@@ -27,7 +27,6 @@ var (
 	typeAssertionError = interp.DefineClass(typesModule, "TypeAssertionError", puppetError)
 
 	settingsObject = singleton(puppetModule, "Settings")
-	featuresObject = singleton(utilModule, "Feature")
 	moduleClass    = interp.DefineClass(puppetModule, "Module", interp.ObjectClass).Driven()
 )
 
@@ -157,11 +156,6 @@ func defineSettings() {
 	puppetModule.DefLazyConst("PUPPETVERSION", version)
 	puppetModule.DefSingleton("version", 0, 0, func(c interp.Call) interp.Value { return version(c.VM) })
 
-	// The server is taken to run on Linux, under the standard Ruby.
-	puppetModule.DefSingleton("features", 0, 0, constant(featuresObject))
-	interp.ClassOf(featuresObject).Def("posix?", 0, 0, constant(interp.True))
-	interp.ClassOf(featuresObject).Def("microsoft_windows?", 0, 0, constant(interp.False))
-	interp.DefineModule(utilModule, "Platform").DefFunction("windows? solaris?", 0, 0, constant(interp.False))
 }
 
 var windowsPath = regexp.MustCompile(`(?im)^(?:[A-Z]:[\\/]|[\\/]{2}[^\\/]+[\\/][^\\/]+)`)

@@ -6,15 +6,26 @@ import "strings"
 // that using it fails, and asking about it says no, as in Puppet.
 func init() {
 	utilModule.Complete(strings.Fields(`ALNUM ALPHA AbsolutePathPosix AbsolutePathWindows Autoload CharacterEncoding ClassGen Puppetdb
-		Colors CommandLine ConstantInflector DEFAULT_POSIX_MODE DEFAULT_WINDOWS_MODE Docs ESCAPED ExecutionStub FileParsing
-		FileType FileWatcher HEX IniConfig InstanceLoader Ldap Limits Lockfile Log Metric MultiMatch NetworkDevice Pidlock
+		Colors CommandLine ConstantInflector DEFAULT_POSIX_MODE DEFAULT_WINDOWS_MODE ESCAPED ExecutionStub
+		FileWatcher HEX IniConfig InstanceLoader Ldap Limits Lockfile Log Metric MultiMatch NetworkDevice Pidlock
 		Plist Profiler ProviderFeatures PsychSupport RESERVED RFC_3986_URI_REGEX RetryAction RubyGems RunMode SUIDManager
 		SkipTags Storage TagSet Tagging UNRESERVED UNSAFE WatchedFile Watcher Windows
 		benchmark chuser clear_environment create_erb default_env display_mode exit_on_fail format_backtrace_array
-		get_env get_environment get_posix_field gid logmethods merge_environment normalize_symbolic_mode path_to_uri
-		pretty_backtrace replace_file resolve_stackframe rfc2396_escape safe_posix_fork search_posix_field set_env
+		get_environment get_posix_field gid logmethods merge_environment normalize_symbolic_mode path_to_uri
+		pretty_backtrace replace_file resolve_stackframe rfc2396_escape safe_posix_fork search_posix_field
 		skip_external_facts symbolic_mode_to_int symbolizehash thinmark uid uri_encode uri_query_encode uri_to_path
-		uri_unescape valid_symbolic_mode? which withenv withumask`)...)
+		uri_unescape valid_symbolic_mode? withenv withumask`)...)
+	providerClass.Complete(strings.Fields(`AixObject Command CommandDefiner Ldap NetworkDevice < <= > >= absolute_path? adderrorcontext
+		alert benchmark between? build_exception_trace chuser clamp clear clear_deprecation_warnings clear_environment
+		clear_warnings command confine_collection create_class_and_instance_method create_erb crit debug debug_once
+		declared_feature? default? default_env default_match deprecation_warning deterministic_rand deterministic_rand_int
+		devfail doc dochook doctable emerg err error_context exceptwrap execfail execpipe execute exit_on_fail fact_match
+		feature? feature_match features format_backtrace format_exception get get_environment get_posix_field gid info
+		instances log_and_raise log_exception markdown_definitionlist markdown_header merge_environment name nodoc nodoc?
+		notice notice_once pad path_to_uri pretty_backtrace puppet_deprecation_warning replace_file resource resource=
+		rfc2396_escape safe_posix_fork satisfies? scrub send_log set skip_external_facts some_default_match specificity
+		suitable? supports_parameter? symbolizehash thinmark uid uri_encode uri_query_encode uri_to_path uri_unescape
+		warn_once warning warnonce withenv withumask`)...)
 	legacyModule.Complete(strings.Fields(`Environment Error arity environment_module functiondocs reset rvalue?`)...)
 	scopeClass.Complete(strings.Fields(`adderrorcontext class_scope class_set defaults define_settings devfail
 		effective_symtable enclosing_scope ephemeral_from ephemeral_level error_context exceptwrap

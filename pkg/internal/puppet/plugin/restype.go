@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,15 +10,17 @@ import (
 	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
-	"troupe/pkg/internal/source"
 )
 
 // typeDraft is the Data of the class of a resource type.
 type typeDraft struct {
 	name       string
+	own        *restype.Type // if the type is Puppet's, to which attributes adds
 	attributes []*attributeDraft
-	builtin    bool
+	features   []string
+	providers  *interp.Hash  // classes by their symbol, or nil
 	patterns   *interp.Array // the title patterns of a type of the Resource API
+	loaded     bool          // its file and its providers' have ended
 }
 
 // attributeDraft is the Data of the class of a parameter or a property.
@@ -27,33 +30,71 @@ type attributeDraft struct {
 	property, namevar bool
 }
 
-// LoadType allows for types that ask Facter about the server while they load.
-// That is normally to choose how values are checked, which a compile never does.
+// LoadType loads a type for two imagined servers, if it or a provider asks about its machine.
 func (p *plugins) LoadType(c function.Compile, name, path string) *restype.Type {
-	server := debianServer()
-	loaded := p.loadTypeOn(server, c, name, path)
-	if loaded != nil && server.asked {
-		var other *restype.Type
-		if diag.Catch(func() { other = p.loadTypeOn(redHatServer(), c, name, path) }) != nil || !sameType(loaded, other) {
-			loaded.Unsupported = "a resource type that depends on the server's facts"
+	if s := p.newSession(c); path == "" {
+		if own := restype.Own(name, s.settings); own == nil || s.providerFiles(name) == nil {
+			return own
 		}
+	}
+	server := bareServer()
+	loaded, err := p.loadTypeOn(server, c, name, path)
+	if server.asked && (err == nil || err.Kind == diag.Compile) {
+		other, otherErr := p.loadTypeOn(equippedServer(), c, name, path)
+		switch {
+		case otherErr != nil && otherErr.Kind != diag.Compile:
+			err = otherErr
+		case (err == nil) != (otherErr == nil) || err == nil && !sameType(loaded, other):
+			declined := diag.Decline("a resource type that depends on the server's machine")
+			if cause := cmp.Or(err, otherErr); cause != nil {
+				declined.Notes = cause.Notes
+			}
+			err = declined
+		}
+	}
+	if err != nil {
+		panic(err)
 	}
 	return loaded
 }
 
-func (p *plugins) loadTypeOn(server *serverFacts, c function.Compile, name, path string) (loaded *restype.Type) {
-	p.learn(c, path, func(s *session, parsed *script) {
-		s.server, s.types = server, map[string]*interp.Class{name: nil}
-		s.vm.Run(parsed.program, path)
-		if class := s.types[name]; class != nil {
+func (p *plugins) loadTypeOn(server *imaginedServer, c function.Compile, name, path string) (loaded *restype.Type, err *diag.Error) {
+	err = p.apart(c, func(s *session) {
+		s.server, s.vm.OnlyLoads = server, true
+		if class := s.loadResourceType(name, path); class != nil {
 			loaded = s.describeType(class)
 		}
 	})
-	return loaded
+	switch {
+	case err == nil || err.Kind != diag.Compile:
+		return loaded, err
+	case server.library != "" && err.Code != diag.MissingLibrary:
+		declined := diag.Decline("Ruby: the library '%s'", server.library).Coded(diag.MissingLibrary, server.library)
+		declined.Notes = err.Notes
+		return nil, declined
+	}
+	// Puppet names the place that needed the type.
+	failure := *err
+	failure.Message, failure.Pos = "the resource type "+name+" cannot be loaded: "+err.Message, diag.Pos{}
+	if err.Pos.Known() {
+		return nil, failure.WithNote(err.Pos, "Ruby stopped here")
+	}
+	return nil, &failure
+}
+
+// typeFile returns the module's file that defines a type, or "".
+func (s *session) typeFile(name string) string {
+	if restype.Builtin(name, s.settings.Release) != nil {
+		return ""
+	}
+	return s.Find("puppet/type/" + name + ".rb")
 }
 
 func sameType(a, b *restype.Type) bool {
-	return b != nil && slices.Equal(a.Attributes, b.Attributes) && slices.Equal(a.Namevars, b.Namevars) &&
+	if a == nil || b == nil {
+		return a == b
+	}
+	return slices.Equal(a.Attributes, b.Attributes) && slices.Equal(a.Namevars, b.Namevars) &&
 		a.NotIsomorphic == b.NotIsomorphic && slices.EqualFunc(a.TitlePatterns, b.TitlePatterns, func(x, y restype.TitlePattern) bool {
 		return x.Regexp.String() == y.Regexp.String() && slices.Equal(x.Attributes, y.Attributes)
 	})
@@ -75,19 +116,28 @@ func (d *typeDraft) names(keep func(*attributeDraft) bool) (names []string) {
 	return names
 }
 
+func (d *typeDraft) attributeNames() []string {
+	added := d.names(func(*attributeDraft) bool { return true })
+	if d.own != nil {
+		return slices.Concat(d.own.Attributes, added)
+	}
+	return added
+}
+
+func (d *typeDraft) has(attribute string) bool { return slices.Contains(d.attributeNames(), attribute) }
+
 func isKey(a *attributeDraft) bool { return !a.property && (a.namevar || a.name == "name") }
 
 func (s *session) describeType(class *interp.Class) *restype.Type {
 	draft := class.Data.(*typeDraft)
-	t := &restype.Type{
-		Name:          draft.name,
-		Attributes:    draft.names(func(*attributeDraft) bool { return true }),
-		Namevars:      draft.names(isKey),
-		NotIsomorphic: !interp.Truthy(s.vm.Send(class, "isomorphic?")),
+	t := &restype.Type{Name: draft.name, Namevars: draft.names(isKey), NotIsomorphic: !interp.Truthy(s.vm.Send(class, "isomorphic?"))}
+	if draft.own != nil {
+		if len(t.Namevars) > 0 {
+			s.vm.Decline("a new namevar for one of Puppet's own types")
+		}
+		*t = *draft.own
 	}
-	if !t.Has("provider") && s.hasProviderFile(t.Name) {
-		t.Attributes = append(t.Attributes, "provider")
-	}
+	t.Attributes = draft.attributeNames()
 	for _, method := range []string{"valid_parameter?", "validattr?", "key_attributes", "key_attribute_parameters"} {
 		if m := s.vm.MethodOf(class, method); m != nil && !m.IsNative() {
 			t.Unsupported = "a resource type with its own " + method
@@ -98,7 +148,7 @@ func (s *session) describeType(class *interp.Class) *restype.Type {
 		s.readTitlePatterns(t, draft.patterns)
 	case !s.vm.MethodOf(class, "title_patterns").IsNative():
 		s.readTitlePatterns(t, s.vm.Send(class, "title_patterns"))
-	case len(t.Namevars) == 0:
+	case draft.own == nil && len(t.Namevars) == 0:
 		t.TitlePatterns = []restype.TitlePattern{}
 	}
 	return t
@@ -137,48 +187,46 @@ func (s *session) isIdentity(proc interp.Value) (same bool) {
 	return same && failed == nil
 }
 
-// hasProviderFile looks for providers without running them: all that a compile
-// sees of them is the attribute provider.
-func (s *session) hasProviderFile(typeName string) bool {
-	files := s.compile.Files()
-	for _, library := range s.LoadPath() {
-		folder := library + "/puppet/provider/" + typeName
-		if files.Kind(folder) != source.Folder {
-			continue
-		}
-		entries, _ := files.List(folder)
-		for _, entry := range entries {
-			if strings.HasSuffix(entry.Name, ".rb") {
-				if content, _ := files.Read(folder + "/" + entry.Name); strings.Contains(content, ".provide") {
-					return true
-				}
-			}
-		}
+// autoload runs a module's file, by its path under lib/, unless the autoloader has run it before.
+func (s *session) autoload(relative string) { s.autoloadFrom(relative, s.Find(relative)) }
+
+func (s *session) autoloadFrom(relative, path string) {
+	if path == "" || s.autoloaded[relative] {
+		return
 	}
-	return false
+	if s.autoloaded == nil {
+		s.autoloaded = map[string]bool{}
+	}
+	s.autoloaded[relative] = true
+	s.vm.RunOnce(s.Load(path), path)
 }
 
 // resourceType is Puppet::Type.type(name).
 func (s *session) resourceType(name string) interp.Value {
-	if s.types == nil {
-		s.types = map[string]*interp.Class{}
+	class := s.types[name]
+	if class == nil && !strings.ContainsAny(name, ":/") {
+		class = s.loadResourceType(name, s.typeFile(name))
 	}
-	if _, tried := s.types[name]; !tried && !strings.ContainsAny(name, ":/") {
-		s.types[name] = nil
-		known, path := restype.Builtin(name, s.settings.Release), s.Find("puppet/type/"+name+".rb")
-		if known == nil && path == "" && s.settings.BundledTypes {
-			known = restype.Bundled(name, s.settings.Major)
-		}
-		if known != nil {
-			s.newTypeClass(name).builtin = true
-		} else if path != "" {
-			s.vm.Run(s.Load(path), path)
-		}
+	if class == nil {
+		return nil
 	}
-	if class := s.types[name]; class != nil {
-		return class
+	return class
+}
+
+// loadResourceType takes the path of the type's file, or "" for a type of Puppet's. It may return nil.
+func (s *session) loadResourceType(name, path string) *interp.Class {
+	if path != "" {
+		s.autoloadFrom("puppet/type/"+name+".rb", path)
+	} else if own := restype.Own(name, s.settings); own != nil {
+		draft := s.newTypeClass(name)
+		draft.own = own
+		s.addOwnProviders(s.types[name], draft)
+		s.loadProviders(name)
 	}
-	return nil
+	if draft, ok := classData[*typeDraft](s.types[name]); ok {
+		draft.loaded = true
+	}
+	return s.types[name]
 }
 
 func (s *session) newTypeClass(name string) *typeDraft {

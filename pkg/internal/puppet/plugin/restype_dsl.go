@@ -10,18 +10,15 @@ var (
 	resourceTypeClass = interp.DefineClass(puppetModule, "Type", interp.ObjectClass).Include(utilModule)
 	parameterClass    = interp.DefineClass(puppetModule, "Parameter", interp.ObjectClass).Include(utilModule)
 	propertyClass     = interp.DefineClass(puppetModule, "Property", parameterClass)
-	providerClass     = interp.DefineClass(puppetModule, "Provider", interp.ObjectClass)
 	ensureClass       = interp.DefineClass(propertyClass, "Ensure", propertyClass)
 )
 
 // These declare what only the agent uses, so their blocks never run.
 const (
-	agentTypeMethods = `autorequire autobefore autonotify autosubscribe validate feature desc doc= apply_to_all
+	agentTypeMethods = `autorequire autobefore autonotify autosubscribe validate desc doc= apply_to_all
 		apply_to_device apply_to_host isomorphic= self_refresh= defaultprovider=`
 	agentAttributeMethods = `desc doc= validate munge unmunge newvalue newvalues aliasvalue defaultto defaultvalues nodefault
 		isrequired sensitive array_matching= required_features= accept_arrays unmanaged`
-	agentProviderMethods = `desc doc= confine commands optional_commands has_command defaultfor notdefaultfor has_feature
-		has_features mk_resource_methods initvars`
 )
 
 func init() {
@@ -29,13 +26,11 @@ func init() {
 	defineTypeDeclarations()
 	defineTypeReaders()
 
-	ignore := func(class *interp.Class, names string) {
-		class.DefSingleton(strings.Join(strings.Fields(names), " "), 0, interp.Many, constant(nil))
+	ignoreDeclarations(resourceTypeClass, agentTypeMethods)
+	ignoreDeclarations(parameterClass, agentAttributeMethods)
+	for _, class := range []*interp.Class{resourceTypeClass, parameterClass, providerClass} {
 		defineLogMethods(class.DefSingleton)
 	}
-	ignore(resourceTypeClass, agentTypeMethods)
-	ignore(parameterClass, agentAttributeMethods)
-	ignore(providerClass, agentProviderMethods)
 	parameterClass.DefSingleton("isnamevar", 0, 0, func(c interp.Call) interp.Value {
 		if draft, ok := classData[*attributeDraft](c.Self); ok {
 			draft.namevar = true
@@ -51,6 +46,10 @@ func init() {
 	interp.DefineModule(puppetModule, "ResourceApi").DefSingleton("register_type", 1, 1, registerType)
 }
 
+func ignoreDeclarations(class *interp.Class, names string) {
+	class.DefSingleton(names, 0, interp.Many, constant(nil))
+}
+
 // defineParentClasses makes the classes and mixins of Puppet's that types build on.
 func defineParentClasses() {
 	subclasses := func(outer, parent *interp.Class, names string) {
@@ -60,17 +59,26 @@ func defineParentClasses() {
 	}
 	subclasses(parameterClass, parameterClass, "Boolean Path PackageOptions")
 	subclasses(propertyClass, propertyClass, "Boolean List OrderedList KeyValue")
-	subclasses(interp.DefineClass(resourceTypeClass, "File", resourceTypeClass), propertyClass, "Owner Group Mode")
-	subclasses(providerClass, providerClass, "ParsedFile NameService Package Exec")
-	for name := range strings.FieldsSeq("Checksums Diff Errors Execution Logging SymbolicFileMode Backups POSIX SELinux Warnings") {
+	subclasses(interp.DefineClass(resourceTypeClass, "File", resourceTypeClass), propertyClass, "Owner Group Mode Seluser Selrole Seltype Selrange")
+	subclasses(puppetModule, propertyClass, "SELFileContext")
+	for name := range strings.FieldsSeq("Checksums Diff Errors Execution Logging SymbolicFileMode Backups POSIX SELinux Warnings Docs") {
 		interp.DefineModule(utilModule, name)
 	}
 }
 
-// declaring returns the draft of the type that a class method was called on.
-func declaring(c interp.Call) *typeDraft {
+// drafting returns the draft of the type that a class method was called on.
+func drafting(c interp.Call) *typeDraft {
 	draft, ok := classData[*typeDraft](c.Self)
-	if !ok || draft.builtin {
+	if !ok {
+		c.Decline("a resource type that newtype did not make")
+	}
+	return draft
+}
+
+// declaring is drafting for a method that needs the classes of all attributes.
+func declaring(c interp.Call) *typeDraft {
+	draft := drafting(c)
+	if draft.own != nil {
 		c.Decline("Puppet::Type.%s on one of Puppet's own types", c.Name())
 	}
 	return draft
@@ -91,12 +99,6 @@ func defineTypeDeclarations() {
 		return newAttribute(c, c.ToName(c.Args[0]), base, options)
 	})
 	resourceTypeClass.DefSingleton("ensurable", 0, 0, func(c interp.Call) interp.Value { return newAttribute(c, "ensure", ensureClass, nil) })
-	resourceTypeClass.DefSingleton("provide providify", 0, 2, func(c interp.Call) interp.Value {
-		if draft, ok := classData[*typeDraft](c.Self); ok && draft.attribute("provider") == nil {
-			draft.attributes = append(draft.attributes, &attributeDraft{name: "provider", class: c.NewClass(parameterClass)})
-		}
-		return c.NewClass(providerClass)
-	})
 }
 
 func newType(c interp.Call) interp.Value {
@@ -114,11 +116,17 @@ func newType(c interp.Call) interp.Value {
 	if ensurable {
 		c.Send(class, "ensurable")
 	}
+	s.loadProviders(name)
 	return class
 }
 
 func newAttribute(c interp.Call, name string, base *interp.Class, options *interp.Hash) interp.Value {
-	owner := declaring(c)
+	owner := drafting(c)
+	if owner.loaded {
+		c.Decline("adding an attribute to a resource type that is already loaded")
+	} else if owner.own != nil && owner.own.Has(name) {
+		c.Decline("replacing an attribute of one of Puppet's own types")
+	}
 	draft := &attributeDraft{name: name, property: base != parameterClass, namevar: interp.Truthy(option(options, "namevar"))}
 	if old := owner.attribute(name); old != nil && old.property == draft.property {
 		interp.Raise(devError, "the type %s already has an attribute named %s", owner.name, name)
@@ -227,5 +235,18 @@ func registerType(c interp.Call) interp.Value {
 		patterns.Push(interp.NewArray(whole, interp.NewArray(symbols(keys[:1]))))
 	}
 	draft.patterns = patterns
+	s.addProviderModule(draft.name)
+	s.loadProviders(draft.name)
 	return class
+}
+
+// addProviderModule makes the module in which the Resource API expects a type's provider.
+func (s *session) addProviderModule(typeName string) {
+	var name string
+	for word := range strings.SplitSeq(typeName, "_") {
+		name += constantName(word)
+	}
+	if !s.vm.HasOwnConst(providerClass, name) {
+		s.vm.SetConst(providerClass, name, s.vm.NewModule())
+	}
 }

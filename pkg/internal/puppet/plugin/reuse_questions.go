@@ -167,6 +167,9 @@ func (s *session) warnOnce(key, message string) {
 
 // Getenv is how Ruby reads ENV.
 func (s *session) Getenv(name string) (text string, set bool) {
+	if s.server != nil {
+		return s.server.getenv(name)
+	}
 	s.consult(readEnvironment, name)
 	return s.getenv(name)
 }

@@ -19,12 +19,15 @@ type session struct {
 	vm      *interp.VM
 	depth   int // of calls from Puppet into Ruby
 
-	instances map[*modernFunction]*instance
-	legacy    map[string]*legacyBody
-	postponed []*legacyFunction        // called, but their inert files have not had to run
-	types     map[string]*interp.Class // resource types; nil for an unknown name
-	learning  bool                     // the session only finds out what a file declares
-	server    *serverFacts             // what Facter answers; nil unless a type is being learnt
+	instances  map[*modernFunction]*instance
+	legacy     map[string]*legacyBody
+	postponed  []*legacyFunction        // called, but their inert files have not had to run
+	types      map[string]*interp.Class // resource types; nil for an unknown name
+	learning   bool                     // the session only finds out what a file declares
+	assumed    []string                 // the folders that it takes to be on $LOAD_PATH
+	server     *imaginedServer          // nil unless a type is being learnt
+	autoloaded map[string]bool          // the types, providers and features that have run, by their path under lib/
+	features   map[string]*feature
 
 	assigned   []string          // the variables that Ruby has set, in order
 	oddNames   map[string]string // top-scope variables such as a-b, by their name in templates
@@ -76,6 +79,9 @@ func (s *session) leave() {
 	s.expireViews()
 	if s.depth--; s.depth == 0 {
 		s.forget()
+		if !s.learning {
+			s.shareLoadPath()
+		}
 	}
 }
 
@@ -87,10 +93,16 @@ func (s *session) failure(exception *interp.Exception) any {
 	if exception.Is(interp.UncaughtThrowError) && strings.Contains(s.vm.Message(exception), ":no_such_key") {
 		return function.NotFound{}
 	}
+	if s.server != nil {
+		s.declineIfDefinedElsewhere(exception)
+	}
 	message := interp.ClassOf(exception.Object).Name()
 	s.vm.Rescue(func() { message = s.vm.Message(exception) })
 	s.lastRaised = raised{exception, message}
 	err := diag.Errorf(diag.Compile, "%s", message)
+	if feature := missingFeature(exception); feature != "" {
+		err = err.Coded(diag.MissingLibrary, feature)
+	}
 	if exception.Pos.Known() {
 		err = err.WithNote(exception.Pos, "Ruby raised %s here", interp.ClassOf(exception.Object).Name())
 	}
@@ -140,15 +152,16 @@ func inTemplate(pos diag.Pos) bool { return !strings.HasSuffix(pos.File, ".rb") 
 
 // learn runs the top level of a file in a VM of its own.
 func (p *plugins) learn(c function.Compile, path string, inspect func(s *session, parsed *script)) {
-	s := p.newSession(c)
-	s.learning = true
-	s.enter(func() {
+	err := p.apart(c, func(s *session) {
 		parsed := s.script(path)
 		if parsed == nil {
 			diag.Failf("%s does not exist", path)
 		}
 		inspect(s, parsed)
 	})
+	if err != nil {
+		panic(err)
+	}
 }
 
 // Files and Host are the world of Ruby's standard library.

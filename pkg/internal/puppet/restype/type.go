@@ -4,6 +4,7 @@ package restype
 import (
 	"slices"
 
+	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/regex"
 )
 
@@ -26,6 +27,15 @@ type Type struct {
 	Generated bool
 	// Unsupported, if set, is the feature for which declaring such a resource declines.
 	Unsupported string
+}
+
+// Own returns a type of Puppet's or of the agent's packages, without what modules add to it, or nil.
+func Own(name string, s *settings.Settings) *Type {
+	own := Builtin(name, s.Release)
+	if own == nil && s.BundledTypes {
+		return Bundled(name, s.Major)
+	}
+	return own
 }
 
 // TitlePattern gives the groups of a title's match to attributes, in order.

@@ -1,5 +1,4 @@
-// Package erb turns ERB templates into Ruby, as the erb library does in the trim
-// mode "-", which is the one that Puppet uses.
+// Package erb turns ERB templates into Ruby, as the erb library does.
 package erb
 
 import (
@@ -13,7 +12,7 @@ import (
 // Buffer is the variable in which a template collects its output.
 const Buffer = "_erbout"
 
-// Parse returns the program whose value is the template's output. Its lines are
+// Parse returns the program, in Puppet's style, whose value is the template's output. Its lines are
 // the template's, and locals are variables that exist before it starts. The
 // error is a *syntax.Error.
 func Parse(template string, locals ...string) (*syntax.File, error) {
@@ -21,13 +20,34 @@ func Parse(template string, locals ...string) (*syntax.File, error) {
 	return syntax.ParseWith(Source(template), syntax.Options{Locals: locals, LineOffset: -1, Buffer: Buffer})
 }
 
+// Style is the options of ERB.new.
+type Style struct {
+	Trim    string // "", "-", ">" or "<>"
+	Percent bool   // a line that starts with % is code
+	Buffer  string
+}
+
+// Source is Style.Source in the style of Puppet's templates.
+func Source(template string) string { return Style{Trim: "-", Buffer: Buffer}.Source(template) }
+
 // Source returns what ERB#src does. Any text is a template: an unclosed tag is
 // output, without its opening mark.
-func Source(template string) string {
-	var c compiler
+func (s Style) Source(template string) string {
+	c := compiler{Style: s}
 	c.script.Grow(2*len(template) + 64)
 	c.header(template)
-	c.statement(Buffer, " = +''")
+	c.statement(c.Buffer, " = +''")
+	if s.Percent || s.Trim == ">" || s.Trim == "<>" {
+		c.byTokens(template)
+	} else {
+		c.byTags(template)
+	}
+	c.flushText()
+	c.statement(c.Buffer)
+	return c.script.String()
+}
+
+func (c *compiler) byTags(template string) {
 	for rest := template; rest != ""; {
 		var tag string
 		if tag, rest = c.text(rest); tag != "" {
@@ -35,12 +55,11 @@ func Source(template string) string {
 			rest = c.tag(tag, rest)
 		}
 	}
-	c.flushText()
-	c.statement(Buffer)
-	return c.script.String()
 }
 
 type compiler struct {
+	Style
+	open    string // the mark of the tag that byTokens is in, or ""
 	script  strings.Builder
 	content []byte // the text or code that has been read and not yet written
 	midLine bool
@@ -90,7 +109,7 @@ func (c *compiler) text(src string) (tag, rest string) {
 		c.addText(before)
 		c.content = append(c.content, "<%"...)
 		return "", rest[1:]
-	case strings.HasPrefix(rest, "-"):
+	case c.Trim == "-" && strings.HasPrefix(rest, "-"):
 		// To ERB's scanner, the end of the previous tag starts a line too.
 		if trimmed := strings.TrimRight(before, " \t"); trimmed == "" || strings.HasSuffix(trimmed, "\n") {
 			before = trimmed
@@ -123,7 +142,10 @@ func (c *compiler) tag(tag, src string) (rest string) {
 			c.content = append(c.content, code...)
 			return ""
 		}
-		code, trims := strings.CutSuffix(code, "-")
+		trims := c.Trim == "-" && strings.HasSuffix(code, "-")
+		if trims {
+			code = code[:len(code)-1]
+		}
 		c.code(tag, string(c.content)+code)
 		c.content = c.content[:0]
 		if !trims {
@@ -142,7 +164,7 @@ func (c *compiler) tag(tag, src string) (rest string) {
 func (c *compiler) code(tag, code string) {
 	switch tag {
 	case "<%=":
-		c.statement(Buffer, ".<<((", code, ").to_s)")
+		c.statement(c.Buffer, ".<<((", code, ").to_s)")
 	case "<%":
 		code, endsLine := strings.CutSuffix(code, "\n")
 		if !endsLine {
@@ -174,7 +196,7 @@ func (c *compiler) flushText() {
 	if len(c.content) == 0 {
 		return
 	}
-	c.statement(Buffer, `.<< "`)
+	c.statement(c.Buffer, `.<< "`)
 	newlines := 0
 	for i, b := range c.content {
 		if b == '\n' {

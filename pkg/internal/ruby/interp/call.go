@@ -89,7 +89,7 @@ func (vm *VM) Invoke(method *Method, self Value, block *Proc, args ...Value) Val
 }
 
 func (vm *VM) send(recv Value, sel selector, args []Value, block *Proc, keywords bool) Value {
-	method := vm.findMethod(dispatchClass(recv), sel)
+	method := vm.findMethod(vm.classOf(recv), sel)
 	if method == nil {
 		return vm.methodMissing(recv, sel.name, args, block, keywords, missingMethod)
 	}
@@ -111,7 +111,7 @@ func (vm *VM) invoke(method *Method, self Value, args []Value, block *Proc, keyw
 }
 
 func (vm *VM) callSuper(current *Method, self Value, args []Value, block *Proc, keywords bool) Value {
-	method := vm.findSuper(dispatchClass(self), current.owner, current.name)
+	method := vm.findSuper(vm.classOf(self), current.owner, current.name)
 	if method == nil {
 		return vm.methodMissing(self, current.name, args, block, keywords, missingSuper)
 	}

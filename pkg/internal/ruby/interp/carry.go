@@ -40,7 +40,7 @@ func (vm *VM) outlives(self Value) bool {
 	if object, ok := self.(*Object); ok {
 		return object.outlives
 	}
-	return vm.frame != nil && vm.frame.method != nil && vm.loading == 0
+	return vm.frame != nil && vm.frame.method != nil && vm.loading == 0 && !vm.OnlyLoads
 }
 
 // useIvar returns the first use of a variable in this call.

@@ -40,6 +40,8 @@ type members struct {
 	classVars variables
 	includes  []*Class // in the order of search, with the modules that they include
 	prepends  []*Class
+
+	privateConstants map[string]bool
 }
 
 func (c *Class) dispatchClass() *Class {
@@ -200,7 +202,7 @@ func (c *Class) Super() *Class { return c.super }
 // IsNative reports whether c was defined in Go, for all VMs.
 func (c *Class) IsNative() bool { return c.native }
 
-// Inherits is Ruby's c <= other.
+// Inherits is Ruby's c <= other, without what a VM has mixed into native classes.
 func (c *Class) Inherits(other *Class) bool {
 	for ; c != nil; c = c.super {
 		if c == other || other.module && (slices.Contains(c.includes, other) || slices.Contains(c.prepends, other)) {
@@ -276,6 +278,8 @@ func (vm *VM) SingletonClass(v Value) *Class {
 			v.class = &Class{super: v.class, attached: v, settled: v.outlives}
 		}
 		return v.class
+	case *String, *Array, *Hash:
+		return vm.collectionSingleton(v)
 	case Int, *Bignum, Float, Symbol:
 		Raise(TypeError, "can't define singleton")
 	}

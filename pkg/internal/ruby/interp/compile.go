@@ -20,6 +20,7 @@ type unit struct {
 	jumps, thrown int
 	loops         int
 	breaks        bool // the block has a break of its own
+	evaluated     bool // it is the code of a string
 }
 
 func (c *compiler) code(line int, scope *syntax.Scope, params *syntax.Params, body syntax.Node) *code {
@@ -182,6 +183,9 @@ func (c *compiler) statement(node syntax.Node) expr {
 	case *syntax.Begin:
 		return c.begin(n)
 	case *syntax.Return:
+		if c.inString() {
+			return declining(n, "return in a string of code")
+		}
 		for u := c.unit.outer; u != nil; u = u.outer {
 			u.code.innerReturn = true
 		}

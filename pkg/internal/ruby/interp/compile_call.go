@@ -28,7 +28,7 @@ func newCallSite(n *syntax.Call, name string) *callSite {
 func (s *callSite) call(f *frame, recv Value, args []Value, block *Proc, keywords bool) Value {
 	vm := f.vm
 	f.line = s.line
-	switch method := vm.findMethod(dispatchClass(recv), s.selector); {
+	switch method := vm.findMethod(vm.classOf(recv), s.selector); {
 	case method == nil:
 		return vm.methodMissing(recv, s.name, args, block, keywords, s.missing)
 	case method.visibility == public || s.onSelf:
@@ -108,7 +108,7 @@ func (c *compiler) blockArgument(node syntax.Node) func(f *frame) *Proc {
 }
 
 func (c *compiler) call(n *syntax.Call) expr {
-	if n.Name == "binding" || n.Name == "eval" || n.Name == "instance_eval" {
+	if takesFrame(n) {
 		c.unit.code.captured = true
 	}
 	site := newCallSite(n, n.Name)
@@ -116,7 +116,8 @@ func (c *compiler) call(n *syntax.Call) expr {
 	if n.Recv != nil {
 		recv = c.value(n.Recv)
 	}
-	if isPlainCall(n) {
+	quotes := quotingNames[n.Name] && len(n.Args) > 0
+	if isPlainCall(n) && !quotes {
 		return c.plainCall(site, recv, n)
 	}
 	invoke := site.call
@@ -127,6 +128,9 @@ func (c *compiler) call(n *syntax.Call) expr {
 		}
 	}
 	rest, safe := c.withBlock(n.Args, n.Block, n.BlockArg, invoke), n.Safe
+	if quotes {
+		rest = site.quoting(rest)
+	}
 	return func(f *frame) Value {
 		if self := recv(f); self != nil || !safe {
 			return rest(f, self)
@@ -207,7 +211,7 @@ func typeTest(site *callSite, recv, arg expr) expr {
 		if class, ok := tested.(*Class); ok {
 			switch self.(type) {
 			case nil, Bool, Int, *String, *Array, *Hash: // these cannot override it
-				return Bool(IsA(self, class))
+				return Bool(f.vm.isA(self, class))
 			}
 		}
 		return site.binary(f, self, tested)
@@ -236,7 +240,9 @@ func (vm *VM) checkEmptyKeywords(args []Value) {
 
 func (c *compiler) super(n *syntax.Super) expr {
 	args, line, ownBlock := n.Args, int32(n.Pos), n.Block != nil || n.BlockArg != nil
-	if n.Implicit {
+	if n.Implicit && c.inString() {
+		return declining(n, "a bare super in a string of code")
+	} else if n.Implicit {
 		args = c.implicitArguments(n.Pos)
 	}
 	call := c.withBlock(args, n.Block, n.BlockArg, func(f *frame, self Value, args []Value, block *Proc, keywords bool) Value {

@@ -64,7 +64,7 @@ func (c *compiler) existence(node syntax.Node) (string, condition) {
 		return "yield", func(f *frame) bool { return f.home.block != nil }
 	case *syntax.Super:
 		return "super", func(f *frame) bool {
-			return f.method != nil && f.vm.findSuper(dispatchClass(f.self), f.method.owner, f.method.name) != nil
+			return f.method != nil && f.vm.findSuper(f.vm.classOf(f.self), f.method.owner, f.method.name) != nil
 		}
 	case *syntax.Array:
 		return "expression", c.allExist(n.Elems...)
@@ -103,7 +103,11 @@ func (c *compiler) constantExists(n *syntax.Const) condition {
 		return func(f *frame) bool { return found(f.vm.lexicalConstant(f.scope, n.Name)) }
 	}
 	return unlessRaised(func(f *frame) bool {
-		return scopeExists(f) && found(f.vm.scopedConstant(owner(f), n.Name, false))
+		if !scopeExists(f) {
+			return false
+		}
+		class := owner(f)
+		return found(f.vm.scopedConstant(class, n.Name, false)) && !f.vm.isPrivateConstant(class, n.Name)
 	})
 }
 

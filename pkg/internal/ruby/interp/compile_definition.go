@@ -86,6 +86,13 @@ func (vm *VM) checkSuperclass(v Value) *Class {
 	return super
 }
 
+// Subclass is Ruby's Class.new(super).
+func (vm *VM) Subclass(super Value) *Class {
+	class := vm.subclass(vm.checkSuperclass(super))
+	vm.Send(super, "inherited", class)
+	return class
+}
+
 // subclass makes a class for Ruby code. A string, array or hash cannot carry a class
 // of its own, so a subclass of those may be defined, but making an instance declines.
 func (vm *VM) subclass(super *Class) *Class {

@@ -266,7 +266,7 @@ func (c *compiler) rescuing(body expr, n *syntax.Begin) expr {
 	otherwise, hasElse := c.statement(n.Else), n.Else != nil
 	return func(f *frame) (result Value) {
 		for vm := f.vm; ; vm.Budget.Tick() {
-			e := vm.rescue(func() { result = body(f) })
+			e := vm.Rescue(func() { result = body(f) })
 			if e == nil {
 				if hasElse && !isJump(result) {
 					return otherwise(f)

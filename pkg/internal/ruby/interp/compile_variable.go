@@ -89,6 +89,7 @@ func (c *compiler) constant(n *syntax.Const) expr {
 		f.line = line
 		class := owner(f)
 		if value, ok := f.vm.scopedConstant(class, name, false); ok {
+			f.vm.checkPublicConstant(class, name)
 			return value
 		}
 		return f.vm.constMissing(class, name)

@@ -36,9 +36,12 @@ func (vm *VM) ownConstant(class *Class, name string) (Value, bool) {
 	return value, ok
 }
 
+// HasOwnConst reports whether class itself has a constant here.
+func (vm *VM) HasOwnConst(class *Class, name string) bool { return found(vm.ownConstant(class, name)) }
+
 // inheritedConstant searches class and its ancestors, and Object only if asked to.
 func (vm *VM) inheritedConstant(class *Class, name string, withObject bool) (Value, bool) {
-	for ancestor := range class.ancestors {
+	for ancestor := range vm.ancestry(class) {
 		if ancestor == ObjectClass && class != ObjectClass {
 			break
 		}
@@ -49,8 +52,11 @@ func (vm *VM) inheritedConstant(class *Class, name string, withObject bool) (Val
 	if attached, ok := class.attached.(*Class); ok {
 		return vm.inheritedConstant(attached, name, withObject)
 	}
-	if withObject {
-		return vm.ownConstant(ObjectClass, name)
+	if withObject && class != ObjectClass {
+		if value, ok := vm.ownConstant(ObjectClass, name); ok || vm.mixedInto == nil {
+			return value, ok
+		}
+		return vm.inheritedConstant(ObjectClass, name, false)
 	}
 	return nil, false
 }
@@ -84,7 +90,7 @@ func (vm *VM) lexicalConstant(scope *lexicalScope, name string) (Value, bool) {
 
 func (vm *VM) declineIfRealConstant(class *Class, name string, withObject bool) {
 	vm.Entangle() // another VM may have it
-	for ancestor := range class.ancestors {
+	for ancestor := range vm.ancestry(class) {
 		if ancestor == ObjectClass && class != ObjectClass {
 			break
 		}
@@ -104,6 +110,47 @@ func (vm *VM) scopedConstant(class *Class, name string, withObject bool) (Value,
 		vm.declineIfRealConstant(class, name, withObject)
 	}
 	return value, ok
+}
+
+// isPrivateConstant judges a constant that class::name has found.
+func (vm *VM) isPrivateConstant(class *Class, name string) bool {
+	if !vm.hidesConstants {
+		return false
+	}
+	for ancestor := range vm.ancestry(class) {
+		if _, found := vm.ownConstant(ancestor, name); found {
+			return vm.additions(ancestor).privateConstants[name]
+		}
+	}
+	return false
+}
+
+func (vm *VM) checkPublicConstant(class *Class, name string) {
+	if !vm.isPrivateConstant(class, name) {
+		return
+	}
+	if !vm.MethodOf(class, "const_missing").IsNative() {
+		vm.Decline("const_missing for a private constant")
+	}
+	panic(NewException(NameError, "private constant %s::%s referenced", vm.className(class), name).With("name", Symbol(name)))
+}
+
+func setConstantVisibility(c Call) Value {
+	class := selfClass(c)
+	added := c.editable(class)
+	for _, arg := range c.Args {
+		name := c.ToName(arg)
+		if _, own := added.constants.get(name); !own && class.native {
+			return c.Unsupported()
+		} else if !own {
+			Raise(NameError, "constant %s::%s not defined", c.className(class), name)
+		}
+		if added.privateConstants == nil {
+			added.privateConstants = map[string]bool{}
+		}
+		added.privateConstants[name], c.hidesConstants = c.Name() == "private_constant", true
+	}
+	return class
 }
 
 func (vm *VM) constMissing(class *Class, name string) Value {

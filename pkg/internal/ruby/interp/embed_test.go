@@ -141,15 +141,9 @@ func TestForeignHash(t *testing.T) {
 
 type files map[string]*interp.Program
 
-func (files) LoadPath() []string                 { return []string{"/lib"} }
 func (f files) Load(path string) *interp.Program { return f[path] }
-
-func (f files) Find(relative string) string {
-	if path := "/lib/" + relative; f[path] != nil {
-		return path
-	}
-	return ""
-}
+func (files) Folders() []string                  { return nil }
+func (files) Installed(string) bool              { return false }
 
 func TestRequire(t *testing.T) {
 	loader := files{
@@ -158,6 +152,7 @@ func TestRequire(t *testing.T) {
 		"/more/late.rb": compile(t, "Late = 1"),
 	}
 	program := compile(t, `
+		$: << '/lib'
 		first = require('a')
 		$LOAD_PATH.unshift '/more'
 		autoload :Late, 'late'

@@ -188,7 +188,7 @@ func (vm *VM) CaseEqual(pattern, v Value) bool {
 		return vm.Equal(pattern, v)
 	case *Class:
 		if pattern.native && pattern.meta != nil && pattern.meta.methods == nil {
-			return IsA(v, pattern)
+			return vm.isA(v, pattern)
 		}
 	}
 	return Truthy(vm.Send(pattern, "===", v))

@@ -60,9 +60,8 @@ type Exception struct {
 	raised   bool
 	// Vague marks a StandardError whose class is a guess, so that a rescue which is more choosy declines.
 	Vague bool
-	// unlessHandled takes the place of a doubtful exception that Ruby code does not
-	// rescue, or that it answers with another.
-	unlessHandled *diag.Error
+	// Paraphrased marks a message that is not the real program's: see Paraphrase.
+	Paraphrased bool
 }
 
 func newException(class *Class, message Value) *Exception {
@@ -76,11 +75,20 @@ func NewException(class *Class, format string, args ...any) *Exception {
 	return newException(class, NewString(fmt.Sprintf(format, args...)))
 }
 
-// With sets what a reader gives: "key", "receiver", "name" or "result".
+// With sets what a reader gives: "key", "receiver", "name", "path" or "result".
 func (e *Exception) With(reader string, value Value) *Exception {
 	e.details.set(reader, value)
 	return e
 }
+
+// Detail returns what With has set, or nil.
+func (e *Exception) Detail(reader string) Value {
+	value, _ := e.details.get(reader)
+	return value
+}
+
+// Cause returns the exception that was being handled when e was raised, or nil.
+func (e *Exception) Cause() *Exception { return e.cause }
 
 // Is reports whether `rescue class` would catch e.
 func (e *Exception) Is(class *Class) bool { return IsA(e.Object, class) }
@@ -112,21 +120,10 @@ func arityText(min, max int) string {
 	return strconv.Itoa(min) + ".." + strconv.Itoa(max)
 }
 
-// Message is Ruby's e.message.
-func (vm *VM) Message(e *Exception) string { return vm.ToS(vm.Send(e.Object, "message")) }
-
 // Rescue runs body and returns the exception, of any class, that it raised, or nil.
 // Panic with the result to raise it again. Every call into a VM from outside must be
 // under Rescue or Protect, which mend the VM's state and give errors their place.
 func (vm *VM) Rescue(body func()) *Exception {
-	e := vm.rescue(body)
-	if e != nil && e.unlessHandled != nil {
-		panic(e.unlessHandled)
-	}
-	return e
-}
-
-func (vm *VM) rescue(body func()) *Exception {
 	cause := vm.attempt(body)
 	e, ok := cause.(*Exception)
 	if !ok && cause != nil {
@@ -185,6 +182,7 @@ func (vm *VM) attempt(body func()) (cause any) {
 func (vm *VM) locate(cause any) any {
 	switch cause := cause.(type) {
 	case *Exception:
+		cause.Paraphrased, vm.quoted = cause.Paraphrased || vm.quoted, vm.quoted && vm.quoting
 		if !cause.raised {
 			cause.raised, cause.Object.vm = true, vm
 			if !cause.Pos.Known() {
@@ -192,9 +190,6 @@ func (vm *VM) locate(cause any) any {
 			}
 			if cause.cause == nil && vm.handling != cause {
 				cause.cause = vm.handling
-			}
-			if cause.cause != nil && cause.unlessHandled == nil {
-				cause.unlessHandled = cause.cause.unlessHandled
 			}
 		}
 	case *diag.Error:

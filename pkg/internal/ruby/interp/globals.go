@@ -68,7 +68,7 @@ func (vm *VM) readLasting(v lastingVariable, table variables) (Value, bool) {
 		vm.observed = map[lastingVariable]bool{}
 	}
 	value, ok := table.get(v.name)
-	if vm.renewed[v] {
+	if vm.renewed[v] || vm.OnlyLoads {
 		return value, ok
 	}
 	vm.observed[v] = true
@@ -126,7 +126,7 @@ func (vm *VM) setGlobal(name string, value Value) {
 
 // classVarOwner returns the ancestor of class that has the variable, or else class.
 func (vm *VM) classVarOwner(class *Class, name string) *Class {
-	for ancestor := range class.ancestors {
+	for ancestor := range vm.ancestry(class) {
 		if _, ok := vm.additions(ancestor).classVars.get(name); ok {
 			return ancestor
 		}

@@ -24,7 +24,7 @@ func (vm *VM) Isolate(own Value) {
 func (vm *VM) Apart(work func()) {
 	isolated := vm.isolated
 	vm.isolated = false
-	_ = vm.rescue(work)
+	_ = vm.Rescue(work)
 	vm.isolated = isolated
 }
 
@@ -40,16 +40,7 @@ func (vm *VM) Pristine() bool { return !vm.patched && !vm.altered && vm.handling
 
 // freeze is Ruby's v.freeze.
 func (vm *VM) freeze(v Value) Value {
-	foreign := false
-	switch v := v.(type) {
-	case *String:
-		foreign = v.origin != nil
-	case *Array:
-		foreign = v.origin != nil
-	case *Hash:
-		foreign = v.origin != nil
-	}
-	if foreign && !Frozen(v) {
+	if originOf(v) != nil && !Frozen(v) {
 		vm.altered, vm.isolated = true, false
 	}
 	return Freeze(v)

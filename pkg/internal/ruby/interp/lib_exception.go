@@ -22,11 +22,12 @@ func init() {
 		}
 		copied := c.duplicate(c.Self, false).(*Object)
 		e := copied.Data.(*Exception)
-		e.message, e.describe = c.Args[0], nil
+		e.message, e.describe, e.Paraphrased = c.Args[0], nil, false
 		return copied
 	})
 	class.Def("to_s", 0, 0, func(c Call) Value {
 		e := exception(c)
+		c.readMessage(e)
 		if e.message == nil && e.describe != nil {
 			e.message = NewString(e.describe(c.VM))
 		}
@@ -70,6 +71,7 @@ func init() {
 		return value
 	}
 	NameError.Def("name receiver", 0, 0, detail)
+	LoadError.Def("path", 0, 0, func(c Call) Value { return exception(c).Detail("path") })
 	KeyError.Def("key receiver", 0, 0, detail)
 	FrozenError.Def("receiver", 0, 0, detail)
 	StopIteration.Def("result", 0, 0, func(c Call) Value {

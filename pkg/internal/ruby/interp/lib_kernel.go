@@ -62,6 +62,7 @@ func init() {
 		}
 		return c.Arg(0)
 	})
+	k.Quoting("raise fail puts print warn")
 }
 
 func requiredBlock(c Call) *Proc {

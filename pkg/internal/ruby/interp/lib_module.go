@@ -17,32 +17,34 @@ func init() {
 		return NewFrozenString(selfClass(c).name)
 	})
 	m.Def("to_s inspect", 0, 0, func(c Call) Value { return NewString(c.className(selfClass(c))) })
-	m.Def("===", 1, 1, func(c Call) Value { return Bool(IsA(c.Args[0], selfClass(c))) })
+	m.Def("===", 1, 1, func(c Call) Value { return Bool(c.isA(c.Args[0], selfClass(c))) })
 	m.Def("< <= > >= <=>", 1, 1, compareModules)
 	m.Def("include?", 1, 1, func(c Call) Value {
-		return Bool(c.Self != c.Args[0] && selfClass(c).Inherits(moduleArgument(c.Args[0])))
+		return Bool(c.Self != c.Args[0] && c.inherits(selfClass(c), moduleArgument(c.Args[0])))
 	})
 	m.Def("ancestors", 0, 0, func(c Call) Value {
 		list := NewArray()
-		for ancestor := range selfClass(c).ancestors {
+		for ancestor := range c.ancestry(selfClass(c)) {
 			list.Push(ancestor)
 		}
 		return list
 	})
-	m.Def("include", 1, Many, func(c Call) Value { return mixInAll(c, &selfClass(c).includes, "included") })
-	m.Def("prepend", 1, Many, func(c Call) Value { return mixInAll(c, &selfClass(c).prepends, "prepended") })
+	m.Def("include", 1, Many, func(c Call) Value { return mixInAll(c, "included") })
+	m.Def("prepend", 1, Many, func(c Call) Value { return mixInAll(c, "prepended") })
 	m.DefPrivate("included extended prepended", 1, 1, returning(nil))
-	m.Def("class_eval module_eval", 0, 3, func(c Call) Value { return c.ClassExec(selfClass(c), evalBlock(c), c.Self) })
+	m.Def("class_eval module_eval", 0, 3, func(c Call) Value {
+		if len(c.Args) > 0 {
+			return evalIn(c, selfClass(c))
+		}
+		return c.ClassExec(selfClass(c), evalBlock(c), c.Self)
+	})
 	m.Def("class_exec module_exec", 0, Many, func(c Call) Value { return c.exec(c.Self, selfClass(c), c.Block, c.Args, c.HasKeywords) })
 
 	ClassClass.DefSingleton("new", 0, 1, func(c Call) Value {
-		super := ObjectClass
-		if len(c.Args) > 0 {
-			super = c.checkSuperclass(c.Args[0])
+		if len(c.Args) == 0 {
+			return withBody(c, c.Subclass(ObjectClass))
 		}
-		class := c.subclass(super)
-		c.Send(super, "inherited", class)
-		return withBody(c, class)
+		return withBody(c, c.Subclass(c.Args[0]))
 	})
 	ClassClass.Def("new", 0, Many, classNew)
 	ClassClass.Def("allocate", 0, 0, allocate)
@@ -88,9 +90,9 @@ func compareModules(c Call) Value {
 	var order Int
 	switch self := selfClass(c); {
 	case self == other:
-	case ok && self.Inherits(other):
+	case ok && c.inherits(self, other):
 		order = -1
-	case ok && other.Inherits(self):
+	case ok && c.inherits(other, self):
 		order = 1
 	default:
 		return nil
@@ -101,9 +103,9 @@ func compareModules(c Call) Value {
 	return Bool(strings.Contains(c.Name(), "<=>"[order+1:order+2]))
 }
 
-func mixInAll(c Call, list *[]*Class, hook string) Value {
+func mixInAll(c Call, hook string) Value {
 	for _, module := range slices.Backward(c.Args) {
-		c.mixIn(selfClass(c), moduleArgument(module), list)
+		c.mixIn(selfClass(c), moduleArgument(module), hook == "prepended")
 		c.Send(module, hook, c.Self)
 	}
 	return c.Self
@@ -127,6 +129,9 @@ func defineMethod(c Call, class *Class, access visibility) Value {
 	} else if bound, ok := DataOf[*boundMethod](c.Args[1]); ok && !bound.method.IsNative() {
 		method = *bound.method
 		method.name = name
+	} else if ok && bound.method == c.InstanceMethod(class, bound.method.name) {
+		c.aliasMethod(class, name, bound.method.name)
+		return Symbol(name)
 	} else {
 		return c.Unsupported()
 	}
@@ -145,21 +150,30 @@ func defineAttributes(c Call) Value {
 		if !isIdentifier(name) {
 			Raise(NameError, "invalid attribute name `%s'", name)
 		}
-		ivar := "@" + name
 		if c.Name() != "attr_writer" {
-			add(name, 0, func(c Call) Value {
-				value, _ := c.Ivar(c.Self, ivar)
-				return value
-			})
+			add(name, 0, attributeReader(name))
 		}
 		if c.Name() == "attr_writer" || c.Name() == "attr_accessor" {
-			add(name+"=", 1, func(c Call) Value {
-				c.SetIvar(c.Self, ivar, c.Args[0])
-				return c.Args[0]
-			})
+			add(name+"=", 1, attributeWriter(name))
 		}
 	}
 	return defined
+}
+
+func attributeReader(name string) Func {
+	ivar := "@" + name
+	return func(c Call) Value {
+		value, _ := c.Ivar(c.Self, ivar)
+		return value
+	}
+}
+
+func attributeWriter(name string) Func {
+	ivar := "@" + name
+	return func(c Call) Value {
+		c.SetIvar(c.Self, ivar, c.Args[0])
+		return c.Args[0]
+	}
 }
 
 func defineMethodMethods(m *Class) {
@@ -238,8 +252,8 @@ func defineVisibilityMethods(m *Class) {
 			return c.Self
 		})
 	}
-	// Working code never trips over a private constant, so the mark is not kept.
-	m.Def("private_constant public_constant deprecate_constant", 0, Many, returnSelf)
+	m.Def("private_constant public_constant", 0, Many, setConstantVisibility)
+	m.Def("deprecate_constant", 0, Many, returnSelf)
 }
 
 func defineConstantMethods(m *Class) {

@@ -25,7 +25,12 @@ func init() {
 	basic.Def("__id__", 0, 0, objectID)
 	basic.Def("__send__", 0, Many, objectSend)
 	basic.Def("instance_exec", 0, Many, func(c Call) Value { return c.exec(c.Self, nil, c.Block, c.Args, c.HasKeywords) })
-	basic.Def("instance_eval", 0, 3, func(c Call) Value { return c.InstanceExec(c.Self, evalBlock(c), c.Self) })
+	basic.Def("instance_eval", 0, 3, func(c Call) Value {
+		if len(c.Args) > 0 {
+			return evalIn(c, nil)
+		}
+		return c.InstanceExec(c.Self, evalBlock(c), c.Self)
+	})
 	basic.DefPrivate("method_missing", 1, Many, func(c Call) Value {
 		panic(c.noMethod(c.Self, c.ToName(c.Args[0]), c.lastMissed))
 	})
@@ -34,7 +39,7 @@ func init() {
 	k := KernelModule
 	k.Def("class", 0, 0, func(c Call) Value { return ClassOf(c.Self) })
 	k.Def("singleton_class", 0, 0, func(c Call) Value { return c.SingletonClass(c.Self) })
-	k.Def("is_a? kind_of?", 1, 1, func(c Call) Value { return Bool(IsA(c.Self, classArgument(c))) })
+	k.Def("is_a? kind_of?", 1, 1, func(c Call) Value { return Bool(c.isA(c.Self, classArgument(c))) })
 	k.Def("instance_of?", 1, 1, func(c Call) Value { return Bool(ClassOf(c.Self) == classArgument(c)) })
 	k.Def("nil?", 0, 0, func(c Call) Value { return Bool(c.Self == nil) })
 	k.Def("itself", 0, 0, returnSelf)
@@ -142,9 +147,6 @@ func plainSelf(c Call) Value {
 }
 
 func evalBlock(c Call) *Proc {
-	if len(c.Args) > 0 {
-		c.Decline("%s of a string", c.Name())
-	}
 	if c.Block == nil {
 		RaiseArity(0, 1, 3)
 	}
@@ -230,6 +232,9 @@ func objectClone(c Call) Value {
 }
 
 func (vm *VM) duplicate(v Value, withSingleton bool) Value {
+	if withSingleton && vm.HasSingleton(v) {
+		vm.Decline("cloning an object with singleton methods")
+	}
 	switch v := v.(type) {
 	case *String:
 		return NewEncoded(v.text, v.enc)

@@ -99,7 +99,7 @@ func defineMethodClasses() {
 		if c.MethodOf(c.Self, name) == nil && c.responds(c.Self, name, true) {
 			return c.Unsupported()
 		}
-		return c.NewObject(methodClass, &boundMethod{c.mustFindMethod(dispatchClass(c.Self), name), c.Self, name})
+		return c.NewObject(methodClass, &boundMethod{c.mustFindMethod(c.classOf(c.Self), name), c.Self, name})
 	})
 	ModuleClass.Def("instance_method", 1, 1, func(c Call) Value {
 		name := c.ToName(c.Args[0])

@@ -31,14 +31,14 @@ func init() {
 			if ancestor.native {
 				return c.Unsupported()
 			}
-			names = append(names, ancestor.constants.names()...)
+			names = append(names, slices.DeleteFunc(ancestor.constants.names(), func(name string) bool { return ancestor.privateConstants[name] })...)
 		}
 		slices.Sort(names)
 		return symbols(slices.Compact(names))
 	})
 	ModuleClass.Def("singleton_class?", 0, 0, func(c Call) Value { return Bool(selfClass(c).attached != nil) })
 	KernelModule.Def("singleton_methods", 0, 0, func(c Call) Value {
-		class := dispatchClass(c.Self)
+		class := c.classOf(c.Self)
 		switch {
 		case class.attached == nil:
 			return NewArray()

@@ -1,8 +1,6 @@
 package interp
 
 import (
-	"maps"
-	"slices"
 	"strings"
 )
 
@@ -27,6 +25,7 @@ type Method struct {
 	owner      *Class
 	visibility visibility
 	undefined  bool // it hides an inherited method
+	quotes     bool // see Quoting
 
 	// The body is one of fn, code with scope, and proc.
 	fn       Func
@@ -64,6 +63,17 @@ func (c *Class) DefFunction(names string, min, max int, fn Func) {
 	c.DefSingleton(names, min, max, fn)
 	c.DefPrivate(names, min, max, fn)
 }
+
+// DefAttributes is Ruby's attr_accessor.
+func (c *Class) DefAttributes(names string) {
+	for name := range strings.FieldsSeq(names) {
+		c.Def(name, 0, 0, attributeReader(name))
+		c.Def(name+"=", 1, 1, attributeWriter(name))
+	}
+}
+
+// DefSingletonAttributes is DefAttributes for the class itself.
+func (c *Class) DefSingletonAttributes(names string) { c.meta.DefAttributes(names) }
 
 // Undef hides inherited methods, as Ruby's undef_method does.
 func (c *Class) Undef(names string) { c.define(names, public, 0, 0, nil) }
@@ -107,14 +117,9 @@ func (vm *VM) DefineProcMethod(class *Class, name string, body *Proc) {
 // addMethod never lets Ruby code replace a native method, so the tables of native
 // classes, and shortcuts such as integer addition, hold in every VM.
 func (vm *VM) addMethod(class *Class, name string, method *Method) {
-	if class.super != nil {
-		vm.checkDriven(class, name)
-	}
-	if class.native {
-		sel := newSelector(name)
-		if class.nativeMethod(sel) != nil || class.module && ObjectClass.nativeMethod(sel) != nil {
-			vm.Decline("redefining %s", methodLabel(class, name))
-		}
+	vm.checkHiding(class, name)
+	for _, h := range vm.mixedInto[class] {
+		vm.checkMixedMethod(h, name)
 	}
 	vm.patched = vm.patched || class.native && !class.scratch || class.settled || vm.frame != nil && vm.frame.method != nil
 	added := vm.editable(class)
@@ -188,8 +193,8 @@ func (vm *VM) searchMethod(class *Class, sel selector) *Method {
 	} else if !vm.patched { // then nothing was added to these classes
 		return nil
 	}
-	for ancestor := range class.ancestors {
-		if method := vm.additions(ancestor).methods[sel.name]; method != nil {
+	for ancestor := range vm.ancestry(class) {
+		if method := vm.ownMethod(ancestor, sel.name); method != nil {
 			return method
 		}
 	}
@@ -215,7 +220,7 @@ func (vm *VM) ownMethod(class *Class, name string) *Method {
 // findSuper returns the next method of that name after the one in owner.
 func (vm *VM) findSuper(class, owner *Class, name string) *Method {
 	passed := false
-	for ancestor := range class.ancestors {
+	for ancestor := range vm.ancestry(class) {
 		if ancestor == owner {
 			passed = true
 		} else if method := vm.ownMethod(ancestor, name); passed && method != nil {
@@ -236,7 +241,7 @@ func (vm *VM) InstanceMethod(class *Class, name string) *Method {
 
 // MethodOf is InstanceMethod for one receiver, whose singleton methods count.
 func (vm *VM) MethodOf(recv Value, name string) *Method {
-	return vm.findMethod(dispatchClass(recv), newSelector(name))
+	return vm.findMethod(vm.classOf(recv), newSelector(name))
 }
 
 // Owner returns the class or module that defines m.
@@ -244,36 +249,3 @@ func (m *Method) Owner() *Class { return m.owner }
 
 // IsNative reports whether m is written in Go.
 func (m *Method) IsNative() bool { return m.fn != nil }
-
-// Include is Ruby's class.include(module), without the call of `included`.
-func (vm *VM) Include(class, module *Class) { vm.mixIn(class, module, &class.includes) }
-
-func (vm *VM) mixIn(class, module *Class, list *[]*Class) {
-	switch {
-	case !module.module:
-		Raise(TypeError, "wrong argument type Class (expected module)")
-	case module.Inherits(class):
-		Raise(ArgumentError, "cyclic include detected")
-	case class.Inherits(module):
-		return
-	case class.prependable && list == &class.prepends:
-		vm.prependToNative(class, module)
-		return
-	case class.native:
-		vm.Decline("mixing a module into %s", vm.Inspect(class))
-	case class.frozen:
-		RaiseFrozen(class)
-	}
-	vm.patched = vm.patched || class.settled || vm.frame != nil && vm.frame.method != nil
-	vm.Entangle()
-	var fresh []*Class
-	for ancestor := range module.ancestors {
-		if !class.Inherits(ancestor) {
-			for _, name := range slices.Sorted(maps.Keys(ancestor.methods)) {
-				vm.checkDriven(class, name)
-			}
-			fresh = append(fresh, ancestor)
-		}
-	}
-	*list = slices.Concat(fresh, *list)
-}

@@ -9,7 +9,7 @@ import (
 // realNames lists what real Ruby has, so that we can tell what is missing here from
 // what does not exist. Each line is a subject and its names: "String#" for instance
 // methods, "String." for singleton methods, "String::" for constants, "$" for
-// global variables, "require" for the standard library and "gem" for other libraries.
+// global variables and "require" for the standard library.
 //
 //go:embed realnames.txt
 var realNames string
@@ -64,7 +64,7 @@ func (vm *VM) declineIfReal(class *Class, name string) {
 	if vm.searchMethod(class, newSelector(name)) != nil {
 		return // it is private or undefined, so we know of it
 	}
-	for ancestor := range class.ancestors {
+	for ancestor := range vm.ancestry(class) {
 		if ancestor.native && ancestor.mayHave("#", name) {
 			vm.Decline("%s", methodLabel(ancestor, name))
 		}
@@ -166,13 +166,13 @@ func (vm *VM) responds(recv Value, name string, includePrivate bool) bool {
 
 // sendPublic is send as from outside the receiver.
 func (vm *VM) sendPublic(recv Value, sel selector, args []Value, block *Proc, keywords bool) Value {
-	method := vm.findMethod(dispatchClass(recv), sel)
+	method := vm.findMethod(vm.classOf(recv), sel)
 	switch {
 	case method == nil:
 		return vm.methodMissing(recv, sel.name, args, block, keywords, missingMethod)
 	case method.visibility == private:
 		return vm.methodMissing(recv, sel.name, args, block, keywords, missingPrivate)
-	case method.visibility == protected && (vm.frame == nil || !IsA(vm.frame.self, method.owner)):
+	case method.visibility == protected && (vm.frame == nil || !vm.isA(vm.frame.self, method.owner)):
 		return vm.methodMissing(recv, sel.name, args, block, keywords, missingProtected)
 	}
 	return vm.invoke(method, recv, args, block, keywords)

@@ -2,95 +2,94 @@ package interp
 
 import (
 	"path"
-	"slices"
 	"strings"
-
-	"troupe/pkg/internal/diag"
 )
 
 // Loader is how a VM finds Ruby files.
 type Loader interface {
-	// LoadPath returns the folders that $LOAD_PATH starts with.
-	LoadPath() []string
-	// Find returns the first file at a path relative to those folders, or "".
-	Find(relative string) string
 	// Load returns the program in the file at an absolute path, or nil if there is
 	// no such file. It may unwind.
 	Load(path string) *Program
+	// Folders returns those that code in other VMs has put on $LOAD_PATH.
+	Folders() []string
+	// Installed reports whether the embedder supplies a feature that is neither in Ruby's
+	// standard library nor on $LOAD_PATH. It may unwind.
+	Installed(feature string) bool
 }
 
 var provided = map[string]bool{}
 
 // Provide makes `require` succeed for features that are native, as it does for all
-// of Ruby's standard library. "name/" stands for every feature under name that is
-// not on the load path. It is for the initialisation of a package.
+// of Ruby's standard library. It is for the initialisation of a package.
 func Provide(features ...string) {
 	for _, feature := range features {
 		provided[feature] = true
 	}
 }
 
-// LoadPath returns $LOAD_PATH.
+// LoadPath returns $LOAD_PATH, which holds only what Ruby code has put there.
 func (vm *VM) LoadPath() *Array {
 	if vm.loadPath == nil {
 		vm.loadPath = NewArray()
-		if vm.Loader != nil {
-			vm.loadPath = NewStrings(vm.Loader.LoadPath())
-		}
 	}
 	return vm.loadPath
 }
 
-// Require is Ruby's require. A feature that is not found may be a gem, and so declines.
-// But if it is no gem that we know of, code that can do without it may rescue LoadError.
+// AddedFolders returns the absolute folders on $LOAD_PATH.
+func (vm *VM) AddedFolders() (folders []string) {
+	if vm.loadPath == nil {
+		return nil
+	}
+	for _, entry := range vm.loadPath.Elems() {
+		var folder string
+		if vm.Rescue(func() { folder = vm.toPath(entry) }) == nil && path.IsAbs(folder) {
+			folders = append(folders, path.Clean(folder))
+		}
+	}
+	return folders
+}
+
+// Require is Ruby's require.
 func (vm *VM) Require(feature string) bool {
-	feature = strings.TrimSuffix(feature, ".rb")
-	if standard, _ := isRealName("require", feature); standard || provided[feature] {
+	name := strings.TrimSuffix(strings.TrimSuffix(feature, ".rb"), ".so")
+	if standard, _ := isRealName("require", name); standard || provided[name] {
 		return false
 	}
 	vm.Entangle()
-	if path.IsAbs(feature) {
-		loaded, found := vm.requireFile(path.Clean(feature) + ".rb")
-		if !found {
-			Raise(LoadError, "cannot load such file -- %s", feature)
-		}
-		return loaded
+	file := path.Clean(name) + ".rb"
+	if !path.IsAbs(file) {
+		file = vm.searchLoadPath(file)
 	}
-	if vm.required[feature] {
-		return false
+	loaded, found := vm.requireFile(file)
+	if !found && (path.IsAbs(name) || vm.Loader == nil || !vm.Loader.Installed(name)) {
+		panic(NewException(LoadError, "cannot load such file -- %s", feature).With("path", NewString(feature)))
 	}
-	if loaded, found := vm.requireFile(vm.searchLoadPath(feature + ".rb")); found {
-		vm.required[feature] = true
-		return loaded
-	}
-	for i := range feature {
-		if feature[i] == '/' && provided[feature[:i+1]] {
-			return false
-		}
-	}
-	decline := vm.Declined("the library '%s'", feature).Coded(diag.MissingLibrary, feature)
-	gem, _, _ := strings.Cut(feature, "/")
-	if known, _ := isRealName("gem", gem); known || slices.Contains(commonGems, gem) {
-		panic(decline)
-	}
-	vm.assume("the Ruby library '" + feature + "' is taken not to be installed")
-	e := NewException(LoadError, "cannot load such file -- %s", feature)
-	e.unlessHandled = decline
-	panic(e)
+	return loaded
 }
 
-// commonGems are libraries that sites often install for their own code.
-var commonGems = strings.Fields(`active_support addressable augeas aws-sdk bcrypt diplomat faraday hiera hocon
-	httpclient inifile ipaddress java jwt ldap mysql2 netaddr nokogiri oj pg puppetdb redis rest-client rest_client
-	retries rgen sequel sqlite3 toml toml-rb tomlrb vault xmlsimple`)
+// RunOnce runs a file, which from then on counts as required.
+func (vm *VM) RunOnce(program *Program, file string) {
+	if vm.required == nil {
+		vm.required = map[string]bool{}
+	}
+	vm.required[file] = true // before it runs, to end a circle of requires
+	if e := vm.Rescue(func() { vm.Run(program, file) }); e != nil {
+		delete(vm.required, file)
+		panic(e)
+	}
+}
 
 func (vm *VM) searchLoadPath(relative string) string {
-	if vm.Loader != nil && (vm.loadPath == nil || !vm.loadPath.changed) {
-		return vm.Loader.Find(path.Clean(relative))
-	}
 	for _, folder := range vm.LoadPath().Elems() {
 		if file := path.Join(vm.toPath(folder), relative); vm.findProgram(file) != nil {
 			return file
+		}
+	}
+	if vm.Loader != nil {
+		for _, folder := range vm.Loader.Folders() {
+			if file := path.Join(folder, relative); vm.findProgram(file) != nil {
+				return file
+			}
 		}
 	}
 	return ""
@@ -111,14 +110,7 @@ func (vm *VM) requireFile(file string) (loaded, found bool) {
 	if program == nil {
 		return false, false
 	}
-	if vm.required == nil {
-		vm.required = map[string]bool{}
-	}
-	vm.required[file] = true // before it runs, to end a circle of requires
-	if e := vm.rescue(func() { vm.Run(program, file) }); e != nil {
-		delete(vm.required, file)
-		panic(e)
-	}
+	vm.RunOnce(program, file)
 	return true, true
 }
 
@@ -145,6 +137,9 @@ func init() {
 		file := path.Clean(c.toPath(c.Args[0]))
 		program := c.findProgram(file)
 		if program == nil {
+			if path.IsAbs(file) {
+				Raise(LoadError, "cannot load such file -- %s", file)
+			}
 			return c.Unsupported()
 		}
 		c.Run(program, file)

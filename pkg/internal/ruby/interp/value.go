@@ -140,6 +140,18 @@ type Origin interface {
 	WillChange(v Value)
 }
 
+func originOf(v Value) Origin {
+	switch v := v.(type) {
+	case *String:
+		return v.origin
+	case *Array:
+		return v.origin
+	case *Hash:
+		return v.origin
+	}
+	return nil
+}
+
 // mutable is the state that strings, arrays and hashes have in common.
 type mutable struct {
 	frozen, changed bool

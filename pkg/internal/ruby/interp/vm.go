@@ -17,6 +17,9 @@ type Config struct {
 	Embedder any
 	// Loader finds files for require, require_relative and load. It may be nil.
 	Loader Loader
+	// OnlyLoads says that the VM runs only what real Ruby runs once in a process, so that global
+	// and class variables carry nothing over from an earlier run.
+	OnlyLoads bool
 }
 
 // VM is the state of one run of Ruby code. It is not safe for concurrent use.
@@ -24,6 +27,7 @@ type VM struct {
 	Config
 	isolation
 	carry
+	quotation
 
 	frame       *frame
 	spareFrames *frame
@@ -45,6 +49,10 @@ type VM struct {
 	lastMissed missingKind
 	loading    int               // how many files are running their top level
 	prepended  map[*Class]*Class // see Prependable
+	mixedInto  map[*Class][]host // where a module stands beside native methods
+	singletons map[Value]*Class  // of strings, arrays and hashes
+
+	hidesConstants bool // private_constant was called
 }
 
 // New returns a VM that has run nothing.

@@ -15,7 +15,7 @@ func getenv(vm *interp.VM, name string) (text string, set bool) {
 	return text, set
 }
 
-// The host answers for one variable at a time, so whatever lists or changes ENV declines.
+// The host answers for one variable at a time, so whatever lists ENV declines.
 func init() {
 	interp.ObjectClass.DefConst("ENV", interp.NewSharedObject(envClass, nil))
 	lookup := func(c call, name value) value {
@@ -25,6 +25,12 @@ func init() {
 		return nil
 	}
 	envClass.Def("[]", 1, 1, func(c call) value { return lookup(c, c.Args[0]) })
+	envClass.Def("[]= store", 2, 2, func(c call) value {
+		if !c.OnlyLoads { // where it prepares for commands that are never run
+			c.Decline("changing ENV")
+		}
+		return c.Args[1]
+	})
 	envClass.Def("key? has_key? include? member?", 1, 1, func(c call) value { return interp.Bool(lookup(c, c.Args[0]) != nil) })
 	envClass.Def("to_s", 0, 0, func(call) value { return str("ENV") })
 	envClass.Def("inspect class frozen?", 0, 0, call.Unsupported)

@@ -1,58 +1,91 @@
 package stdlib
 
 import (
-	"slices"
 	"strings"
 
 	"troupe/pkg/internal/ruby/erb"
 	"troupe/pkg/internal/ruby/interp"
 )
 
-// The Data of an ERB is its text.
+// An ERB keeps its state in the instance variables that Ruby's own has.
 var erbClass = class("ERB")
 
-const erbFile = "(erb)"
-
 func init() {
-	erbClass.DefPrivate("initialize", 1, 3, func(c call) value {
-		mode := c.Options("trim_mode")["trim_mode"]
-		if arity(c, 1, 3); len(c.Args) == 3 {
+	erbClass.DefPrivate("initialize", 1, 5, func(c call) value {
+		options := c.Options("trim_mode", "eoutvar")
+		arity(c, 1, 4)
+		mode := options["trim_mode"]
+		buffer, named := options["eoutvar"]
+		if len(c.Args) > 2 {
 			mode = c.Args[2]
 		}
-		// Without its marks, a text means the same with no trimming as in the mode "-".
-		text := c.Str(0)
-		if c.ToS(mode) != "-" && (mode != nil || strings.Contains(text, "<%-") || strings.Contains(text, "-%>")) {
-			c.Decline("ERB in the trim mode %s", c.Inspect(mode))
+		if len(c.Args) > 3 {
+			buffer, named = c.Args[3], true
 		}
-		return setState(c, text)
+		style := erbStyle(mode)
+		if named {
+			style.Buffer = c.ToS(buffer)
+		}
+		text, isText := c.Args[0].(*interp.String)
+		if !isText || text.Encoding() == interp.Binary {
+			return c.Unsupported()
+		}
+		c.SetIvar(c.Self, "@src", made(c.VM, style.Source(text.Text()), interp.UTF8))
+		c.SetIvar(c.Self, "@lineno", interp.Int(0))
+		return nil
+	})
+	erbClass.DefAttributes("src filename lineno")
+	erbClass.Def("location=", 1, 1, func(c call) value {
+		place := interp.NewArray(c.Splat(c.Args[0])...)
+		c.SetIvar(c.Self, "@filename", place.At(0))
+		if interp.Truthy(place.At(1)) {
+			c.SetIvar(c.Self, "@lineno", place.At(1))
+		}
+		return c.Args[0]
 	})
 	erbClass.Def("result", 0, 1, func(c call) value {
-		if c.Arg(0) == nil {
-			return renderWith(c, interp.NewHash(0))
+		if len(c.Args) == 0 {
+			return renderERB(c, c.TopBinding())
+		} else if c.Args[0] == nil {
+			return c.Unsupported()
 		}
-		return c.Eval(c.Args[0], erbFile, func(locals []string) *interp.Program {
-			if slices.Contains(locals, erb.Buffer) {
-				c.Decline("ERB with the binding of another template")
-			}
-			return compileERB(c, locals)
-		})
+		return renderERB(c, c.Args[0])
 	})
-	erbClass.Def("result_with_hash", 1, 1, func(c call) value { return renderWith(c, c.ToHash(c.Args[0])) })
+	erbClass.Def("result_with_hash", 1, 1, func(c call) value {
+		binding := c.TopBinding()
+		for name, v := range c.ToHash(c.Args[0]).All() {
+			c.Send(binding, "local_variable_set", name, v)
+		}
+		return renderERB(c, binding)
+	})
 }
 
-func renderWith(c call, variables *interp.Hash) value {
-	var names []string
-	binding := interp.Binding{File: erbFile, Self: c.Main()}
-	for name, v := range variables.All() {
-		names, binding.Locals = append(names, c.ToName(name)), append(binding.Locals, v)
+func erbStyle(mode value) erb.Style {
+	style := erb.Style{Buffer: erb.Buffer}
+	switch mode := mode.(type) {
+	case interp.Int:
+		style.Trim = map[interp.Int]string{1: ">", 2: "<>"}[mode]
+	case *interp.String:
+		style.Percent = strings.Contains(mode.Text(), "%")
+		for _, trim := range []string{">", "<>", "-"} { // the last one wins
+			if strings.Contains(mode.Text(), trim) {
+				style.Trim = trim
+			}
+		}
 	}
-	return c.RunIn(compileERB(c, names), binding)
+	return style
 }
 
-func compileERB(c call, locals []string) *interp.Program {
-	file, err := erb.Parse(state[string](c), locals...)
-	if err != nil {
-		c.Decline("an ERB template that it cannot parse")
+func renderERB(c call, binding value) value {
+	source, initialized := c.Ivar(c.Self, "@src")
+	if !initialized {
+		interp.Raise(interp.ArgumentError, "not initialized")
 	}
-	return interp.Compile(file)
+	file, _ := c.Ivar(c.Self, "@filename")
+	line, _ := c.Ivar(c.Self, "@lineno")
+	text := interp.Text{Source: c.ToS(source), File: "(erb)", Line: c.ToInt(line)}
+	if interp.Truthy(file) {
+		text.File = c.ToStr(file).Text()
+	}
+	return c.Eval(binding, text)
 }

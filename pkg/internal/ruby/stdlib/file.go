@@ -217,8 +217,21 @@ func defineFileTests() {
 	})
 }
 
+// fileImaginer is an embedder that may answer a test of a file without asking the host.
+type fileImaginer interface {
+	ImaginesFile(name string) (passes, imagined bool)
+}
+
 func defineFileTest(names string, test func(c call, name string) value) {
-	body := func(c call) value { return test(c, pathOf(c.VM, c.Args[0])) }
+	body := func(c call) value {
+		name := pathOf(c.VM, c.Args[0])
+		if embedder, ok := c.Embedder.(fileImaginer); ok && !strings.HasPrefix(c.Name(), "size") && path.IsAbs(name) {
+			if passes, imagined := embedder.ImaginesFile(path.Clean(name)); imagined {
+				return interp.Bool(passes)
+			}
+		}
+		return test(c, name)
+	}
 	fileClass.DefSingleton(names, 1, 1, body)
 	fileTest.DefFunction(names, 1, 1, body)
 }

@@ -3,6 +3,7 @@ package syntax
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/budget"
@@ -26,6 +27,9 @@ type Options struct {
 	// Locals are variables that exist before the first line. They take the first
 	// slots of the file's scope.
 	Locals []string
+	// Outer lists the variables of the scopes around the program, innermost first. With any, the
+	// program is the body of a block, as for eval.
+	Outer [][]string
 	// LineOffset is added to every line number.
 	LineOffset int
 	// Buffer names the local variable in which a template collects its output.
@@ -97,7 +101,15 @@ type context struct {
 
 func (p *parser) file() *File {
 	file := &File{}
-	p.openScope(fileScope)
+	kind := fileScope
+	for _, names := range slices.Backward(p.opts.Outer) {
+		p.openScope(kind)
+		for _, name := range names {
+			p.scope.add(name)
+		}
+		kind = blockScope
+	}
+	p.openScope(kind)
 	for _, name := range p.opts.Locals {
 		p.scope.add(name)
 	}

@@ -184,13 +184,14 @@ case 5; in 1 then 1; in 2 then 2 end
 #=> 1
 # What is declined cannot be rescued
 begin; fork; rescue Exception; 1; end # declines
-begin; eval('1'); ensure; return 1; end # declines
+begin; fork; ensure; return 1; end # declines
 binding # declines
 Thread.new { } # declines
-require 'some_gem' # declines
+require 'some_gem'
+#=> raises LoadError
 begin; require 'some_gem'; rescue LoadError => e; e.message; end
 #=> "cannot load such file -- some_gem"
-begin; require 'some_gem'; rescue LoadError; raise 'install it'; end # declines
-begin; require 'hocon'; rescue LoadError; end # declines
+begin; require 'some_gem'; rescue LoadError; raise 'install it'; end
+#=> raises RuntimeError
 [require('socket'), :ok].last
 #=> :ok

@@ -3,7 +3,7 @@ $VERBOSE = nil
 roots = [RbConfig::CONFIG['rubylibdir'], RbConfig::CONFIG['archdir']]
 features = roots.flat_map { |root| Dir.glob('{*,*/*}.{rb,so}', base: root) }.map { |file| file[0..-4] }
 features = features.grep_v(%r{\A(bundler|did_you_mean|drb|enc|error_highlight|irb|racc|rdoc|reline|rinda|ripper)/})
-features += %w[rubygems rubygems/version rubygems/requirement thread enumerator rational complex fiber]
+features += %w[rubygems rubygems/version rubygems/requirement thread enumerator rational complex fiber racc/parser]
 require 'puppet'
 require 'puppet/parser/compiler'
 require 'puppet/pops'
@@ -35,5 +35,3 @@ line = ->(subject, names) { puts([subject, *names.map(&:to_s).uniq.sort].join(' 
 end
 line.('$', global_variables)
 line.('require', features)
-folders = ($LOAD_PATH - roots) + Gem::Specification.flat_map(&:full_require_paths)
-line.('gem', folders.flat_map { |folder| Dir.glob('*', base: folder) }.map { |file| File.basename(file, '.*') })
