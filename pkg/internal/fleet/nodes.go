@@ -42,6 +42,9 @@ func (r *run) openNodes(ctx context.Context, wanted *Nodes, sides ...code.Side) 
 		return nil, err
 	}
 	amendments := written.Amendments
+	if wanted.File != "" && len(written.Listed)+len(amendments) == len(wanted.Added) {
+		r.Note("--nodes: " + wanted.File + " names no node, so it has no effect")
+	}
 	r.standIns.amended = slices.ContainsFunc(amendments, func(a inventory.Amendment) bool { return strings.Contains(a.JSON, `"facts": `) })
 	hasSystem := wanted.hasSystem(amendments)
 	var source inventory.Source
