@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"troupe/pkg/catalog"
+	"troupe/pkg/internal/awake"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/job/realpuppet"
@@ -132,7 +133,7 @@ func (j *Job) runEngine(ctx context.Context, side Side) *engine.Result {
 	if err != nil {
 		return &engine.Result{Err: diag.From(diag.Compile, err)}
 	}
-	ctx, cancel := context.WithTimeout(ctx, j.Spec.Timeout)
+	ctx, cancel := awake.WithTimeout(ctx, j.Spec.Timeout)
 	defer cancel()
 	side.Run.Buffer = spareBuffer()
 	result := environment.Compile(ctx, node, side.Run)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"troupe/pkg/internal/awake"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/process"
 )
@@ -45,16 +46,12 @@ func (c *Classifier) Classify(ctx context.Context, node *Node) {
 	if node.Err != nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	ctx, cancel := awake.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	output, complaint := process.Buffer{Limit: MaxFacts}, process.Tail{}
 	command := process.Command(ctx, c.command[0], append(c.command[1:len(c.command):len(c.command)], node.Cert())...)
 	command.Dir, command.Stdout, command.Stderr = c.Dir, &output, &complaint
-	err := command.Run()
-	if errors.Is(err, context.DeadlineExceeded) && command.ProcessState != nil && command.ProcessState.Success() {
-		err = nil // it answered while this process was suspended
-	}
-	switch {
+	switch err := command.Run(); {
 	case output.Overflowed():
 		node.Err = diag.Errorf(diag.Input, "the classifier printed more than %d MiB", MaxFacts>>20)
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
