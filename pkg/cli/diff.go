@@ -33,12 +33,17 @@ func defineDiff(f *command.Flags) command.Body {
 	checks := defineChecks(f)
 	how.define(f, &request.Request)
 	f.BoolVar(&request.ShowValues, "show-values", false, "show values even with real eyaml keys or saved catalogs; Sensitive ones never")
-	f.Var((*quorum)(&request.MinCompared), "min-compared", "fail unless so many nodes are compared, such as 400 or 95%")
+	var least fleet.Quorum
+	f.Var((*quorum)(&least), "min-compared", "accept the nodes that cannot be compared if so many can, such as 400 or 95%, and fail otherwise")
+	f.StringArrayVar((*[]string)(&request.Accepted), "accept-uncompared", nil, "pass although the nodes that match this `GLOB` cannot be compared; repeatable")
 	exitCode := f.Bool("exit-code", false, "exit with 3 if there are changes and nothing failed")
 	f.Mark(command.Privileged, "show-values")
 	return func(ctx context.Context, call *command.Call) (err error) {
 		if request.Checks, err = checks.options(); err != nil {
 			return err
+		}
+		if f.Changed("min-compared") {
+			request.MinCompared = &least
 		}
 		request.CodeImplied = !f.Changed("code")
 		request.Rules = func(from, to *code.Origin, note func(string)) ([]diff.Rule, error) {

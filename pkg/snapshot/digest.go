@@ -3,8 +3,10 @@ package snapshot
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 )
 
@@ -53,4 +55,25 @@ func digestOf(fsys fs.FS, name string) (Digest, error) {
 		return Digest{}, err
 	}
 	return Digest(hash.Sum(nil)), nil
+}
+
+// SameContent reports whether two regular files hold the same bytes. It reads them only where it must.
+func SameContent(a *Snapshot, nameInA string, b *Snapshot, nameInB string) (bool, error) {
+	first, errA := a.Stat(nameInA)
+	second, errB := b.Stat(nameInB)
+	if err := errors.Join(errA, errB); err != nil {
+		return false, err
+	}
+	x, xInGit := first.Sys().(*gitNode)
+	y, yInGit := second.Sys().(*gitNode)
+	switch {
+	case xInGit && yInGit && x.object == y.object, os.SameFile(unnamed(first), unnamed(second)):
+		return true, nil
+	case first.Size() != second.Size():
+		return false, nil
+	}
+	one, errA := a.Digest(nameInA)
+	other, errB := b.Digest(nameInB)
+	err := errors.Join(errA, errB)
+	return one == other && err == nil, err
 }

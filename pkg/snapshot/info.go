@@ -22,3 +22,11 @@ func (emptyFolder) Mode() fs.FileMode  { return fs.ModeDir | 0o555 }
 func (emptyFolder) ModTime() time.Time { return time.Time{} }
 func (emptyFolder) IsDir() bool        { return true }
 func (emptyFolder) Sys() any           { return nil }
+
+// unnamed returns the description that a file's own file system gave.
+func unnamed(info fs.FileInfo) fs.FileInfo {
+	if r, isRenamed := info.(renamed); isRenamed {
+		return unnamed(r.FileInfo)
+	}
+	return info
+}

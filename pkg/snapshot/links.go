@@ -60,6 +60,28 @@ func (s *Snapshot) IsLink(name string) bool {
 	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
+// LinkTarget returns the text of the symbolic link at name, or "". A pool's workers do not know all of them.
+func (s *Snapshot) LinkTarget(name string) (target string) {
+	name = path.Clean(name)
+	if mount, inner, _ := s.MountOf(name); inner == "." {
+		if target, _ = mount.Target(); mount.FS == disk(name) {
+			target, _ = os.Readlink(name) // what is no link has no target
+		}
+		return target
+	}
+	fsys, folder, err := s.locate(path.Dir(name))
+	if err != nil {
+		return ""
+	}
+	inner := path.Join(folder, path.Base(name))
+	if root, onDisk := fsys.(disk); onDisk {
+		target, _ = os.Readlink(filepath.Join(string(root), filepath.FromSlash(inner)))
+	} else {
+		target, _ = fs.ReadLink(fsys, inner)
+	}
+	return target
+}
+
 // locate finds the file system that holds a clean path, and the path's name in it.
 // The links of an [fs.ReadLinkFS] are followed here, as they may lead into another mount.
 func (s *Snapshot) locate(name string) (fs.FS, string, error) {

@@ -12,6 +12,7 @@ var sections = strings.Fields(`
 
 // DispatcherKeys are the flags of all the dispatcher's commands.
 var DispatcherKeys = strings.Fields(`
+	accept-uncompared
 	ack-wait
 	basemodulepath
 	budget

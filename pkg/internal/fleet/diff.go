@@ -10,8 +10,8 @@ import (
 
 	"troupe/pkg/internal/analysis/check"
 	"troupe/pkg/internal/analysis/diff"
-	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/input/code"
+	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/job"
 	"troupe/pkg/internal/report"
 )
@@ -30,20 +30,9 @@ type DiffRequest struct {
 	// Rules, if set, gives the ignore rules once the sides are known. From is nil if the old side has no code.
 	Rules              func(from, to *code.Origin, note func(string)) ([]diff.Rule, error)
 	NoSkip, ShowValues bool
-	MinCompared        Quorum
-}
-
-// Quorum is a number of nodes, or a share of them.
-type Quorum struct {
-	Number  int
-	Percent bool
-}
-
-func (q Quorum) of(nodes int) int {
-	if q.Percent {
-		return (nodes*q.Number + 99) / 100
-	}
-	return q.Number
+	// A node that cannot be compared fails the run, unless it is among the Accepted or MinCompared is set and met.
+	MinCompared *Quorum
+	Accepted    inventory.Selection
 }
 
 // differ gathers the results of a diff.
@@ -62,6 +51,9 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 	}
 	defer r.close()
 	r.opener.Compared = true
+	if err := request.Accepted.Check(); err != nil {
+		return nil, fmt.Errorf("--accept-uncompared: %w", err)
+	}
 	c, sides := &differ{DiffRequest: request}, &diffSides{}
 	defer sides.close()
 	if err := c.openSides(ctx, r, sides); err != nil {
@@ -77,6 +69,8 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 	if err != nil {
 		return nil, err
 	}
+	spec.StandInPaths, spec.SkipsModules = sides.standInPaths(), slices.Contains(slices.Collect(maps.Values(c.StandIns.Modules)), code.SkipModule)
+	r.site.served = sides.answerServed
 	spec.Withhold = c.withholds(r, sides)
 	spec.Checks.HideValues = spec.Withhold
 
@@ -99,6 +93,7 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 		if delta != nil {
 			summary.Diff.Unread = delta.Unread(changed, c.fleet.Seen())
 		}
+		summary.Diff.Unseen = append(summary.Diff.Unseen, c.unseen(delta, changed, summary.Diff.Unread)...)
 		c.judge(summary)
 	})
 }
@@ -120,31 +115,19 @@ func (c *differ) take(r *run, result *nodeResult) error {
 			return fmt.Errorf("cannot read the diff of %s: %w", result.name, err)
 		}
 		found.Node.FromErr = r.advise(found.Node.FromErr)
-	} else if _, onlyNew := c.unclassified.Load(result.name); !onlyNew && result.Err != nil && result.Err.Kind == diag.Input {
-		found.Node.FromErr = result.Err // both sides have the same facts
-	}
-	if found.Node.Unknown && result.Err == nil {
-		result.Warnings = append(result.Warnings, diag.Warning{Level: diag.Warn, Message: "the old side has no catalog of this node, so it is not compared"})
+	} else {
+		_, found.Node.ToFailed = c.unclassified.Load(result.name)
 	}
 	if result.Engine == job.Puppet {
 		r.Note("real Puppet does not say what it reads: for its nodes no cause is named, and their files may be listed as unread")
 	}
-	r.record(result, c.fleet.Add(result.name, &found.Node, result.Err))
+	status, cause := c.fleet.Add(result.name, &found.Node, result.Err)
+	if status == report.NotCompared {
+		result.Err = cause
+	}
+	r.record(result, status)
 	r.AddFindings(result.name, found.Findings)
 	return nil
-}
-
-// judge adds the problems of the run as a whole.
-func (c *differ) judge(summary *report.Report) {
-	d := summary.Diff
-	switch least := c.MinCompared.of(len(summary.Nodes)); {
-	case d.Compared < least:
-		d.Problems = append(d.Problems, fmt.Sprintf("--min-compared asks for %s, and only %d could be compared", report.Count(least, "node"), d.Compared))
-	case d.Compared == 0 && summary.Count(report.StillFailing) > 0:
-		d.Problems = append(d.Problems, "no node could be compared, and some fail on both sides")
-	case d.Compared == 0 && summary.Count(report.Changed) > 0:
-		d.Problems = append(d.Problems, "no node could be compared: the old side has a catalog of none")
-	}
 }
 
 func (c *differ) labels(sides *diffSides) (from, to string) {

@@ -81,8 +81,8 @@ func (c *differ) classifierOf(d *diffSides, o *code.Origin) (*inventory.Classifi
 	return classifier, err
 }
 
-// savedExtensions are those of the files that compile leaves for a node.
-var savedExtensions = []string{".msgpack", ".json", ".error"}
+// savedExtensions are those of the files that compile, or Puppet, leaves for a node.
+var savedExtensions = []string{".msgpack", ".json", ".yaml", ".error"}
 
 // holdsCatalogs also takes one catalog's file.
 func holdsCatalogs(name string) bool {
@@ -107,9 +107,9 @@ func (s withSaved) Nodes(ctx context.Context) iter.Seq2[*inventory.Node, error] 
 			if err == nil && node.Err == nil {
 				// One file is one node's, whatever its name.
 				if stem := strings.TrimSuffix(only, filepath.Ext(only)); only == "" || stem == node.Name {
-					node.Before, err = readSaved(filepath.Join(folder, node.Name))
+					node.Before = readSaved(filepath.Join(folder, node.Name))
 				} else if s.Len() == 1 {
-					node.Before, err = readSaved(filepath.Join(folder, stem))
+					node.Before = readSaved(filepath.Join(folder, stem))
 				}
 			}
 			if !yield(node, err) {
@@ -119,23 +119,25 @@ func (s withSaved) Nodes(ctx context.Context) iter.Seq2[*inventory.Node, error] 
 	}
 }
 
-func readSaved(stem string) (*inventory.Before, error) {
+func readSaved(stem string) *inventory.Before {
 	for _, extension := range savedExtensions {
 		content, err := os.ReadFile(stem + extension)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			continue
 		case err != nil:
-			return nil, fmt.Errorf("--from: %w", err)
+			return &inventory.Before{Err: diag.Errorf(diag.Input, "cannot read the saved catalog: %v", err)}
 		case extension == ".error":
-			first, _, _ := strings.Cut(string(content), "\n")
-			kind, message, _ := strings.Cut(first, " ")
-			return &inventory.Before{Err: diag.Errorf(diag.Kind(kind), "%s", message)}, nil
+			first, _, _ := strings.Cut(string(inventory.ToUTF8(content)), "\n")
+			if message, refused := strings.CutPrefix(strings.TrimSpace(first), string(diag.Compile)+" "); refused {
+				return &inventory.Before{Err: diag.Errorf(diag.Compile, "%s", message)}
+			}
+			return &inventory.Before{Err: diag.Errorf(diag.Input, "an error was saved in place of the catalog: %s", strings.TrimSpace(first))}
 		case len(content) == 0:
-			return &inventory.Before{Err: diag.Errorf(diag.Input, "the saved catalog is an empty file")}, nil
+			return &inventory.Before{Err: diag.Errorf(diag.Input, "the saved catalog is an empty file")}
 		}
 		exports, _ := os.ReadFile(stem + ".exports") // most nodes have none
-		return &inventory.Before{Catalog: content, Exports: exports}, nil
+		return &inventory.Before{Catalog: content, Exports: exports}
 	}
-	return nil, nil
+	return nil
 }

@@ -8,9 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"troupe/pkg/internal/analysis/diff"
 	"troupe/pkg/internal/input/code"
+	"troupe/pkg/internal/job"
 	"troupe/pkg/internal/paths"
 )
 
@@ -20,6 +22,8 @@ type diffSides struct {
 	// saved names the catalogs that stand for the old side. Then from is nil, and opened has only the new side.
 	saved  string
 	opened []code.Side
+	// served holds a delta for each pair of environments whose files a worker has asked about.
+	served sync.Map
 }
 
 func (d *diffSides) close() {
@@ -31,7 +35,7 @@ func (c *differ) openSides(ctx context.Context, r *run, d *diffSides) error {
 	if c.From == "" && c.ToPuppet == "" && len(c.ToFacts) == 0 {
 		return errors.New("--from is missing: name a git revision, a folder of code or saved catalogs, as in --from origin/production")
 	}
-	if err := c.prepareSite(r); err != nil {
+	if err := c.prepareSite(); err != nil {
 		return err
 	}
 	if err := c.findOrigins(ctx, d); err != nil {
@@ -111,17 +115,52 @@ func (d *diffSides) changedFiles(facts string) (*diff.Delta, []string) {
 	if d.from == nil {
 		return nil, nil
 	}
-	var both [2]diff.Code
-	for i, side := range d.opened {
-		both[i].Snapshot = side.Snapshot
-		if side.Settings != nil {
-			both[i].ModulePath = side.Settings.ModulePath
-		}
-	}
+	both := [2]diff.Code{codeOf(d.opened[0]), codeOf(d.opened[1])}
 	apart := []string{paths.Absolute(facts), d.from.Folder, d.to.Folder}
 	delta := diff.NewDelta(both[0], both[1], nil)
 	return delta, delta.ChangedFiles(func(name string) bool {
 		inModules := slices.ContainsFunc(both[1].ModulePath, func(folder string) bool { return paths.Within(folder, name) || paths.Within(name, folder) })
 		return name != d.to.Code && slices.Contains(apart, name) || !inModules && (d.from.Ignores(name) || d.to.Ignores(name)) || strings.HasSuffix(name, "/.git")
 	})
+}
+
+func codeOf(side code.Side) diff.Code {
+	own := diff.Code{Snapshot: side.Snapshot, InGit: side.Origin.IsRevision()}
+	if side.Settings != nil {
+		own.ModulePath = side.Settings.ModulePath
+	}
+	return own
+}
+
+// answerServed compares served files for a worker.
+func (d *diffSides) answerServed(subject string) ([]byte, error) {
+	question, err := job.Decode[job.ServedQuestion]([]byte(subject))
+	if err != nil || d.from == nil {
+		return nil, errors.New("the question about served files makes no sense")
+	}
+	names := [2]string{question.From, question.To}
+	delta, known := d.served.Load(names)
+	if !known {
+		var both [2]diff.Code
+		for i, side := range d.opened {
+			if side.Environments != nil {
+				if side, err = side.Environments.Named(names[i]); err != nil {
+					return nil, err
+				}
+			}
+			both[i] = codeOf(side)
+		}
+		delta, _ = d.served.LoadOrStore(names, diff.NewDelta(both[0], both[1], nil))
+	}
+	changes, err := delta.(*diff.Delta).Served(question.Sources)
+	return job.Encode(changes), err
+}
+
+// standInPaths lists where the sides hold stand-in data and files.
+func (d *diffSides) standInPaths() (all []string) {
+	for _, side := range d.opened {
+		all = append(all, side.StandInPaths...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }

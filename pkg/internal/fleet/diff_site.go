@@ -17,12 +17,11 @@ import (
 const fromPuppetDB = "puppetdb"
 
 // prepareSite checks what is asked of the site. Under --environmentpath, it makes that folder the code of which the sides are versions.
-func (c *differ) prepareSite(r *run) error {
+func (c *differ) prepareSite() error {
 	if c.From == fromPuppetDB {
 		if c.Nodes.Site.PuppetDB.URL == "" {
 			return errors.New("--from puppetdb needs --puppetdb; a folder of that name is ./puppetdb")
 		}
-		r.Note("PuppetDB keeps no Sensitive values and no order of resources, so changes to those do not show")
 	}
 	switch folders := filepath.SplitList(c.Code.EnvironmentPath); {
 	case len(folders) == 0:

@@ -30,6 +30,8 @@ type site struct {
 	ledger *exports.Ledger // nil until the first batch
 	sides  []code.Side     // the ledger's
 	rounds int
+
+	served func(subject string) ([]byte, error) // set by a diff
 }
 
 func (r *run) openSite(given *Site) (err error) {
@@ -157,6 +159,8 @@ func (s *site) answer(ctx context.Context, encoded []byte) ([]byte, error) {
 		reply.Body, err = s.puppetDB.Catalog(ctx, question.Subject)
 	case topic == job.AskFleet && question.Side >= 0 && question.Side < len(s.sides):
 		reply.Body = job.Encode(s.ledger.Offer(question.Side, question.Subject))
+	case topic == job.AskServed && s.served != nil:
+		reply.Body, err = s.served(question.Subject)
 	default:
 		return nil, fmt.Errorf("the dispatcher has no answer on %q", topic)
 	}

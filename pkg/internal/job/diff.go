@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"troupe/pkg/catalog"
 	"troupe/pkg/internal/analysis/check"
 	"troupe/pkg/internal/analysis/diff"
 	"troupe/pkg/internal/analysis/packed"
@@ -37,6 +36,9 @@ type DiffSpec struct {
 	Checks   check.Options `msgpack:"checks"`
 	// FromPuppetDB says that the old catalog is the one that PuppetDB has.
 	FromPuppetDB bool `msgpack:"from_puppetdb,omitempty"`
+	// StandInPaths hold the snapshots' stand-in data and files. SkipsModules says that the sides lack some of the server's.
+	StandInPaths []string `msgpack:"stand_in_paths,omitempty"`
+	SkipsModules bool     `msgpack:"skips_modules,omitempty"`
 }
 
 // Diffed is what a diff found on one node.
@@ -77,8 +79,10 @@ type differ struct {
 type version struct {
 	side Side
 	*Compiled
-	// unsteady says that another compile might give another catalog.
-	unsteady bool
+	// asked says that a command or DNS gave answers, which may vary, and lacked that the host had no answer.
+	asked, lacked bool
+	// catalogs and exports come from further compiles, with other random numbers.
+	catalogs, exports []*packed.Catalog
 }
 
 func (d *differ) run(ctx context.Context) error {
@@ -95,7 +99,9 @@ func (d *differ) run(ctx context.Context) error {
 		known[warning.Message] = true
 	}
 	d.Outcome.Warnings = slices.DeleteFunc(slices.Clone(d.to.Warnings), func(w diag.Warning) bool { return known[w.Message] })
-	if node.FromErr = d.from.Err; d.to.Err != nil {
+	node.FromErr, node.FromStandIn, node.ToFailed = d.from.Err, d.standInOf(ctx, &d.from), d.to.Err != nil
+	if node.ToFailed {
+		node.ToStandIn = d.standInOf(ctx, &d.to)
 		return nil
 	}
 	if d.spec.FromPuppetDB {
@@ -130,7 +136,7 @@ func (d *differ) run(ctx context.Context) error {
 func (d *differ) compileBoth(ctx context.Context) {
 	last := len(d.Spec.Sides) - 1
 	if last > 0 {
-		d.delta = d.executor.deltas.get(d.executor.environments, d.task.Code, d.Spec.Sides, d.spec.Keys)
+		d.delta = d.executor.deltas.get(d.executor.environments, d.task.Code, d.Spec.Sides, d.spec)
 	}
 	if d.to.side = d.Side(last); d.spec.FromPuppetDB {
 		d.to.side.Run.Store = engine.StoreAll
@@ -197,28 +203,6 @@ func (d *differ) changeFacts(node *inventory.Node) *diag.Error {
 	return nil
 }
 
-// saved puts a saved catalog into the form that a compile gives.
-func saved(before *inventory.Before) *Compiled {
-	result := &engine.Result{Err: before.Err}
-	if before.Catalog == nil {
-		return &Compiled{Result: result}
-	}
-	decoded, err := catalog.Decode(before.Catalog)
-	if err == nil {
-		result.Catalog, err = catalog.Encode(decoded, catalog.Msgpack)
-	}
-	if err == nil && before.Exports != nil {
-		var exports []catalog.Resource
-		if exports, err = catalog.DecodeResources(before.Exports); err == nil {
-			result.Exports, err = catalog.Encode(exports, catalog.Msgpack)
-		}
-	}
-	if err != nil {
-		result = &engine.Result{Err: diag.Errorf(diag.Input, "cannot read the saved catalog: %v", err)}
-	}
-	return &Compiled{Result: result}
-}
-
 // compile gives both sides the same clock and the same random numbers.
 func (d *differ) compile(ctx context.Context, v *version) {
 	side, outside := v.side, newSteadyHost(v.side.Run.Host, d.spec.Now, d.seed)
@@ -235,20 +219,12 @@ func (d *differ) compile(ctx context.Context, v *version) {
 		side.ready = d.parsed
 	}
 	v.Compiled = d.Compile(ctx, side)
-	v.unsteady = v.Used.Random || outside.asked
+	v.asked, v.lacked = outside.asked, outside.lacked
 }
 
 // hasOnlyFacts reports whether a node may be compiled twice. Facts are frozen, but code can change a classifier's values.
 func hasOnlyFacts(node *inventory.Node) bool {
 	return node.Classification == nil && len(node.Amendments) == 0
-}
-
-// again compiles a side with other random numbers. It gives nil if that fails.
-func (d *differ) again(ctx context.Context, v *version) *packed.Catalog {
-	side := v.side
-	side.Run.Host = newSteadyHost(side.Run.Host, d.spec.Now, newSeed())
-	index, _ := packed.Index(d.Compile(ctx, side).Catalog)
-	return index
 }
 
 // survey notes what the new catalog holds, whatever the old one did.
@@ -277,36 +253,4 @@ func (d *differ) check(ctx context.Context, before, after *packed.Catalog) {
 		check.MarkExisting(findings, d.Check(ctx, side, Puppet, before, options))
 	}
 	d.found.Findings = check.Faults(findings)
-}
-
-func (d *differ) compare(ctx context.Context, before, after *packed.Catalog) error {
-	result := &d.found.Node.Result
-	comparison := diff.Comparison{From: before, To: after, Delta: d.delta, Rules: d.spec.Rules, Withhold: d.spec.Withhold, Private: d.Spec.Private}
-	result.Add(&comparison)
-	// Real Puppet does not say whether it drew a random number, and a saved catalog has its own.
-	if suspect := result.Changed() && (d.to.Engine == Puppet || d.to.unsteady); suspect || d.to.Used.Random {
-		comparison.ToAgain = d.again(ctx, &d.to)
-	}
-	if result.Changed() && d.delta != nil && (d.from.unsteady || d.from.Engine == Puppet && !diff.Alike(after, comparison.ToAgain)) {
-		comparison.FromAgain = d.again(ctx, &d.from)
-	} else if d.delta == nil || !result.Changed() {
-		comparison.FromLikeTo = true
-	}
-	if comparison.FromAgain != nil || comparison.ToAgain != nil {
-		*result = diff.Result{}
-		result.Add(&comparison)
-	}
-	if known := d.delta != nil || d.from.Exports != nil; known && !bytes.Equal(d.from.Exports, d.to.Exports) {
-		var err error
-		exports := diff.Comparison{Exports: true, Rules: comparison.Rules, Withhold: comparison.Withhold, Private: diff.Secrets(comparison.Private, before, after)}
-		if exports.From, err = packed.IndexResources(d.from.Exports); err != nil {
-			return err
-		}
-		if exports.To, err = packed.IndexResources(d.to.Exports); err != nil {
-			return err
-		}
-		result.Add(&exports)
-	}
-	d.identity.Generalize(result.Differences)
-	return nil
 }

@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	cryptorand "crypto/rand"
+	"io/fs"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -27,6 +28,7 @@ type steadyHost struct {
 	now    time.Time
 	random *rand.ChaCha8
 	asked  bool // a command or DNS, whose answers may vary as well
+	lacked bool // a file or a command, which the server may have
 }
 
 func newSteadyHost(outside host.Host, now time.Time, s seed) *steadyHost {
@@ -37,8 +39,27 @@ func (h *steadyHost) Now() time.Time       { return h.now }
 func (h *steadyHost) Random(buffer []byte) { _, _ = h.random.Read(buffer) }
 
 func (h *steadyHost) Run(ctx context.Context, command host.Command) (host.Output, error) {
-	h.asked = true
-	return h.Host.Run(ctx, command)
+	output, err := h.Host.Run(ctx, command)
+	h.asked, h.lacked = true, h.lacked || err != nil || output.Status != 0
+	return output, err
+}
+
+func (h *steadyHost) Stat(path string) (fs.FileInfo, error) {
+	info, err := h.Host.Stat(path)
+	h.lacked = h.lacked || err != nil
+	return info, err
+}
+
+func (h *steadyHost) ReadFile(path string) ([]byte, error) {
+	content, err := h.Host.ReadFile(path)
+	h.lacked = h.lacked || err != nil
+	return content, err
+}
+
+func (h *steadyHost) ReadDir(path string) ([]fs.DirEntry, error) {
+	entries, err := h.Host.ReadDir(path)
+	h.lacked = h.lacked || err != nil
+	return entries, err
 }
 
 func (h *steadyHost) Resolve(ctx context.Context, record host.Record, name string) ([]string, error) {
@@ -58,15 +79,17 @@ type deltas struct {
 type keptDelta struct {
 	from, to *snapshot.Snapshot
 	options  string
-	delta    *diff.Delta
+	// run tells runs apart. Snapshots do not, since they hold nothing of the served files that stay with the dispatcher.
+	run   int64
+	delta *diff.Delta
 }
 
-func (d *deltas) get(open *environments, code []*snapshot.Snapshot, options []engine.Options, keys []string) *diff.Delta {
-	wanted := keptDelta{from: code[0], to: code[1], options: string(Encode(options))}
+func (d *deltas) get(open *environments, code []*snapshot.Snapshot, options []engine.Options, spec *DiffSpec) *diff.Delta {
+	wanted := keptDelta{from: code[0], to: code[1], options: string(Encode(options)), run: spec.Now.UnixNano()}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, kept := range d.kept {
-		if kept.from == wanted.from && kept.to == wanted.to && kept.options == wanted.options {
+		if kept.from == wanted.from && kept.to == wanted.to && kept.options == wanted.options && kept.run == wanted.run {
 			return kept.delta
 		}
 	}
@@ -77,7 +100,7 @@ func (d *deltas) get(open *environments, code []*snapshot.Snapshot, options []en
 			sides[i].ModulePath = environment.Settings().ModulePath
 		}
 	}
-	wanted.delta = diff.NewDelta(sides[0], sides[1], keys)
+	wanted.delta = diff.NewDelta(sides[0], sides[1], spec.Keys)
 	d.kept = append(slices.Delete(d.kept, 0, max(0, len(d.kept)+1-maxDeltas)), wanted)
 	return wanted.delta
 }

@@ -173,7 +173,7 @@ func (j *Job) askPuppet(ctx context.Context, side Side) (*engine.Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	result := &engine.Result{Err: answer.Err, Warnings: answer.Warnings, Collected: answer.Collected, Used: engine.HostUse{PuppetDB: answer.NoPuppetDB}}
+	result := &engine.Result{Err: answer.Err, Warnings: answer.Warnings, Collected: answer.Collected, Placeholders: answer.StandInSecrets, Used: engine.HostUse{PuppetDB: answer.NoPuppetDB}}
 	if answer.Err != nil {
 		answer.Err.Source = sourceLine(side.Code, answer.Err.Pos)
 	} else if err := repack(answer, side.Options.StandIns, result); err != nil {

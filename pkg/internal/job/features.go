@@ -14,6 +14,7 @@ import (
 // spec, its Detail or an Input, needs an entry here.
 var features = map[string]func(*Spec) bool{
 	"sandbox":    func(s *Spec) bool { return s.Sandbox },
+	"verdict":    func(s *Spec) bool { return s.Work == DiffWork },
 	"site":       func(s *Spec) bool { return s.Site != nil },
 	"private":    func(s *Spec) bool { return len(s.Private) > 0 },
 	"recording":  func(s *Spec) bool { return s.Host.Replay || s.Host.Record },

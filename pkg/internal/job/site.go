@@ -36,6 +36,7 @@ const (
 	AskExports Topic = "exports" // a type; JSON rows
 	AskCatalog Topic = "catalog" // a certname; JSON rows
 	AskFleet   Topic = "fleet"   // a type; an exports.Offer
+	AskServed  Topic = "served"  // a ServedQuestion; for each source, its diff.ServedChanges
 )
 
 // Question is what a worker asks about the site.

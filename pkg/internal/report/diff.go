@@ -10,6 +10,8 @@ const (
 	Changed      Status = "changed"
 	StillFailing Status = "still_failing"
 	Fixed        Status = "fixed"
+	// NotCompared is a node that lacks a catalog on some side, though Puppet might give one.
+	NotCompared Status = "not_compared"
 )
 
 // Diff is all that a diff found besides the Report's Changes. The Report's Errors are those of the newly broken nodes.
@@ -22,6 +24,11 @@ type Diff struct {
 	Problems     []string     `json:"problems"`
 	StillFailing []ErrorGroup `json:"still_failing"`
 	Fixed        []ErrorGroup `json:"fixed"` // with the errors that they had
+	// NotCompared holds the causes of the nodes with that status. Those nodes fail the run, but for the Accepted.
+	NotCompared []ErrorGroup `json:"not_compared"`
+	Accepted    []string     `json:"accepted"`
+	// Unseen says what the sides cannot show of the nodes that were compared. It quotes nothing of a user's.
+	Unseen []string `json:"unseen"`
 	// Empty names the nodes whose new catalog has no resources.
 	Empty []string `json:"empty"`
 	// Classes were added, removed or given other parameters. They hold no values, and make no node changed.
@@ -30,7 +37,7 @@ type Diff struct {
 	Exports []Change `json:"exports"`
 	// Plugins are the changed Ruby types and providers that some node uses.
 	Plugins []Plugin `json:"plugins"`
-	// Minor holds what is no change: each has the Form Random, Reformatted or Reordered.
+	// Minor holds what is no change: each has the Form Random or Reordered.
 	Minor []Change `json:"minor"`
 	// Unread names the changed files that no node read.
 	Unread  []string  `json:"unread"`
@@ -54,13 +61,14 @@ type Form string
 const (
 	Values      Form = "value"        // Old and New
 	Lines       Form = "text"         // Diff
+	Reformatted Form = "reformatted"  // Diff, and a Summary
 	LineEndings Form = "line_endings" // this and the rest have only a Summary
 	Binary      Form = "binary"
 	Sensitive   Form = "sensitive"
 	Withheld    Form = "withheld"
 	Random      Form = "random"
-	Reformatted Form = "reformatted"
 	Reordered   Form = "reordered"
+	Relation    Form = "relation" // the Summary goes on from the resource's name: "no longer restarts Service[s]"
 )
 
 // Detail is the difference in one parameter. It never holds a secret.
@@ -104,6 +112,8 @@ func (c *Change) Heading() string {
 	what := c.Parameter
 	if c.Action != Modified {
 		what = string(c.Action)
+	} else if c.Form == Relation {
+		what = c.Summary
 	}
 	if c.Builds != "" {
 		return c.Builds + ", " + strings.TrimSpace(c.Resource+" "+what)
@@ -113,10 +123,10 @@ func (c *Change) Heading() string {
 
 // Details returns the parameters that are to be shown.
 func (c *Change) Details() []Detail {
-	if c.Form != "" {
-		return []Detail{c.Detail}
+	if c.Form == "" || c.Form == Relation {
+		return c.Parameters
 	}
-	return c.Parameters
+	return []Detail{c.Detail}
 }
 
 // Body returns a change's details as the lines of a diff: each starts with '+', '-', '@' or a space.

@@ -140,8 +140,10 @@ func (r *Report) Fails() bool {
 		r.Diff != nil && len(r.Diff.Problems) > 0 || r.Doctor != nil && len(r.Doctor.Obstacles) > 0
 }
 
-// Differs reports whether a diff found a node that the change affects.
-func (r *Report) Differs() bool { return r.Count(Changed)+r.Count(Fixed) > 0 }
+// Differs reports whether a diff found something that an agent would act on.
+func (r *Report) Differs() bool {
+	return r.Count(Changed)+r.Count(Fixed) > 0 || r.Diff != nil && len(r.Diff.Exports)+len(r.Diff.Plugins) > 0
+}
 
 // Count returns the number of nodes with a status.
 func (r *Report) Count(status Status) (count int) {

@@ -12,17 +12,21 @@ import (
 // Comparison is of one node's two catalogs.
 type Comparison struct {
 	From, To *packed.Catalog // one and the same where the second compile was skipped
-	// FromAgain and ToAgain, if set, come from second compiles with other random numbers.
-	FromAgain, ToAgain *packed.Catalog
+	// FromAgain and ToAgain come from further compiles with other random numbers.
+	FromAgain, ToAgain []*packed.Catalog
 	// FromLikeTo takes what is random on the new side to have been so on the old, which is not compiled again.
 	FromLikeTo bool
 	// Exports says that the catalogs hold what the node exports.
 	Exports bool
 	Delta   *Delta // nil if the old side has no code
-	Rules   []Rule
+	// Ask is Delta.Served, of a delta that has the sides' files where they lie.
+	Ask   func([]Source) ([][]ServedChange, error)
+	Rules []Rule
 	// Withhold keeps all values out of the result, and Private those texts.
 	Withhold bool
 	Private  []string
+	// ShowValues reveals the values that Puppet would keep out of its logs.
+	ShowValues bool
 }
 
 // Section is the part of a report that a difference belongs to.
@@ -52,53 +56,84 @@ type Result struct {
 	Hidden      []int        `msgpack:"hidden,omitempty"` // how many each rule hid
 	// Served names the changed files behind the node's sources.
 	Served []string `msgpack:"served,omitempty"`
+	// UnseenSources says that the node has sources, and the old side no files. OtherMounts
+	// says that some lie outside the modules, where only the server knows what it serves.
+	UnseenSources bool `msgpack:"unseen_sources,omitempty"`
+	OtherMounts   bool `msgpack:"other_mounts,omitempty"`
+	// UnseenExports says that the node exports, and the old side has no record of that.
+	UnseenExports bool `msgpack:"unseen_exports,omitempty"`
+	// Doubtful says that the sides differ in a value with a random part, which FineSamples would tell more of.
+	Doubtful bool `msgpack:"-"`
 }
 
 type comparer struct {
 	*Comparison
 	*Result
 	from, to *view
-	secrets  []string
+	// oldPlaces holds the old side's index of each resource of the new side, or -1. newPlaces is the other way round.
+	oldPlaces, newPlaces []int32
+	rewired              bool // a container of both sides has other relationships or names
+	fetches              []fetch
+	scrubber             *strings.Replacer
 }
 
 // Add compares the catalogs, and adds to a result.
-func (r *Result) Add(comparison *Comparison) {
-	c := &comparer{Comparison: comparison, Result: r, from: &view{Catalog: comparison.From}, to: &view{Catalog: comparison.To}}
+func (r *Result) Add(comparison *Comparison) error {
+	c := &comparer{
+		Comparison: comparison, Result: r,
+		from: &view{Catalog: comparison.From, again: comparison.FromAgain}, to: &view{Catalog: comparison.To, again: comparison.ToAgain},
+	}
+	c.match()
+	c.matchRandomTitles()
 	before, after := c.From.Resources, c.To.Resources
-	kept := make([]bool, len(before))
-	next, latest, reordered := 0, -1, false
+	latest, reordered := int32(-1), c.Exports
+	for i, place := range c.oldPlaces {
+		if place < 0 {
+			c.lone(c.to, &after[i], report.Added)
+			c.noteFetches(nil, &after[i])
+			continue
+		}
+		c.pair(&before[place], &after[i])
+		if !reordered && !after[i].IsContainer() && after[i].Type != "Concat_fragment" {
+			if reordered = place < latest; reordered {
+				c.reordered(&after[i], &before[latest])
+			}
+			latest = place
+		}
+	}
+	for i, place := range c.newPlaces {
+		if place < 0 {
+			c.lone(c.from, &before[i], report.Removed)
+			c.noteFetches(&before[i], nil)
+		}
+	}
+	c.relations()
+	return c.served()
+}
+
+// match pairs the resources of the same type and title.
+func (c *comparer) match() {
+	before, after := c.From.Resources, c.To.Resources
+	c.oldPlaces, c.newPlaces = make([]int32, len(after)), slices.Repeat([]int32{-1}, len(before))
+	next := 0
 	for i := range after {
 		// Most resources follow the same one as they did, and need no search.
 		place := next
 		if place >= len(before) || before[place].Key != after[i].Key {
 			place = c.From.Find(after[i].Key)
 		}
-		if place < 0 {
-			c.lone(c.to, &after[i], report.Added)
-			c.served(nil, &after[i])
-			continue
-		}
-		kept[place], next = true, place+1
-		c.pair(&before[place], &after[i])
-		if !c.Exports && !after[i].IsContainer() && after[i].Type != "Concat_fragment" {
-			if place < latest && !reordered {
-				reordered = true
-				c.reordered(&after[i], &before[latest])
-			}
-			latest = max(latest, place)
-		}
-	}
-	for i := range before {
-		if !kept[i] {
-			c.lone(c.from, &before[i], report.Removed)
-			c.served(&before[i], nil)
+		if c.oldPlaces[i] = int32(place); place >= 0 {
+			c.newPlaces[place], next = int32(i), place+1
 		}
 	}
 }
 
 // Changed reports whether the node is changed.
-func (r *Result) Changed() bool {
-	return slices.ContainsFunc(r.Differences, func(d Difference) bool { return d.Section == Changes })
+func (r *Result) Changed() bool { return r.Has(Changes) }
+
+// Has reports whether there is a difference in a section.
+func (r *Result) Has(section Section) bool {
+	return slices.ContainsFunc(r.Differences, func(d Difference) bool { return d.Section == section })
 }
 
 func (c *comparer) reordered(moved, passed *packed.Resource) {
@@ -108,16 +143,13 @@ func (c *comparer) reordered(moved, passed *packed.Resource) {
 	}
 }
 
-// isNoise names the parameters that only tag a resource.
-func isNoise(parameter string) bool { return parameter == "tag" }
-
 func isRelationship(parameter string) bool {
 	return parameter == "before" || parameter == "require" || parameter == "notify" || parameter == "subscribe"
 }
 
 // lone takes a resource that only one side has.
 func (c *comparer) lone(side *view, r *packed.Resource, action report.Action) {
-	if !c.Exports && (isDefined(r) || r.Type == "Node") || c.randomTitle(r, action) || c.hidden(side, r, "") {
+	if !c.Exports && (isDefined(r) || r.Type == "Node") || c.hidden(side, r, "") {
 		return
 	}
 	change, unseen := report.Change{Action: action}, ""
@@ -125,9 +157,9 @@ func (c *comparer) lone(side *view, r *packed.Resource, action report.Action) {
 		c.add(Classes, side, r, change, "")
 		return
 	}
-	for name, item := range r.Parameters.Pairs() {
-		if action == report.Added && !isNoise(name) && !c.hidden(side, r, name) {
-			detail, more := c.detail(name, nil, c.steady(c.ToAgain, r, name, item), side.isSecret(r, name))
+	for name := range r.Parameters.Pairs() {
+		if action == report.Added && (name != "tag" || c.Exports) && !c.hidden(side, r, name) {
+			detail, more := c.detail(name, nil, side.sample(r, name).masked(), side.isSecret(r, name))
 			change.Parameters, unseen = append(change.Parameters, detail), unseen+more
 		}
 	}
@@ -137,8 +169,11 @@ func (c *comparer) lone(side *view, r *packed.Resource, action report.Action) {
 
 // pair takes a resource that both sides have.
 func (c *comparer) pair(before, after *packed.Resource) {
-	c.served(before, after)
+	c.noteFetches(before, after)
 	c.labelRandom(after)
+	if c.Exports && before.Tags != after.Tags {
+		c.exportedTags(before, after)
+	}
 	if before.Parameters == after.Parameters && before.Sensitive == after.Sensitive {
 		return
 	}
@@ -149,9 +184,28 @@ func (c *comparer) pair(before, after *packed.Resource) {
 		}
 	}
 	for _, name := range sortedSet(names) {
-		if !isNoise(name) {
+		if name != "tag" || c.tagCounts(before, after) {
 			c.parameter(before, after, name)
 		}
+	}
+}
+
+// tagCounts reports whether a resource's tag does more than tag it: concat finds fragments by theirs.
+func (c *comparer) tagCounts(before, after *packed.Resource) bool {
+	if c.Exports {
+		return false
+	}
+	was, now := c.from.fileBuiltBy(before), c.to.fileBuiltBy(after)
+	return after.Type == "Concat_file" || (was == nil) != (now == nil) || was != nil && was.Key != now.Key
+}
+
+// exportedTags compares all that a collector can choose an export by, the names of the classes around it too.
+func (c *comparer) exportedTags(before, after *packed.Resource) {
+	lost, gained := without(before.Tags, after.Tags), without(after.Tags, before.Tags)
+	if (lost != nil || gained != nil) && !c.hidden(c.to, after, "tag") {
+		detail := describeList(mapTexts(lost, c.scrub), mapTexts(gained, c.scrub))
+		detail.Parameter = "tag"
+		c.add(Changes, c.to, after, report.Change{Action: report.Modified, Detail: detail}, "")
 	}
 }
 
@@ -159,20 +213,20 @@ func (c *comparer) parameter(before, after *packed.Resource, name string) {
 	oldItem, newItem := before.Parameters.Get(name), after.Parameters.Get(name)
 	marked := func(r *packed.Resource) bool { return slices.Contains(slices.Collect(r.Sensitive.Texts()), name) }
 	remarked := before.Sensitive != after.Sensitive && marked(before) != marked(after)
-	// A defined resource shows in the real ones that it declares. Its relationships would not.
-	folded := !c.Exports && (isDefined(before) || isDefined(after)) && !isRelationship(name)
-	if oldItem == newItem && !remarked || folded {
+	if oldItem == newItem && !remarked {
 		return
 	}
-	oldValue, newValue := c.steady(c.FromAgain, before, name, oldItem), c.steady(c.ToAgain, after, name, newItem)
-	if c.FromLikeTo && !equal(newValue, newItem.Decode()) && fits(newValue, oldValue) {
-		oldValue = newValue
+	c.rewired = c.rewired || after.IsContainer() && (isRelationship(name) || name == "alias" || name == "name")
+	// A defined resource shows in the real ones that it declares. Its relationships would not.
+	if !c.Exports && isDefined(before) && isDefined(after) && !isRelationship(name) {
+		return
 	}
-	if isRelationship(name) {
-		oldValue, newValue = without(oldItem, newItem), without(newItem, oldItem)
+	oldValue, newValue, resized := without(oldItem, newItem), without(newItem, oldItem), false
+	if !isRelationship(name) {
+		oldValue, newValue, resized = c.steady(c.from.sample(before, name), c.to.sample(after, name))
 	}
 	same := equal(oldValue, newValue)
-	if same && !remarked || c.hidden(c.to, after, name) {
+	if same && !remarked && !resized || c.hidden(c.to, after, name) {
 		return
 	}
 	change, unseen, section := report.Change{Action: report.Modified}, "", Changes
@@ -180,6 +234,8 @@ func (c *comparer) parameter(before, after *packed.Resource, name string) {
 		section = Classes
 	}
 	switch {
+	case same && resized:
+		change.Detail = report.Detail{Parameter: name, Form: report.Random, Summary: "its random part has another length"}
 	case same && marked(after):
 		change.Detail = report.Detail{Parameter: name, Form: report.Sensitive, Summary: "the same value, now marked Sensitive"}
 	case same:
@@ -187,17 +243,26 @@ func (c *comparer) parameter(before, after *packed.Resource, name string) {
 	case section == Classes && !isRelationship(name):
 		change.Parameter = name // its value may be a secret that only the class marks as one
 	default:
-		secret := c.from.isSecret(before, name) || c.to.isSecret(after, name)
-		change.Detail, unseen = c.detail(name, oldValue, newValue, secret)
+		change.Detail, unseen = c.detail(name, oldValue, newValue, c.from.isSecret(before, name) || c.to.isSecret(after, name))
 		oldText, _ := oldValue.(string)
-		if newText, _ := newValue.(string); name == "content" && !secret {
-			section = c.demote(&change.Detail, after, oldText, newText)
+		if newText, _ := newValue.(string); name == "content" {
+			change.Detail = labelled(change.Detail, pathOf(after), oldText, newText)
 		}
 	}
 	c.add(section, c.to, after, change, unseen)
 }
 
-// without returns the references of one list of relationships that another lacks, or nil.
+// steady returns two values without their random parts, and whether those differ in length.
+func (c *comparer) steady(before, after sampled) (oldValue, newValue any, resized bool) {
+	c.Doubtful = c.Doubtful || before.isRandom() || after.isRandom()
+	if newValue = after.masked(); c.FromLikeTo && after.isRandom() && after.admits(before.value) {
+		return newValue, newValue, false
+	}
+	was, now := before.length(), after.length()
+	return before.masked(), newValue, was != now && was > 0 && now > 0
+}
+
+// without returns the texts of one list that another lacks, or nil.
 func without(list, other packed.Value) any {
 	others := slices.Sorted(other.Texts())
 	var refs []any
@@ -212,35 +277,25 @@ func without(list, other packed.Value) any {
 	return refs
 }
 
-// demote turns a change of content into a note, if the data in it is the same.
-func (c *comparer) demote(detail *report.Detail, r *packed.Resource, before, after string) Section {
-	if detail.Form == report.LineEndings {
-		return Changes
-	}
-	format := reformatted(pathOf(r), before, after)
-	if format == "" {
-		return Changes
-	}
-	*detail = report.Detail{Parameter: detail.Parameter, Form: report.Reformatted, Summary: "the same " + format + " data, reformatted"}
-	return Minor
-}
+var sensitiveDetail = report.Detail{Form: report.Sensitive, Summary: "a sensitive value, which is not shown"}
 
 // detail describes two values as far as they may be shown.
 func (c *comparer) detail(name string, before, after any, secret bool) (detail report.Detail, unseen string) {
 	defer func() { detail.Parameter = name }()
-	sensitive := report.Detail{Form: report.Sensitive, Summary: "a sensitive value, which is not shown"}
 	switch {
+	case c.ShowValues:
+		before, after = revealed(before), revealed(after)
 	case secret:
-		return sensitive, ""
+		return sensitiveDetail, ""
 	case c.Withhold && !isRelationship(name):
 		return report.Detail{Form: report.Withheld, Summary: "not shown without --show-values"}, ""
 	}
 	oldShown, newShown := mapTexts(before, c.scrub), mapTexts(after, c.scrub)
 	if before != nil && literal(oldShown) == literal(newShown) {
-		return sensitive, ""
+		return sensitiveDetail, ""
 	}
 	if isRelationship(name) {
-		return describeRelationship(oldShown, newShown), ""
+		return describeList(oldShown, newShown), ""
 	}
 	if detail = describe(oldShown, newShown, name == "content"); detail.Form == report.Binary {
 		content, _ := bytesOf(newShown)
@@ -250,69 +305,14 @@ func (c *comparer) detail(name string, before, after any, secret bool) (detail r
 	return detail, unseen
 }
 
-func describeRelationship(before, after any) report.Detail {
+// describeList takes what a list lost and what it gained.
+func describeList(before, after any) report.Detail {
 	join := func(refs any) string {
 		var texts []string
 		mapTexts(refs, func(ref string) string { texts = append(texts, ref); return ref })
 		return strings.Join(texts, ", ")
 	}
 	return report.Detail{Form: report.Values, Old: join(before), New: join(after)}
-}
-
-// served looks behind a resource's puppet:/// source. Either side may lack the resource.
-func (c *comparer) served(before, after *packed.Resource) {
-	if c.Delta == nil || c.Exports {
-		return
-	}
-	changesOf := func(r *packed.Resource) (changes []servedChange) {
-		if r != nil && r.MayHave("source") && strings.Contains(string(r.Parameters), "puppet://") && !r.IsContainer() {
-			changes = c.Delta.servedChanges(r.Parameters.Get("source"), r.Parameters.Get("sourceselect").Text() == "all")
-		}
-		for _, file := range changes {
-			c.Served = append(c.Served, file.names()...)
-		}
-		return changes
-	}
-	changes := changesOf(after)
-	if before == nil || after == nil || before.Parameters != after.Parameters && before.Parameters.Get("source") != after.Parameters.Get("source") {
-		changesOf(before)
-		return
-	}
-	for _, file := range changes {
-		if file.inner != "" && !recurses(after) || c.hidden(c.to, after, "source") {
-			continue
-		}
-		oldContent, oldErr := c.Delta.from.ReadFile(file.oldName)
-		newContent, newErr := c.Delta.to.ReadFile(file.newName)
-		secret := c.from.isSecret(before, "content") || c.to.isSecret(after, "content")
-		detail, unseen := c.detail("content", string(oldContent), string(newContent), secret)
-		section, what := Changes, "the file behind the source"
-		if file.inner != "" {
-			what = file.inner + " in the folder behind the source"
-		}
-		switch {
-		case oldErr != nil && len(newContent) == 0 && !secret:
-			detail = report.Detail{Form: report.Lines, Summary: what + " is new and empty"}
-		case oldErr != nil:
-			detail.Summary = strings.TrimSuffix(what+" is new: "+detail.Summary, ": ")
-		case newErr != nil:
-			detail = report.Detail{Form: report.Lines, Summary: what + " is gone"}
-		default:
-			if !secret {
-				section = c.demote(&detail, after, string(oldContent), string(newContent))
-			}
-			detail.Summary = strings.TrimSuffix(what+" changed: "+detail.Summary, ": ")
-		}
-		detail.Parameter = "source"
-		c.add(section, c.to, after, report.Change{Action: report.Modified, Detail: detail, Files: file.names()}, unseen)
-	}
-}
-
-// recurses reports whether the agent fetches what is in a source's folder.
-func recurses(r *packed.Resource) bool {
-	recurse := r.Parameters.Get("recurse")
-	on, known := recurse.Bool()
-	return r.Type != "File" || on || !known && recurse != ""
 }
 
 // hidden applies the rules to one change, and counts it. A rule for a file holds for its fragments too.
@@ -337,19 +337,28 @@ func (c *comparer) add(section Section, side *view, r *packed.Resource, change r
 		if change.Resource = "@@" + change.Resource; section == Changes {
 			section = Exports
 		}
-	} else if section == Changes || change.Form == report.Reformatted {
+	} else if section == Changes {
 		change.Via = c.scrub(side.definedBy(r))
 		acts := r
-		if file := side.fileBuiltBy(r); file != nil {
+		if file := side.fileBuiltBy(r); file != nil && change.Form != report.Relation {
 			change.Builds, acts = "File["+c.scrub(pathOf(file))+"]", c.to.find(file.Key)
 		} else if change.Action == report.Removed {
 			acts = nil // the agent forgets it, and leaves the machine as it is
 		}
 		if acts != nil && !isRelationship(change.Parameter) {
-			for _, ref := range c.to.restarts(acts) {
-				change.Restarts = append(change.Restarts, c.scrub(ref))
-			}
+			change.Restarts = c.restarts(acts)
 		}
 	}
 	c.Differences = append(c.Differences, Difference{Section: section, Change: change, Unseen: unseen})
+}
+
+func (c *comparer) restarts(changed *packed.Resource) (shown []string) {
+	refs, more := c.to.restarts(changed)
+	for _, ref := range refs {
+		shown = append(shown, c.scrub(ref))
+	}
+	if more {
+		shown = append(shown, "others")
+	}
+	return shown
 }

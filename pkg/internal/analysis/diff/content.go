@@ -50,8 +50,25 @@ func describe(before, after any, isContent bool) report.Detail {
 	return detail
 }
 
-func isBinary(content string) bool {
-	return strings.Contains(content, "\x00") || !utf8.ValidString(content)
+// isBinary decides as git does, so that text in an old encoding is still text.
+func isBinary(content string) bool { return strings.Contains(content, "\x00") }
+
+// withBytesEscaped spells out what is not UTF-8, which a report would blur into one sign.
+func withBytesEscaped(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	var escaped strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&escaped, `\x%02x`, text[0])
+		} else {
+			escaped.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return escaped.String()
 }
 
 func sizes(before, after string) string {
@@ -85,11 +102,22 @@ func lineEndings(content string) string {
 
 func unified(before, after string) report.Detail {
 	text := string(linediff.Diff("old", []byte(before), "new", []byte(after)))
-	detail := report.Detail{Form: report.Lines, Diff: text[max(0, strings.Index(text, "@@")):]}
+	detail := report.Detail{Form: report.Lines, Diff: withBytesEscaped(text[max(0, strings.Index(text, "@@")):])}
 	if len(detail.Diff) > maxDiff {
 		kept := strings.LastIndexByte(detail.Diff[:maxDiff], '\n') + 1
 		detail.Summary = report.Count(strings.Count(detail.Diff[kept:], "\n"), "more line") + " of this diff left out"
 		detail.Diff = detail.Diff[:kept]
+	}
+	return detail
+}
+
+// labelled says of a change of content that the data in it is the same. It stays a change: the agent writes the file, and restarts what follows.
+func labelled(detail report.Detail, name, before, after string) report.Detail {
+	if detail.Form != report.Lines || detail.Summary != "" {
+		return detail
+	}
+	if format := reformatted(name, before, after); format != "" {
+		detail.Form, detail.Summary = report.Reformatted, "the same "+format+" data, reformatted"
 	}
 	return detail
 }

@@ -8,20 +8,13 @@ package diff
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"path"
 	"reflect"
 	"slices"
-	"strings"
-	"sync"
 	"syscall"
 
-	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
-	"troupe/pkg/internal/paths"
-	"troupe/pkg/internal/puppet/decode"
 	"troupe/pkg/internal/puppet/loader"
-	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
 	"troupe/pkg/snapshot"
 )
@@ -30,6 +23,7 @@ import (
 type Code struct {
 	*snapshot.Snapshot
 	ModulePath []string
+	InGit      bool // it is a revision, which holds no empty folders
 }
 
 // Delta compares two sides' files, each when it is first asked about. It is safe for concurrent use.
@@ -37,7 +31,7 @@ type Delta struct {
 	from, to Code
 	sieve    source.Sieve
 	answers  source.Table[source.Read, *answer]
-	served   sync.Map // the value of a source parameter → []servedChange
+	served   source.Table[Source, []ServedChange]
 	folders  source.Table[string, bool]
 }
 
@@ -221,89 +215,6 @@ func withoutGit(entries []fs.DirEntry) []fs.DirEntry {
 }
 
 func (d *Delta) contentsDiffer(oldName, newName string) (bool, error) {
-	before, beforeErr := d.from.Digest(oldName)
-	after, afterErr := d.to.Digest(newName)
-	return before != after, errors.Join(beforeErr, afterErr)
-}
-
-// dataReaders are the ways in which Hiera may have read a data file: its name does not tell.
-var dataReaders = []func([]byte) (value.Value, error){
-	decode.YAML,
-	func(content []byte) (value.Value, error) { return decode.JSON(string(content)) },
-}
-
-// entriesOf spells out each top-level value of a data file. It gives nil unless that is a hash of names.
-func entriesOf(code *snapshot.Snapshot, name string, read func([]byte) (value.Value, error)) (entries map[string]string) {
-	content, err := code.ReadFile(name)
-	if err != nil {
-		return nil
-	}
-	failure := diag.Catch(func() {
-		root, err := read(content)
-		hash, isHash := root.(*value.Hash)
-		if err != nil || !isHash {
-			return
-		}
-		entries = map[string]string{}
-		for _, entry := range hash.Entries() {
-			key, isText := entry.Key.(value.String)
-			if !isText {
-				entries = nil
-				return
-			}
-			entries[string(key)] = value.Inspect(entry.Value)
-		}
-	})
-	if failure != nil {
-		return nil
-	}
-	return entries
-}
-
-// changedKeys compares two versions of a data file. It is unsure where more than the keys' values can matter.
-func (d *Delta) changedKeys(name string) (keys []string, unsure bool) {
-	understood := false
-	for _, read := range dataReaders {
-		before, after := entriesOf(d.from.Snapshot, name, read), entriesOf(d.to.Snapshot, name, read)
-		if before == nil || after == nil {
-			unsure = unsure || before != nil || after != nil
-			continue
-		}
-		understood = true
-		all := maps.Clone(before)
-		maps.Copy(all, after)
-		for key := range all {
-			if before[key] != after[key] {
-				keys = append(keys, key)
-				unsure = unsure || key == "lookup_options" || d.foreignKey(name, key)
-			}
-		}
-	}
-	return sortedSet(keys), unsure || !understood
-}
-
-// foreignKey reports a key in a module's data that is not the module's, which is warned of on reading.
-func (d *Delta) foreignKey(file, key string) bool {
-	for _, folder := range d.to.ModulePath {
-		if inner, found := paths.Below(folder, file); found {
-			module, _, _ := strings.Cut(inner, "/")
-			return !strings.HasPrefix(key, module+"::")
-		}
-	}
-	return false
-}
-
-// keysOfLoneFile lists the keys of a data file that only one side has.
-func (d *Delta) keysOfLoneFile(name string, aspects source.Aspect) (keys []string) {
-	if aspects&source.Data == 0 {
-		return nil
-	}
-	read := dataReaders[0]
-	if path.Ext(name) == ".json" {
-		read = dataReaders[1]
-	}
-	for _, code := range []Code{d.from, d.to} {
-		keys = slices.AppendSeq(keys, maps.Keys(entriesOf(code.Snapshot, name, read)))
-	}
-	return keys
+	same, err := snapshot.SameContent(d.from.Snapshot, oldName, d.to.Snapshot, newName)
+	return !same, err
 }

@@ -24,8 +24,11 @@ func (d *Delta) ChangedFiles(skip func(name string) bool) (changed []string) {
 		if d.shared(root) {
 			continue
 		}
-		d.walk(root, root, 0, func(name string) bool { return name != root && slices.Contains(roots, name) || skip(name) },
-			func(name, _ string) { changed = append(changed, name) })
+		passes := func(name string) bool {
+			_, isRoot := slices.BinarySearch(roots, name)
+			return name != root && isRoot || skip(name)
+		}
+		d.walk(root, 0, passes, func(name string) { changed = append(changed, name) })
 	}
 	return sortedSet(changed)
 }
@@ -35,26 +38,26 @@ const maxWalkDepth = 40
 
 // walk reports the files that differ in two trees. Of the links to folders it follows only those
 // that are modules: a module's tests often link to the module itself.
-func (d *Delta) walk(oldName, newName string, depth int, skip func(string) bool, found func(oldName, newName string)) {
-	if depth > maxWalkDepth || skip(newName) {
+func (d *Delta) walk(name string, depth int, skip func(string) bool, found func(name string)) {
+	if depth > maxWalkDepth || skip(name) {
 		return
 	}
-	before, beforeErr := statOf(d.from.Snapshot, oldName)
-	after, afterErr := statOf(d.to.Snapshot, newName)
+	before, beforeErr := statOf(d.from.Snapshot, name)
+	after, afterErr := statOf(d.to.Snapshot, name)
 	wasFile, isFile := before != nil && !before.IsDir(), after != nil && !after.IsDir()
 	switch {
-	case wasFile && isFile && before.Size() == after.Size():
-		if differ, _ := d.contentsDiffer(oldName, newName); differ {
-			found(oldName, newName)
+	case wasFile && isFile:
+		if differ, _ := d.contentsDiffer(name, name); differ {
+			found(name)
 		}
 	case wasFile || isFile || (beforeErr == nil) != (afterErr == nil):
-		found(oldName, newName)
+		found(name)
 	}
 	if wasFile && isFile {
 		return
 	}
-	for _, child := range sortedSet(append(d.from.children(oldName), d.to.children(newName)...)) {
-		d.walk(path.Join(oldName, child), path.Join(newName, child), depth+1, skip, found)
+	for _, child := range sortedSet(append(d.from.children(name), d.to.children(name)...)) {
+		d.walk(path.Join(name, child), depth+1, skip, found)
 	}
 }
 
@@ -115,7 +118,7 @@ func (d *Delta) Plugins(changed []string) map[string][]string {
 	plugins := map[string][]string{}
 	for _, name := range changed {
 		module, plugin, found := strings.Cut(name, "/lib/puppet/")
-		if !found || path.Ext(name) != ".rb" || d.from.module(path.Base(module)) != module && d.to.module(path.Base(module)) != module {
+		if !found || path.Ext(name) != ".rb" || !d.isModule(module) {
 			continue
 		}
 		if parts := strings.Split(strings.TrimSuffix(plugin, ".rb"), "/"); len(parts) > 1 && (parts[0] == "type" || parts[0] == "provider") {
@@ -123,6 +126,23 @@ func (d *Delta) Plugins(changed []string) map[string][]string {
 		}
 	}
 	return plugins
+}
+
+// Synced lists the other changed files that agents get from the modules, such as custom facts. Only an agent can tell what they do.
+func (d *Delta) Synced(changed []string) []string {
+	notSynced := []string{"hiera/", "puppet/functions/", "puppet/parser/", "puppet/datatypes/", "puppet/reports/", "puppet/type/", "puppet/provider/"}
+	return slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
+		for folder := path.Dir(name); folder != "/"; folder = path.Dir(folder) {
+			if part := path.Base(folder); (part == "lib" || part == "facts.d") && d.isModule(path.Dir(folder)) {
+				return slices.ContainsFunc(notSynced, func(inner string) bool { return strings.HasPrefix(name, folder+"/"+inner) })
+			}
+		}
+		return true
+	})
+}
+
+func (d *Delta) isModule(folder string) bool {
+	return d.from.module(path.Base(folder)) == folder || d.to.module(path.Base(folder)) == folder
 }
 
 // module returns the folder of a module, or "".

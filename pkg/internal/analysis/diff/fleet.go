@@ -20,9 +20,15 @@ type Node struct {
 	// FromErr is the old side's error, and Unknown says that it had no catalog of the node at all.
 	FromErr *diag.Error `msgpack:"from_error,omitempty"`
 	Unknown bool        `msgpack:"unknown,omitempty"`
-	Empty   bool        `msgpack:"empty,omitempty"`
-	Types   []string    `msgpack:"types,omitempty"` // those with changed plugins that it uses
-	Traits  []string    `msgpack:"traits,omitempty"`
+	// ToFailed says that the job's error is the new side's, and not one of the comparison itself.
+	ToFailed bool `msgpack:"to_failed,omitempty"`
+	// FromStandIn and ToStandIn name something that a side's failed compile read in place of the server's own.
+	FromStandIn string `msgpack:"from_stand_in,omitempty" redact:"safe"`
+	ToStandIn   string `msgpack:"to_stand_in,omitempty" redact:"safe"`
+
+	Empty  bool     `msgpack:"empty,omitempty"`
+	Types  []string `msgpack:"types,omitempty"` // those with changed plugins that it uses
+	Traits []string `msgpack:"traits,omitempty"`
 }
 
 // Fleet gathers nodes as they end. It is safe for concurrent use.
@@ -30,14 +36,16 @@ type Fleet struct {
 	rules   []Rule
 	plugins map[string][]string
 
-	mu                  sync.Mutex
-	compared            map[string]*member
-	empty               []string
-	seen                map[string]bool
-	users               map[string][]string // of each type with a changed plugin
-	ignored             []report.Ignored
-	stillFailing, fixed report.Collector
-	alike               map[signature]*group
+	mu       sync.Mutex
+	compared map[string]*member
+	empty    []string
+	seen     map[string]bool
+	users    map[string][]string // of each type with a changed plugin
+	ignored  []report.Ignored
+	failures map[report.Status]*report.Collector
+	alike    map[signature]*group
+
+	unseenSources, otherMounts, unseenExports int // counts of nodes
 }
 
 // member is a node that was compared.
@@ -68,6 +76,7 @@ func NewFleet(rules []Rule, plugins map[string][]string) *Fleet {
 	f := &Fleet{
 		rules: rules, plugins: plugins, compared: map[string]*member{}, seen: map[string]bool{},
 		users: map[string][]string{}, alike: map[signature]*group{}, ignored: []report.Ignored{},
+		failures: map[report.Status]*report.Collector{report.Failed: {}, report.StillFailing: {}, report.Fixed: {}, report.NotCompared: {}},
 	}
 	for _, rule := range rules {
 		f.ignored = append(f.ignored, report.Ignored{Rule: rule.String()})
@@ -75,8 +84,8 @@ func NewFleet(rules []Rule, plugins map[string][]string) *Fleet {
 	return f
 }
 
-// Add takes a node in, with the new side's error, and returns its status.
-func (f *Fleet) Add(name string, node *Node, failure *diag.Error) report.Status {
+// Add takes a node in, with the job's error. It returns what Node.Status does.
+func (f *Fleet) Add(name string, node *Node, failure *diag.Error) (report.Status, *diag.Error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, file := range slices.Concat(node.Causes.Seen, node.Served) {
@@ -88,17 +97,10 @@ func (f *Fleet) Add(name string, node *Node, failure *diag.Error) report.Status 
 	if node.Empty {
 		f.empty = append(f.empty, name)
 	}
-	switch {
-	case failure != nil && node.FromErr != nil:
-		f.stillFailing.Add(report.Entry{Node: report.Node{Name: name}, Err: failure})
-		return report.StillFailing
-	case failure != nil:
-		return report.Failed
-	case node.FromErr != nil:
-		f.fixed.Add(report.Entry{Node: report.Node{Name: name}, Err: node.FromErr})
-		return report.Fixed
-	case node.Unknown:
-		return report.Changed
+	status, cause := node.Status(failure)
+	if cause != nil {
+		f.failures[status].Add(report.Entry{Node: report.Node{Name: name}, Err: cause})
+		return status, cause
 	}
 	m := &member{name, node.Traits, node.Causes.Files, node.Causes.Keys}
 	f.compared[name] = m
@@ -109,10 +111,15 @@ func (f *Fleet) Add(name string, node *Node, failure *diag.Error) report.Status 
 	for _, difference := range node.Differences {
 		f.join(m, difference)
 	}
-	if node.Changed() {
-		return report.Changed
+	if node.UnseenSources {
+		f.unseenSources++
+	} else if node.OtherMounts {
+		f.otherMounts++
 	}
-	return report.Unchanged
+	if node.UnseenExports {
+		f.unseenExports++
+	}
+	return status, nil
 }
 
 func (f *Fleet) join(m *member, d Difference) {
@@ -173,20 +180,10 @@ func (f *Fleet) Complete(r *report.Report) {
 	defer f.mu.Unlock()
 	r.Changes, r.Diff = []report.Change{}, &report.Diff{
 		Compared: len(f.compared), Problems: []string{}, Empty: sortedSet(append([]string{}, f.empty...)), Ignored: f.ignored,
-		StillFailing: f.stillFailing.Report("").Errors, Fixed: f.fixed.Report("").Errors,
+		StillFailing: f.errors(report.StillFailing), Fixed: f.errors(report.Fixed), NotCompared: f.errors(report.NotCompared), Accepted: []string{}, Unseen: []string{},
 		Classes: []report.Change{}, Exports: []report.Change{}, Minor: []report.Change{}, Plugins: []report.Plugin{}, Unread: []string{},
 	}
-	// The collector has every node's error, and these are told apart.
-	var broken report.Collector
-	for _, group := range r.Errors {
-		for _, name := range group.Nodes {
-			index, _ := slices.BinarySearchFunc(r.Nodes, name, func(n report.Node, name string) int { return strings.Compare(n.Name, name) })
-			if r.Nodes[index].Status == report.Failed {
-				broken.Add(report.Entry{Node: report.Node{Name: name}, Err: group.Full})
-			}
-		}
-	}
-	r.Errors = broken.Report("").Errors
+	r.Errors = f.errors(report.Failed) // the run's own collector has every node's
 
 	lists := map[Section]*[]report.Change{Changes: &r.Changes, Classes: &r.Diff.Classes, Exports: &r.Diff.Exports, Minor: &r.Diff.Minor}
 	census := newCensus(f.compared)
@@ -203,6 +200,26 @@ func (f *Fleet) Complete(r *report.Report) {
 			r.Diff.Plugins = append(r.Diff.Plugins, report.Plugin{Type: typeName, File: file, Nodes: sortedSet(f.users[typeName])})
 		}
 	}
+}
+
+func (f *Fleet) errors(status report.Status) []report.ErrorGroup {
+	return f.failures[status].Report("").Errors
+}
+
+// Unseen says what the sides could not show of the nodes that were compared. Unread are the changed files that no node read.
+func (f *Fleet) Unseen(unread []string) (unseen []string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.unseenSources > 0 {
+		unseen = append(unseen, "the files behind the sources of "+report.Count(f.unseenSources, "node")+", which the old side's catalogs do not hold")
+	}
+	if f.unseenExports > 0 {
+		unseen = append(unseen, "the exports of "+report.Count(f.unseenExports, "node")+", which were not saved")
+	}
+	if f.otherMounts > 0 && len(unread) > 0 {
+		unseen = append(unseen, "the sources of "+report.Count(f.otherMounts, "node")+" on the file server's own mounts, which may serve changed files")
+	}
+	return unseen
 }
 
 // merged brings together the groups that differ only by their nodes' own names.

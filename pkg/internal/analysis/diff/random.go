@@ -11,42 +11,118 @@ import (
 
 const randomMark = "<random>"
 
-// steady decodes a parameter, with a mark for each part that a second compile of its side gave otherwise.
-func (c *comparer) steady(again *packed.Catalog, r *packed.Resource, name string, item packed.Value) any {
-	if again == nil {
-		return item.Decode()
+// FineSamples is how many further compiles of a side it takes to tell random letters from fixed ones
+// within a word. With fewer they would agree by chance, so whole words are masked.
+const FineSamples = 7
+
+// samplesOf finds a resource in the side's other compiles. One whose title is random is known by its place.
+func (v *view) samplesOf(r *packed.Resource) (samples []*packed.Resource) {
+	for _, again := range v.again {
+		index := again.Find(r.Key)
+		if place := v.Find(r.Key); index < 0 && len(again.Resources) == len(v.Resources) && again.Resources[place].Type == r.Type {
+			index = place
+		}
+		if index >= 0 {
+			samples = append(samples, &again.Resources[index])
+		}
 	}
-	index := again.Find(r.Key)
-	if index < 0 {
-		return item.Decode()
-	}
-	return mask(item.Decode(), again.Resources[index].Parameters.Get(name).Decode())
+	return samples
 }
 
-// mask keeps what two samples of a value have in common, so that a real change beside a random part still shows.
-func mask(a, b any) any {
-	if equal(a, b) {
-		return a
+// sampled is a parameter's value, with the values that other compiles of its side gave.
+type sampled struct {
+	value  any
+	others []any
+}
+
+func (v *view) sample(r *packed.Resource, name string) sampled {
+	s := sampled{value: r.Parameters.Get(name).Decode()}
+	for _, other := range v.samplesOf(r) {
+		s.others = append(s.others, other.Parameters.Get(name).Decode())
 	}
-	switch a := a.(type) {
+	return s
+}
+
+func (s sampled) isRandom() bool {
+	return slices.ContainsFunc(s.others, func(other any) bool { return !equal(s.value, other) })
+}
+
+// masked has a mark for each part that is random, so that a real change beside one still shows.
+func (s sampled) masked() any { return mask(s.value, s.others, len(s.others) >= FineSamples) }
+
+// admits reports whether a value could be one more sample.
+func (s sampled) admits(v any) bool {
+	fine := len(s.others) >= FineSamples
+	if v == nil || !equal(s.masked(), mask(s.value, append(slices.Clip(s.others), v), fine)) {
+		return false
+	}
+	// A mask takes in whatever stands next to it, so the value must also divide as all the samples do.
+	for _, separator := range []string{`\n`, " ", ",", `"`} {
+		count := func(v any) int { return strings.Count(literal(v), separator) }
+		if own, steady := s.measure(count); steady && own != count(v) {
+			return false
+		}
+	}
+	return true
+}
+
+// length is that of all the samples, or 0 if they differ in it or are too few to tell.
+func (s sampled) length() int {
+	length, steady := s.measure(func(v any) int { text, _ := v.(string); return len(text) })
+	if !steady || len(s.others) < FineSamples {
+		return 0
+	}
+	return length
+}
+
+// measure also reports whether the other samples measure the same.
+func (s sampled) measure(of func(any) int) (own int, steady bool) {
+	own = of(s.value)
+	return own, !slices.ContainsFunc(s.others, func(other any) bool { return of(other) != own })
+}
+
+// alike returns the others as values of v's own kind, if all of them are.
+func alike[T any](others []any, fits func(T) bool) (typed []T, all bool) {
+	for _, other := range others {
+		one, ok := other.(T)
+		if !ok || !fits(one) {
+			return nil, false
+		}
+		typed = append(typed, one)
+	}
+	return typed, true
+}
+
+func mask(v any, others []any, fine bool) any {
+	if !(sampled{v, others}).isRandom() {
+		return v
+	}
+	inner := make([]any, len(others))
+	switch v := v.(type) {
 	case string:
-		if b, ok := b.(string); ok {
-			return maskText(a, b, "\n", " ")
+		if texts, all := alike(others, func(string) bool { return true }); all {
+			return maskText(v, texts, fine)
 		}
 	case []any:
-		if b, ok := b.([]any); ok && len(a) == len(b) {
-			items := make([]any, len(a))
-			for i := range a {
-				items[i] = mask(a[i], b[i])
+		if lists, all := alike(others, func(other []any) bool { return len(other) == len(v) }); all {
+			items := make([]any, len(v))
+			for i := range v {
+				for j, list := range lists {
+					inner[j] = list[i]
+				}
+				items[i] = mask(v[i], inner, fine)
 			}
 			return items
 		}
 	case catalog.Hash:
-		if b, ok := b.(catalog.Hash); ok && len(a) == len(b) {
-			hash := slices.Clone(a)
-			for i, entry := range a {
-				other, _ := b.Get(entry.Key)
-				hash[i].Value = mask(entry.Value, other)
+		if hashes, all := alike(others, func(other catalog.Hash) bool { return len(other) == len(v) }); all {
+			hash, keys := slices.Clone(v), make([]any, len(others))
+			for i := range v {
+				for j, other := range hashes {
+					keys[j], inner[j] = other[i].Key, other[i].Value
+				}
+				hash[i].Key, _ = mask(v[i].Key, keys, fine).(string)
+				hash[i].Value = mask(v[i].Value, inner, fine)
 			}
 			return hash
 		}
@@ -54,39 +130,22 @@ func mask(a, b any) any {
 	return randomMark
 }
 
-func maskText(a, b string, separators ...string) string {
-	if a == b {
-		return a
-	}
-	if len(separators) == 0 {
-		return randomMark
-	}
-	parts, others := strings.Split(a, separators[0]), strings.Split(b, separators[0])
-	if len(parts) != len(others) {
-		return randomMark
-	}
-	for i := range parts {
-		parts[i] = maskText(parts[i], others[i], separators[1:]...)
-	}
-	return strings.Join(parts, separators[0])
-}
-
-// labelRandom notes the parameters that differ between two compiles of the new side.
+// labelRandom notes the parameters that differ between compiles of the new side.
 func (c *comparer) labelRandom(after *packed.Resource) {
-	if c.ToAgain == nil || after.IsContainer() {
+	if len(c.ToAgain) == 0 || after.IsContainer() {
 		return
 	}
-	index := c.ToAgain.Find(after.Key)
+	index := c.ToAgain[0].Find(after.Key)
 	if index < 0 {
 		c.noteRandom(after, "")
 		return
 	}
-	again := c.ToAgain.Resources[index].Parameters
+	again := c.ToAgain[0].Resources[index].Parameters
 	if again == after.Parameters {
 		return
 	}
 	for name, item := range after.Parameters.Pairs() {
-		if !isNoise(name) && !equal(item.Decode(), again.Get(name).Decode()) {
+		if name != "tag" && !equal(item.Decode(), again.Get(name).Decode()) {
 			c.noteRandom(after, name)
 		}
 	}
@@ -104,30 +163,44 @@ func (c *comparer) noteRandom(r *packed.Resource, parameter string) {
 	c.add(Minor, c.to, r, report.Change{Action: report.Modified, Detail: detail}, "")
 }
 
-// randomTitle reports a resource that seems added or removed because, on both sides, some of its type have random titles.
-func (c *comparer) randomTitle(r *packed.Resource, action report.Action) bool {
-	if c.FromAgain == nil || c.ToAgain == nil {
-		return false
+// randomKey returns a resource's key with its title masked, if that is random.
+func (v *view) randomKey(r *packed.Resource) (key packed.Key, random bool) {
+	title := sampled{value: r.Title}
+	for _, other := range v.samplesOf(r) {
+		title.others = append(title.others, other.Title)
 	}
-	own, other, otherAgain := c.ToAgain, c.From, c.FromAgain
-	if action == report.Removed {
-		own, other, otherAgain = c.FromAgain, c.To, c.ToAgain
-	}
-	random := own.Find(r.Key) < 0 && slices.ContainsFunc(other.Resources, func(candidate packed.Resource) bool {
-		return candidate.Type == r.Type && otherAgain.Find(candidate.Key) < 0
-	})
-	if random && action == report.Added && !r.IsContainer() {
-		c.noteRandom(r, "")
-	}
-	return random
+	masked, _ := title.masked().(string)
+	return packed.Key{Type: r.Type, Title: masked}, title.isRandom()
 }
 
-// fits reports whether a value could be another sample of a masked one.
-func fits(masked, v any) bool {
-	return v != nil && equal(masked, mask(masked, v))
+// matchRandomTitles pairs, in their order, the resources that seem added and removed only because their titles are random.
+func (c *comparer) matchRandomTitles() {
+	if len(c.FromAgain) == 0 || len(c.ToAgain) == 0 {
+		return
+	}
+	waiting := map[packed.Key][]int32{}
+	for i, place := range c.newPlaces {
+		if place >= 0 {
+			continue
+		}
+		if key, random := c.from.randomKey(&c.From.Resources[i]); random {
+			waiting[key] = append(waiting[key], int32(i))
+		}
+	}
+	for i, place := range c.oldPlaces {
+		if place >= 0 {
+			continue
+		}
+		key, random := c.to.randomKey(&c.To.Resources[i])
+		c.Doubtful = c.Doubtful || random
+		if random && len(waiting[key]) > 0 {
+			c.oldPlaces[i], waiting[key] = waiting[key][0], waiting[key][1:]
+			c.newPlaces[c.oldPlaces[i]] = int32(i)
+		}
+	}
 }
 
-// Alike reports whether two compiles gave the same resources. The second may be nil.
-func Alike(first, second *packed.Catalog) bool {
-	return second == nil || slices.Equal(first.Resources, second.Resources)
+// Alike reports whether other compiles gave the same resources as the first.
+func Alike(first *packed.Catalog, others []*packed.Catalog) bool {
+	return !slices.ContainsFunc(others, func(other *packed.Catalog) bool { return !slices.Equal(first.Resources, other.Resources) })
 }

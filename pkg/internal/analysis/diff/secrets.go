@@ -102,13 +102,17 @@ func Secrets(private []string, catalogs ...*packed.Catalog) []string {
 
 // scrub blanks the node's secrets out of a text: code may unwrap one and put it anywhere.
 func (c *comparer) scrub(text string) string {
-	if c.secrets == nil {
-		c.secrets = Secrets(c.Private, c.From, c.To)
+	if c.ShowValues {
+		return text
 	}
-	for _, secret := range c.secrets {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, redacted)
+	if c.scrubber == nil {
+		var pairs []string
+		for _, secret := range Secrets(c.Private, c.From, c.To) {
+			if secret != "" {
+				pairs = append(pairs, secret, redacted)
+			}
 		}
+		c.scrubber = strings.NewReplacer(pairs...)
 	}
-	return text
+	return c.scrubber.Replace(text)
 }

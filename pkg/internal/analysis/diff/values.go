@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"troupe/pkg/catalog"
 )
@@ -124,7 +125,7 @@ func writeLiteral(text *strings.Builder, v any, newline string) {
 }
 
 func quote(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return r == '\'' || r == '\\' || !strconv.IsPrint(r) }) {
+	if strings.ContainsFunc(text, func(r rune) bool { return r == '\'' || r == '\\' || !strconv.IsPrint(r) || r == utf8.RuneError }) {
 		return strconv.Quote(text)
 	}
 	return "'" + text + "'"
@@ -150,6 +151,28 @@ func typeOf(v any) string {
 		}
 	}
 	return "Hash"
+}
+
+// revealed returns a copy of a value with what each Sensitive holds in its place.
+func revealed(v any) any {
+	switch v := v.(type) {
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = revealed(item)
+		}
+		return items
+	case catalog.Hash:
+		if inner := richValue(v, "Sensitive"); inner != nil {
+			return revealed(inner)
+		}
+		hash := slices.Clone(v)
+		for i, entry := range v {
+			hash[i].Value = revealed(entry.Value)
+		}
+		return hash
+	}
+	return v
 }
 
 // mapTexts returns a copy of a value with each of its strings converted.

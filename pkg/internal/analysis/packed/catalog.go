@@ -204,6 +204,9 @@ var seed = maphash.MakeSeed()
 // Edge says that one resource holds another, by their indexes.
 type Edge struct{ Container, Content int }
 
+// SameEdges reports whether two catalogs spell their containment alike, which is quicker than to read it.
+func (c *Catalog) SameEdges(other *Catalog) bool { return c.edges == other.edges }
+
 // Edges lists the containment between the catalog's resources.
 func (c *Catalog) Edges() []Edge {
 	if c.containment != nil {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/input/inventory"
@@ -24,7 +25,9 @@ type Environments struct {
 	label    string
 	fallback string // the environment of a node for which none is named
 	openAt   func(name, dir string) (Side, error)
-	byName   map[string]*environment
+
+	mu     sync.Mutex
+	byName map[string]*environment
 }
 
 type environment struct {
@@ -106,12 +109,15 @@ func (p *Environments) all() (Side, error) {
 	} else if p.byName[name] == nil {
 		name = slices.Min(slices.Collect(maps.Keys(p.byName)))
 	}
-	all, err := p.open(name)
+	all, err := p.Named(name)
 	all.Environments = p
 	return all, err
 }
 
-func (p *Environments) open(name string) (Side, error) {
+// Named returns an environment. It is safe for concurrent use.
+func (p *Environments) Named(name string) (Side, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	e := p.byName[name]
 	if e == nil {
 		return Side{}, fmt.Errorf("the node belongs in the environment %q, which is not in %s", name, p.label)
@@ -131,7 +137,7 @@ func (p *Environments) Of(node *inventory.Node) (Side, *diag.Error) {
 	if failure != nil {
 		return Side{}, failure
 	}
-	own, err := p.open(cmp.Or(name, p.fallback))
+	own, err := p.Named(cmp.Or(name, p.fallback))
 	if err != nil {
 		return Side{}, diag.Errorf(diag.Input, "%v", err)
 	}

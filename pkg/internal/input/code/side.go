@@ -24,6 +24,8 @@ type Side struct {
 	Settings     *settings.Settings // nil if environment.conf is broken
 	Stray        []StrayData
 	Origin       *Origin // or nil
+	// StandInPaths are the files, and folders of data, that stand in for the server's.
+	StandInPaths []string
 }
 
 // OpenAt builds the snapshot of an origin, and checks the options. What the origin does not hold
@@ -42,9 +44,14 @@ func (o *Opener) OpenAt(ctx context.Context, at *Origin, options engine.Options)
 	if err := o.mountServerPaths(m, &options); err != nil {
 		return Side{}, err
 	}
+	own := len(m.mounts)
 	data, err := o.mountOverlays(m, options.Code)
 	if err != nil {
 		return Side{}, err
+	}
+	var standIns []string
+	for _, mount := range m.mounts[own:] {
+		standIns = append(standIns, mount.Path)
 	}
 	m.addModules(options.BaseModulePath...)
 	if m.addGlobalLayer(options.HieraConfig); m.err != nil {
@@ -98,7 +105,7 @@ func (o *Opener) OpenAt(ctx context.Context, at *Origin, options engine.Options)
 			return Side{}, err
 		}
 	}
-	return Side{Origin: m.origin, Snapshot: m.code, Options: options, Settings: known, Stray: stray}, errors.Join(m.err, o.notePrivate(m.code, options.Code))
+	return Side{Origin: m.origin, Snapshot: m.code, Options: options, Settings: known, Stray: stray, StandInPaths: standIns}, errors.Join(m.err, o.notePrivate(m.code, options.Code))
 }
 
 // settingsOf checks the options. It gives no settings if the code is at fault, which fails each node.

@@ -60,7 +60,7 @@ func TestADiffOfEnvironments(t *testing.T) {
 		"n.json", "{}", "n.enc", "environment: never", "s.json", "{}", "s.enc", "environment: staging")
 	for _, from := range []string{"HEAD", copied + "/envs"} {
 		summary, _ := dispatch(t, 1, "diff", "--environmentpath", environments, "--from", from, "--facts", facts)
-		equal(t, "statuses", statuses(summary), "a fixed, g failed, n still_failing, plain unchanged, s changed")
+		equal(t, "statuses", statuses(summary), "a not_compared, g failed, n not_compared, plain unchanged, s changed")
 		equal(t, "changes", changes(summary), "Notify[new] added  [s]; Notify[old] removed  [s]")
 	}
 }
@@ -70,7 +70,7 @@ func TestADiffWithoutAStoredCatalog(t *testing.T) {
 	db.storeFacts(t, "new.uncompared", "production", object{"a": 1})
 	flags := []string{"diff", "--from", "puppetdb", "--code", folder(t, "manifests/site.pp", ""), "--node", "*.uncompared", "--puppetdb"}
 	summary, _ := dispatch(t, 1, append(flags, db.URL)...)
-	contains(t, fmt.Sprint(summary.Warnings), "no catalog of this node")
+	contains(t, fmt.Sprint(summary.Diff.NotCompared), "no catalog of this node")
 
 	broken := watch(t, db, func(w http.ResponseWriter, body string) bool {
 		refused := strings.Contains(body, "catalogs")
@@ -80,5 +80,5 @@ func TestADiffWithoutAStoredCatalog(t *testing.T) {
 		return refused
 	})
 	summary, _ = dispatch(t, 1, append(flags, broken.URL)...)
-	equal(t, "statuses", statuses(summary), "new.uncompared failed")
+	equal(t, "statuses", statuses(summary), "new.uncompared not_compared")
 }

@@ -83,7 +83,7 @@ class Driver
     documents = compile(node_for(request), request['store'])
     [{ logs: logs, stand_ins: Placeholders.used }, documents]
   rescue StandardError, ScriptError, SecurityError, SystemStackError, SystemExit => e
-    [{ logs: logs, error: text(e.message) }, []]
+    [{ logs: logs, stand_ins: Placeholders.used, error: text(e.message) }, []]
   end
 
   # Their order is that of Puppet::Node::ServerFacts, which would ask Facter.

@@ -9,6 +9,7 @@ const items = sections.flatMap(section => section.items);
 const states = {
   failed: [data.sides ? 'newly broken' : 'failed', 'failure'],
   faulty: ['failed a check', 'fault'],
+  not_compared: ['not compared', 'caution'],
   still_failing: ['already broken', 'caution'],
   changed: ['changed', 'change'],
   fixed: ['fixed', 'relief'],

@@ -54,6 +54,10 @@ type junitVerdict struct {
 	Text    string `xml:",chardata"`
 }
 
+var junitSkips = map[report.Status]string{
+	report.StillFailing: "it failed before the change too", report.NotCompared: "it was not compared, which is accepted",
+}
+
 // writeJUnit makes each node a test case, which fails if the node fails the run.
 func writeJUnit(w io.Writer, r *report.Report, style Style) error {
 	o := outlineOf(r, style)
@@ -81,8 +85,9 @@ func writeJUnit(w io.Writer, r *report.Report, style Style) error {
 	suite.Output += output.String()
 	for _, node := range r.Nodes {
 		c := junitCase{Class: suite.Name, Name: report.Line(node.Name), Seconds: fmt.Sprintf("%.3f", node.Milliseconds/1000), Output: junitText(others[node.Name], false)}
-		if c.Failure = junitFailure(failures[node.Name]); c.Failure == nil && node.Status == report.StillFailing {
-			c.Skipped = &junitVerdict{Message: "it failed before the change too"}
+		c.Failure = junitFailure(failures[node.Name])
+		if reason := junitSkips[node.Status]; c.Failure == nil && reason != "" {
+			c.Skipped = &junitVerdict{Message: reason}
 			suite.Skipped++
 		}
 		suite.Cases = append(suite.Cases, c)

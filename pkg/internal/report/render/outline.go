@@ -72,6 +72,7 @@ func outlineOf(r *report.Report, s Style) *outline {
 	add(failed, false, itemsOf(r.Errors, s.errorItem(failure)))
 	add("Would fail on the agent", false, itemsOf(failing, s.findingItem))
 	add("Differences from real Puppet", false, verificationItems(r))
+	add("Not compared", false, s.notComparedItems(d))
 	add("Already broken", false, itemsOf(d.StillFailing, s.errorItem(caution)))
 	add("Fixed", false, itemsOf(d.Fixed, s.errorItem(relief)))
 	if len(d.Empty) > 0 {
@@ -107,6 +108,9 @@ func headlineOf(r *report.Report) string {
 	if r.Diff != nil {
 		text = opening(r) + "."
 		text = strings.ToUpper(text[:1]) + text[1:]
+		for _, unseen := range r.Diff.Unseen {
+			text += " Not seen: " + unseen + "."
+		}
 	} else if failed := r.Count(report.Failed); failed > 0 {
 		text = fmt.Sprintf("Compiled %d of %s: %d failed.", len(r.Nodes)-failed, report.Count(len(r.Nodes), "node"), failed)
 	} else {
@@ -159,6 +163,22 @@ func (s Style) errorItem(tone tone) func(report.ErrorGroup) *item {
 		}
 		return it
 	}
+}
+
+// notComparedItems parts the nodes that fail the run from those that were accepted.
+func (s Style) notComparedItems(d *report.Diff) (items []*item) {
+	for _, tone := range []tone{failure, caution} {
+		for _, group := range d.NotCompared {
+			group.Nodes = slices.DeleteFunc(slices.Clone(group.Nodes), func(name string) bool {
+				_, accepted := slices.BinarySearch(d.Accepted, name)
+				return accepted != (tone == caution)
+			})
+			if len(group.Nodes) > 0 {
+				items = append(items, s.errorItem(tone)(group))
+			}
+		}
+	}
+	return items
 }
 
 func (s Style) findingItem(f report.Finding) *item {

@@ -28,6 +28,7 @@ func (t text) diff() {
 		t.section("Newly broken")
 		t.errors()
 	}
+	t.oldErrors("Not compared", d.NotCompared)
 	t.oldErrors("Already broken", d.StillFailing)
 	t.oldErrors("Fixed, and had failed with", d.Fixed)
 	if len(t.Findings) > 0 {
@@ -148,9 +149,6 @@ func (t text) asides(title string, changes []report.Change) {
 		if detail := cmp.Or(c.Summary, strings.Join(c.Body(), " ")); detail != "" {
 			line += ": " + detail
 		}
-		if len(c.Restarts) > 0 {
-			line += "; restarts " + report.Names(c.Restarts)
-		}
 		t.printf("%s\n", report.Line(line))
 	}
 	t.printf("\n")
@@ -170,30 +168,59 @@ func (t text) unread() {
 	rest()
 }
 
+// diffTotal writes the verdict. It says "No differences" only if no agent would do anything else.
 func (t text) diffTotal() {
-	d, changed := t.Diff, t.Count(report.Changed)
+	d, changed, reserves := t.Diff, t.Count(report.Changed), reservesOf(t.Report)
 	line, paint := fmt.Sprintf("%s on %s", report.Count(len(t.Changes), "change"), report.Count(changed, "node")), t.Yellow
 	switch {
 	case changed > 0:
 	case d.Compared == 0:
 		line = "No node could be compared"
-	case len(d.Empty) > 0:
-		line = "Nothing to compare on " + report.Count(len(d.Empty), "node") + " with an empty catalog"
-	case d.Compared < len(t.Nodes):
+	case d.Compared < len(t.Nodes) || len(reserves) > 0:
 		line = "No change on the " + report.Count(d.Compared, "node") + " compared"
 	default:
 		line, paint = "No differences", t.Green
 	}
-	if broken := t.Count(report.Failed); broken > 0 {
-		line, paint = line+"; "+report.Count(broken, "node")+" newly broken", t.Red
-	}
-	if t.ChecksFail() {
-		line, paint = line+"; the checks found new errors", t.Red
-	}
-	if len(d.Problems) > 0 {
+	if t.Fails() {
 		paint = t.Red
 	}
-	t.printf("%s (%s in %.1f s)\n", paint(line+"."), report.Count(t.Compiles, "compile"), t.Seconds)
+	t.printf("%s (%s in %.1f s)\n", paint(strings.Join(append([]string{line}, reserves...), "; ")+"."), report.Count(t.Compiles, "compile"), t.Seconds)
+}
+
+// reservesOf lists all that the count of changed nodes leaves out.
+func reservesOf(r *report.Report) (reserves []string) {
+	d := r.Diff
+	add := func(count int, noun, what string) {
+		if count > 0 {
+			reserves = append(reserves, report.Count(count, noun)+" "+what)
+		}
+	}
+	add(r.Count(report.Failed), "node", "newly broken")
+	add(r.Count(report.NotCompared)-len(d.Accepted), "node", "not compared")
+	add(len(d.Accepted), "node", "not compared, as accepted")
+	if r.ChecksFail() {
+		reserves = append(reserves, "the checks found new errors")
+	}
+	add(len(d.Exports), "change", "to exported resources")
+	add(len(d.Plugins), "file", "of Ruby types and providers changed")
+	if !r.Differs() {
+		add(len(d.Empty), "node", "with an empty catalog")
+		hidden, reordered := 0, 0
+		for _, rule := range d.Ignored {
+			hidden += rule.Changes
+		}
+		for _, minor := range d.Minor {
+			if minor.Form == report.Reordered {
+				reordered += len(minor.Nodes)
+			}
+		}
+		add(hidden, "change", "hidden by ignore rules")
+		add(reordered, "node", "with resources in another order")
+	}
+	for _, unseen := range d.Unseen {
+		reserves = append(reserves, "not seen: "+unseen)
+	}
+	return reserves
 }
 
 // opening is the first sentence of a diff's report, in any format.
@@ -203,7 +230,7 @@ func opening(r *report.Report) string {
 	for _, kind := range []struct {
 		status report.Status
 		words  string
-	}{{report.Changed, "changed"}, {report.Unchanged, "unchanged"}, {report.Failed, "newly broken"}, {report.StillFailing, "already broken"}, {report.Fixed, "fixed"}} {
+	}{{report.Changed, "changed"}, {report.Unchanged, "unchanged"}, {report.Failed, "newly broken"}, {report.NotCompared, "not compared"}, {report.StillFailing, "already broken"}, {report.Fixed, "fixed"}} {
 		if count := r.Count(kind.status); count > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", count, kind.words))
 		}

@@ -1,0 +1,62 @@
+package fleet
+
+import (
+	"fmt"
+
+	"troupe/pkg/internal/analysis/diff"
+	"troupe/pkg/internal/report"
+)
+
+// Quorum is a number of nodes, or a share of them.
+type Quorum struct {
+	Number  int
+	Percent bool
+}
+
+func (q *Quorum) of(nodes int) int {
+	if q.Percent {
+		return (nodes*q.Number + 99) / 100
+	}
+	return q.Number
+}
+
+// judge adds the problems of the run as a whole.
+func (c *differ) judge(summary *report.Report) {
+	d := summary.Diff
+	problem := func(format string, args ...any) { d.Problems = append(d.Problems, fmt.Sprintf(format, args...)) }
+	quorate := c.MinCompared != nil && d.Compared >= c.MinCompared.of(len(summary.Nodes))
+	var refused []string
+	for _, node := range summary.Nodes {
+		switch {
+		case node.Status != report.NotCompared:
+		case quorate || len(c.Accepted) > 0 && c.Accepted.Matches(node.Name):
+			d.Accepted = append(d.Accepted, node.Name)
+		default:
+			refused = append(refused, node.Name)
+		}
+	}
+	switch {
+	case c.MinCompared != nil && !quorate:
+		problem("--min-compared asks for %s, and only %d could be compared", report.Count(c.MinCompared.of(len(summary.Nodes)), "node"), d.Compared)
+	case len(refused) > 0:
+		problem("%s could not be compared, so the change may do anything there: %s; mend the cause, or accept that with --accept-uncompared",
+			report.Count(len(refused), "node"), report.Names(refused))
+	case d.Compared == 0 && summary.Count(report.StillFailing)+len(d.Accepted) > 0:
+		problem("no node could be compared")
+	}
+}
+
+// unseen lists what the sides cannot show of the nodes that were compared. Delta is nil if the old side has no code.
+func (c *differ) unseen(delta *diff.Delta, changed, unread []string) []string {
+	unseen := c.fleet.Unseen(unread)
+	if c.From == fromPuppetDB {
+		unseen = append(unseen, "Sensitive values and the order of resources, which PuppetDB does not keep")
+	}
+	if delta == nil {
+		return unseen
+	}
+	if synced := delta.Synced(changed); len(synced) > 0 {
+		unseen = append(unseen, "what agents do with "+report.Count(len(synced), "changed file")+" of custom facts or libraries")
+	}
+	return unseen
+}

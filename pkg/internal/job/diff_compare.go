@@ -1,0 +1,105 @@
+package job
+
+import (
+	"bytes"
+	"context"
+
+	"troupe/pkg/internal/analysis/diff"
+	"troupe/pkg/internal/analysis/packed"
+	"troupe/pkg/internal/diag"
+)
+
+// compare compiles the sides again as far as it takes to tell what is random from what changed.
+func (d *differ) compare(ctx context.Context, before, after *packed.Catalog) error {
+	result, from, to := &d.found.Node.Result, &d.from, &d.to
+	if err := d.compareSamples(ctx, before, after); err != nil {
+		return err
+	}
+	differs := result.Changed() || result.Has(diff.Exports)
+	// Real Puppet does not say whether it drew a random number.
+	if to.Used.Random || differs && (to.Engine == Puppet || to.asked) {
+		d.sample(ctx, to, 1)
+	}
+	if differs && d.delta != nil && (from.Used.Random || from.asked || from.Engine == Puppet && (result.Has(diff.Exports) || !diff.Alike(after, to.catalogs))) {
+		d.sample(ctx, from, 1)
+	}
+	if len(from.catalogs)+len(to.catalogs) > 0 {
+		if err := d.compareSamples(ctx, before, after); err != nil {
+			return err
+		}
+	}
+	// A value that follows a clock would not hold still for so many compiles.
+	if result.Doubtful && from.Engine != Puppet && to.Engine != Puppet && !from.asked && !to.asked {
+		if d.delta != nil {
+			d.sample(ctx, from, diff.FineSamples)
+		}
+		d.sample(ctx, to, diff.FineSamples)
+		if err := d.compareSamples(ctx, before, after); err != nil {
+			return err
+		}
+	}
+	d.identity.Generalize(result.Differences)
+	return nil
+}
+
+// sample compiles a side with other random numbers until it has so many samples. One that fails gives none.
+func (d *differ) sample(ctx context.Context, v *version, count int) {
+	for range count - len(v.catalogs) {
+		side := v.side
+		side.Run.Host = newSteadyHost(side.Run.Host, d.spec.Now, newSeed())
+		compiled := d.Compile(ctx, side)
+		catalog, catalogErr := packed.Index(compiled.Catalog)
+		exports, exportsErr := packed.IndexResources(compiled.Exports)
+		if catalogErr == nil && exportsErr == nil {
+			v.catalogs, v.exports = append(v.catalogs, catalog), append(v.exports, exports)
+		}
+	}
+}
+
+// compareSamples replaces the node's result.
+func (d *differ) compareSamples(ctx context.Context, before, after *packed.Catalog) (err error) {
+	result := &d.found.Node.Result
+	*result = diff.Result{}
+	comparison := diff.Comparison{
+		From: before, To: after, FromAgain: d.from.catalogs, ToAgain: d.to.catalogs, FromLikeTo: d.delta == nil,
+		Delta: d.delta, Ask: func(sources []diff.Source) ([][]diff.ServedChange, error) { return d.askServed(ctx, sources) },
+		Rules: d.spec.Rules, Withhold: d.spec.Withhold, Private: d.Spec.Private,
+	}
+	if err := result.Add(&comparison); err != nil {
+		return err
+	}
+	if known := d.delta != nil || d.from.Exports != nil; !known || bytes.Equal(d.from.Exports, d.to.Exports) {
+		result.UnseenExports = !known && d.to.Exports != nil
+		return nil
+	}
+	comparison.Exports, comparison.FromAgain, comparison.ToAgain = true, d.from.exports, d.to.exports
+	comparison.Private = diff.Secrets(comparison.Private, before, after)
+	if comparison.From, err = packed.IndexResources(d.from.Exports); err != nil {
+		return err
+	}
+	if comparison.To, err = packed.IndexResources(d.to.Exports); err != nil {
+		return err
+	}
+	return result.Add(&comparison)
+}
+
+// ServedQuestion is the subject of AskServed.
+type ServedQuestion struct {
+	// From and To name the node's environment on each side.
+	From    string        `msgpack:"from"`
+	To      string        `msgpack:"to"`
+	Sources []diff.Source `msgpack:"sources"`
+}
+
+func (d *differ) askServed(ctx context.Context, sources []diff.Source) ([][]diff.ServedChange, error) {
+	question := ServedQuestion{d.Spec.Sides[0].Environment, d.to.side.Options.Environment, sources}
+	answer, err := d.ask(ctx, Question{Topic: AskServed, Subject: string(Encode(&question))})
+	if err != nil {
+		return nil, err
+	}
+	changes, err := Decode[[][]diff.ServedChange](answer)
+	if err != nil {
+		return nil, diag.Errorf(diag.Internal, "cannot read the dispatcher's answer: %v", err)
+	}
+	return *changes, nil
+}

@@ -1,0 +1,51 @@
+package job
+
+import (
+	"context"
+	"slices"
+
+	"troupe/pkg/internal/analysis/diff"
+	"troupe/pkg/internal/diag"
+)
+
+// wants are the codes of errors that the server would not give, as it has what this run lacks.
+var wants = map[diag.Code]string{
+	diag.NoEyamlKey: "a missing key", diag.NoPuppetDB: "having no PuppetDB", diag.NotRecorded: "a recording",
+}
+
+// standInOf names something that a failed compile read in place of what the server has, or gives "".
+// Real Puppet does not say what it reads, so there any stand-in counts.
+func (d *differ) standInOf(ctx context.Context, v *version) string {
+	if v.Err == nil || v.Err.Kind != diag.Compile || v.side.Code == nil {
+		return ""
+	}
+	options := &v.side.Options
+	switch {
+	case wants[v.Err.Code] != "":
+		return wants[v.Err.Code]
+	case v.Placeholders:
+		return "a placeholder for an eyaml secret"
+	case v.Used.PuppetDB:
+		return wants[diag.NoPuppetDB]
+	case v.lacked:
+		return "a file or a command that this machine lacks"
+	case d.Spec.Host.Replay && v.Used.Outside:
+		return wants[diag.NotRecorded]
+	case slices.Contains(options.StandIns, "facts"):
+		return "made-up facts"
+	case d.spec.SkipsModules:
+		return "code with a module left out"
+	case len(options.Stubs) > 0:
+		return "a stubbed function"
+	case slices.Contains(options.StandIns, "data") && (v.Engine == Puppet || d.readsStandIn(ctx, v.side)):
+		return "stand-in data or files"
+	}
+	return ""
+}
+
+// readsStandIn compiles a side again, for the whole record of its reads.
+func (d *differ) readsStandIn(ctx context.Context, side Side) bool {
+	side.Run.Host, side.Run.RecordReads = newSteadyHost(side.Run.Host, d.spec.Now, d.seed), true
+	reads := d.compileNatively(ctx, side).Reads
+	return reads == nil || diff.Code{Snapshot: side.Code}.RestsOn(reads, d.spec.StandInPaths)
+}
