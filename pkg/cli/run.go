@@ -25,17 +25,25 @@ func (r *runner) define(f *command.Flags, request *fleet.Request) {
 	defineStandIns(f, request)
 
 	f.Group("Compiling")
-	command.Choice(f, &request.Engine, "engine", "auto sends declined nodes to real Puppet, and native fails them", job.Auto, job.Native, job.Puppet)
 	f.BoolVar(&request.Sandbox, "sandbox", false, "for code that is not trusted: no other files, commands, variables, DNS or real Puppet")
+	r.defineCompiling(f, request)
+
+	f.Group("Output")
+	r.defineReport(f)
+	r.defineTracing(f, request)
+}
+
+func (r *runner) defineCompiling(f *command.Flags, request *fleet.Request) {
+	command.Choice(f, &request.Engine, "engine", "auto sends declined nodes to real Puppet, and native fails them", job.Auto, job.Native, job.Puppet)
 	f.DurationVar(&request.Timeout, "timeout", request.Timeout, "how long one compile may take")
 	f.Capacity(&r.config.Capacity, fmt.Sprintf("run `N` processes of real Puppet at most (default --jobs, up to %d)", fleet.DefaultPuppetJobs))
 	f.FindsConfig()
 
 	f.Server(&r.config.Server, "use the workers at this NATS `URL`, not one of its own")
 	defineWait(f, &r.config.Wait, dispatch.DefaultWait, "a server, or a worker that fits,")
+}
 
-	f.Group("Output")
-	r.defineReport(f)
+func (r *runner) defineTracing(f *command.Flags, request *fleet.Request) {
 	f.StringVar(&r.config.TraceFile, "trace", "", "write spans to this `FILE`, as OTLP JSON lines")
 	command.Choice(f, &request.TraceLevel, "trace-level", "which steps of a compile become spans", job.TracePhases, job.TraceClasses, job.TraceAll)
 	f.DurationVar(&request.TraceSlow, "trace-slow", 0, "compile the nodes that take longer than this again, with all their spans")
@@ -55,15 +63,20 @@ func defineOut(f *command.Flags, out *fleet.Out) {
 	f.Mark(command.WritesPath, "out")
 }
 
+func (r *runner) open(request *fleet.Request, log func(string)) (*fleet.Session, error) {
+	config := r.config
+	config.Server, config.Product, config.LongestCompile = command.WithNATSVariables(config.Server), command.Product(), request.Timeout
+	config.Log, config.Advise = log, withHint
+	return fleet.Open(config)
+}
+
 // run has a session do the work of a request, and writes the report. Its error is the command's.
 func (r *runner) run(call *command.Call, request *fleet.Request, work func(*fleet.Session) (*report.Report, error)) error {
-	screen, config := &screen{call: call}, r.config
-	config.Server, config.Product, config.LongestCompile = command.WithNATSVariables(config.Server), command.Product(), request.Timeout
-	config.Log, config.Advise = screen.log, withHint
+	screen := &screen{call: call}
 	if !r.quiet {
-		config.Progress = screen.startMeter
+		r.config.Progress = screen.startMeter
 	}
-	session, err := fleet.Open(config)
+	session, err := r.open(request, screen.log)
 	if err != nil {
 		return err
 	}

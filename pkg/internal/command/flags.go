@@ -87,6 +87,17 @@ func (f *Flags) PrivilegedIf(name string, grants func(value string) bool) { f.gr
 // ReadsLinks says which links a flag's path brings in besides itself, for --sandbox to check.
 func (f *Flags) ReadsLinks(name string, links func(path string) []string) { f.links[name] = links }
 
+// Adopt adds another set's flags, hidden from the help, and returns their names. It leaves out those that are named.
+func (f *Flags) Adopt(other *Flags, except ...string) (names []string) {
+	for _, flag := range other.all() {
+		if !slices.Contains(except, flag.Name) {
+			flag.Hidden, names = true, append(names, flag.Name)
+			f.AddFlag(flag)
+		}
+	}
+	return names
+}
+
 // Has reports whether a flag has a trait.
 func (f *Flags) Has(name string, wanted Trait) bool { return f.traits[name]&wanted != 0 }
 

@@ -14,9 +14,12 @@ var sections = strings.Fields(`
 var DispatcherKeys = strings.Fields(`
 	accept-uncompared
 	ack-wait
+	allow-admin
+	allow-v4
 	basemodulepath
 	budget
 	cache-size
+	certname
 	class
 	code
 	control-branch
@@ -45,6 +48,9 @@ var DispatcherKeys = strings.Fields(`
 	hiera-config
 	jobs
 	js-domain
+	listen
+	log-format
+	log-level
 	max-code-age
 	max-code-bytes
 	max-job-age
@@ -53,6 +59,7 @@ var DispatcherKeys = strings.Fields(`
 	missing-data
 	module
 	module-cache
+	monitor
 	mount
 	nats
 	nkey
@@ -87,7 +94,9 @@ var DispatcherKeys = strings.Fields(`
 	sandbox
 	server-fact
 	set
+	settle
 	show-values
+	ssldir
 	stand-in-data
 	stand-in-file
 	stub
@@ -104,6 +113,7 @@ var DispatcherKeys = strings.Fields(`
 	trace-level
 	trace-slow
 	unused
+	upstream
 	user
 	verify
 	wait

@@ -152,8 +152,10 @@ func (n *nodeResult) status() report.Status {
 }
 
 // advise adds the caller's advice to an error, which may be nil.
-func (r *run) advise(failure *diag.Error) *diag.Error {
-	if advise := r.session.config.Advise; advise != nil && failure != nil {
+func (r *run) advise(failure *diag.Error) *diag.Error { return r.session.advise(failure) }
+
+func (s *Session) advise(failure *diag.Error) *diag.Error {
+	if advise := s.config.Advise; advise != nil && failure != nil {
 		return advise(failure)
 	}
 	return failure

@@ -48,11 +48,15 @@ func (r *run) configVersion(ctx context.Context, files *snapshot.Snapshot, optio
 		return "", nil
 	}
 	// A pool's workers run no commands, and lack the repository's history.
+	return r.request.runConfigVersion(ctx, files, options)
+}
+
+func (r *Request) runConfigVersion(ctx context.Context, files *snapshot.Snapshot, options engine.Options) (string, error) {
 	environment, err := engine.Open(files, options, engine.Extensions{}, source.NewCache(1<<20))
 	if err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.request.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	version, failure := environment.ConfigVersion(ctx, local.User())
 	if failure != nil {

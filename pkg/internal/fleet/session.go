@@ -70,6 +70,7 @@ type Session struct {
 	mu     sync.Mutex
 	pool   *dispatch.Pool // nil until the first batch, so that bad input needs no server
 	tracer *export.Tracer
+	own    *job.Executor // the embedded worker's, or nil
 }
 
 // Open checks the config. Nothing starts until a run needs it. The caller must close the session.
@@ -112,6 +113,7 @@ func (s *Session) connect(ctx context.Context) (pool *dispatch.Pool, traced bool
 		own := s.config.Capacity.Worker(local.User(), s.puppets, s.config.Product)
 		// A job may hold several compiles, and the start of a Puppet.
 		own.Name, own.JobTimeout = "embedded", worker.DefaultJobTimeout+4*min(max(s.config.LongestCompile, 0), 24*time.Hour)
+		s.own, _ = own.Executor.(*job.Executor)
 		s.pool, err = embedded.Start(config, own)
 	}
 	return s.pool, s.tracer != nil, err

@@ -26,7 +26,8 @@ type Side struct {
 	Node    inventory.Node
 	Run     engine.Run
 
-	fleet *fleetHost // or nil
+	fleet  *fleetHost // or nil
+	placed bool       // the dispatcher has chosen the environment, whichever the classifier names
 	// parsed, if set, sees the node before the compile takes its values over.
 	parsed func(*engine.Node)
 	ready  *engine.Node // if set, it stands for Node, which need not be parsed
@@ -108,7 +109,7 @@ func parseNode(side *Side) (*engine.Node, *diag.Error) {
 		return side.ready, nil
 	}
 	node, named, failure := inventory.Parse(&side.Node)
-	if name := environmentName(&side.Options); named != "" && named != name {
+	if name := environmentName(&side.Options); named != "" && named != name && !side.placed {
 		return nil, diag.Errorf(diag.Input, "the classifier puts the node in the environment %q, but the code is that of %q", named, name).Coded(diag.OtherEnvironment, named)
 	}
 	if node != nil && side.parsed != nil {

@@ -55,6 +55,18 @@ func (e *environments) get(code *snapshot.Snapshot, options *engine.Options) (*e
 	return environment, err
 }
 
+// Forget frees what has been worked out from a snapshot that no job will name again.
+func (e *Executor) Forget(code *snapshot.Snapshot) {
+	known := e.environments
+	known.mu.Lock()
+	defer known.mu.Unlock()
+	for _, key := range known.open.Keys() {
+		if key.code == code {
+			known.open.Remove(key)
+		}
+	}
+}
+
 func (e *environments) size() (bytes int64) {
 	for _, environment := range e.open.Values() {
 		bytes += environment.Size()

@@ -37,6 +37,8 @@ type Resource struct {
 	File, Kind string
 	Line       int
 	Exported   bool
+	// UncollectedIn is set in a whole stored catalog, for an export that the node does not collect: its container.
+	UncollectedIn string
 
 	Tags       Value // an array
 	Parameters Value // a hash, if there are any
@@ -70,7 +72,7 @@ func Index(data []byte) (*Catalog, error) { return IndexBeside(data, &Catalog{})
 // of the other's resources that are the same, and so points into that one's data too.
 func IndexBeside(data []byte, like *Catalog) (*Catalog, error) {
 	c := &Catalog{}
-	document := Value(unsafe.String(unsafe.SliceData(data), len(data)))
+	document := ValueOf(data)
 	k, size, count := document.header()
 	if k != hash {
 		return nil, errMalformed
@@ -166,6 +168,8 @@ func (r *Resource) set(field string, v Value) {
 		r.Line = v.count()
 	case "exported":
 		r.Exported, _ = v.Bool()
+	case "uncollected_in":
+		r.UncollectedIn = v.Text()
 	case "kind":
 		r.Kind = v.Text()
 	case "parameters":

@@ -2,6 +2,7 @@ package packed
 
 import (
 	"iter"
+	"unsafe"
 
 	code "github.com/vmihailenco/msgpack/v5/msgpcode"
 
@@ -209,3 +210,9 @@ func (v Value) Decode() any {
 	decoded, _ := catalog.DecodeValue([]byte(v), catalog.Msgpack) // Index has vetted it
 	return decoded
 }
+
+// ValueOf returns the value that data holds. It points into data.
+func ValueOf(data []byte) Value { return Value(unsafe.String(unsafe.SliceData(data), len(data))) }
+
+// Bytes returns v's own msgpack, which must not be changed.
+func (v Value) Bytes() []byte { return unsafe.Slice(unsafe.StringData(string(v)), len(v)) }

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"troupe/pkg/internal/dev/bench/puppetserver"
 	"troupe/pkg/internal/dev/bench/synth"
 	"troupe/pkg/internal/dev/conformance"
+	"troupe/pkg/internal/dev/puppetserver"
 )
 
 // variety is how many nodes it takes to have every role on each of its systems.
@@ -21,6 +21,7 @@ var parts = []struct {
 }{
 	{"peers", (*bench).peers}, {"slots", (*bench).slots}, {"large", (*bench).large},
 	{"diffs", (*bench).diffs}, {"tracing", (*bench).tracing}, {"shapes", (*bench).shapes},
+	{"serving", (*bench).serving},
 }
 
 func (b *bench) fleet() {

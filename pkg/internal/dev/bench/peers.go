@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"troupe/pkg/internal/analysis/agree"
-	"troupe/pkg/internal/dev/bench/puppetserver"
 	"troupe/pkg/internal/dev/conformance"
+	"troupe/pkg/internal/dev/puppetserver"
 	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/job/realpuppet"
 )

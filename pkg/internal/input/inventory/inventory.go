@@ -36,6 +36,8 @@ type Node struct {
 	Certname string `msgpack:"certname,omitempty"`
 	// Amendments are applied in their order, after the classifier's answer. See Amendment.JSON.
 	Amendments []string `msgpack:"amendments,omitempty"`
+	// Trusted, if set, is a JSON hash of entries of $trusted. The fact of that name then counts for nothing.
+	Trusted []byte `msgpack:"trusted,omitempty"`
 	// SkipNodeBlocks leaves the node to its classes.
 	SkipNodeBlocks bool `msgpack:"skip_node_blocks,omitempty"`
 	// Before is what the old side of a diff has of its own, or nil.

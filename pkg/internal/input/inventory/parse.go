@@ -30,6 +30,13 @@ func Parse(node *Node) (parsed *engine.Node, environment string, failure *diag.E
 			return nil, "", failure
 		}
 	}
+	if node.Trusted != nil {
+		given, err := decode.JSON(string(node.Trusted))
+		parsed.Facts.Delete(value.String("trusted"))
+		if parsed.Trusted, _ = given.(*value.Hash); err != nil || parsed.Trusted == nil {
+			return nil, "", diag.Errorf(diag.Input, "the trusted data is no hash in JSON")
+		}
+	}
 	return parsed, environment, nil
 }
 

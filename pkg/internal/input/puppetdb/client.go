@@ -1,6 +1,6 @@
 // Package puppetdb reads a site's nodes, exports and catalogs from PuppetDB.
 //
-// Every request goes to the query endpoint, so nothing here can change what is stored.
+// Only Client.Submit changes what is stored, and only a server calls it.
 package puppetdb
 
 import (
@@ -43,6 +43,9 @@ type Config struct {
 	Pause         time.Duration // before the second attempt; each later one waits four times as long
 }
 
+// Secure reports whether the URL asks for TLS.
+func (c *Config) Secure() bool { return strings.HasPrefix(c.URL, "https:") }
+
 // Client asks one PuppetDB, which may have several servers. It is safe for concurrent use.
 type Client struct {
 	config   Config
@@ -52,9 +55,9 @@ type Client struct {
 }
 
 type server struct {
-	endpoint string
-	name     string // the URL without what may be secret
-	http     *http.Client
+	address string
+	name    string // the URL without what may be secret
+	http    *http.Client
 }
 
 // nextURL is a comma that begins another URL, unlike one in a password.
@@ -90,7 +93,7 @@ func (c *Config) server(given string) (server, error) {
 		return server{}, err
 	}
 	address.Path, address.RawPath, address.Fragment = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), queryPath), "", ""
-	s := server{endpoint: address.String() + queryPath}
+	s := server{address: address.String()}
 	address.User = nil
 	s.name = address.String()
 	// A redirect would take the token elsewhere.
@@ -152,10 +155,29 @@ func (c *Client) ask(ctx context.Context, query any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.exchange(ctx, message{path: queryPath, body: body, opens: "["})
+}
+
+// message is a request, with the character that the JSON of its answer opens with.
+type message struct {
+	path, opens string
+	body        []byte
+}
+
+// unavailable is the error after all attempts, each of which might have succeeded.
+type unavailable struct{ error }
+
+// Lasting reports whether a request would fail again if it were made later.
+func Lasting(err error) bool {
+	_, mayPass := errors.AsType[unavailable](err)
+	return !mayPass
+}
+
+func (c *Client) exchange(ctx context.Context, sent message) ([]byte, error) {
 	var faults []string // of the last attempt
 	pauses := &backoff.ExponentialBackOff{InitialInterval: c.config.Pause, Multiplier: 4, MaxInterval: maxPause}
 	answer, err := backoff.Retry(ctx, func() (answer []byte, err error) {
-		answer, faults, err = c.askEach(ctx, body)
+		answer, faults, err = c.askEach(ctx, sent)
 		return answer, err
 	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(attempts), backoff.WithMaxElapsedTime(0))
 	refusal, refused := errors.AsType[*QueryError](err)
@@ -167,17 +189,17 @@ func (c *Client) ask(ctx context.Context, query any) ([]byte, error) {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case errors.Is(err, backoff.ErrExhausted):
-		return nil, fmt.Errorf("cannot ask PuppetDB, after %d attempts, at %s", attempts, strings.Join(faults, "; nor at "))
+		return nil, unavailable{fmt.Errorf("cannot ask PuppetDB, after %d attempts, at %s", attempts, strings.Join(faults, "; nor at "))}
 	}
 	return nil, fmt.Errorf("cannot ask PuppetDB at %s", strings.Join(faults, "; nor at "))
 }
 
 // askEach is one attempt, which tries the servers in turn as Puppet does. Its error tells backoff.Retry how to go on.
-func (c *Client) askEach(ctx context.Context, body []byte) (answer []byte, faults []string, next error) {
+func (c *Client) askEach(ctx context.Context, sent message) (answer []byte, faults []string, next error) {
 	first := int(c.current.Load())
 	for i := range c.servers {
 		at := (first + i) % len(c.servers)
-		answer, err := c.post(ctx, &c.servers[at], body)
+		answer, err := c.post(ctx, &c.servers[at], sent)
 		if _, refused := errors.AsType[*QueryError](err); err == nil || refused {
 			c.current.Store(int32(at))
 			return answer, nil, backoff.Permanent(err)
@@ -195,14 +217,14 @@ func (c *Client) askEach(ctx context.Context, body []byte) (answer []byte, fault
 	return nil, faults, next
 }
 
-func (c *Client) post(ctx context.Context, s *server, body []byte) ([]byte, error) {
+func (c *Client) post(ctx context.Context, s *server, sent message) ([]byte, error) {
 	if err := c.requests.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	defer c.requests.Release(1)
 	ctx, cancel := context.WithTimeoutCause(ctx, c.config.Timeout, fmt.Errorf("no whole answer within %v", c.config.Timeout))
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.endpoint, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.address+sent.path, bytes.NewReader(sent.body))
 	if err != nil {
 		return nil, err
 	}
@@ -225,9 +247,9 @@ func (c *Client) post(ctx context.Context, s *server, body []byte) ([]byte, erro
 		return nil, passing{error: fmt.Errorf("the answer broke off: %w", err)}
 	case len(answer) > maxAnswer:
 		return nil, fmt.Errorf("the answer is larger than %d MiB", maxAnswer>>20)
-	case !bytes.HasPrefix(bytes.TrimSpace(answer), []byte("[")) || !json.Valid(answer):
+	case !bytes.HasPrefix(bytes.TrimSpace(answer), []byte(sent.opens)) || !json.Valid(answer):
 		// PuppetDB sends its status before its rows, so a fault among them shows only here.
-		return nil, passing{error: errors.New("the answer is not a whole JSON array")}
+		return nil, passing{error: errors.New("the answer is not whole JSON")}
 	}
 	return answer, nil
 }

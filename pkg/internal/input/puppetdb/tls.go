@@ -36,7 +36,13 @@ func (c *Config) tls(host string) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot use the client certificate %s: %w", c.Cert, err)
 		}
-		config.Certificates = []tls.Certificate{pair}
+		// A server outlives its certificate. While that is being replaced, the first may still be good.
+		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			if renewed, err := tls.LoadX509KeyPair(c.Cert, c.Key); err == nil {
+				return &renewed, nil
+			}
+			return &pair, nil
+		}
 	}
 	return config, nil
 }

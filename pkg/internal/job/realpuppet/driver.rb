@@ -130,7 +130,8 @@ class Driver
     amendments.each { |given| Amendments.classify(node, given) }
     node.environment = Puppet.lookup(:environments).get!(@environment)
     node.fact_merge(Puppet::Node::Facts.new(name, facts))
-    node.trusted_data = trusted_data(name, trusted.is_a?(Hash) ? trusted : {}, amendments)
+    trusted = {} if request['trusted'] || !trusted.is_a?(Hash)
+    node.trusted_data = trusted_data(name, trusted, amendments).merge(JSON.parse(request['trusted'] || '{}'))
     node.add_server_facts(@server_facts)
     node
   end

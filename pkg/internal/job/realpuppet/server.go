@@ -184,6 +184,9 @@ func (s *server) compile(ctx context.Context, outside Outside, node *inventory.N
 	if node.Classification != nil {
 		request["classification"] = string(node.Classification)
 	}
+	if node.Trusted != nil {
+		request["trusted"] = string(node.Trusted)
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errOverran)
 	defer cancel()
 	request["store"] = [...]string{engine.StoreNothing: "", engine.StoreExports: "exports", engine.StoreAll: "all"}[outside.Store]

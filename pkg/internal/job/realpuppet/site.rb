@@ -53,7 +53,9 @@ module Site
       chosen = catalog.resources.select { |resource| which == 'all' || (which == 'exports' && resource.exported?) }
       return '' if chosen.empty?
 
-      Puppet.override(stringify_rich: true) { JSON.generate(chosen.map { |resource| stored_resource(resource) }, max_nesting: false) }
+      stored = Puppet.override(stringify_rich: true) { chosen.map { |resource| stored_resource(resource) } }
+      chosen.zip(stored) { |resource, data| data['uncollected_in'] = catalog.container_of(resource).ref if which == 'all' && resource.virtual? }
+      JSON.generate(stored, max_nesting: false)
     end
 
     private

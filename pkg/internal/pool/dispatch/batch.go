@@ -18,6 +18,8 @@ type Batch struct {
 	// Name names the spans of the batch and its nodes, and Attributes go on them all.
 	Name       string
 	Attributes []attribute.KeyValue
+	// Nested puts the nodes' spans in the batch's own trace, which suits a batch of one.
+	Nested bool
 	// Spec is sent with every job.
 	Spec []byte
 	// Features are what a worker must have to run the jobs.

@@ -179,6 +179,9 @@ func (f *flight) publish(lane proto.Lane, previous []byte) error {
 	r := f.run
 	next := *f.wire
 	next.Attempt, next.Lane, next.Previous = next.Attempt+1, lane, previous
+	if next.Attempt > 1 {
+		r.republished.Store(true)
+	}
 	f.mu.Lock()
 	f.wire = &next
 	f.mu.Unlock()

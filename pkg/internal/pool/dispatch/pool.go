@@ -55,7 +55,7 @@ type Pool struct {
 
 	bucket    *queue.Bucket
 	uploading sync.Mutex
-	uploaded  map[*snapshot.Snapshot]string
+	uploaded  map[*snapshot.Snapshot]upload
 }
 
 // WithOwnWorker returns a pool whose only worker is in this process. Close calls stop.
@@ -70,7 +70,7 @@ func Connect(ctx context.Context, config Config) (*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool{config: config, conn: conn, bucket: conn.Bucket(), uploaded: map[*snapshot.Snapshot]string{}, onClose: []func(){conn.Close}}
+	p := &Pool{config: config, conn: conn, bucket: conn.Bucket(), uploaded: map[*snapshot.Snapshot]upload{}, onClose: []func(){conn.Close}}
 	if p.ackWait, err = conn.Ensure(ctx, config.Wait); err == nil {
 		p.roster, err = newRoster(conn)
 	}
@@ -94,6 +94,9 @@ func Init(ctx context.Context, config Config, limits queue.Limits) error {
 
 // Close leaves the pool, and stops it if it is embedded. No batch may be running.
 func (p *Pool) Close() {
+	for code := range p.uploaded {
+		p.Forget(code)
+	}
 	for _, stop := range slices.Backward(p.onClose) {
 		stop()
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -35,6 +36,8 @@ type run struct {
 	windows            map[proto.Lane]*window
 	rerouted, handlers *window
 	firstDecline       sync.Once
+	// republished says that an attempt may have been overtaken by a later one, and still be in the queue.
+	republished atomic.Bool
 
 	mu      sync.Mutex
 	flights map[uint64]*flight
@@ -75,7 +78,7 @@ func (p *Pool) Run(ctx context.Context, batch *Batch) (err error) {
 	err = context.Cause(r.ctx)
 	r.fail(nil)
 	supervisor.Wait()
-	if err != nil || !p.embedded() {
+	if err != nil || !p.embedded() && r.republished.Load() {
 		r.purge()
 	}
 	return err

@@ -35,7 +35,7 @@ func (f *flight) beginTrace() {
 	if f.job.span = nil; r.config.Tracer == nil {
 		return
 	}
-	f.job.span = r.config.Tracer.StartNode(r.span, r.spanName()+" node", slices.Concat(r.batch.Attributes, []attribute.KeyValue{
+	f.job.span = r.config.Tracer.StartNode(r.span, r.batch.Nested, r.spanName()+" node", slices.Concat(r.batch.Attributes, []attribute.KeyValue{
 		attribute.String("troupe.node", f.job.Node),
 		attribute.String("troupe.batch", r.id),
 		attribute.String("messaging.system", "nats"),

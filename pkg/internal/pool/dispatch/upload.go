@@ -14,6 +14,22 @@ import (
 
 const concurrentUploads = 8
 
+// An upload is a snapshot that the pool has. Until stop is called, packs that it loses are replaced.
+type upload struct {
+	id   string
+	stop func()
+}
+
+// Forget frees a snapshot that no job will name again.
+func (p *Pool) Forget(code *snapshot.Snapshot) {
+	p.uploading.Lock()
+	defer p.uploading.Unlock()
+	if sent, found := p.uploaded[code]; found {
+		sent.stop()
+		delete(p.uploaded, code)
+	}
+}
+
 // upload makes snapshots available to the workers, and returns their names.
 func (p *Pool) upload(ctx context.Context, code []*snapshot.Snapshot) ([]string, error) {
 	if p.embedded() {
@@ -23,25 +39,25 @@ func (p *Pool) upload(ctx context.Context, code []*snapshot.Snapshot) ([]string,
 	defer p.uploading.Unlock()
 	ids := make([]string, len(code))
 	for i, each := range code {
-		if p.uploaded[each] == "" {
-			id, err := p.uploadOne(ctx, each)
+		if p.uploaded[each].id == "" {
+			sent, err := p.uploadOne(ctx, each)
 			if err != nil {
 				return nil, fmt.Errorf("cannot send the code to the pool: %w", err)
 			}
-			p.uploaded[each] = id
+			p.uploaded[each] = sent
 		}
-		ids[i] = p.uploaded[each]
+		ids[i] = p.uploaded[each].id
 	}
 	return ids, nil
 }
 
-func (p *Pool) uploadOne(ctx context.Context, code *snapshot.Snapshot) (id string, err error) {
+func (p *Pool) uploadOne(ctx context.Context, code *snapshot.Snapshot) (_ upload, err error) {
 	var stored map[string]bool
 	if err := p.retry(ctx, func(ctx context.Context) (err error) {
 		stored, err = p.bucket.Keys(ctx)
 		return err
 	}); err != nil {
-		return "", err
+		return upload{}, err
 	}
 	uploads, ctx := errgroup.WithContext(ctx)
 	uploads.SetLimit(concurrentUploads)
@@ -55,15 +71,11 @@ func (p *Pool) uploadOne(ctx context.Context, code *snapshot.Snapshot) (id strin
 		return context.Cause(ctx)
 	})
 	if err := cmp.Or(uploads.Wait(), err); err != nil {
-		return "", err
+		return upload{}, err
 	}
 	// A pack may expire, be lost with a server's storage or be damaged, at any time.
 	stop, err := p.bucket.OfferRepairs(packed.ID, func(key string) []byte { return p.repair(packed, key) })
-	if err != nil {
-		return "", err
-	}
-	p.onClose = append(p.onClose, stop)
-	return packed.ID, nil
+	return upload{packed.ID, stop}, err
 }
 
 func (p *Pool) repair(packed *packs.Packed, key string) []byte {

@@ -26,7 +26,9 @@ type encoder struct {
 	params []param
 	tags   tagSet
 	stored bool // parameters are written as PuppetDB keeps them
-	tagged bool // rich values have become hashes, whose reserved keys are meant
+	// containers adds to an export that is not collected what holds it, since no edge of the catalog says so.
+	containers bool
+	tagged     bool // rich values have become hashes, whose reserved keys are meant
 }
 
 func (c *compile) encode(header Header, buffer []byte) Outcome {
@@ -116,7 +118,13 @@ func (e *encoder) resource(r *resource) {
 		fields += 2
 	}
 	fields += min(len(e.params), 1) + min(len(sensitive), 1)
-	e.out.hash(fields)
+	if e.containers && r.virtual {
+		e.out.hash(fields + 1)
+		e.out.text("uncollected_in")
+		e.out.reference(r.scope.resource.kind.name, r.scope.resource.title)
+	} else {
+		e.out.hash(fields)
+	}
 	// The keys stand with their headers, so that each is written by a single move.
 	e.out = append(e.out, "\xa4type"...)
 	e.out.text(r.kind.name)

@@ -37,7 +37,7 @@ func (c *compile) encodeStored(which Storing) []byte {
 	if chosen == nil {
 		return nil
 	}
-	e := &encoder{c: c, stored: true}
+	e := &encoder{c: c, stored: true, containers: which == StoreAll}
 	e.resources(chosen)
 	return e.out
 }

@@ -101,11 +101,24 @@ func (t *Tracer) StartBatch(ctx context.Context, name string, attributes ...attr
 	return span
 }
 
-// StartNode begins a node's own trace, with a link to its batch.
-func (t *Tracer) StartNode(batch trace.Span, name string, attributes ...attribute.KeyValue) trace.Span {
-	_, span := t.tracer.Start(context.Background(), name, trace.WithSpanKind(trace.SpanKindProducer),
-		trace.WithLinks(trace.Link{SpanContext: batch.SpanContext()}), trace.WithAttributes(attributes...))
+// StartNode begins a node's span: below its batch's if it is nested, and else a trace of its own with a link to that.
+func (t *Tracer) StartNode(batch trace.Span, nested bool, name string, attributes ...attribute.KeyValue) trace.Span {
+	parent, options := context.Background(), []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindProducer), trace.WithAttributes(attributes...)}
+	if nested {
+		parent = trace.ContextWithSpan(parent, batch)
+	} else {
+		options = append(options, trace.WithLinks(trace.Link{SpanContext: batch.SpanContext()}))
+	}
+	_, span := t.tracer.Start(parent, name, options...)
 	return span
+}
+
+// StartRequest begins the trace of a request that a server answers.
+func (t *Tracer) StartRequest(ctx context.Context, name string, attributes ...attribute.KeyValue) (context.Context, trace.Span) {
+	if t == nil {
+		return ctx, trace.SpanFromContext(context.Background())
+	}
+	return t.tracer.Start(ctx, name, trace.WithSpanKind(trace.SpanKindServer), trace.WithAttributes(attributes...))
 }
 
 func (t *Tracer) keep(span sdktrace.ReadOnlySpan) {

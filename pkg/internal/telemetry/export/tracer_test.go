@@ -44,7 +44,7 @@ func traceNodes(t testing.TB, config Config, nodes, each int, options ...trace.S
 	}
 	batch := tracer.StartBatch(t.Context(), "batch")
 	for range nodes {
-		node := tracer.StartNode(batch, "node")
+		node := tracer.StartNode(batch, false, "node")
 		ctx, recording := telemetry.Record(t.Context(), telemetry.WorkerResource("w", "1"), telemetry.Traceparent(node), "process")
 		for range each {
 			_, span := telemetry.Start(ctx, "class \xff", options...)

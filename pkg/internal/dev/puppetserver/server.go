@@ -1,13 +1,12 @@
-// Package puppetserver runs a private Puppet Server, from Debian's package, as a peer to measure.
+// Package puppetserver runs a private Puppet Server, from Debian's package, as a peer to measure and to compare with.
 //
-// Each choice favours the server: no TLS, no compression, no PuppetDB, no profiler, and code that
-// is cached for ever. It listens on loopback, where any local user can ask it for catalogs.
+// By default each choice favours the server: no TLS, no compression, no PuppetDB, no profiler, and code
+// that is cached for ever. It listens on loopback, where any local user can then ask it for catalogs.
 package puppetserver
 
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +20,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"troupe/pkg/internal/dev/agent"
 )
 
 const jar = "/usr/share/puppetserver/puppetserver.jar"
@@ -38,6 +39,12 @@ type Options struct {
 	BaseModulePath []string
 	ServerFacts    map[string]string // by Facter's names
 	Instances      int
+
+	// SSLDir, with a certificate for the fact fqdn, makes it a server for agents, with the package's own rules of access.
+	SSLDir string
+	// Settings are more lines of puppet.conf, and Files more files beside it.
+	Settings string
+	Files    map[string]string
 }
 
 // Server is a running server.
@@ -82,6 +89,9 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	}
 }
 
+// Address is where the server listens.
+func (s *Server) Address() string { return fmt.Sprintf("127.0.0.1:%d", s.port) }
+
 // Stop ends the server, which holds nothing worth keeping.
 func (s *Server) Stop() {
 	_ = s.process.Process.Kill() // it may have ended
@@ -95,9 +105,12 @@ func (s *Server) Pause() error { return s.process.Process.Signal(syscall.SIGSTOP
 func (s *Server) Resume() error { return s.process.Process.Signal(syscall.SIGCONT) }
 
 // CPU returns the time that the server and its ended children have used.
-func (s *Server) CPU() (total time.Duration, err error) {
+func (s *Server) CPU() (time.Duration, error) { return CPUOf(s.process.Process) }
+
+// CPUOf is CPU for any process.
+func CPUOf(process *os.Process) (total time.Duration, err error) {
 	const tick, firstTime, times = 10 * time.Millisecond, 11, 4 // see proc_pid_stat(5)
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.process.Process.Pid))
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", process.Pid))
 	if err != nil {
 		return 0, err
 	}
@@ -113,18 +126,8 @@ func (s *Server) CPU() (total time.Duration, err error) {
 
 // Compile asks for a catalog as an agent does. The facts are a JSON object.
 func (s *Server) Compile(ctx context.Context, node string, facts []byte) ([]byte, error) {
-	document, err := json.Marshal(struct {
-		Name   string          `json:"name"`
-		Values json.RawMessage `json:"values"`
-	}{node, facts})
-	if err != nil {
-		return nil, err
-	}
-	// An agent escapes its facts twice.
-	escaped := strings.ReplaceAll(url.QueryEscape(string(document)), "+", "%20")
-	form := url.Values{"environment": {environment}, "facts_format": {"application/json"}, "facts": {escaped}}
 	address := fmt.Sprintf("http://127.0.0.1:%d/puppet/v3/catalog/%s?environment=%s", s.port, url.PathEscape(node), environment)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(form.Encode()))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(agent.CatalogForm(node, environment, facts)))
 	if err != nil {
 		return nil, err
 	}

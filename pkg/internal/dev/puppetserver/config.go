@@ -3,6 +3,7 @@ package puppetserver
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,21 +35,33 @@ const logging = `<configuration>
 </configuration>
 `
 
-// serverConf takes the root, the port and the number of instances.
+// byHeaders takes the port.
+const byHeaders = `webserver: { host: "127.0.0.1", port: %d }
+authorization: {
+  version: 1
+  allow-header-cert-info: true
+  rules: [{ name: catalog, sort-order: 1, allow: "$1", match-request: { type: regex, method: post, path: "^/puppet/v3/catalog/([^/]+)$" } }]
+}
+`
+
+// byCertificates takes the port, the ssldir and the server's name.
+const byCertificates = `include file("/etc/puppet/puppetserver/conf.d/auth.conf")
+webserver: {
+  ssl-host: "127.0.0.1", ssl-port: %[1]d, client-auth: want
+  ssl-cert: "%[2]s/certs/%[3]s.pem", ssl-key: "%[2]s/private_keys/%[3]s.pem", ssl-ca-cert: "%[2]s/certs/ca.pem", ssl-crl-path: "%[2]s/crl.pem"
+}
+`
+
+// serverConf takes the root, the web server's part and the number of instances.
 const serverConf = `global.logging-config: "%[1]s/logback.xml"
 product.check-for-updates: false
 dropsonde.enabled: false
 profiler.enabled: false
 metrics.server-id: localhost
-webserver: { host: "127.0.0.1", port: %[2]d }
+%[2]s
 web-router-service: {
   "puppetlabs.services.master.master-service/master-service": "/puppet"
   "puppetlabs.trapperkeeper.services.status.status-service/status-service": "/status"
-}
-authorization: {
-  version: 1
-  allow-header-cert-info: true
-  rules: [{ name: catalog, sort-order: 1, allow: "$1", match-request: { type: regex, method: post, path: "^/puppet/v3/catalog/([^/]+)$" } }]
 }
 jruby-puppet: {
   max-active-instances: %[3]d
@@ -80,11 +93,16 @@ manage_internal_file_permissions = false
 
 func (s *Server) configure() (err error) {
 	o := &s.options
+	web := fmt.Sprintf(byHeaders, s.port)
+	if o.SSLDir != "" {
+		web = fmt.Sprintf(byCertificates, s.port, o.SSLDir, o.ServerFacts["fqdn"])
+	}
 	files := map[string]string{
 		"services.cfg": services, "logback.xml": logging, "starts": "0",
-		"server.conf": fmt.Sprintf(serverConf, o.Root, s.port, o.Instances),
-		"puppet.conf": fmt.Sprintf(puppetConf, o.Root, o.ServerFacts["fqdn"], strings.Join(o.BaseModulePath, ":")),
+		"server.conf": fmt.Sprintf(serverConf, o.Root, web, o.Instances),
+		"puppet.conf": fmt.Sprintf(puppetConf, o.Root, o.ServerFacts["fqdn"], strings.Join(o.BaseModulePath, ":")) + o.Settings,
 	}
+	maps.Copy(files, o.Files)
 	for name, text := range o.ServerFacts {
 		files[filepath.Join("ruby", "facter", name+".rb")] = fmt.Sprintf("Facter.add(%q, weight: 1000) { setcode { %q } }\n", name, text)
 	}
@@ -99,8 +117,12 @@ func (s *Server) configure() (err error) {
 
 // javaArguments give twice the heap for each instance that Puppet's tuning guide asks for.
 func (s *Server) javaArguments() []string {
-	heap := 512 + 1024*s.options.Instances
+	heap, tiers := 512+1024*s.options.Instances, 4
+	if s.options.SSLDir != "" {
+		tiers = 1 // it is not timed, and so starts in a third of the time
+	}
 	return []string{
+		fmt.Sprintf("-XX:TieredStopAtLevel=%d", tiers),
 		fmt.Sprintf("-Xms%dm", heap), fmt.Sprintf("-Xmx%dm", heap), "-XX:ReservedCodeCacheSize=512m", "-XX:+UseParallelGC", "-XX:+ExitOnOutOfMemoryError",
 		"--add-opens=java.base/sun.nio.ch=ALL-UNNAMED", "--add-opens=java.base/java.io=ALL-UNNAMED",
 		"-Djava.io.tmpdir=" + s.options.Root, "-Djruby.lib=/usr/share/jruby/lib", "-Djruby.logger.class=com.puppetlabs.jruby_utils.jruby.Slf4jLogger",

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"crypto"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"troupe/pkg/internal/analysis/agree"
+	"troupe/pkg/internal/dev/agent"
+	"troupe/pkg/internal/dev/conformance"
+	"troupe/pkg/internal/dev/puppetserver"
+	"troupe/pkg/internal/dev/testca"
+	"troupe/pkg/internal/input/inventory"
+)
+
+// ourServer is a running `dispatcher serve`.
+type ourServer struct {
+	process *exec.Cmd
+	url     string
+	ca      *testca.Authority
+	// key is every client's. What they sign costs the server nothing, so it is a quick one.
+	key crypto.Signer
+}
+
+// serving measures `dispatcher serve`: one request beside Puppet Server's, and then the load of a whole fleet.
+func (b *bench) serving() {
+	fleet := b.sized(variety)
+	if real := b.server(fleet); real != nil {
+		b.requests(fleet, real)
+	}
+	// It takes every command and has no rows, so that we pay for all that we would send to a real one.
+	puppetDB := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		fmt.Fprint(w, map[bool]string{true: "{}", false: "[]"}[strings.Contains(r.URL.Path, "/cmd/")])
+	}))
+	defer puppetDB.Close()
+	b.step("agents of a whole fleet", func() error {
+		ours, err := b.startServing(fleet, "--puppetdb", puppetDB.URL)
+		if err != nil {
+			return err
+		}
+		defer ours.stop()
+		return b.load(ours)
+	})
+}
+
+func (b *bench) requests(fleet conformance.Fleet, real *peer) {
+	b.step("catalog requests", func() error {
+		server, err := b.startServing(fleet)
+		if err != nil {
+			return err
+		}
+		defer server.stop()
+		ours, unseen := server.peer(b.path("ours-served"), b.path("environments/production"), fleet.Code), b.slice(variety, variety+*peerNodes)
+		if err := ours.run(b.ctx, b.slice(variety+*peerNodes, variety+*peerNodes+*warmup)); err != nil {
+			return err
+		}
+		if err := errors.Join(ours.assign(b.ctx, unseen), real.assign(b.ctx, unseen), inTurns(b.ctx, ours, real)); err != nil {
+			return err
+		}
+		b.row("CPU a catalog request, with its handshake", ms(ours.msPerNode()), ms(real.msPerNode())+" Puppet Server", ratio(real.msPerNode(), ours.msPerNode()), "75 or more")
+		b.compared = append(b.compared, comparison{"Puppet Server, beside serve", real.out, ours.out})
+		return nil
+	})
+}
+
+// startServing gives the server and its authority keys of Puppet's default size.
+func (b *bench) startServing(fleet conformance.Fleet, flags ...string) (*ourServer, error) {
+	key := testca.RSAKey(4096)
+	s := &ourServer{ca: testca.New(func() crypto.Signer { return key }), key: testca.QuickKey()}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	address, environments := listener.Addr().String(), b.path("environments")
+	err = errors.Join(listener.Close(), s.ca.WriteSSLDir(b.path("ssl"), s.ca.Issue(conformance.ServerName, key)),
+		os.RemoveAll(environments), os.Mkdir(environments, 0o700), os.Symlink(fleet.Code, filepath.Join(environments, "production")))
+	if err != nil {
+		return nil, err
+	}
+	code := slices.Delete(fleet.Flags(), 0, 4) // --code and --facts
+	s.url, s.process = "https://"+address, exec.CommandContext(b.ctx, *dispatcher, slices.Concat([]string{
+		"serve", "--environmentpath", environments, "--ssldir", b.path("ssl"), "--certname", conformance.ServerName, "--listen", address,
+		"--engine", "native", "--jobs", fmt.Sprint(slots), "--log-level", "error",
+	}, code, flags)...)
+	s.process.Env, s.process.Stderr = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", slots)), os.Stderr
+	if err := s.process.Start(); err != nil {
+		return nil, err
+	}
+	for until := time.Now().Add(time.Minute); time.Now().Before(until); time.Sleep(50 * time.Millisecond) {
+		if connection, err := net.Dial("tcp", address); err == nil {
+			return s, connection.Close()
+		}
+	}
+	s.stop()
+	return nil, errors.New("dispatcher serve did not start")
+}
+
+func (s *ourServer) stop() {
+	_ = s.process.Process.Signal(syscall.SIGTERM) // it may have ended
+	_ = s.process.Wait()
+}
+
+func (s *ourServer) cpu() (time.Duration, error) { return puppetserver.CPUOf(s.process.Process) }
+
+func (s *ourServer) agent(name string) *agent.Simulated {
+	return agent.Simulate(name, s.url, s.ca.Client(s.ca.Issue(name, s.key)))
+}
+
+// peer asks for each catalog on a new connection, as an agent's run has one. The catalogs name the code by its link.
+func (s *ourServer) peer(out, link, code string) *peer {
+	return &peer{out: out, each: slots, compile: func(ctx context.Context, nodes []*inventory.Node) ([]agree.Answer, time.Duration, error) {
+		before, err := s.cpu()
+		answers := make([]agree.Answer, len(nodes))
+		var clients errgroup.Group
+		for i, node := range nodes {
+			clients.Go(func() error {
+				client := s.agent(node.Name)
+				defer client.Close()
+				answer, err := client.Catalog(ctx, agent.CatalogForm(node.Name, "production", node.Facts))
+				if err = wantOK(answer, err); err == nil {
+					answers[i].Catalog = []byte(strings.ReplaceAll(string(answer.Body), link, code))
+				}
+				return err
+			})
+		}
+		err = errors.Join(err, clients.Wait())
+		after, cpuErr := s.cpu()
+		return answers, after - before, errors.Join(err, cpuErr)
+	}}
+}
+
+func wantOK(answer *agent.Answer, err error) error {
+	if err == nil && answer.Status != http.StatusOK {
+		return fmt.Errorf("the server answers %d: %.500s", answer.Status, answer.Body)
+	}
+	return err
+}

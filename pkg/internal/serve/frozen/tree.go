@@ -1,0 +1,218 @@
+// Package frozen keeps folders as they were at one moment, while a deploy rewrites them.
+//
+// Scan notes what is there, and Read then takes the contents. A tree that a later scan finds
+// the Same was not written to in between, and so is of one moment. It never changes afterwards.
+package frozen
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"troupe/pkg/internal/paths"
+)
+
+// Tree is some folders and files, with what their links lead to.
+type Tree struct {
+	roots []root
+	// Changed is the time of the latest change of any kind, and Modified that of the latest content.
+	Changed, Modified time.Time
+}
+
+type root struct {
+	path  string // where the tree shows it
+	real  string // where the disk has it, without links
+	entry *Entry // nil if nothing is there
+}
+
+// Entry is a file, a folder or a link.
+type Entry struct {
+	name string
+	stamp
+	children []*Entry // sorted by name
+	// text is a link's own, and target the real path that it leads to, if any.
+	text, target string
+	content      *Content
+	err          error // why the content or the children are missing
+}
+
+// stamp changes with any write, since no program can set an inode's time of change.
+type stamp struct {
+	mode              fs.FileMode
+	owner, group      uint32
+	inode             uint64
+	size              int64
+	modified, changed int64 // in nanoseconds
+}
+
+// Scan lists the trees at some absolute paths. It reads no content.
+func Scan(places []string) *Tree {
+	s := &scanner{Tree: &Tree{}}
+	for _, place := range places {
+		real, _ := filepath.EvalSymlinks(place) // "" if it is not there
+		s.add(place, real)
+	}
+	for i := 0; i < len(s.leads); i++ {
+		if _, held := s.shown(s.leads[i]); !held {
+			s.add(s.leads[i], s.leads[i])
+		}
+	}
+	return s.Tree
+}
+
+type scanner struct {
+	*Tree
+	leads []string // the targets of links, which are taken in too
+}
+
+func (s *scanner) add(place, real string) {
+	added := root{path: place, real: real}
+	if info, err := os.Lstat(real); err == nil {
+		added.entry = s.entry(real, info, true)
+	}
+	s.roots = append(s.roots, added)
+}
+
+// leaves are the folders of a module whose links to other folders are not followed. Such a link
+// is for an agent or a test, and may lead to any part of this machine.
+var leaves = []string{"files", "spec"}
+
+func (s *scanner) entry(real string, info fs.FileInfo, follow bool) *Entry {
+	e := &Entry{name: info.Name(), stamp: stampOf(info)}
+	switch {
+	case info.IsDir():
+		s.list(e, real, follow)
+	case info.Mode()&fs.ModeSymlink != 0:
+		e.text, _ = os.Readlink(real)
+		e.target, _ = filepath.EvalSymlinks(real)
+		if e.target != "" && !paths.Within(e.target, real) && (follow || paths.IsFile(e.target)) {
+			s.leads = append(s.leads, e.target)
+		}
+	}
+	if changed := time.Unix(0, e.changed); changed.After(s.Changed) {
+		s.Changed = changed
+	}
+	if modified := e.ModTime(); modified.After(s.Modified) {
+		s.Modified = modified
+	}
+	return e
+}
+
+func (s *scanner) list(folder *Entry, real string, follow bool) {
+	listed, err := os.ReadDir(real)
+	folder.children, folder.err = make([]*Entry, 0, len(listed)), err
+	for _, child := range listed {
+		if child.Name() == ".git" {
+			continue
+		}
+		switch info, err := child.Info(); {
+		case err == nil:
+			below := follow && (!info.IsDir() || !slices.Contains(leaves, child.Name()))
+			folder.children = append(folder.children, s.entry(real+"/"+child.Name(), info, below))
+		case !errors.Is(err, fs.ErrNotExist): // what has just gone will show in the folder's next stamp
+			folder.err = err
+		}
+	}
+}
+
+// shown returns where the tree has a real path.
+func (t *Tree) shown(real string) (string, bool) {
+	for _, r := range t.roots {
+		if inner, below := paths.Below(r.real, real); r.real != "" && below {
+			return path.Join(r.path, inner), true
+		}
+	}
+	return "", false
+}
+
+// Same reports whether two scans found the same files, unchanged.
+func (t *Tree) Same(other *Tree) bool {
+	return slices.EqualFunc(t.roots, other.roots, func(a, b root) bool { return a.path == b.path && a.real == b.real && a.entry.same(b.entry) })
+}
+
+func (e *Entry) same(other *Entry) bool {
+	if e == nil || other == nil {
+		return e == other
+	}
+	return e.name == other.name && e.stamp == other.stamp && e.target == other.target && slices.EqualFunc(e.children, other.children, (*Entry).same)
+}
+
+// ErrOutside is the error for what lies behind a link that Scan did not follow.
+var ErrOutside = errors.New("it lies behind a link that leads out of the code")
+
+// Find returns the entry at a path, and its real path. It follows links, the last one only if asked to.
+func (t *Tree) Find(name string, follow bool) (entry *Entry, real string, err error) {
+	var within *root
+	for i, r := range t.roots {
+		if paths.Within(r.path, name) && (within == nil || len(r.path) > len(within.path)) {
+			within = &t.roots[i]
+		}
+	}
+	if within == nil || within.entry == nil {
+		return nil, "", fs.ErrNotExist
+	}
+	inner, _ := paths.Below(within.path, name)
+	entry, real = within.entry, within.real
+	for element := range strings.SplitSeq(inner, "/") {
+		if element == "." {
+			continue
+		}
+		if entry, real, err = t.Follow(entry, real); err != nil {
+			return nil, "", err
+		}
+		if entry, err = entry.child(element); err != nil {
+			return nil, "", err
+		}
+		real += "/" + element
+	}
+	if follow {
+		return t.Follow(entry, real)
+	}
+	return entry, real, nil
+}
+
+// Follow returns what a link leads to, with its real path, and any other entry as it is.
+func (t *Tree) Follow(entry *Entry, real string) (*Entry, string, error) {
+	if !entry.IsLink() {
+		return entry, real, nil
+	}
+	if entry.target == "" {
+		return nil, "", fs.ErrNotExist
+	}
+	shown, held := t.shown(entry.target)
+	if !held {
+		return nil, "", ErrOutside
+	}
+	return t.Find(shown, false) // a real path has no links
+}
+
+func (e *Entry) child(name string) (*Entry, error) {
+	at, found := slices.BinarySearchFunc(e.children, name, func(child *Entry, name string) int { return strings.Compare(child.name, name) })
+	switch {
+	case found:
+		return e.children[at], nil
+	case e.err != nil && e.IsDir():
+		return nil, e.err
+	}
+	return nil, fs.ErrNotExist
+}
+
+// Children lists a folder, by name. The result is shared.
+func (e *Entry) Children() ([]*Entry, error) { return e.children, e.err }
+
+// IsLink reports whether e is a symbolic link.
+func (e *Entry) IsLink() bool { return e.mode&fs.ModeSymlink != 0 }
+
+// LinkText returns a link's target as it is written.
+func (e *Entry) LinkText() string { return e.text }
+
+// Owner returns the numbers of e's user and group.
+func (e *Entry) Owner() (user, group uint32) { return e.owner, e.group }
+
+// ChangeTime returns when e last changed in any way.
+func (e *Entry) ChangeTime() time.Time { return time.Unix(0, e.changed) }
