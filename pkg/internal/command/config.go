@@ -82,14 +82,12 @@ func readConfig(file string, trusted bool) (*Config, error) {
 // ParseConfig reads the content of a file.
 func ParseConfig(file string, content []byte, trusted bool) (*Config, error) {
 	c := &Config{file: file, trusted: trusted, keys: map[string]*yaml.Node{}}
-	var document yaml.Node
-	if err := yaml.Unmarshal(content, &document); err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	if len(document.Content) == 0 || IsNull(document.Content[0]) {
+	root, err := parseDocument(file, content)
+	if err != nil {
+		return nil, err
+	} else if root == nil {
 		return c, nil
 	}
-	root := document.Content[0]
 	if root.Kind != yaml.MappingNode {
 		return nil, c.ErrorAt(root, "expected a hash of flags, such as `facts: nodes`")
 	}

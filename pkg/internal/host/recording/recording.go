@@ -81,8 +81,14 @@ var recordTypes = []host.Record{"", host.A, host.AAAA, host.CNAME, host.PTR, hos
 func Parse(file string, text []byte) (reads []Read, err error) {
 	decoder := goyaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
-	if err := decoder.Decode(&reads); err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%s: expected a list of reads: %w", file, err)
+	for { // files that were joined have a document each
+		var more []Read
+		if err := decoder.Decode(&more); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: expected a list of reads: %w", file, err)
+		}
+		reads = append(reads, more...)
 	}
 	for i, r := range reads {
 		kinds := slices.DeleteFunc([]string{strings.Join(r.Run, " "), r.Shell, r.DNS, r.Query, r.Exports}, func(text string) bool { return text == "" })
