@@ -12,7 +12,7 @@ import (
 	"troupe/pkg/internal/input/inventory"
 )
 
-var factExtensions = []string{inventory.AnswerExtension, ".json", ".yaml", ".yml"}
+var factExtensions = []string{inventory.AnswerExtension, ".json", ".yaml", ".yml", ".facts"}
 
 // Facts saves nodes in the form that inventory.Open reads. They stay out of sight
 // until Commit, so a run that breaks off leaves no part of a fleet to be taken for the whole.
