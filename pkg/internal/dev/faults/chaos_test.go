@@ -117,12 +117,12 @@ func TestChaosWithCompiles(t *testing.T) {
 		}
 		tally.Add(node, want, got)
 	}
-	var summary strings.Builder
-	tally.Write(&summary, 5, 4)
-	t.Log(&summary)
 	if !tally.Agreed() || len(files) != nodes {
-		t.Errorf("the two runs of %d nodes differ", len(files))
+		var differences strings.Builder
+		tally.Write(&differences, 5, 4)
+		t.Fatalf("the two runs differ:\n%s", &differences)
 	}
+	t.Logf("%d nodes have the catalogs of the undisturbed run", nodes)
 }
 
 type chaos struct {

@@ -81,6 +81,10 @@ func TestChoosesNodes(t *testing.T) {
 		"a.choice b.choice": {
 			{"--query", `facts.os.family = "Debian"`}, {"--query", `inventory { facts.os.family ~ "^D" }`},
 			{"--query", `["from", "fact_contents", ["=", "value", "Debian"]]`},
+			{"--query", `["=", "facts.os.family", "Debian"]`}, {"--query", `["extract", "certname", ["=", "facts.os.family", "Debian"]]`},
+			{"--query", `!(facts.os.family = "RedHat") and certname != "} {"`}, {"--query", `certname in fact_contents[certname] { value = "Debian" }`},
+			{"--query", `resources { title = "Role::Web_server" } or certname = "a.choice"`},
+			{"--query", `resources { title = "Role::Web_server" } or fact_contents { value = "Debian" }`},
 		},
 		"b.choice c.choice": {{"--class", "::role::web_server", "--class", "NTP"}},
 		"b.choice":          {{"--class", "role::web_server", "--class", "ntp", "--query", `facts.os.family = "Debian"`}},
