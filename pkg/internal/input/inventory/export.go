@@ -30,6 +30,7 @@ type row struct {
 	Facts       present
 	Values      present // as in an archive
 	Value       present
+	Kernel, OS  present // no row has these, but nearly any node's facts do
 }
 
 // present notes that a field is there, without keeping it.
@@ -69,7 +70,7 @@ func indexExport(file string) ([]entry, error) {
 		switch {
 		case err != nil && count == 1 && next.Certname == "" && !startsAsRow:
 			return nil, errNoExport
-		case err != nil && count == 1 && !isArray && !rows.More():
+		case (err != nil || bool(next.Kernel || next.OS)) && count == 1 && !isArray && !rows.More():
 			return nil, errNoExport // one node's facts, among which is a "certname"
 		case err != nil:
 			return nil, fmt.Errorf("%s:%d: row %d: %w", file, rows.line(), count, err)

@@ -141,6 +141,7 @@ func TestListsAndFaults(t *testing.T) {
 		{[]string{"a.json", `[{"certname": "a", "name": "os", "path": ["os", "name"], "value": "x"}]`}, "not one node's rows"},
 		{[]string{"a.json", `{"name": "a", "values": null}`}, `expected a hash of facts in "values"`},
 		{[]string{"a.json", `{"kernel": "Linux", "name": "x", "values": {}}`}, `a {"kernel"=>"Linux", "name"=>"x", "values"=>{}}`},
+		{[]string{"a.json", `{"os": 1, "certname": "a", "facts": {}}`}, `a {"os"=>1, "certname"=>"a", "facts"=>{}}`},
 		{[]string{"a.yaml", "note: read this\n---\nx: 1\n"}, "line 3: cannot read the facts: a second YAML document"},
 		{[]string{"a.yaml", "x: 1\nWarning: Facter found no route\n"}, "line 2: cannot read the facts: this line is a program's message"},
 		{[]string{"a.yaml", "2024-01-02 03:04:05.6 WARN puppetlabs.facter - locale: none\nx: 1\n"}, "a program's message"},
