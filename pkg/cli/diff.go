@@ -6,11 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"troupe/pkg/internal/analysis/diff"
 	"troupe/pkg/internal/command"
 	"troupe/pkg/internal/fleet"
 	"troupe/pkg/internal/input/code"
-	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/report"
 )
 
@@ -38,6 +36,10 @@ func defineDiff(f *command.Flags) command.Body {
 	f.StringArrayVar((*[]string)(&request.Accepted), "accept-uncompared", nil, "pass although the nodes that match this `GLOB` cannot be compared; repeatable")
 	exitCode := f.Bool("exit-code", false, "exit with 3 if there are changes and nothing failed")
 	f.Mark(command.Privileged, "show-values")
+	f.ReviewsChange(func(ctx context.Context, file string) ([]byte, bool, error) {
+		request.CodeImplied = !f.Changed("code")
+		return request.OldVersion(ctx, file)
+	})
 	return func(ctx context.Context, call *command.Call) (err error) {
 		if request.Checks, err = checks.options(); err != nil {
 			return err
@@ -45,13 +47,10 @@ func defineDiff(f *command.Flags) command.Body {
 		if f.Changed("min-compared") {
 			request.MinCompared = &least
 		}
-		request.CodeImplied = !f.Changed("code")
-		request.Rules = func(from, to *code.Origin, note func(string)) ([]diff.Rule, error) {
-			if file := paths.Absolute(call.ConfigFile()); request.Sandbox && (to.Holds(file) || from.Holds(file)) {
-				return rulesOfOldSide(from, file, call.Config, note)
-			}
-			return ignoreRules(call.Config)
+		if request.Rules, err = ignoreRules(call.Config); err != nil {
+			return err
 		}
+		request.CodeImplied, request.Notes = !f.Changed("code"), call.Notes
 		var summary *report.Report
 		err = how.run(call, &request.Request, func(session *fleet.Session) (_ *report.Report, err error) {
 			summary, err = session.Diff(ctx, request)

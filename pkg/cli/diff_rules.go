@@ -1,11 +1,7 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -14,36 +10,15 @@ import (
 	"troupe/pkg/internal/analysis/diff"
 	"troupe/pkg/internal/command"
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/input/code"
 )
 
 const ignoreSection = "ignore"
 
-// rulesOfOldSide takes the ignore rules from the old side's version of a file, so that a change cannot hide itself.
-func rulesOfOldSide(from *code.Origin, file string, current *command.Config, note func(string)) ([]diff.Rule, error) {
-	var old *command.Config
-	content, err := from.ReadFile(file)
-	if err == nil {
-		old, err = command.ParseConfig(path.Base(file), content, false)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("--from: %w", err)
-	}
-	for _, key := range command.DifferingKeys(old, current) {
-		if key == ignoreSection {
-			note("the change alters the ignore rules; under --sandbox, those of the old side apply")
-		} else {
-			note(fmt.Sprintf("warning: the change alters %s in %s, which may alter what this diff sees", key, path.Base(file)))
-		}
-	}
-	return ignoreRules(old)
-}
-
 func ignoreRules(c *command.Config) (rules []diff.Rule, err error) {
 	const shape = "expected a list of rules, each a hash with any of type, title and parameter"
-	list := c.Section(ignoreSection)
+	list, err := c.Steering(ignoreSection)
 	if list == nil {
-		return nil, nil
+		return nil, err
 	}
 	if list.Kind != yaml.SequenceNode {
 		return nil, c.ErrorAt(list, "ignore: %s", shape)

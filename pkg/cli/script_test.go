@@ -31,6 +31,7 @@ func TestMain(m *testing.M) {
 //	status N PROGRAM ARG...   run a program, which must exit with N
 //	nats                      start a server, and put its URL in $NATS
 //	puppet                    require real Puppet, and put its version in $PUPPET
+//	need PROGRAM...           require programs
 //	mode OCTAL FILE           check a file's permissions
 func TestScripts(t *testing.T) {
 	examples, _ := filepath.Abs("../../examples")
@@ -43,6 +44,11 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status, "mode": mode,
+			"need": func(ts *testscript.TestScript, _ bool, programs []string) {
+				for _, program := range programs {
+					testkit.Need(testOf(ts), program)
+				}
+			},
 			"nats": func(ts *testscript.TestScript, _ bool, _ []string) {
 				ts.Setenv("NATS", pooltest.Server(testOf(ts)).ClientURL())
 			},

@@ -67,7 +67,7 @@ func SameContent(a *Snapshot, nameInA string, b *Snapshot, nameInB string) (bool
 	x, xInGit := first.Sys().(*gitNode)
 	y, yInGit := second.Sys().(*gitNode)
 	switch {
-	case xInGit && yInGit && x.object == y.object, os.SameFile(unnamed(first), unnamed(second)):
+	case xInGit && yInGit && sameBlob(x, y), os.SameFile(unnamed(first), unnamed(second)):
 		return true, nil
 	case first.Size() != second.Size():
 		return false, nil

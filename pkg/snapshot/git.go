@@ -1,35 +1,39 @@
 package snapshot
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"troupe/pkg/internal/git"
 	"troupe/pkg/internal/paths"
 )
 
 // Revision is a commit of a git repository, with its submodules. It is read with
-// the program git, and without touching the working tree. Files are as they
-// were committed: no filter or conversion of line endings applies.
+// the program git, and without touching the working tree. Files are as a checkout on a
+// server writes them: the commit's attributes apply, with the filters of the user's git.
 type Revision struct {
 	top    string // the working tree, from which links that leave the repository start
 	root   *gitNode
 	stores []*objectStore
 	// lacking holds the submodules that could not be read, by path.
-	lacking map[string]error
-	empty   []string
+	lacking  map[string]error
+	empty    []string
+	filtered []FilteredFile
+}
+
+// FilteredFile is one that a checkout passes through a filter, such as git-crypt or LFS.
+type FilteredFile struct {
+	Name, Filter string
+	// Unreadable is set if the user's git lacks the filter.
+	Unreadable error
 }
 
 // Git opens a revision, such as "origin/production", of the repository that holds
@@ -46,9 +50,47 @@ func Git(ctx context.Context, folder, revision string) (*Revision, error) {
 	r := &Revision{root: &gitNode{name: ".", mode: folderMode}, lacking: map[string]error{}}
 	r.top, _ = store.ask("rev-parse", "--show-toplevel") // a bare repository has none
 	if err := r.load(store, commit, r.root, "."); err != nil {
+		r.Close()
 		return nil, fmt.Errorf("cannot read the revision %s: %w", revision, err)
 	}
 	return r, nil
+}
+
+// WorkingTree opens the revision that a commit of all the changes in a working tree, and in its
+// submodules, would make. Top is the working tree's own folder. Nothing is committed.
+func WorkingTree(ctx context.Context, top string) (*Revision, error) {
+	r := &Revision{top: top, root: &gitNode{name: ".", mode: folderMode}, lacking: map[string]error{}}
+	if err := r.loadWorkingTree(ctx, r.root, "."); err != nil {
+		r.Close()
+		return nil, fmt.Errorf("cannot read the working tree: %w", err)
+	}
+	return r, nil
+}
+
+func (r *Revision) loadWorkingTree(ctx context.Context, into *gitNode, at string) error {
+	store := &objectStore{ctx: ctx, git: git.In(filepath.Join(r.top, at))}
+	tree, err := store.stage()
+	if err != nil {
+		store.close()
+		return err
+	}
+	return r.load(store, tree, into, at)
+}
+
+// Has reports whether the revision has a file, a link or a folder, named from the repository's top. It follows no link.
+func (r *Revision) Has(name string) bool {
+	node := r.root
+	for step := range strings.SplitSeq(path.Clean(name), "/") {
+		if node != nil && step != "." {
+			node = node.children[step]
+		}
+	}
+	return node != nil
+}
+
+// Filtered lists such files, sorted by their names from the repository's top.
+func (r *Revision) Filtered() []FilteredFile {
+	return slices.SortedFunc(slices.Values(r.filtered), func(a, b FilteredFile) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // EmptySubmodules lists those that the clone never fetched and that hold no code, as
@@ -90,12 +132,12 @@ func (r *Revision) load(store *objectStore, commit string, into *gitNode, at str
 	if err := store.fetchPromised(commit); err != nil {
 		return err
 	}
+	r.stores = append(r.stores, store)
 	listing, err := store.ask("ls-tree", "-r", "-t", "-l", "-z", "--full-tree", commit)
 	if err != nil {
 		return err
 	}
-	r.stores = append(r.stores, store)
-	folders := map[string]*gitNode{".": into}
+	folders, files := map[string]*gitNode{".": into}, map[string]*gitNode{}
 	for line := range strings.SplitSeq(listing, "\x00") {
 		head, name, _ := strings.Cut(line, "\t")
 		fields, parent := strings.Fields(head), folders[path.Dir(name)]
@@ -119,13 +161,26 @@ func (r *Revision) load(store *objectStore, commit string, into *gitNode, at str
 			parent.children = map[string]*gitNode{}
 		}
 		parent.children[node.name] = node
+		if node.mode.IsRegular() {
+			files[name] = node
+		}
 	}
-	return nil
+	filtered, err := store.markConverted(files)
+	for name, c := range filtered {
+		r.filtered = append(r.filtered, FilteredFile{path.Join(at, name), c.Filter, c.obstacle()})
+	}
+	return err
 }
 
 // loadSubmodule tries the submodule's checkout, then the repository that git keeps under its name.
 func (r *Revision) loadSubmodule(outer *objectStore, commit, inner string, node *gitNode, at string) {
 	places := []string{filepath.Join(r.top, at, ".git")}
+	if outer.staged && paths.Exists(places[0]) {
+		if err := r.loadWorkingTree(outer.ctx, node, at); err != nil {
+			r.lacking[at] = fmt.Errorf("cannot read the submodule %s: %w", at, err)
+		}
+		return
+	}
 	declared, _ := outer.ask("config", "-z", "--blob", commit+":.gitmodules", "--get-regexp", `^submodule\..*\.path$`)
 	for entry := range strings.SplitSeq(declared, "\x00") {
 		key, value, _ := strings.Cut(entry, "\n")
@@ -151,77 +206,4 @@ func (r *Revision) loadSubmodule(outer *objectStore, commit, inner string, node 
 		return
 	}
 	r.lacking[at] = fmt.Errorf("the commit %.12s of the submodule %s is not here; fetch it with: %s", node.object, at, advice)
-}
-
-// objectStore is one repository. Its blobs come from one process, which starts at the first read.
-type objectStore struct {
-	ctx context.Context
-	git git.Runner
-
-	mu        sync.Mutex
-	closed    bool
-	process   *exec.Cmd
-	questions io.WriteCloser
-	answers   *bufio.Reader
-}
-
-func (s *objectStore) ask(args ...string) (string, error) { return s.git.Ask(s.ctx, args...) }
-
-func (s *objectStore) read(object string, size int64) ([]byte, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.start(); err != nil {
-		return nil, err
-	}
-	fmt.Fprintln(s.questions, object) // a fault shows in the answer
-	header, err := s.answers.ReadString('\n')
-	if err == nil && header != fmt.Sprintf("%s blob %d\n", object, size) {
-		err = fmt.Errorf("it answered %q", header)
-	}
-	var content []byte
-	if err == nil {
-		content = make([]byte, size+1) // a newline follows
-		_, err = io.ReadFull(s.answers, content)
-	}
-	if err != nil {
-		s.stop()
-		return nil, fmt.Errorf("git cannot read the object %s: %w", object, err)
-	}
-	return content[:size], nil
-}
-
-func (s *objectStore) start() (err error) {
-	if s.closed {
-		return fs.ErrClosed
-	}
-	if s.process != nil {
-		return nil
-	}
-	process := s.git.Command(s.ctx, "cat-file", "--batch")
-	if s.questions, err = process.StdinPipe(); err != nil {
-		return err
-	}
-	answers, err := process.StdoutPipe()
-	if err == nil {
-		err = process.Start()
-	}
-	if err == nil {
-		s.process, s.answers = process, bufio.NewReaderSize(answers, 64<<10)
-	}
-	return err
-}
-
-func (s *objectStore) stop() {
-	if s.process != nil {
-		_ = s.process.Process.Kill() // it only reads, and may be gone already
-		_ = s.process.Wait()
-		s.process = nil
-	}
-}
-
-func (s *objectStore) close() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.closed = true
-	s.stop()
 }

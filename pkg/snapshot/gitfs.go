@@ -25,10 +25,11 @@ type gitNode struct {
 	object   string
 	store    *objectStore
 	children map[string]*gitNode
+	// conversion is nil if a checkout writes the blob as it is.
+	conversion *conversion
 }
 
 func (n *gitNode) Name() string       { return n.name }
-func (n *gitNode) Size() int64        { return n.size }
 func (n *gitNode) Mode() fs.FileMode  { return n.mode }
 func (n *gitNode) ModTime() time.Time { return time.Time{} }
 func (n *gitNode) IsDir() bool        { return n.mode.IsDir() }
@@ -36,7 +37,25 @@ func (n *gitNode) IsDir() bool        { return n.mode.IsDir() }
 // Sys is equal for two names of one file.
 func (n *gitNode) Sys() any { return n }
 
-func (n *gitNode) content() ([]byte, error) { return n.store.read(n.object, n.size) }
+// Size is the blob's if the file cannot be had.
+func (n *gitNode) Size() int64 {
+	if n.conversion != nil {
+		if c, err := n.converted(); err == nil {
+			return c.size
+		}
+	}
+	return n.size
+}
+
+func (n *gitNode) content() ([]byte, error) {
+	if n.conversion == nil {
+		return n.store.read(n.object, n.size)
+	}
+	if c, err := n.converted(); err != nil || c.content != nil {
+		return c.content, err
+	}
+	return n.convert()
+}
 
 // gitFS is what a revision has at one path.
 type gitFS struct {

@@ -49,6 +49,7 @@ type Call struct {
 	Args   []string
 	Flags  *Flags
 	Config *Config
+	Notes  []string // on the configuration, for the report
 }
 
 // Run runs a command and returns the program's exit status.
@@ -73,15 +74,15 @@ func (c *Call) run(command *Command, args []string) (err error) {
 	case command.Arguments == "" && c.Flags.NArg() > 0:
 		return fmt.Errorf("unexpected argument %q; see %s --help", c.Flags.Arg(0), name)
 	}
-	if err := c.completeFlags(); err != nil {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	if err := c.completeFlags(ctx); err != nil {
 		return err
 	}
 	if err := c.checkLinks(); err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	return body(ctx, c)
 }
 

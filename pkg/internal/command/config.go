@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,12 +29,14 @@ type Config struct {
 	file string
 	// trusted is false for a file that was found, not named: it may belong to the change under review.
 	trusted bool
-	keys    map[string]*yaml.Node // with dashes for underscores
+	// underReview says that a sandbox has found it, and knows no version from before the change.
+	underReview bool
+	keys        map[string]*yaml.Node // with dashes for underscores
 }
 
 // completeFlags gives each flag that the command line left out its value from
 // the environment, or else from the configuration file.
-func (c *Call) completeFlags() (err error) {
+func (c *Call) completeFlags(ctx context.Context) (err error) {
 	for _, flag := range c.Flags.all() {
 		if err := c.Flags.fromEnvironment(flag); err != nil {
 			return err
@@ -44,13 +47,22 @@ func (c *Call) completeFlags() (err error) {
 		c.Config, err = readConfig(c.Flags.config, true)
 	case c.Flags.findsConfig:
 		if c.Config, err = readConfig(ConfigName, false); errors.Is(err, fs.ErrNotExist) {
-			return nil
+			err = nil
 		}
 	}
-	if err != nil || c.Config == nil {
+	if err != nil {
 		return err
 	}
-	return c.Config.apply(c.Flags)
+	// What the other flags may be depends on --sandbox.
+	if err := c.Config.apply(c.Flags, c.Flags.Lookup("sandbox")); err != nil {
+		return err
+	}
+	if c.Flags.sandboxed() {
+		if err := c.confineConfig(ctx); err != nil {
+			return err
+		}
+	}
+	return c.Config.apply(c.Flags, c.Flags.all()...)
 }
 
 // set also knows YAML's words for true and false.
@@ -129,9 +141,8 @@ func (c *Config) Section(name string) *yaml.Node {
 	return c.keys[name]
 }
 
-func (c *Config) apply(flags *Flags) error {
-	// What the other flags may be depends on --sandbox.
-	for _, flag := range append([]*pflag.Flag{flags.Lookup("sandbox")}, flags.all()...) {
+func (c *Config) apply(flags *Flags, wanted ...*pflag.Flag) error {
+	for _, flag := range wanted {
 		if flag == nil || flag.Changed || c.Section(flag.Name) == nil {
 			continue
 		}
@@ -144,6 +155,9 @@ func (c *Config) apply(flags *Flags) error {
 			if err != nil {
 				break
 			}
+		}
+		if err == nil {
+			err = c.vetReview(flag.Name)
 		}
 		if err != nil {
 			return c.ErrorAt(node, "%s: %v", flag.Name, err)
@@ -202,8 +216,8 @@ func nestedPairs(node *yaml.Node) (texts []string, err error) {
 // ConfigFile names the file that was read, or else the one that would be found.
 func (c *Call) ConfigFile() string { return cmp.Or(c.Flags.config, ConfigName) }
 
-// DifferingKeys lists what two files do not have alike.
-func DifferingKeys(a, b *Config) []string {
+// differingKeys lists what two files do not have alike.
+func differingKeys(a, b *Config) []string {
 	texts := map[string][2]string{}
 	for i, c := range []*Config{a, b} {
 		if c == nil {

@@ -47,6 +47,7 @@ type Flags struct {
 
 	config      string
 	findsConfig bool
+	oldVersion  OldVersion // or nil
 }
 
 // NewFlags returns an empty set.

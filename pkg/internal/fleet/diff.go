@@ -24,11 +24,11 @@ type DiffRequest struct {
 	// CodeImplied says that the code's folder is only where the caller happens to be, so To may take its place.
 	CodeImplied bool
 	// ToPuppet and ToFacts hold for the new side only.
-	ToPuppet string
-	ToFacts  map[string]string
-	Checks   check.Options
-	// Rules, if set, gives the ignore rules once the sides are known. From is nil if the old side has no code.
-	Rules              func(from, to *code.Origin, note func(string)) ([]diff.Rule, error)
+	ToPuppet           string
+	ToFacts            map[string]string
+	Checks             check.Options
+	Rules              []diff.Rule
+	Notes              []string // for the report
 	NoSkip, ShowValues bool
 	// A node that cannot be compared fails the run, unless it is among the Accepted or MinCompared is set and met.
 	MinCompared *Quorum
@@ -45,26 +45,30 @@ type differ struct {
 
 // Diff compares every node's catalogs on two sides.
 func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report, error) {
-	r, err := s.newRun(request.Request)
-	if err != nil {
-		return nil, err
-	}
-	defer r.close()
-	r.opener.Compared = true
 	if err := request.Accepted.Check(); err != nil {
 		return nil, fmt.Errorf("--accept-uncompared: %w", err)
 	}
 	c, sides := &differ{DiffRequest: request}, &diffSides{}
 	defer sides.close()
+	if err := c.findSides(ctx, sides); err != nil {
+		return nil, err
+	}
+	if err := c.takeInputsFromOldSide(ctx, sides); err != nil {
+		return nil, err
+	}
+	r, err := s.newRun(c.Request)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	r.opener.Compared = true
+	for _, note := range c.Notes {
+		r.Note(note)
+	}
 	if err := c.openSides(ctx, r, sides); err != nil {
 		return nil, err
 	}
-	spec := job.DiffSpec{Now: time.Now(), ToFacts: c.ToFacts, NoSkip: c.NoSkip, Checks: c.Checks, FromPuppetDB: c.From == fromPuppetDB}
-	if c.Rules != nil {
-		if spec.Rules, err = c.Rules(sides.from, sides.to, r.Note); err != nil {
-			return nil, err
-		}
-	}
+	spec := job.DiffSpec{Now: time.Now(), ToFacts: c.ToFacts, Rules: c.Rules, NoSkip: c.NoSkip, Checks: c.Checks, FromPuppetDB: c.From == fromPuppetDB}
 	nodes, err := c.openNodes(ctx, r, sides)
 	if err != nil {
 		return nil, err
@@ -93,7 +97,7 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 		if delta != nil {
 			summary.Diff.Unread = delta.Unread(changed, c.fleet.Seen())
 		}
-		summary.Diff.Unseen = append(summary.Diff.Unseen, c.unseen(delta, changed, summary.Diff.Unread)...)
+		summary.Diff.Unseen = append(summary.Diff.Unseen, c.unseen(sides, delta, changed, summary.Diff.Unread)...)
 		c.judge(summary)
 	})
 }

@@ -54,7 +54,7 @@ func (c *differ) openNodes(ctx context.Context, r *run, d *diffSides) (inventory
 
 // isInCode reports whether a word of a command names a file of which some side has its own version.
 func (d *diffSides) isInCode(word string) bool {
-	return d.from.Has(paths.Absolute(word)) || d.to.Has(paths.Absolute(word))
+	return d.from.Has(paths.Absolute(word)) || d.to.Has(paths.Absolute(word)) || d.from.IsAdded(paths.Absolute(word))
 }
 
 // classifierOf returns a side's own classifier. It runs in a copy of a revision, since it may read the files around it.

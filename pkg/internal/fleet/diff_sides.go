@@ -20,8 +20,9 @@ import (
 type diffSides struct {
 	from, to *code.Origin
 	// saved names the catalogs that stand for the old side. Then from is nil, and opened has only the new side.
-	saved  string
-	opened []code.Side
+	saved     string
+	opened    []code.Side
+	unfetched []string // submodules that changed, and whose files are not here
 	// served holds a delta for each pair of environments whose files a worker has asked about.
 	served sync.Map
 }
@@ -31,15 +32,29 @@ func (d *diffSides) close() {
 	d.to.Close()
 }
 
-func (c *differ) openSides(ctx context.Context, r *run, d *diffSides) error {
+// findSides opens no side yet.
+func (c *differ) findSides(ctx context.Context, d *diffSides) error {
 	if c.From == "" && c.ToPuppet == "" && len(c.ToFacts) == 0 {
 		return errors.New("--from is missing: name a git revision, a folder of code or saved catalogs, as in --from origin/production")
 	}
 	if err := c.prepareSite(); err != nil {
 		return err
 	}
-	if err := c.findOrigins(ctx, d); err != nil {
-		return err
+	return c.findOrigins(ctx, d)
+}
+
+func (c *differ) openSides(ctx context.Context, r *run, d *diffSides) error {
+	if d.from != nil && c.From != "" {
+		if err := code.Pair(ctx, d.from, d.to, c.StandIns.ControlBranch); err != nil {
+			return err
+		}
+		if c.Code.EnvironmentPath != "" {
+			d.from.Branch, d.to.Branch = "", "" // each environment has its own
+		}
+		d.unfetched = d.from.UnseenSubmodules(ctx)
+		for _, submodule := range d.unfetched {
+			r.Note("the submodule " + submodule + " changed and was never fetched: git submodule update --init --recursive")
+		}
 	}
 	options := c.Code.Engine()
 	options.Code = d.to.Code
@@ -63,7 +78,7 @@ func (c *differ) openSides(ctx context.Context, r *run, d *diffSides) error {
 			r.Note("--basemodulepath: " + folder + " does not exist")
 		}
 	}
-	return nil
+	return r.requireCode(&c.Nodes, latest)
 }
 
 func (c *differ) findOrigins(ctx context.Context, d *diffSides) (err error) {

@@ -47,10 +47,13 @@ func (c *differ) judge(summary *report.Report) {
 }
 
 // unseen lists what the sides cannot show of the nodes that were compared. Delta is nil if the old side has no code.
-func (c *differ) unseen(delta *diff.Delta, changed, unread []string) []string {
+func (c *differ) unseen(sides *diffSides, delta *diff.Delta, changed, unread []string) []string {
 	unseen := c.fleet.Unseen(unread)
 	if c.From == fromPuppetDB {
 		unseen = append(unseen, "Sensitive values and the order of resources, which PuppetDB does not keep")
+	}
+	if len(sides.unfetched) > 0 {
+		unseen = append(unseen, "the files of "+report.Count(len(sides.unfetched), "changed submodule")+" that this clone lacks")
 	}
 	if delta == nil {
 		return unseen

@@ -23,6 +23,9 @@ func (r *run) openFleet(ctx context.Context) (code.Side, inventory.Source, error
 		return code.Side{}, nil, err
 	}
 	nodes, err := r.openNodes(ctx, &r.request.Nodes, side)
+	if err == nil {
+		err = r.requireCode(&r.request.Nodes, side)
+	}
 	return side, nodes, err
 }
 
@@ -79,6 +82,9 @@ func (r *run) readNodes(ctx context.Context, wanted *Nodes) (inventory.Source, e
 	}
 	files, err := inventory.Open(wanted.Facts, wanted.Globs)
 	if err != nil {
+		return nil, err
+	}
+	if err := wanted.requireEach(files.Names()); err != nil {
 		return nil, err
 	}
 	for _, note := range files.Notes {
@@ -161,7 +167,8 @@ func (n Nodes) narrowed(listed inventory.Selection) (*Nodes, error) {
 	if len(given) == 0 && len(n.Globs) > 0 {
 		return nil, errors.New("--node names no node")
 	}
-	if n.Globs = given; len(listed) == 0 {
+	n.Globs, n.given = given, given
+	if len(listed) == 0 {
 		return &n, nil
 	}
 	isGiven, isListed := given.Matcher(), listed.Matcher()

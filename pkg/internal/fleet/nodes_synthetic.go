@@ -33,6 +33,7 @@ func (r *run) makeUpNodes(wanted *Nodes, amendments []inventory.Amendment, sides
 		agent = sides[len(sides)-1].Settings.Version
 	}
 	var nodes inventory.List
+	var names []string
 	facts, chosen := map[string][]byte{}, inventory.Selection(wanted.Globs).Matcher()
 	for _, name := range slices.Sorted(maps.Keys(classes)) {
 		systems := slices.Compact(slices.Sorted(slices.Values(wanted.Systems)))
@@ -62,14 +63,14 @@ func (r *run) makeUpNodes(wanted *Nodes, amendments []inventory.Amendment, sides
 			}
 			node.Err = inventory.CheckName(node.Name)
 			if chosen(name) || chosen(node.Name) {
-				nodes = append(nodes, node)
+				nodes, names = append(nodes, node), append(names, name, node.Name)
 			}
 		}
 	}
 	if len(nodes) == 0 {
 		return nil, fmt.Errorf("none of the %d synthetic nodes, such as %q, matches %q", len(classes), slices.Min(slices.Collect(maps.Keys(classes))), wanted.Globs)
 	}
-	return nodes, nil
+	return nodes, wanted.requireEach(names)
 }
 
 func systemLabel(system string) string {

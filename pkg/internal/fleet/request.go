@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"troupe/pkg/internal/input/code"
+	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/input/puppetdb"
 	"troupe/pkg/internal/job"
 )
@@ -53,6 +54,7 @@ func (r *Request) check() error {
 type Nodes struct {
 	Facts      string // a folder, a file or an export from PuppetDB
 	Globs      []string
+	given      inventory.Selection // the Globs before a list in File narrowed them
 	Classifier Classifier
 	Site       Site
 

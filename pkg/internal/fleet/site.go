@@ -88,6 +88,9 @@ func (s *site) nodes(ctx context.Context, wanted *Nodes, note func(string)) (inv
 	if names = slices.DeleteFunc(names, func(name string) bool { return !chosen(name) }); len(names) == 0 {
 		return nil, fmt.Errorf("none of the %d nodes from PuppetDB, such as %q, matches %q", total, example, wanted.Globs)
 	}
+	if err := wanted.requireEach(names); err != nil {
+		return nil, err
+	}
 	if missing := selection.Missing(names); len(missing) > 0 {
 		note("these are not among the nodes from PuppetDB: " + report.List(missing, 5))
 	}

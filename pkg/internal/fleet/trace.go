@@ -60,6 +60,9 @@ func (s *Session) Trace(ctx context.Context, request TraceRequest) (*report.Repo
 	if err != nil {
 		return nil, err
 	}
+	if err := r.requireCode(&c.Nodes, sides[len(sides)-1]); err != nil {
+		return nil, err
+	}
 	if c.Explain != "" && nodes.Len() != 1 {
 		return nil, fmt.Errorf("--explain is for one node, and there are %d: choose one with --node", nodes.Len())
 	}

@@ -42,9 +42,15 @@ func (r Runner) Command(ctx context.Context, args ...string) *exec.Cmd {
 
 // Ask returns what a command prints, without the last newline. Its error holds git's complaint.
 func (r Runner) Ask(ctx context.Context, args ...string) (string, error) {
-	output, err := r.Command(ctx, args...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		return "", fmt.Errorf("git: %s", bytes.TrimSpace(exit.Stderr))
-	}
+	output, err := Output(r.Command(ctx, args...))
 	return strings.TrimSuffix(string(output), "\n"), err
+}
+
+// Output runs a command of git's. Its error holds git's complaint.
+func Output(command *exec.Cmd) ([]byte, error) {
+	output, err := command.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		return nil, fmt.Errorf("git: %s", bytes.TrimSpace(exit.Stderr))
+	}
+	return output, err
 }

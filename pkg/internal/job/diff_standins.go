@@ -35,9 +35,9 @@ func (d *differ) standInOf(ctx context.Context, v *version) string {
 		return "made-up facts"
 	case d.spec.SkipsModules:
 		return "code with a module left out"
-	case len(options.Stubs) > 0:
+	case v.Stubbed || v.Engine == Puppet && len(options.Stubs) > 0:
 		return "a stubbed function"
-	case slices.Contains(options.StandIns, "data") && (v.Engine == Puppet || d.readsStandIn(ctx, v.side)):
+	case len(v.MissingData) > 0 || slices.Contains(options.StandIns, "data") && (v.Engine == Puppet || d.readsStandIn(ctx, v.side)):
 		return "stand-in data or files"
 	}
 	return ""

@@ -7,6 +7,11 @@ import (
 	"troupe/pkg/internal/observe"
 )
 
+// A diff skips a compile on the strength of the reads that it recorded, so these must hold:
+//   - Work reads the snapshot only through its Reader, and takes nothing from the node.
+//   - Every use of an answer counts as all the reads behind it, those of the answers that it used too.
+//   - A sieve may drop only the reads that it does not want, and its wants never change.
+
 // Memo remembers, for all the compiles of one Tree, answers that follow from its
 // files alone. A hit replays the reads and the warnings behind the answer. The
 // zero Memo is ready, and safe for concurrent use.
@@ -116,6 +121,12 @@ func (r *Reader) Effect(effect func(*Reader)) {
 	} else {
 		r.filling.effects = append(r.filling.effects, effect)
 	}
+}
+
+// NoteStub sets Stubbed. An answer that rests on a stub is not remembered, so that each compile notes its own.
+func (r *Reader) NoteStub() {
+	r.Stubbed = true
+	r.Volatile()
 }
 
 // Grow adds to the estimated size of what is remembered, for a large answer.

@@ -37,6 +37,8 @@ type Reader struct {
 
 	// Parsed counts the files that this compile had to parse, and Reused those that it found parsed.
 	Parsed, Reused int
+	// Stubbed says that a stub has answered for a function.
+	Stubbed bool
 }
 
 // NewReader returns a view of tree. If reads is not nil, all that is read is added to it.

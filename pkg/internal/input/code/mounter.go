@@ -33,7 +33,8 @@ func (m *mounter) add(paths ...string) {
 		}
 		var mount snapshot.Mount
 		if mount, m.err = m.origin.mount(name); mount.FS != nil {
-			m.mounts = append(m.mounts, mount)
+			m.put(mount)
+			m.addIgnored(name)
 			m.build()
 		}
 	}

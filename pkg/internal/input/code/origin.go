@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"troupe/pkg/internal/paths"
@@ -27,10 +26,12 @@ type Origin struct {
 	Branch string
 	// repository holds code, or is nil if no side is a revision.
 	repository *repository
-	// Either revision is set, with its commit, or Folder.
+	// Either commit is set, or Folder. A working tree has a revision too, if it is read as git would check it out.
 	revision       *snapshot.Revision
 	commit, Folder string
-	copies         []string // folders to remove
+	named          string  // the branch by which the commit was found, or ""
+	copied         string  // the folder that OnDisk has made
+	other          *Origin // the other side of a diff, or nil
 }
 
 // Find finds what an option names, which the caller must close. A revision ranks above a folder of the
@@ -56,6 +57,9 @@ func Find(ctx context.Context, option, name, code, base string, sandbox bool) (*
 		return nil, fmt.Errorf("%s: %s is no folder and no revision; %s", option, name, repo.fetchAdvice(ctx, name))
 	}
 	o := &Origin{Label: fmt.Sprintf("%s (%.7s)", name, commit), Code: code, repository: repo, commit: commit}
+	if !strings.HasPrefix(name, "HEAD") && !strings.HasPrefix(name, "@") {
+		o.named = repo.branchOf(ctx, name)
+	}
 	var err error
 	if base != "" && repo.isBranch(ctx, name) {
 		if o.commit, err = repo.mergeBase(ctx, name, base); err != nil {
@@ -75,7 +79,7 @@ func Folder(label, folder, code string) *Origin {
 }
 
 // IsRevision tells a git revision from a folder.
-func (o *Origin) IsRevision() bool { return o.revision != nil }
+func (o *Origin) IsRevision() bool { return o.commit != "" }
 
 // MakeWorkingTreeOf says that a folder is the checkout of a revision's repository.
 func (o *Origin) MakeWorkingTreeOf(revision *Origin) { o.repository = revision.repository }
@@ -87,11 +91,16 @@ func (o *Origin) Ignores(name string) bool {
 
 // Has reports whether the origin has its own file or folder at a path.
 func (o *Origin) Has(name string) bool {
-	if !o.Holds(name) || o.Ignores(name) {
+	if !o.Holds(name) || o.Ignores(name) && !o.tracks(name) {
 		return false
 	}
 	mount, _ := o.mount(name) // what cannot be mounted is reported when the side is opened
-	return mount.FS != nil
+	return mount.FS != nil && mount.FS != nothing{}
+}
+
+// IsAdded reports whether the working tree has a path that a revision lacks, and git does not ignore.
+func (o *Origin) IsAdded(name string) bool {
+	return o.Holds(name) && o.IsRevision() && paths.Exists(name) && !o.tracks(name) && !o.Ignores(name)
 }
 
 // ReadFile returns the origin's own version of a file. The error matches fs.ErrNotExist if it has none.
@@ -109,7 +118,7 @@ func (o *Origin) ReadFile(name string) ([]byte, error) {
 // OnDisk returns where the origin's version of a path lies on this machine, for a program that is
 // to run among its files. A revision is copied to a folder that Close removes.
 func (o *Origin) OnDisk() (place func(name string) string, err error) {
-	if o.revision == nil {
+	if !o.IsRevision() {
 		return func(name string) string {
 			if inner, found := paths.Below(o.Code, name); found {
 				return path.Join(o.Folder, inner)
@@ -117,28 +126,28 @@ func (o *Origin) OnDisk() (place func(name string) string, err error) {
 			return name
 		}, nil
 	}
+	place = func(name string) string {
+		inner, _ := o.repository.nameOf(name)
+		return path.Join(o.copied, inner)
+	}
+	if o.copied != "" {
+		return place, nil
+	}
 	whole, err := o.revision.Mount(".", "/")
 	if err != nil {
 		return nil, err
 	}
-	folder, err := os.MkdirTemp("", "troupe-revision-")
-	if err != nil {
+	if o.copied, err = os.MkdirTemp("", "troupe-revision-"); err != nil {
 		return nil, err
 	}
-	o.copies = append(o.copies, folder)
-	return func(name string) string {
-		inner, _ := o.repository.nameOf(name)
-		return path.Join(folder, inner)
-	}, os.CopyFS(folder, whole.FS)
+	return place, os.CopyFS(o.copied, whole.FS)
 }
 
 // Close ends the processes that read a revision, and removes its copies.
 func (o *Origin) Close() {
 	if o != nil && o.revision != nil {
 		o.revision.Close()
-		for _, folder := range o.copies {
-			_ = os.RemoveAll(folder) // it is in the system's own folder for such
-		}
+		_ = os.RemoveAll(o.copied) // it is in the system's own folder for such
 	}
 }
 
@@ -168,7 +177,7 @@ func (o *Origin) mount(name string) (snapshot.Mount, error) {
 			return mount, fmt.Errorf("%s: %w", o.Label, err)
 		case name == o.Code:
 			return mount, fmt.Errorf("%s has no folder %s, which --code names", o.Label, inner)
-		case paths.Exists(name) && !o.repository.ignores(name):
+		case paths.Exists(name) && (!o.repository.ignores(name) || o.other.tracks(name) && isModule(name)):
 			return snapshot.Mount{Path: name, FS: nothing{}}, nil // or the host would serve the working tree's
 		}
 	case paths.Within(o.Code, name):
@@ -187,9 +196,8 @@ func (nothing) Open(name string) (fs.File, error) {
 	return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 }
 
-// addRestOfRepository mounts the Hiera data that lies in the repository beside the code. It gives a
-// revision the modules that git ignores, such as those that r10k has installed: no revision has them.
-func (m *mounter) addRestOfRepository(options *engine.Options, known *settings.Settings, usesPuppetfile bool) {
+// addRestOfRepository mounts the Hiera data that lies in the repository beside the code.
+func (m *mounter) addRestOfRepository(options *engine.Options, known *settings.Settings) {
 	o := m.origin
 	if o == nil || o.repository == nil || known == nil || m.err != nil {
 		return
@@ -199,20 +207,4 @@ func (m *mounter) addRestOfRepository(options *engine.Options, known *settings.S
 			m.add(data.Folder)
 		}
 	}
-	if o.revision == nil {
-		return
-	}
-	listed := usesPuppetfile && m.has(path.Join(options.Code, "Puppetfile"))
-	for _, ignored := range o.repository.ignored {
-		rest, err := filepath.Rel(o.repository.inner, ignored)
-		name := path.Join(o.Code, filepath.ToSlash(rest))
-		holdsModules := slices.ContainsFunc(known.ModulePath, func(folder string) bool { return paths.Within(name, folder) || path.Dir(name) == folder })
-		if err != nil || !holdsModules || !m.code.Covers(name) || m.has(name) || m.sandbox && !strings.HasSuffix(ignored, "/") {
-			continue // git ends a folder with a slash, and not a link, which could lead anywhere
-		}
-		if m.put(snapshot.Dir(name)); !listed {
-			m.note("modules that git ignores are taken from the working tree for both sides")
-		}
-	}
-	m.build()
 }

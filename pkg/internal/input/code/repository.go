@@ -56,6 +56,60 @@ func (g *repository) nameOf(name string) (inner string, inside bool) {
 	return path.Join(".", strings.TrimPrefix(name, g.top)), paths.Within(g.top, name)
 }
 
+// pathOf is the reverse of nameOf.
+func (g *repository) pathOf(inner string) string {
+	if rest, err := filepath.Rel(g.inner, inner); err == nil && (filepath.IsLocal(rest) || strings.HasSuffix(g.code, "/"+g.inner)) {
+		return path.Join(g.code, filepath.ToSlash(rest))
+	}
+	return path.Join(g.top, inner)
+}
+
+// converts reports whether a checkout of the working tree's files might not give them as they are.
+func (g *repository) converts(ctx context.Context) (bool, error) {
+	all := []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard"}
+	listing, err := g.ask(ctx, all...)
+	if err != nil || listing == "" {
+		return false, err
+	}
+	conversions, err := git.In(g.top).AsDeployed().Conversions(ctx, strings.Split(strings.TrimSuffix(listing, "\x00"), "\x00"))
+	if err != nil || len(conversions) > 0 {
+		return true, err
+	}
+	// A commit may also take the CR out of lines.
+	if setting, _ := g.ask(ctx, "config", "core.autocrlf"); (setting == "" || setting == "false") && !strings.Contains(listing, ".gitattributes\x00") {
+		return false, nil
+	}
+	listing, err = g.ask(ctx, append(all, "--eol")...)
+	for line := range strings.SplitSeq(listing, "\x00") {
+		if endings := strings.Fields(line); len(endings) > 1 && (endings[1] == "w/crlf" || endings[1] == "w/mixed") && endings[0][2:] != endings[1][2:] {
+			return true, nil
+		}
+	}
+	return false, err
+}
+
+// differs reports whether git has other things at a path in two commits, or in one and the working tree. In doubt it has.
+func (g *repository) differs(ctx context.Context, commits []string, inner string) bool {
+	_, err := g.ask(ctx, slices.Concat([]string{"--literal-pathspecs", "diff", "--quiet", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}, commits, []string{"--", inner})...)
+	return err != nil
+}
+
+// branchOf returns the branch in a revision such as origin/production~1, without its remote, or "".
+func (g *repository) branchOf(ctx context.Context, revision string) string {
+	if end := strings.IndexAny(revision, "^~"); end >= 0 {
+		revision = revision[:end]
+	}
+	name, _ := g.ask(ctx, "rev-parse", "--symbolic-full-name", revision) // a commit has none
+	if remote, found := strings.CutPrefix(name, "refs/remotes/"); found {
+		_, branch, _ := strings.Cut(remote, "/")
+		return branch
+	}
+	if branch, found := strings.CutPrefix(name, "refs/heads/"); found {
+		return branch
+	}
+	return ""
+}
+
 func (g *repository) ignores(name string) bool {
 	inner, inside := g.nameOf(name)
 	return inside && slices.ContainsFunc(g.ignored, func(ignored string) bool { return paths.Within(strings.TrimSuffix(ignored, "/"), inner) })

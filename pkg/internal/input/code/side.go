@@ -36,11 +36,7 @@ func (o *Opener) OpenAt(ctx context.Context, at *Origin, options engine.Options)
 	if m.add(options.Code); m.err != nil {
 		return Side{}, m.err
 	}
-	if at != nil && at.revision != nil {
-		for _, submodule := range at.revision.EmptySubmodules() {
-			o.Note("the submodule " + submodule + " was never fetched, so no change to its files is seen")
-		}
-	}
+	o.noteUnreadable(at)
 	if err := o.mountServerPaths(m, &options); err != nil {
 		return Side{}, err
 	}
@@ -72,7 +68,8 @@ func (o *Opener) OpenAt(ctx context.Context, at *Origin, options engine.Options)
 			m.addGlobalLayer(global)
 		}
 	}
-	m.addRestOfRepository(&options, known, o.StandIns.Puppetfile)
+	m.addRestOfRepository(&options, known)
+	o.separateModules(ctx, m, options.Code, known)
 	if err := o.mountModules(ctx, m, &options); err != nil {
 		return Side{}, err
 	}

@@ -1,7 +1,9 @@
 package inventory
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -26,6 +28,12 @@ func manifests(code *snapshot.Snapshot, name string, depth int) (files []string)
 		}
 	}
 	return files
+}
+
+// HasManifests reports whether there is a main manifest at a path.
+func HasManifests(code *snapshot.Snapshot, manifest string) bool {
+	_, err := code.Stat(manifest)
+	return !errors.Is(err, fs.ErrNotExist) && (err != nil || len(manifests(code, manifest, 0)) > 0)
 }
 
 // definitions gives nothing for a file that is broken, which a compile will report.

@@ -83,15 +83,23 @@ func Open(path string, selection Selection) (*Files, error) {
 	if len(f.entries) == 0 {
 		return nil, fmt.Errorf("none of the %d nodes in %s, such as %q, matches %s", len(entries), path, entries[0].name, report.List(selection, namesShown))
 	}
-	var names, differing []string
+	var differing []string
 	for _, e := range f.entries {
-		if names = append(names, e.names()...); e.inner != "" {
+		if e.inner != "" {
 			differing = append(differing, fmt.Sprintf("%s (%q)", filepath.Base(e.file), e.inner))
 		}
 	}
 	f.note("these nodes are compiled under the name of their file, not the certname inside it", differing)
-	f.note(path+" has no facts for", selection.Missing(names))
+	f.note(path+" has no facts for", selection.Missing(f.Names()))
 	return f, nil
+}
+
+// Names returns all the names by which the nodes can be chosen.
+func (f *Files) Names() (names []string) {
+	for _, e := range f.entries {
+		names = append(names, e.names()...)
+	}
+	return names
 }
 
 const namesShown = 5

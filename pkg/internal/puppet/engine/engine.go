@@ -101,6 +101,7 @@ type Result struct {
 	Explanation   string
 	Secrets       []string // what eyaml decrypted, which Err and Warnings may quote
 	Placeholders  bool     // it read one in place of an eyaml secret
+	Stubbed       bool     // a stub answered for a function
 	Reads         *source.Reads
 	AbsentFacts   []string // facts that were read and are not there
 	MissingData   []string // the keys of Options.MissingData that were used

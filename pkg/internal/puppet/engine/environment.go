@@ -143,6 +143,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	if running != nil && gaps != nil {
 		result.Declared, result.Locations = outcome.Declared, hiera.Locations(running.DataSession())
 	}
+	result.Stubbed = files.Stubbed
 	result.Placeholders = running != nil && hiera.UsedStandIns(running.DataSession())
 	if explained != nil {
 		result.Explanation = strings.Join(explained(), "\n")

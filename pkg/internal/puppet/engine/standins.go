@@ -76,10 +76,11 @@ func (e *Environment) stubOf(name string) func(*function.Call) value.Value {
 	return func(call *function.Call) value.Value {
 		arguments := ArgumentText(call.Args)
 		at := slices.IndexFunc(own, func(s stub) bool { return wildcard.Match(s.arguments, arguments) })
-		switch {
-		case at < 0:
+		if at < 0 {
 			return nil
-		case value.IsUndef(own[at].result) && slices.ContainsFunc(call.Args, isLookupContext):
+		}
+		call.Compile.Files().NoteStub()
+		if value.IsUndef(own[at].result) && slices.ContainsFunc(call.Args, isLookupContext) {
 			panic(function.NotFound{}) // or else a backend would have every key
 		}
 		return value.Clone(own[at].result)
