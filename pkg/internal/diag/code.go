@@ -16,6 +16,9 @@ const (
 	NotRecorded         Code = "not-recorded" // Subject is the question that a recording cannot answer
 )
 
+// NotUTF8 says that a file of code has a byte-order mark, or bytes that are not UTF-8.
+const NotUTF8 Code = "not-utf-8"
+
 // The code names something that is not there. Subject is the name as it was written.
 const (
 	MissingKey       Code = "missing-key"

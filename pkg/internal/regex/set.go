@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"golang.org/x/text/unicode/rangetable"
 )
 
 type span struct{ lo, hi rune }
@@ -54,7 +56,7 @@ func (s set) folded() set {
 		for _, cased := range casedRunes() {
 			for r := max(part.lo, cased.lo); r <= min(part.hi, cased.hi); r++ {
 				for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
-					if other < part.lo || other > part.hi {
+					if (other < part.lo || other > part.hi) && unicode.Is(known, r) && unicode.Is(known, other) {
 						cases = append(cases, span{other, other})
 					}
 				}
@@ -71,7 +73,22 @@ var casedRunes = sync.OnceValue(func() (all set) {
 	return all.union()
 })
 
-func tables(list ...*unicode.RangeTable) (all set) {
+// known holds the characters of the Unicode that Ruby 3.1 has. Go's tables are newer.
+var (
+	known      = rangetable.Assigned("13.0.0")
+	knownRunes = sync.OnceValue(func() set { return spansOf(known) })
+)
+
+// tables returns the members of Go's tables, as Ruby knows them.
+func tables(list ...*unicode.RangeTable) set {
+	members := spansOf(list...).intersect(knownRunes())
+	if slices.Contains(list, unicode.Cn) || slices.Contains(list, unicode.C) {
+		return members.union(knownRunes().negated())
+	}
+	return members
+}
+
+func spansOf(list ...*unicode.RangeTable) (all set) {
 	add := func(lo, hi, stride rune) {
 		if stride == 1 {
 			all = append(all, span{lo, hi})
@@ -161,7 +178,8 @@ func property(name string) (set, bool) {
 		return class(), true
 	}
 	if table := unicodeTables()[key]; table != nil {
-		return tables(table), true
+		members := tables(table)
+		return members, len(members) > 0
 	}
 	return nil, false
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
 )
 
 // Arg is an argument of Sprintf.
@@ -327,7 +328,9 @@ func character(s Scalar) string {
 		return s.Text
 	}
 	code := rune(smallInteger(s))
-	if !utf8.ValidRune(code) {
+	if code == -1 || code == -2 { // Ruby 3.1 takes them for bytes
+		panic(diag.Decline("%%c of a negative number"))
+	} else if !utf8.ValidRune(code) {
 		badFormat("invalid character")
 	}
 	return string(code)

@@ -73,6 +73,11 @@ func (c *Case) MayDecline() bool {
 	return bytes.Contains(c.archive.Comment, []byte("a decline is enough"))
 }
 
+// Holds reports whether the case has answers of the dialect's own.
+func (c *Case) Holds(dialect Dialect) bool {
+	return slices.ContainsFunc(c.archive.Files, func(f txtar.File) bool { return strings.HasPrefix(f.Name, dialect.folder) })
+}
+
 // Want returns Puppet's answers, with $CODE for the environment's folder.
 func (c *Case) Want(dialect Dialect) Answers {
 	answers := Answers{}

@@ -5,8 +5,10 @@ import (
 	"flag"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -36,6 +38,9 @@ func TestCases(t *testing.T) {
 	for _, dialect := range Dialects {
 		var ran, passed, wrong int
 		for _, c := range cases {
+			if isOpenVox := dialect == OpenVox8 || dialect == OpenVox9; isOpenVox && underRace() && !c.Holds(dialect) {
+				continue // it takes the paths that it took for Puppet 8
+			}
 			name := dialect.Name + "/" + c.Name
 			t.Run(name, func(t *testing.T) {
 				problems, isWrong := check(t, c, dialect, cache)
@@ -52,6 +57,11 @@ func TestCases(t *testing.T) {
 		t.Logf("Puppet %s: %d/%d cases pass, %d wrong catalogs", dialect.Name, passed, ran, wrong)
 	}
 }
+
+var underRace = sync.OnceValue(func() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+})
 
 func layOut(t *testing.T, c *Case, dialect Dialect) Fleet {
 	root := t.TempDir()

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"troupe/pkg/internal/awake"
 	"troupe/pkg/internal/diag"
@@ -60,6 +61,8 @@ func (c *Classifier) Classify(ctx context.Context, node *Node) {
 		node.Err = diag.Errorf(diag.Input, "the classifier failed: %v", err)
 	case len(bytes.TrimSpace(output.Bytes())) == 0:
 		node.Err = diag.Errorf(diag.Input, "the classifier does not know the node: it printed nothing")
+	case !utf8.Valid(output.Bytes()):
+		node.Err = diag.Errorf(diag.Input, "the classifier's answer is not valid UTF-8")
 	default:
 		node.Classification = output.Bytes() // Puppet obeys no byte-order mark here
 	}

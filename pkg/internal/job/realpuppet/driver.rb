@@ -100,7 +100,10 @@ class Driver
     return if keys.empty? || !Puppet.features.hiera_eyaml?
 
     require 'hiera/backend/eyaml/options'
-    Hiera::Backend::Eyaml::Options.singleton_class.prepend(Module.new { define_method(:set) { |options| super(options.merge(keys)) } })
+    outranking = keys.keys.flat_map { |name| ["#{name}_env_var", "#{name.sub('_', '_b64_')}_env_var"] }
+    Hiera::Backend::Eyaml::Options.singleton_class.prepend(Module.new do
+      define_method(:set) { |options| super(options.reject { |name, _| outranking.include?(name.to_s) }.merge(keys)) }
+    end)
   end
 
   def as_option(name, value)

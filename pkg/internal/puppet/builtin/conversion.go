@@ -24,6 +24,9 @@ func init() {
 		return throughBlock(c, types.New(conversionEnv(c), c.Args[1].(value.Type), slices.Concat(c.Args[:1], c.Args[2:])))
 	}})
 	Define("type", Overload{Params: "Any $value, Enum[detailed, reduced, generalized] $fidelity?", Run: func(c *function.Call) value.Value {
+		if object, ok := c.Args[0].(*value.Opaque); ok && object.Class == types.LookupContextClass {
+			panic(diag.Decline("the type of a lookup context"))
+		}
 		switch c.Arg(1) {
 		case value.String("reduced"):
 			return types.Infer(c.Args[0])
@@ -39,12 +42,16 @@ func init() {
 			attributes, _ := c.Args[2].(*value.Hash)
 			return types.Annotate(c.Args[0].(value.Type), c.Args[1], attributes)
 		}})
-	Define("sprintf", Overload{Params: "String $format, Any *$values", Run: func(c *function.Call) value.Value {
+	Define("sprintf", Overload{Params: "Any $format, Any *$values", Run: func(c *function.Call) value.Value {
+		format, isText := asLegacyArgument(c.Args[0], 0).(value.String)
+		if !isText {
+			diag.Failf("sprintf() expects a String for its format, got %s", value.TypeName(c.Args[0]))
+		}
 		values := make([]value.Value, len(c.Args)-1)
 		for i, v := range c.Args[1:] {
 			values[i] = asLegacyArgument(v, 0)
 		}
-		text, bytes := types.Sprintf(c.Compile.Budget(), c.String(0), values...), false
+		text, bytes := types.Sprintf(c.Compile.Budget(), string(format), values...), false
 		for i, part := range c.Args {
 			bytes = value.BytesAfter(bytes, i == 0, part)
 		}

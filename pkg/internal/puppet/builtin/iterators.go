@@ -22,9 +22,10 @@ func init() {
 }
 
 // drainInto gives the block all that the iterator yields. Without a block it returns the iterator.
-func drainInto(block function.Block, account *budget.Budget, iterator *value.Iterator) value.Value {
+func drainInto(c *function.Call, iterator *value.Iterator) value.Value {
+	block, account := c.Block, c.Compile.Budget()
 	if block == nil {
-		return singleUse(iterator)
+		return singleUse(iterator, c.Args[0])
 	}
 	function.Iterate(func() {
 		for item := range iterator.Each {
@@ -36,8 +37,9 @@ func drainInto(block function.Block, account *budget.Budget, iterator *value.Ite
 }
 
 // singleUse declines a second pass. In Puppet, some functions would start again and others find nothing left.
-func singleUse(iterator *value.Iterator) *value.Iterator {
+func singleUse(iterator *value.Iterator, source value.Value) *value.Iterator {
 	guarded, used := *iterator, false
+	guarded.Depth = types.Depth(source) + 1
 	guarded.Each = func(yield func(value.Value) bool) {
 		if used {
 			panic(diag.Decline("going through an Iterator twice"))
@@ -51,9 +53,9 @@ func singleUse(iterator *value.Iterator) *value.Iterator {
 func stepThrough(c *function.Call) value.Value {
 	source, step, account := types.Iterate(c.Args[0]), c.Int(1), c.Compile.Budget()
 	if step == 1 {
-		return drainInto(c.Block, account, source)
+		return drainInto(c, source)
 	}
-	return drainInto(c.Block, account, &value.Iterator{Element: source.Element, Stepping: true, Each: func(yield func(value.Value) bool) {
+	return drainInto(c, &value.Iterator{Element: source.Element, Stepping: true, Each: func(yield func(value.Value) bool) {
 		var index int64
 		for item := range source.Each {
 			if account.Tick(); index%step == 0 && !yield(item) {
@@ -65,8 +67,8 @@ func stepThrough(c *function.Call) value.Value {
 }
 
 func reverseEach(c *function.Call) value.Value {
-	items, account := types.Elements(c.Compile.Budget(), c.Args[0]), c.Compile.Budget()
-	return drainInto(c.Block, account, &value.Iterator{Element: types.Iterate(c.Args[0]).Element, Each: func(yield func(value.Value) bool) {
+	items := types.Elements(c.Compile.Budget(), c.Args[0])
+	return drainInto(c, &value.Iterator{Element: types.Iterate(c.Args[0]).Element, Each: func(yield func(value.Value) bool) {
 		for _, item := range slices.Backward(items) {
 			if !yield(item) {
 				return
@@ -166,12 +168,14 @@ func treeEach(c *function.Call) value.Value {
 		diag.Failf("tree_each() can only enter arrays, hashes and objects, not %s", walk.containers)
 	case !walk.withContainers && !walk.withValues:
 		diag.Failf("tree_each() would visit nothing: include_containers and include_values are both false")
+	case root.Kind() == value.KindIterator:
+		panic(diag.Decline("tree_each() of an Iterator"))
 	case !walk.containers.Instance(root):
 		diag.Failf("tree_each() starts at a %s, which is not one of its containers", value.TypeName(root))
 	case block == nil:
 		return singleUse(&value.Iterator{Element: types.Any, Each: func(yield func(value.Value) bool) {
 			walk.from(root, func(node treeNode) bool { return yield(value.NewArray(value.NewArray(node.path...), node.value)) })
-		}})
+		}}, root)
 	}
 	function.Iterate(func() {
 		walk.from(root, func(node treeNode) bool {
@@ -233,7 +237,7 @@ func (w treeWalk) children(parent treeNode) (children []treeNode) {
 	hash, ok := parent.value.(*value.Hash)
 	if !ok {
 		if hash = types.Children(parent.value, w.byRefs); hash == nil {
-			panic(diag.Decline("tree_each() into the parts of a type"))
+			panic(diag.Decline("tree_each() into the parts of a type or an Error"))
 		}
 	}
 	for _, entry := range hash.Entries() {

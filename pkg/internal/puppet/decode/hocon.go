@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
@@ -16,6 +17,9 @@ import (
 func HOCON(text string) (root *value.Hash, err error) {
 	d := hoconDecoder{text: text, sealed: map[*value.Hash]bool{}}
 	if failure := diag.Catch(func() {
+		if !utf8.ValidString(text) {
+			d.decline()
+		}
 		d.skipLines()
 		if d.accept("{") {
 			root = d.object("}", 1)

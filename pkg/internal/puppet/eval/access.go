@@ -93,7 +93,7 @@ func (c *compile) index(target value.Value, keys []value.Value) value.Value {
 		from, to := textRange(len(target), keys)
 		return target[from:to]
 	case *value.Ref:
-		if target.Plain {
+		if target.Plain && target.Title == "" {
 			break
 		} else if target.HasTitle {
 			return c.readParameters(target, keys)

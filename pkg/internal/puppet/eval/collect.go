@@ -72,9 +72,13 @@ func (t *translator) collect(node *syntax.Collect) expr {
 			return value.Undef
 		}
 	}
+	sort := "Catalog"
+	if node.Exported {
+		sort = "Exported"
+	}
 	return func(f *frame) value.Value {
 		k := e.evaluate(f)
-		return &value.Opaque{Class: "collector", Text: "Catalog-Collector[" + k.table.kind.name + "]", Payload: k}
+		return &value.Opaque{Class: "Puppet::Pops::Evaluator::Collectors::" + sort + "Collector", Text: sort + "-Collector[" + k.table.kind.name + "]", Payload: k}
 	}
 }
 

@@ -37,12 +37,13 @@ type compile struct {
 	storeConfigs bool
 
 	// What is running.
-	at         *place // the place of an error that comes without one
-	evaluating *resource
-	callDepth  int
-	frameDepth int
-	jump       *jump
-	defining   map[string]value.Type // the aliases being resolved
+	at             *place // the place of an error that comes without one
+	evaluating     *resource
+	callDepth      int
+	frameDepth     int
+	jump           *jump
+	defining       map[string]value.Type // the aliases being resolved
+	definingHeight int                   // the sum of their heights
 
 	// Variables.
 	top       *scope

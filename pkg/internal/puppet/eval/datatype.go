@@ -25,7 +25,7 @@ func (c *compile) Type(name string) value.Type {
 		return c.loadType(name)
 	}
 	return c.program.dataTypes.Get(c.files, name, func() value.Type {
-		c.defining = map[string]value.Type{}
+		c.defining, c.definingHeight = map[string]value.Type{}, 0
 		defer func() { c.defining = nil }()
 		return c.loadType(name)
 	})
@@ -79,10 +79,27 @@ func (c *compile) typeDeclaredElsewhere(name string) value.Type {
 func (c *compile) defineAlias(name string, alias declaration[*syntax.TypeAlias]) value.Type {
 	declared := types.Declare(alias.node)
 	c.defining[name] = declared
+	at := newPlace(alias.file, alias.node).pos()
+	c.definingHeight += heightOf(alias.node.Type)
+	if c.definingHeight > maxAliasHeights {
+		panic(diag.Errorf(diag.Limit, "type aliases that refer to each other nest more than %d deep in all", maxAliasHeights).At(at))
+	}
 	if err := types.Define(declared, c.Type); err != nil {
-		panic(diag.From(diag.Compile, err).At(newPlace(alias.file, alias.node).pos()))
+		failure := diag.From(diag.Compile, err)
+		if failure.Kind == diag.Compile && !failure.Pos.Known() { // Puppet blames the code that first uses the type
+			panic(failure.WithNote(at, "%s is defined here", alias.node.Name))
+		}
+		panic(failure.At(at))
 	}
 	return declared
+}
+
+// maxAliasHeights bounds the sum of the heights of the aliases that one alias needs, and so each walk through them.
+const maxAliasHeights = 20_000
+
+func heightOf(node syntax.Node) (height int) {
+	syntax.EachChild(node, func(child syntax.Node) { height = max(height, heightOf(child)) })
+	return height + 1
 }
 
 // onlyDefinition returns the one thing in a file, if that is a definition.

@@ -31,6 +31,12 @@ func (c *compile) explain(cause any) *diag.Error {
 	}
 	explained := *c.at.locate(err)
 	explained.Stack = slices.Concat(explained.Stack, c.chain(explained.Pos))
+	if explained.Code == diag.NotUTF8 && c.at != nil { // Puppet names only this place
+		loaded := diag.Note{Pos: c.at.pos(), Message: "that file, loaded"}
+		if !slices.ContainsFunc(explained.Stack, func(note diag.Note) bool { return note.Pos == loaded.Pos }) {
+			explained.Stack = slices.Insert(explained.Stack, 0, loaded)
+		}
+	}
 	if explained.Source == "" && explained.Pos.Line > 0 && c.files.Covers(explained.Pos.File) {
 		explained.Source = c.lineAt(explained.Pos)
 	}

@@ -195,7 +195,12 @@ func (c *compile) isDefined(s *scope, subject value.Value) bool {
 		}
 		return name != "" && (name == "main" || c.resourceType(name) != nil || c.findClass(name) != nil)
 	case *value.Ref:
-		if subject.HasTitle {
+		switch {
+		case subject.Plain && subject.IsClass() && c.findClass(className(subject.Title)) != nil:
+			return false // Puppet looks for a resource whose type has the class's name
+		case subject.Plain && (subject.IsClass() || subject.Title == ""):
+			panic(diag.Decline("defined() of a parameter that holds a bare type or an unknown class"))
+		case subject.HasTitle:
 			return c.resolve(subject) != nil
 		}
 		if subject.Type == "" || subject.IsClass() {

@@ -5,6 +5,7 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/regex"
 )
@@ -24,7 +25,7 @@ func (t *translator) typeName(node *syntax.TypeName) expr {
 		return known.Get(f.c.files, func() value.Value {
 			f.c.at = at
 			found := f.c.Type(node.Value)
-			if found == nil {
+			if found == nil || found == types.Named("TypeReference") {
 				panic(at.locate(f.c.unknown("type", node.Value)))
 			}
 			return found

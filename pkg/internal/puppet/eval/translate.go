@@ -42,6 +42,7 @@ type translator struct {
 	sites   []place              // allocated together, since the collector pays for each object
 	layouts []*layout            // of the bodies around the code, innermost last
 	unused  map[syntax.Node]bool // the expressions whose value nothing reads
+	depth   int                  // of the expression being translated
 }
 
 // The variables that Puppet gives every class, defined type and node, in the
@@ -224,7 +225,26 @@ func failing(at *place, err *diag.Error) expr {
 	return func(*frame) value.Value { panic(at.locate(err)) }
 }
 
+// levelsPerCall is how many levels of an expression count as one call. Recursion from deep
+// inside an expression would else take more of Go's stack than there is.
+const levelsPerCall = 64
+
 func (t *translator) expr(node syntax.Node) expr {
+	t.depth++
+	code := t.anyExpr(node)
+	t.depth--
+	if (t.depth+1)%levelsPerCall != 0 {
+		return code
+	}
+	return func(f *frame) value.Value {
+		f.c.budget.Enter()
+		result := code(f)
+		f.c.budget.Leave()
+		return result
+	}
+}
+
+func (t *translator) anyExpr(node syntax.Node) expr {
 	if v := t.literal(node); v != nil {
 		return always(v)
 	}

@@ -164,16 +164,20 @@ func (f *frame) destructure(target syntax.Node, v value.Value) {
 	case *value.Array:
 		items = v.Items
 	case *value.Hash:
-		f.assignByName(targets, "the hash has no key '%s'", v.Field)
+		for _, inner := range targets {
+			found := v.Get(namesOf(inner))
+			if found == nil {
+				diag.Failf("the hash has no key '%s'", value.Text(namesOf(inner)))
+			}
+			f.destructure(inner, found)
+		}
 		return
 	case *value.Ref:
 		if v.IsClass() && !v.Plain {
 			if f.c.find(classType, value.ClassTitle(v.Title)) == nil {
 				diag.Failf("%s is not in the catalog", v)
 			}
-			f.assignByName(targets, "the class has no variable $%s", func(name string) value.Value {
-				return f.c.qualified(v.Title, name)
-			})
+			f.assignFromClass(targets, v.Title)
 			return
 		}
 	}
@@ -185,15 +189,27 @@ func (f *frame) destructure(target syntax.Node, v value.Value) {
 	}
 }
 
-func (f *frame) assignByName(targets []syntax.Node, complaint string, get func(name string) value.Value) {
+// namesOf returns the key under which a hash holds the value for a variable, or for a list of them.
+func namesOf(target syntax.Node) value.Value {
+	if variable, ok := target.(*syntax.Variable); ok {
+		return value.String(variable.Name)
+	}
+	var names []value.Value
+	for _, inner := range target.(*syntax.Array).Elements {
+		names = append(names, namesOf(inner))
+	}
+	return value.NewArray(names...)
+}
+
+func (f *frame) assignFromClass(targets []syntax.Node, class string) {
 	for _, target := range targets {
 		variable, ok := target.(*syntax.Variable)
 		if !ok {
-			diag.Failf("a nested list of variables cannot be assigned by name")
+			diag.Failf("a nested list of variables cannot be assigned from a class")
 		}
-		v := get(variable.Name)
+		v := f.c.qualified(class, variable.Name)
 		if v == nil {
-			diag.Failf(complaint, variable.Name)
+			diag.Failf("the class has no variable $%s", variable.Name)
 		}
 		f.assign(variable.Name, v)
 	}

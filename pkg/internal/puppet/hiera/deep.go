@@ -12,9 +12,10 @@ import (
 	"troupe/pkg/internal/regex"
 )
 
-// deepOptions are those of the deep_merge gem.
+// deepOptions are those of the deep_merge gem. Its releases from 1.1.1 to 1.2.2 differ only in options that we decline.
 type deepOptions struct {
-	knockout, separator                        string
+	knockout                                   string
+	lacking                                    string // an option that is on, and that we decline
 	hasKnockout                                bool
 	mergeHashArrays, sortArrays                bool
 	overwriteArrays, extendArrays, keepUnlikes bool
@@ -35,8 +36,8 @@ func (o *deepOptions) set(name string, v value.Value, checked bool) bool {
 		o.overwriteArrays = o.overwriteArrays || on && name == "overwrite_arrays"
 		o.extendArrays = o.extendArrays || on && name == "extend_existing_arrays"
 		o.keepUnlikes = o.keepUnlikes || on && name == "preserve_unmergeables"
-		if on && name == "unpack_arrays" {
-			o.separator = value.Text(v)
+		if on && (name == "unpack_arrays" || name == "keep_array_duplicates" || name == "merge_nil_values") {
+			o.lacking = name
 		}
 		return !checked
 	}
@@ -48,8 +49,8 @@ func (o *deepOptions) set(name string, v value.Value, checked bool) bool {
 // prefix. So this works in place too, on copies.
 func deepMerge(higher, lower value.Value, options deepOptions, b *budget.Budget) value.Value {
 	m := deepMerger{deepOptions: options, budget: b}
-	if m.separator != "" {
-		panic(diag.Decline("the deep merge option unpack_arrays"))
+	if m.lacking != "" {
+		panic(diag.Decline("the deep merge option %s", m.lacking))
 	}
 	if m.hasKnockout {
 		if m.knockout == "" || m.keepUnlikes {

@@ -1,6 +1,8 @@
 package hiera_test
 
 import (
+	"encoding/base64"
+	"encoding/pem"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -164,6 +166,37 @@ func TestPrivateKeyOfAFlagIsEnough(t *testing.T) {
 	other := keyHost{keys: files{"/other.pem": code["keys/test-only-private.pem"]}}
 	if got := message(t, compile(t, open(t, code, engine.Options{EyamlPrivateKey: "/other.pem"}), engine.Run{Host: other})); got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// variableHost grants one variable, KEY.
+type variableHost struct {
+	keyHost
+	key string
+}
+
+func (h variableHost) Getenv(name string) (string, bool, error) { return h.key, name == "KEY", nil }
+
+func TestEachFormOfThePrivateKey(t *testing.T) {
+	code := secrets(t, notify("lookup('one')"))
+	want := message(t, compile(t, open(t, code, engine.Options{}), engine.Run{Host: keyHost{keys: code}}))
+	armored := code["keys/test-only-private.pem"]
+	block, _ := pem.Decode([]byte(armored))
+	for _, form := range []struct{ name, options, key string }{
+		{"no public key", "pkcs7_private_key: key", armored},
+		{"DER", "pkcs7_private_key: key", string(block.Bytes)},
+		{"after its certificate", "pkcs7_private_key: key", code["keys/test-only-public.pem"] + armored},
+		{"saved on Windows", "pkcs7_private_key: key", "\uFEFF" + strings.ReplaceAll(armored, "\n", "\r\n")},
+		{"a variable before a file", "pkcs7_private_key: absent, pkcs7_private_key_env_var: KEY", armored},
+		{"Base64", "pkcs7_b64_private_key_env_var: KEY", base64.StdEncoding.EncodeToString([]byte(armored)) + "\n"},
+	} {
+		t.Run(form.name, func(t *testing.T) {
+			code["hiera.yaml"] = "{version: 5, hierarchy: [{name: s, lookup_key: eyaml_lookup_key, path: secrets.eyaml, options: {" + form.options + "}}]}"
+			granted := variableHost{keyHost{keys: files{"key": form.key}}, form.key}
+			if got := message(t, compile(t, open(t, code, engine.Options{}), engine.Run{Host: granted})); got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
 	}
 }
 

@@ -50,14 +50,14 @@ func parse(source string, template bool) (*File, error) {
 
 func (f *File) checkEncoding() *diag.Error {
 	if strings.HasPrefix(f.Source, "\uFEFF") {
-		return diag.Errorf(diag.Compile, "this file starts with a byte order mark, which Puppet does not allow")
+		return diag.Errorf(diag.Compile, "this file starts with a byte order mark, which Puppet does not allow").Coded(diag.NotUTF8, "")
 	}
 	if utf8.ValidString(f.Source) {
 		return nil
 	}
 	for offset, r := range f.Source {
 		if r == utf8.RuneError && !strings.HasPrefix(f.Source[offset:], "\uFFFD") {
-			err := f.errorAt(Pos(offset), diag.Compile, "this file is not valid UTF-8")
+			err := f.errorAt(Pos(offset), diag.Compile, "this file is not valid UTF-8").Coded(diag.NotUTF8, "")
 			err.Source = strings.ToValidUTF8(err.Source, "\uFFFD")
 			return err
 		}

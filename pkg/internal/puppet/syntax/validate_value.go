@@ -100,10 +100,13 @@ func literals[N Node](v *validator, nodes []N) ([]string, bool) {
 	return texts, true
 }
 
-// regexp refuses what Ruby would. A pattern that we decline matters only if it is used.
+// regexp refuses what Ruby would. Of a pattern that we decline we cannot tell, so its file declines.
 func (v *validator) regexp(n *Regexp) {
-	if _, err := regex.Compile(n.Source, 0); err != nil && diag.From(diag.Compile, err).Kind == diag.Compile {
-		v.failf(n, "%s", err)
+	if _, err := regex.Compile(n.Source, 0); err != nil {
+		failure := diag.From(diag.Compile, err)
+		located := v.file.errorAt(n.Offset(), failure.Kind, "%s", failure.Message)
+		located.Feature = failure.Feature
+		panic(located)
 	}
 }
 

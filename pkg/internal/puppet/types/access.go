@@ -18,7 +18,7 @@ func Access(t value.Type, args []value.Value) value.Value {
 	if ref, ok := t.(*value.Ref); ok {
 		return references(ref, args)
 	}
-	return of(t).with(args).public()
+	return measured(of(t).with(args)).public()
 }
 
 // arguments are what stands in brackets after a type.
@@ -41,8 +41,15 @@ func (a arguments) dataType(v value.Value) *dataType {
 	t := asType(v)
 	if t == nil {
 		a.refuse(v, "a type")
+	} else if isPlain(v) {
+		diag.Failf("%s[] expects a type, which a reference from a parameter no longer is", a.base.label())
 	}
 	return t
+}
+
+func isPlain(v value.Value) bool {
+	ref, ok := v.(*value.Ref)
+	return ok && ref.Plain
 }
 
 func (a arguments) text(v value.Value) string {
@@ -252,7 +259,9 @@ func (a arguments) structure() *dataType {
 func typeFor(v value.Value) *dataType {
 	switch v := v.(type) {
 	case value.Type:
-		return of(v)
+		if !isPlain(v) {
+			return of(v)
+		}
 	case value.String:
 		return &dataType{kind: kRuntime, name: "ruby", text: string(v)}
 	}
@@ -310,6 +319,9 @@ func references(base *value.Ref, args []value.Value) value.Value {
 	}
 	typeName := base.Type
 	if typeName == "" {
+		if ref, ok := args[0].(*value.Ref); ok && len(args) == 1 && ref.HasTitle && !ref.Plain && !ref.IsClass() {
+			return ref
+		}
 		if typeName, args = resourceTypeName(args[0]), args[1:]; len(args) == 0 {
 			return &value.Ref{Type: typeName}
 		}
@@ -346,7 +358,7 @@ func resourceTypeName(v value.Value) string {
 	name := ""
 	switch v := v.(type) {
 	case *value.Ref:
-		if !v.IsClass() {
+		if !v.IsClass() && !v.Plain {
 			name = v.Type
 		}
 	case value.String:

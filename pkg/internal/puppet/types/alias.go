@@ -61,9 +61,24 @@ func (t *dataType) defineAlias(meaning *dataType) {
 	if !concrete {
 		diag.Failf("it stands for nothing but itself")
 	}
-	if t.elem = meaning; meaning.contains(t) {
-		t.markRecursion()
+	t.elem = meaning
+	if !meaning.contains(t) {
+		return
 	}
+	if meaning.loopsTo(t, map[*dataType]bool{}) {
+		panic(diag.Decline("an alias that holds itself outside any Variant, on which Puppet crashes at its second use"))
+	}
+	t.markRecursion()
+}
+
+// loopsTo reports whether t leads to alias by the parts that Puppet resolves anew each time that code names a type.
+func (t *dataType) loopsTo(alias *dataType, seen map[*dataType]bool) bool {
+	if t == alias || t == nil || seen[t] || t.kind == kVariant {
+		return t == alias
+	}
+	seen[t] = true
+	parts := slices.Concat([]*dataType{t.key, t.elem}, t.parts, mapped(t.fields, func(f field) *dataType { return f.value }))
+	return slices.ContainsFunc(parts, func(part *dataType) bool { return part.loopsTo(alias, seen) })
 }
 
 // markRecursion flags the aliases that t reaches. Those that are shared already have their flags, and are not written to.

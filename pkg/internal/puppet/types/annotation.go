@@ -19,7 +19,7 @@ func Annotation(t value.Type, target value.Value) value.Value {
 }
 
 // Annotate gives target an annotation of type t with these attributes, and
-// returns it. With nil attributes it removes the annotation.
+// returns it. With nil attributes it removes the annotation, and returns that.
 func Annotate(t value.Type, target value.Value, attributes *value.Hash) value.Value {
 	if declaredAnnotation(t, target) != nil {
 		diag.Failf("the annotation %s is part of the definition of %s, and cannot change", Name(t), asType(target).label())
@@ -31,8 +31,9 @@ func Annotate(t value.Type, target value.Value, attributes *value.Hash) value.Va
 	}
 	object.annotations = object.annotations.Copy(1)
 	if attributes == nil {
+		removed := object.annotations.Get(t)
 		object.annotations.Delete(t)
-		return value.Undef
+		return value.OrUndef(removed)
 	}
 	annotation := New(Env{}, t, []value.Value{attributes})
 	object.annotations.Put(t, annotation)

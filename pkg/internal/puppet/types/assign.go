@@ -101,12 +101,19 @@ func (a assumptions) takesPlain(t, o *dataType) bool {
 	case kStruct:
 		return a.structTakes(t, o)
 	case kIterable:
+		if o.kind == kObject && t.elem != nil && !a.takes(t.elem, anyType) {
+			panic(diag.Decline("asking whether an object is an %s, which crashes Puppet", t.brief()))
+		}
 		elem, iterable := o.iterated()
 		return iterable && (t.elem == nil || a.takes(t.elem, anyType) || elem != nil && a.takes(t.elem, elem))
 	case kInit:
 		return a.initTakes(t, o)
 	case kCatalogEntry:
 		return kCatalogEntry <= o.kind && o.kind <= kResource
+	case kObject:
+		if t == bare[kObject] && o.isLookupContext() {
+			return true
+		}
 	}
 	return t.kind == o.kind && a.takesSameKind(t, o)
 }
@@ -126,6 +133,9 @@ func (a assumptions) takesSameKind(t, o *dataType) bool {
 	case kClass, kResource:
 		return t.names(o.name, o.text, o.exact)
 	case kRuntime:
+		if t.namesRubyClass() && o.namesRubyClass() && t.text != o.text {
+			panic(diag.Decline("asking whether the Ruby class %s descends from %s", o.text, t.text))
+		}
 		return (t.name == "" || t.name == o.name) && (t.text == "" || t.text == o.text)
 	case kReference:
 		return t.text == o.text
@@ -139,6 +149,14 @@ func (a assumptions) takesSameKind(t, o *dataType) bool {
 	}
 	return true
 }
+
+// namesRubyClass reports whether Puppet would load a class to answer for a Runtime type.
+func (t *dataType) namesRubyClass() bool {
+	return t.name == "ruby" && !t.isLookupContext() && isQualifiedName(t.text, 'A')
+}
+
+// isLookupContext reports whether t stands for Puppet::LookupContext, which in Puppet is an Object type.
+func (t *dataType) isLookupContext() bool { return t.kind == kRuntime && t.text == LookupContextClass }
 
 // takesText compares String, Enum and Pattern types.
 func (t *dataType) takesText(o *dataType) bool {

@@ -22,12 +22,14 @@ const (
 // become tagged hashes; without it they become strings. Each value that loses
 // its type that way is reported to lossy, which may be nil.
 func ToData(v value.Value, rich bool, lossy func(message string)) value.Value {
-	return encoder{rich, lossy}.encode(v, 0)
+	return encoder{rich: rich, lossy: lossy}.encode(v, 0)
 }
 
 type encoder struct {
 	rich  bool
 	lossy func(string)
+	// wrapped is set inside a Sensitive or an object, where Puppet does not turn references into text.
+	wrapped bool
 }
 
 func tagged(typeName string, content value.Value) *value.Hash {
@@ -48,9 +50,12 @@ func (e encoder) encode(v value.Value, depth int) value.Value {
 	case *value.Hash:
 		return e.hash(v, depth+1)
 	case *value.Sensitive:
+		e.wrapped = true
 		return tagged("Sensitive", e.encode(v.Value, depth+1))
 	case *value.Ref:
-		if v.Plain {
+		if v.Plain && e.wrapped {
+			panic(diag.Decline("a reference from a parameter inside a Sensitive or an object in a catalog"))
+		} else if v.Plain {
 			return value.String(v.String())
 		}
 	case *value.Opaque:
@@ -116,6 +121,7 @@ func (e encoder) tag(v value.Value, depth int) value.Value {
 	case record:
 		return e.record(v, depth)
 	case *Instance, *value.Deferred:
+		e.wrapped = true
 		object := asInstance(v)
 		attributes, _ := object.of.object.positional()
 		return e.record(record{object.of.name, mapped(attributes, func(a attribute) slot {

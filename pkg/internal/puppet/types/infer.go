@@ -9,10 +9,10 @@ import (
 )
 
 // Infer returns v's type, with one common type for the elements of a collection.
-func Infer(v value.Value) value.Type { return infer(v, 0).public() }
+func Infer(v value.Value) value.Type { return measured(infer(v, 0)).public() }
 
 // InferDetailed returns v's type, with a Tuple for an array and a Struct for a hash.
-func InferDetailed(v value.Value) value.Type { return inferDetailed(v, 0).public() }
+func InferDetailed(v value.Value) value.Type { return measured(inferDetailed(v, 0)).public() }
 
 // Generalize returns t without its limits on values and sizes.
 func Generalize(t value.Type) value.Type { return of(t).generalize().public() }

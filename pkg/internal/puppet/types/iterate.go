@@ -5,6 +5,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -127,6 +128,10 @@ func (t *dataType) iterated() (element *dataType, iterable bool) {
 		}
 		values := mapped(t.fields, func(f field) *dataType { return f.value })
 		return pairOf(variantOf(mapped(t.fields, field.keyType)...), variantOf(values...)), true
+	case kRuntime:
+		if t.namesRubyClass() {
+			panic(diag.Decline("asking whether the Ruby class %s is Iterable", t.text))
+		}
 	case kType:
 		return t.elem, t.elem != nil && t.elem.kind != kAlias && canIterate(t.elem)
 	}

@@ -75,6 +75,8 @@ func (t *dataType) constructors() []constructor {
 		}
 	}
 	switch t.kind {
+	case kRuntime:
+		panic(diag.Decline("making an instance of the Ruby class %s", t.text))
 	case kObject:
 		return t.objectConstructors()
 	case kTuple:
@@ -128,6 +130,9 @@ func explainObject(t *dataType, constructors []constructor, args []value.Value) 
 
 // initializers returns what an Init type takes as the one argument of new, and as all its arguments.
 func (t *dataType) initializers() (single *dataType, lists []*dataType) {
+	if t.recursThrough(t.elem, map[*dataType]bool{}) {
+		panic(diag.Decline("an Init of a type that holds that same Init"))
+	}
 	constructors := t.elem.constructors()
 	if constructors == nil || t.elem.kind == kOptional || t.elem.kind == kNotUndef {
 		diag.Failf("there is no way to make a new %s", t.elem.brief())
@@ -145,6 +150,19 @@ func (t *dataType) initializers() (single *dataType, lists []*dataType) {
 		diag.Failf("%s has arguments that %s does not take", t.brief(), t.elem.label())
 	}
 	return variantOf(singles...), lists
+}
+
+// recursThrough reports whether part, or an attribute of an object in it, is an Init of what t is one of.
+func (t *dataType) recursThrough(part *dataType, seen map[*dataType]bool) (found bool) {
+	part.walk(seen, func(inner *dataType) {
+		switch {
+		case inner.kind == kInit && inner.elem.equal(t.elem):
+			found = true
+		case inner.kind == kObject && !found:
+			found = slices.ContainsFunc(inner.object.attributes, func(a attribute) bool { return t.recursThrough(a.of, seen) })
+		}
+	})
+	return found
 }
 
 func (t *dataType) canInitialize(v value.Value) bool {

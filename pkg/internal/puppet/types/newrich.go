@@ -16,7 +16,9 @@ import (
 func richConversions() []conversion {
 	const (
 		formats   = `Variant[String[2], Array[String[2], 1]]`
-		qualifier = `Pattern[/\A[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*\Z/]`
+		parts     = `[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*`
+		qualifier = `Pattern[/\A` + parts + `\Z/]`
+		version   = `Pattern[/\A(?:(?:0|[1-9]\d*)\.){2}(?:0|[1-9]\d*)(?:-` + parts + `)?(?:\+` + parts + `)?\Z/]`
 		end       = `Variant[Default, SemVer]`
 		encoding  = `Enum['%b', '%u', '%B', '%s', '%r']`
 		bytes     = `Array[Integer[0, 255]]`
@@ -31,7 +33,7 @@ func richConversions() []conversion {
 		{kTimestamp, `Variant[Integer, Float]`, func(_ Env, args []value.Value) value.Value { return Timestamp{secondsIn(args[0])} }},
 		{kTimestamp, `String[1], ` + formats + `, String[1], 1, 3`, parseTimestamp},
 		{kTimestamp, `Struct[{string => String[1], Optional[format] => ` + formats + `, Optional[timezone] => String[1]}]`, byName(parseTimestamp, "string", "format", "timezone")},
-		{kSemVer, `String`, func(_ Env, args []value.Value) value.Value { return SemVer{must(semver.Parse(optionalText(args, 0)))} }},
+		{kSemVer, version, func(_ Env, args []value.Value) value.Value { return SemVer{must(semver.Parse(optionalText(args, 0)))} }},
 		{kSemVer, `Integer[0], Integer[0], Integer[0], ` + qualifier + `, 3, 5`, newSemVer},
 		{kSemVer, `Struct[{major => Integer[0], minor => Integer[0], patch => Integer[0], ` + optionalMembers([]string{"prerelease", "build"}, qualifier) + `}]`,
 			byName(newSemVer, "major", "minor", "patch", "prerelease", "build")},

@@ -197,7 +197,7 @@ func newSensitive(_ Env, args []value.Value) value.Value {
 	if args[0].Kind() == value.KindSensitive {
 		return args[0]
 	}
-	return &value.Sensitive{Value: args[0]}
+	return measured(&value.Sensitive{Value: args[0]})
 }
 
 var coreResourceTypes = strings.Fields("Component Exec File Filebucket Group Node Notify Package Resources Schedule Service Stage Tidy User Whit")

@@ -59,12 +59,15 @@ func (t *dataType) parentObject() *dataType {
 // object is Object[{...}], or Error[kind, issue_code].
 func (a arguments) object() *dataType {
 	if a.base.object == errorType.object {
+		a.need(1, many)
 		return errorMatching(a.list)
 	} else if a.base.name != "" {
 		diag.Failf("%s takes no parameters", a.base.name)
 	}
 	a.need(1, 1)
-	if spec, ok := a.list[0].(*value.Hash); ok && spec.Len() == 0 {
+	if spec, ok := a.list[0].(*value.Hash); !ok {
+		panic(diag.Decline("Object[] of what is no Hash"))
+	} else if spec.Len() == 0 {
 		return bare[kObject]
 	}
 	t := &dataType{kind: kObject, rare: &rare{object: &objectType{anonymous: true}}}

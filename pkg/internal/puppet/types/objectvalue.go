@@ -85,10 +85,10 @@ func (i *Instance) givenAttributes() *value.Hash {
 }
 
 // Children returns the attributes that an object's own type declares, which is
-// what tree_each visits. It returns nil if v is no object.
+// what tree_each visits. It returns nil if v is no object, or an Error, which Puppet cannot look into.
 func Children(v value.Value, withReferences bool) *value.Hash {
 	object := asInstance(v)
-	if object == nil {
+	if object == nil || object.of == errorType {
 		return nil
 	}
 	children := value.NewHash(0)
@@ -151,10 +151,13 @@ func (t *dataType) objectConstructors() []constructor {
 }
 
 func (t *dataType) instantiate(given *value.Hash) value.Value {
+	Depth(given)
 	switch {
 	case t == deferredType:
 		args, _ := given.Field("arguments").(*value.Array)
 		return &value.Deferred{Name: value.Text(given.Field("name")), Args: args}
+	case t == annotationType:
+		panic(diag.Decline("instances of Annotation itself"))
 	case t.name == "":
 		panic(diag.Decline("instances of an Object type without a name"))
 	}

@@ -95,7 +95,11 @@ func (r Resolver) literal(node syntax.Node) value.Value {
 		return r.named(node.Value)
 	case *syntax.Access:
 		if name, ok := node.X.(*syntax.TypeName); ok {
-			return parameterized(r.named(name.Value), mapped(node.Keys, r.literal))
+			base := r.named(name.Value)
+			if base == value.Type(bare[kTypeSet]) { // its members have a syntax and names of their own
+				panic(diag.Decline("TypeSet"))
+			}
+			return parameterized(base, mapped(node.Keys, r.literal))
 		}
 	case *syntax.Heredoc:
 		return r.literal(node.Text)

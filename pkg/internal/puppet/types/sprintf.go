@@ -26,6 +26,10 @@ func (a formatArg) Inspect() string {
 		return v.Canonical()
 	case value.Rich, value.Binary, value.Type, *value.Deferred, *value.Iterator:
 		panic(diag.Decline("Ruby's inspection of a %s, which shows an address in memory", value.TypeName(v)))
+	case *value.Opaque:
+		if v.Class != "Symbol" && v.Class != "Integer" {
+			panic(diag.Decline("Ruby's inspection of a %s", v.Class))
+		}
 	}
 	return value.Inspect(a.Value)
 }

@@ -234,7 +234,7 @@ func of(t value.Type) *dataType {
 		if t.IsClass() && !t.Plain {
 			return &dataType{kind: kClass, text: t.Title, exact: t.HasTitle}
 		}
-		return &dataType{kind: kResource, name: t.Type, text: t.Title, exact: t.HasTitle}
+		return &dataType{kind: kResource, name: t.Type, text: t.Title, exact: t.HasTitle || t.Plain}
 	}
 	panic(diag.Errorf(diag.Internal, "%T is not a type that package types knows", t))
 }
@@ -253,7 +253,7 @@ func (t *dataType) public() value.Type {
 	case kClass:
 		return &value.Ref{Type: "Class", Title: t.text, HasTitle: t.exact}
 	case kResource:
-		return &value.Ref{Type: t.name, Title: t.text, HasTitle: t.exact}
+		return &value.Ref{Type: t.name, Title: t.text, HasTitle: t.exact, Declared: t.name == "Class" && t.exact}
 	}
 	return t
 }

@@ -52,7 +52,7 @@ func literalValue(t testing.TB, text string) value.Value {
 const commonAliases = `
 type Port = Integer[1, 65535]
 type Path = Variant[Pattern[/\A\/([^\n\/\0]+\/*)*\z/], Pattern[/\A[a-z]:/]]
-type Site = Struct[{name => String[1], Optional[port] => Port, inner => Optional[Array[Site]]}]`
+type Site = Struct[{name => String[1], Optional[port] => Port, inner => Optional[Array[Variant[Site, Boolean]]]}]`
 
 var commonChecks = [][2]string{
 	{"Optional[String[1]]", "'text'"},

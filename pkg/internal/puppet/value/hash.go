@@ -78,6 +78,14 @@ func (h *Hash) Find(key Value) int {
 	if text, ok := key.(String); ok {
 		return h.findString(string(text))
 	}
+	at := h.findOther(key)
+	if rich, ok := key.(Rich); ok && at >= 0 && (rich.TypeName() == "Timespan" || rich.TypeName() == "Timestamp") {
+		panic(diag.Decline("finding a %s among keys, which Ruby does by its address", rich.TypeName()))
+	}
+	return at
+}
+
+func (h *Hash) findOther(key Value) int {
 	if h == nil || h.index == nil {
 		return slices.IndexFunc(h.Entries(), func(entry Entry) bool { return Same(entry.Key, key) })
 	}

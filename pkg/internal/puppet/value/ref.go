@@ -1,6 +1,10 @@
 package value
 
-import "strings"
+import (
+	"strings"
+
+	"troupe/pkg/internal/diag"
+)
 
 // Ref is a type that names something in a catalog: a resource type such as
 // File, a resource such as File['/etc/motd'], or a class such as Class[ntp].
@@ -46,6 +50,9 @@ func (*Ref) Instance(Value) bool { return false }
 // EqualType reports whether other names the same thing in the same way.
 func (r *Ref) EqualType(other Type) bool {
 	ref, ok := other.(*Ref)
+	if ok && r.Plain && ref.Plain && (r.Title == "" || ref.Title == "") {
+		panic(diag.Decline("comparing a bare resource type that a parameter holds"))
+	}
 	return ok && *r == *ref
 }
 

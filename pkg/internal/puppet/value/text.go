@@ -98,7 +98,7 @@ func appendScalar(text []byte, v Value) []byte {
 		return appendLiteral(text, v, 0)
 	case *Iterator:
 		if v.Element == nil || v.Element.String() == "Any" {
-			return append(text, "Iterator-Value"...)
+			panic(diag.Decline("the text of an Iterator over a tree, which shows an address in memory"))
 		}
 		return append(text, "Iterator["+v.Element.String()+"]-Value"...)
 	case *Opaque:
@@ -135,8 +135,12 @@ func appendLiteral(text []byte, v Value, depth int) []byte {
 			panic(diag.Decline("the text of a Deferred that holds a Sensitive %s", TypeName(v.Value)))
 		}
 		return append(text, "Instance of Sensitive["+TypeName(v.Value)+"]"...)
-	case Rich:
-		panic(diag.Decline("the text of a Deferred that holds a %s", v.TypeName()))
+	case *Ref:
+		if v.Plain {
+			panic(diag.Decline("the text of a Deferred that holds a reference from a parameter"))
+		}
+	case Rich, Type, *Iterator, *Opaque:
+		panic(diag.Decline("the text of a Deferred that holds a %s", TypeName(v)))
 	}
 	return appendText(text, v, depth)
 }

@@ -71,6 +71,7 @@ type Iterator struct {
 	Each      func(yield func(Value) bool)
 	HashStyle bool // the elements are the [key, value] pairs of a hash
 	Unbounded bool
+	Depth     int  // how deeply what it goes through nests: see types.Depth
 	Stepping  bool // it stops at break() by itself, whatever function goes through it
 }
 

@@ -45,7 +45,6 @@ func TestRandomExpressionsAgreeWithPuppet(t *testing.T) {
 		switch want := answers[i]; {
 		case err != nil && err.Kind == diag.Declined:
 			declined[err.Feature]++
-		case accident.MatchString(want) && (err == nil || err.Kind != diag.Internal):
 		case err != nil && err.Kind != diag.Internal && strings.HasPrefix(want, "error "):
 		case err != nil:
 			t.Errorf("%s\n got error %s\nwant %s", expression, err.Message, want)
@@ -60,9 +59,6 @@ func TestRandomExpressionsAgreeWithPuppet(t *testing.T) {
 		t.Errorf("only %d of %d expressions gave a value; the rest prove little", values, len(expressions))
 	}
 }
-
-// accident finds the answers that we do not copy: an address in memory, and two crashes of Puppet's.
-var accident = regexp.MustCompile(`(?i):0x0000|stack level too deep|element_type. for false`)
 
 // program gives the value of an expression, and its text.
 func program(expression string) string {
