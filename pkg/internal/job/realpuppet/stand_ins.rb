@@ -22,6 +22,8 @@ module Machine
       Puppet::Environments::Directories.singleton_class.prepend(Module.new do
         define_method(:real_path) { |path| File.basename(path) == name ? folder : super(path) }
       end)
+      # Puppet 8 would take that folder for a link's target, and name the link in catalogs.
+      Puppet::Node::Environment.prepend(Module.new { define_method(:externalize_path) { |path| path } })
       Puppet::Settings::ChainedValues.prepend(Module.new do
         define_method(:convert) do |text, setting|
           return super(text, setting) unless text.is_a?(String) && text.include?('environmentpath')
