@@ -29,6 +29,8 @@ type Entry struct {
 	WasLink bool `msgpack:"was_link,omitempty"`
 	// Withheld says why the content is not there.
 	Withheld Withholding `msgpack:"withheld,omitempty"`
+	// Secret says that no report may show what comes of the file.
+	Secret bool `msgpack:"secret,omitempty"`
 }
 
 // An EntryKind classifies an Entry.
@@ -49,6 +51,8 @@ const (
 	Ignored Withholding = "ignored"
 	// Denied entries could not be read by the dispatcher.
 	Denied Withholding = "denied"
+	// Kept entries hold keys or credentials, or the sandbox withholds them.
+	Kept Withholding = "kept"
 	// Outside links lead out of a confined snapshot.
 	Outside Withholding = "outside"
 	// Dangling links lead nowhere.

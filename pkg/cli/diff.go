@@ -30,12 +30,10 @@ func defineDiff(f *command.Flags) command.Body {
 	defineNodes(f, &request.Nodes)
 	checks := defineChecks(f)
 	how.define(f, &request.Request)
-	f.BoolVar(&request.ShowValues, "show-values", false, "show values even with real eyaml keys or saved catalogs; Sensitive ones never")
 	var least fleet.Quorum
 	f.Var((*quorum)(&least), "min-compared", "accept the nodes that cannot be compared if so many can, such as 400 or 95%, and fail otherwise")
 	f.StringArrayVar((*[]string)(&request.Accepted), "accept-uncompared", nil, "pass although the nodes that match this `GLOB` cannot be compared; repeatable")
 	exitCode := f.Bool("exit-code", false, "exit with 3 if there are changes and nothing failed")
-	f.Mark(command.Privileged, "show-values")
 	f.ReviewsChange(func(ctx context.Context, file string) ([]byte, bool, error) {
 		request.CodeImplied = !f.Changed("code")
 		return request.OldVersion(ctx, file)

@@ -27,6 +27,7 @@ var hints = map[diag.Code]hint{
 
 	diag.Sandboxed:          {message: "--sandbox does not allow code to {wanted} {subject}"},
 	diag.SandboxedLink:      {"{error}, which --sandbox does not allow", "if you trust the folder that it leads to, add that to --basemodulepath"},
+	diag.UntrustedQuery:     {"--sandbox does not allow code to {wanted} {subject}", "only what the --from side of a diff asks for this node is answered; --replay can hold other answers"},
 	diag.ReadNotGranted:     {message: notGranted + "--allow-read"},
 	diag.WriteNotGranted:    {message: notGranted + "--allow-write"},
 	diag.KeyNotGranted:      {message: notGranted + "--allow-key"},

@@ -30,6 +30,8 @@ func (r *runner) define(f *command.Flags, request *fleet.Request) {
 
 	f.Group("Output")
 	r.defineReport(f)
+	f.BoolVar(&request.ShowValues, "show-values", false, "show what depends on a secret, Sensitive values too")
+	f.Mark(command.Privileged, "show-values")
 	r.defineTracing(f, request)
 }
 

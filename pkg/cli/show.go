@@ -17,12 +17,13 @@ func init() {
 		c := &showCommand{format: "text"}
 		f.StringVar(&c.resource, "resource", "", "the `RESOURCE`, such as 'File[/etc/motd]', 'File[/etc/*]' or Package")
 		f.BoolVar(&c.content, "content", false, "print the resource's content as it would be on the node")
-		f.BoolVar(&c.sensitive, "show-sensitive", false, "print Sensitive values in text and content; JSON always has them")
+		f.BoolVar(&c.sensitive, "show-values", false, "print Sensitive values in text and content; JSON always has them")
+		f.BoolVar(&c.sensitive, "show-sensitive", false, "the same as --show-values")
 		command.Choice(f, &c.format, "format", "the form of the output", "text", "json")
 		f.Var(f.Lookup("format").Value, "report", "the same as --format")
 		f.BoolVar(&c.json, "json", false, "the same as --format json")
 		// TROUPE_FORMAT and TROUPE_REPORT are meant for the commands that compile.
-		f.Mark(command.CommandLineOnly, "format", "report", "resource", "content", "show-sensitive", "json")
+		f.Mark(command.CommandLineOnly, "format", "report", "resource", "content", "show-values", "show-sensitive", "json")
 		return c.run
 	}})
 }

@@ -21,7 +21,8 @@ const maxLinks = 40
 // inside one of the mounts, and which withholds what is in .git. Use it for code
 // that is not trusted.
 func (s *Snapshot) Confined() *Snapshot {
-	confined := &Snapshot{mounts: s.mounts, confine: true, secret: s.secret}
+	confined := s.view()
+	confined.confine, confined.roots = true, nil
 	for _, mount := range s.mounts {
 		if root, onDisk := mount.FS.(disk); onDisk {
 			if real, err := filepath.EvalSymlinks(string(root)); err == nil {
@@ -85,27 +86,33 @@ func (s *Snapshot) LinkTarget(name string) (target string) {
 // locate finds the file system that holds a clean path, and the path's name in it.
 // The links of an [fs.ReadLinkFS] are followed here, as they may lead into another mount.
 func (s *Snapshot) locate(name string) (fs.FS, string, error) {
+	_, fsys, inner, err := s.resolve(name)
+	return fsys, inner, err
+}
+
+// resolve is locate, and also gives the path that those links lead to.
+func (s *Snapshot) resolve(name string) (string, fs.FS, string, error) {
 	for range maxLinks {
 		mount, inner, found := s.MountOf(name)
 		if !found {
-			return nil, "", fs.ErrNotExist
+			return name, nil, "", fs.ErrNotExist
 		}
 		if root, onDisk := mount.FS.(disk); onDisk && s.confine {
-			return root, inner, s.checkInside(root, inner)
+			return name, root, inner, s.checkInside(root, inner)
 		}
 		target, linked := followFirstLink(mount, inner)
 		switch {
 		case linked && s.Covers(target):
 			name = target
 		case linked && s.confine && dangles(mount, inner):
-			return nil, "", fs.ErrNotExist
+			return name, nil, "", fs.ErrNotExist
 		case linked && s.confine:
-			return nil, "", ErrOutside
+			return name, nil, "", ErrOutside
 		default:
-			return mount.FS, inner, nil
+			return name, mount.FS, inner, nil
 		}
 	}
-	return nil, "", syscall.ELOOP
+	return name, nil, "", syscall.ELOOP
 }
 
 // followFirstLink returns the absolute path of inner with its first link replaced.

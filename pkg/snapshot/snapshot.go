@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"troupe/pkg/internal/paths"
@@ -29,11 +30,15 @@ type Mount struct {
 // one has at that place. The folders above a mount exist, and hold only the
 // way down to it.
 type Snapshot struct {
-	mounts  []Mount  // sorted by path, so that inner mounts follow outer ones
-	roots   []string // when confined: where on disk the mounted folders really are
-	confine bool
-	secret  func(path string) bool // or nil
-	digests sync.Map               // path → Digest
+	mounts   []Mount  // sorted by path, so that inner mounts follow outer ones
+	roots    []string // when confined: where on disk the mounted folders really are
+	confine  bool
+	isKey    func(path string) bool // or nil
+	privacy  Privacy
+	disguise func(name string, content []byte) []byte // or nil
+	digests  sync.Map                                 // path → Digest
+
+	secretRead atomic.Bool
 }
 
 var errNotFile = errors.New("not a regular file")
@@ -121,8 +126,12 @@ func (s *Snapshot) ReadDir(name string) ([]fs.DirEntry, error) {
 // ReadFile returns the content of a regular file.
 func (s *Snapshot) ReadFile(name string) ([]byte, error) {
 	name = path.Clean(name)
-	fsys, inner, err := s.locate(name)
-	if err == nil && s.withholds(name, fsys, inner) {
+	resolved, fsys, inner, err := s.resolve(name)
+	var onDisk string
+	if err == nil && (s.confine || s.isKey != nil || s.privacy.Secret != nil || s.privacy.Withheld != nil) {
+		onDisk = realPath(fsys, inner)
+	}
+	if err == nil && (s.withholds(name, onDisk, fsys) || s.privacy.Withheld.Has(resolved, onDisk)) {
 		err = ErrWithheld
 	}
 	if err != nil {
@@ -131,6 +140,12 @@ func (s *Snapshot) ReadFile(name string) ([]byte, error) {
 	content, err := fs.ReadFile(fsys, inner)
 	if err != nil {
 		return nil, pathError("read", name, err)
+	}
+	if s.privacy.Secret.Has(resolved, onDisk) {
+		s.secretRead.Store(true)
+		if s.disguise != nil {
+			content = s.disguise(name, content)
+		}
 	}
 	return content, nil
 }

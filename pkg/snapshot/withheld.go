@@ -13,25 +13,18 @@ var ErrWithheld = errors.New("it may hold a key or credentials")
 // Withholding returns a view of s that does not read the files for which secret
 // is true. It is asked about a file's path, and about where that is on disk.
 func (s *Snapshot) Withholding(secret func(path string) bool) *Snapshot {
-	return &Snapshot{mounts: s.mounts, roots: s.roots, confine: s.confine, secret: secret}
+	view := s.view()
+	view.isKey = secret
+	return view
 }
 
 // withholds reports whether a file that has been located must not be read.
-func (s *Snapshot) withholds(name string, fsys fs.FS, inner string) bool {
-	if !s.confine && s.secret == nil {
-		return false
+func (s *Snapshot) withholds(name, onDisk string, fsys fs.FS) bool {
+	// CI systems leave their token in the checkout's configuration.
+	if root, isDisk := fsys.(disk); isDisk && s.confine && isGits(onDisk) && !isGits(filepath.ToSlash(string(root))) {
+		return true
 	}
-	real := name
-	if root, onDisk := fsys.(disk); onDisk {
-		if found, err := filepath.EvalSymlinks(filepath.Join(string(root), inner)); err == nil {
-			real = filepath.ToSlash(found)
-		}
-		// CI systems leave their token in the checkout's configuration.
-		if s.confine && isGits(real) && !isGits(filepath.ToSlash(string(root))) {
-			return true
-		}
-	}
-	return s.secret != nil && (s.secret(name) || s.secret(real))
+	return s.isKey != nil && (s.isKey(name) || onDisk != "" && s.isKey(onDisk))
 }
 
 // isGits ignores case, as macOS does.

@@ -26,7 +26,8 @@ spec:
           command: [/usr/local/bin/dispatcher]
           args:
             - init
-            - --nats=nats://nats:4222
+            - --nats=tls://nats:4222
+            - --tlsca=/run/tls/ca.crt
             - --user=admin
             - --replicas=3
             - --max-job-bytes=1GB
@@ -42,3 +43,8 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: tls, mountPath: /run/tls, readOnly: true}
+      volumes:
+        - name: tls
+          secret: {secretName: troupe-ca}

@@ -28,7 +28,8 @@ spec:
           command: [/usr/local/bin/dispatcher]
           args:
             - compile
-            - --nats=nats://nats:4222
+            - --nats=tls://nats:4222
+            - --tlsca=/run/tls/ca.crt
             - --user=dispatcher
             - --wait=5m
             - --code=/fleet/code
@@ -47,7 +48,10 @@ spec:
           volumeMounts:
             - {name: fleet, mountPath: /fleet}
             - {name: scratch, mountPath: /tmp}
+            - {name: tls, mountPath: /run/tls, readOnly: true}
       volumes:
+        - name: tls
+          secret: {secretName: troupe-ca}
         - name: fleet
           persistentVolumeClaim: {claimName: troupe-work}
         - name: scratch

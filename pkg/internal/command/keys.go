@@ -112,6 +112,7 @@ var DispatcherKeys = strings.Fields(`
 	trace
 	trace-level
 	trace-slow
+	trusted-source
 	unused
 	upstream
 	user

@@ -44,8 +44,9 @@ const GotUndef = "undef"
 
 // The code was refused something. Wanted is the action, such as "read", and Subject its object.
 const (
-	Sandboxed          Code = "sandboxed"      // no grant would help
-	SandboxedLink      Code = "sandboxed-link" // it leads out of the snapshot
+	Sandboxed          Code = "sandboxed"       // no grant would help
+	SandboxedLink      Code = "sandboxed-link"  // it leads out of the snapshot
+	UntrustedQuery     Code = "untrusted-query" // the trusted side does not ask it
 	ReadNotGranted     Code = "read-not-granted"
 	WriteNotGranted    Code = "write-not-granted"
 	KeyNotGranted      Code = "key-not-granted"

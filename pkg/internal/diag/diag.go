@@ -47,23 +47,23 @@ func (p Pos) String() string {
 
 // Note is a related place or a hint.
 type Note struct {
-	Pos     Pos
+	Pos     Pos `redact:"safe"`
 	Message string
 }
 
 // Error is a failure with its place. Code that does not know the place leaves
 // Pos empty, and the evaluator supplies that of the expression at fault.
 type Error struct {
-	Kind    Kind
-	Pos     Pos    // the place that Puppet would name first
+	Kind    Kind   `redact:"safe"`
+	Pos     Pos    `redact:"safe"` // the place that Puppet would name first
 	Message string // in the terms of the code's author
 	Feature string // for Declined: a short, stable name, such as "Ruby: String#unpack"
-	Source  string // the text of Pos's line
+	Source  string `redact:"safe"` // the text of Pos's line
 	// Code is set where a caller can act on the cause. Each code says what Subject and Wanted hold.
-	Code            Code
+	Code            Code `redact:"safe"`
 	Subject, Wanted string
 	// RubyClass is what Puppet raises, where a module's Ruby is likely to rescue it.
-	RubyClass string
+	RubyClass string `redact:"safe"`
 	Notes     []Note
 	Stack     []Note // the chain of includes and calls, innermost first
 }
@@ -160,7 +160,7 @@ const (
 
 // Warning is a message that does not stop the compile.
 type Warning struct {
-	Level   Level
-	Pos     Pos
+	Level   Level `redact:"safe"`
+	Pos     Pos   `redact:"safe"`
 	Message string
 }

@@ -50,7 +50,7 @@ func (s *Session) Check(ctx context.Context, request CheckRequest) (*report.Repo
 		return nil, err
 	}
 	c := &checker{unused: request.Unused}
-	if c.out, err = request.Out.open(request.Nodes.Facts); err != nil {
+	if c.out, err = request.Out.open(r); err != nil {
 		return nil, err
 	}
 	spec := job.CheckSpec{Options: request.Checks}
@@ -66,6 +66,7 @@ func (s *Session) Check(ctx context.Context, request CheckRequest) (*report.Repo
 	if err != nil {
 		return nil, err
 	}
+	c.out.noteLeftovers(r)
 	return r.finish("check", func(summary *report.Report) {
 		for _, fault := range c.used.Unused(spec.Candidates) {
 			summary.Findings = append(summary.Findings, report.Finding{Fault: fault, Nodes: []string{}})

@@ -32,7 +32,7 @@ func (s *Session) Compile(ctx context.Context, request CompileRequest) (*report.
 	if err := verifier.check(r, side); err != nil {
 		return nil, err
 	}
-	out, err := request.Out.open(request.Nodes.Facts)
+	out, err := request.Out.open(r)
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +48,7 @@ func (s *Session) Compile(ctx context.Context, request CompileRequest) (*report.
 	if err != nil {
 		return nil, err
 	}
+	out.noteLeftovers(r)
 	verification, err := verifier.verify(ctx, r, side, nodes)
 	if err != nil {
 		return nil, err

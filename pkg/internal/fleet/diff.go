@@ -24,12 +24,12 @@ type DiffRequest struct {
 	// CodeImplied says that the code's folder is only where the caller happens to be, so To may take its place.
 	CodeImplied bool
 	// ToPuppet and ToFacts hold for the new side only.
-	ToPuppet           string
-	ToFacts            map[string]string
-	Checks             check.Options
-	Rules              []diff.Rule
-	Notes              []string // for the report
-	NoSkip, ShowValues bool
+	ToPuppet string
+	ToFacts  map[string]string
+	Checks   check.Options
+	Rules    []diff.Rule
+	Notes    []string // for the report
+	NoSkip   bool
 	// A node that cannot be compared fails the run, unless it is among the Accepted or MinCompared is set and met.
 	MinCompared *Quorum
 	Accepted    inventory.Selection
@@ -75,9 +75,8 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 	}
 	spec.StandInPaths, spec.SkipsModules = sides.standInPaths(), slices.Contains(slices.Collect(maps.Values(c.StandIns.Modules)), code.SkipModule)
 	r.site.served = sides.answerServed
-	spec.Withhold = c.withholds(r, sides)
-	spec.Checks.HideValues = spec.Withhold
 
+	r.site.trustsFirst = sides.from != nil && sides.from.Trusted
 	delta, changed := sides.changedFiles(c.Nodes.Facts)
 	var plugins map[string][]string
 	if delta != nil {
@@ -100,15 +99,6 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 		summary.Diff.Unseen = append(summary.Diff.Unseen, c.unseen(sides, delta, changed, summary.Diff.Unread)...)
 		c.judge(summary)
 	})
-}
-
-// withholds reports whether any value may be a secret that nothing marks as one.
-func (c *differ) withholds(r *run, sides *diffSides) bool {
-	if c.ShowValues || sides.saved == "" && c.Code.Eyaml == code.Placeholder {
-		return false
-	}
-	r.Note("values are not shown, as real eyaml keys or saved catalogs may put secrets in them; --show-values shows them")
-	return true
 }
 
 func (c *differ) take(r *run, result *nodeResult) error {

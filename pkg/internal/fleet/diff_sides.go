@@ -61,6 +61,7 @@ func (c *differ) openSides(ctx context.Context, r *run, d *diffSides) error {
 	// Its output would only be a difference, and a revision has no script to run.
 	options.Settings = with(options.Settings, "config_version", "")
 	if d.from != nil {
+		d.from.Trusted = c.From != ""
 		old, err := c.openSideAt(ctx, r, d.from, options)
 		if err != nil {
 			return fmt.Errorf("--from: %w", err)

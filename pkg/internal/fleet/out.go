@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/job"
 	"troupe/pkg/internal/paths"
+	"troupe/pkg/internal/report"
 	"troupe/pkg/internal/report/output"
 )
 
@@ -26,7 +29,8 @@ type keeper struct {
 	folder *output.Folder
 }
 
-func (o Out) open(facts string) (*keeper, error) {
+func (o Out) open(r *run) (*keeper, error) {
+	facts := r.request.Nodes.Facts
 	if o.Folder == "" {
 		return &keeper{}, nil
 	}
@@ -38,7 +42,23 @@ func (o Out) open(facts string) (*keeper, error) {
 		o.ErrorText = func(failure *diag.Error) string { return string(failure.Kind) + " " + failure.Error() + "\n" }
 	}
 	folder, err := output.Open(o.Folder)
-	return &keeper{o, folder}, err
+	if err != nil {
+		return nil, err
+	}
+	r.session.keys.AddFolder(paths.Absolute(o.Folder), folder.Owns)
+	return &keeper{o, folder}, nil
+}
+
+// noteLeftovers names the nodes that have files in the folder and are no longer in the fleet.
+func (k *keeper) noteLeftovers(r *run) {
+	nodes := &r.request.Nodes
+	if k.folder == nil || !nodes.Site.Filter.IsZero() {
+		return // the run is of a part of the fleet
+	}
+	selected := inventory.Selection(nodes.Globs).Matcher()
+	if left := slices.DeleteFunc(k.folder.Others(), func(node string) bool { return !selected(node) }); len(left) > 0 {
+		r.Note(fmt.Sprintf("%s still holds older files of nodes that are not in this run: %s", k.Folder, report.List(left, 20)))
+	}
 }
 
 // keep writes a node's files, and gives up their memory.

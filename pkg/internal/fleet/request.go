@@ -18,7 +18,9 @@ type Request struct {
 
 	Engine  job.Engine
 	Sandbox bool
-	Timeout time.Duration // for one compile
+	// ShowValues lets reports and spans show what depends on a secret.
+	ShowValues bool
+	Timeout    time.Duration // for one compile
 	// Record and Replay name recordings of the host's answers.
 	Record, Replay string
 	TraceLevel     job.TraceLevel

@@ -34,6 +34,9 @@ func (s *Session) newRun(request Request) (*run, error) {
 	}
 	r := &run{session: s, request: request, started: time.Now()}
 	r.opener = code.Opener{StandIns: &r.request.StandIns, Sandbox: request.Sandbox, Keys: &s.keys, Note: r.Note, Version: noVersion}
+	if err := r.claimRecording(); err != nil {
+		return nil, err
+	}
 	return r, r.readRecording()
 }
 

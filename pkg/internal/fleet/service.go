@@ -157,7 +157,7 @@ func (v *Service) Compile(ctx context.Context, side code.Side, node *inventory.N
 	spec := job.Spec{
 		Work: job.ServeWork, Sides: []engine.Options{side.Options}, Format: wanted.Format, Site: around.spec(nil),
 		Engine: v.request.Engine, Timeout: v.request.Timeout, TraceLevel: v.request.TraceLevel, TraceSlow: v.request.TraceSlow,
-		Detail: job.Encode(&job.ServeSpec{Store: wanted.Store}),
+		Secrets: job.HideUnproven, Detail: job.Encode(&job.ServeSpec{Store: wanted.Store}),
 	}
 	only, failure := jobFor(node, []code.Side{side}, spec.Sides)
 	if failure != nil {

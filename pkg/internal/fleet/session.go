@@ -23,6 +23,7 @@ import (
 	"troupe/pkg/internal/pool/embedded"
 	"troupe/pkg/internal/pool/queue"
 	"troupe/pkg/internal/pool/worker"
+	"troupe/pkg/internal/report/output"
 	"troupe/pkg/internal/telemetry/export"
 )
 
@@ -85,6 +86,9 @@ func Open(config Config) (*Session, error) {
 		config.Progress = func(string, int) Meter { return noMeter{} }
 	}
 	s := &Session{config: config}
+	if err := s.claim("--trace", config.TraceFile, output.Trace); err != nil {
+		return nil, err
+	}
 	if size := config.Capacity; config.Server.URL == "" {
 		size.PuppetJobs = cmp.Or(size.PuppetJobs, min(size.Slots(), DefaultPuppetJobs))
 		s.puppets = size.Puppets()

@@ -31,7 +31,8 @@ type site struct {
 	sides  []code.Side     // the ledger's
 	rounds int
 
-	served func(subject string) ([]byte, error) // set by a diff
+	served      func(subject string) ([]byte, error) // set by a diff
+	trustsFirst bool                                 // the first side of a batch is a diff's trusted one
 }
 
 func (r *run) openSite(given *Site) (err error) {
@@ -130,7 +131,7 @@ func (s *site) spec(sides []code.Side) *job.Site {
 	if s.puppetDB == nil && !s.fleet {
 		return nil
 	}
-	spec := &job.Site{ID: s.id, PuppetDB: s.puppetDB != nil, Round: s.rounds}
+	spec := &job.Site{ID: s.id, PuppetDB: s.puppetDB != nil, TrustsFirst: s.trustsFirst, Round: s.rounds}
 	if !s.fleet {
 		return spec
 	}

@@ -47,7 +47,10 @@ func (r *run) readRecording() error {
 
 // standIn completes a batch's spec.
 func (r *run) standIn(spec *job.Spec, first code.Side) {
-	spec.Private = r.opener.Private
+	spec.PrivatePaths = r.opener.PrivateOnHost
+	if r.request.ShowValues {
+		spec.Secrets = job.ShowSecrets
+	}
 	spec.Host = job.HostStandIns{Replay: r.request.Replay != "" || r.standIns.replayed != nil, Reads: r.standIns.replayed, Record: r.request.Record != ""}
 	if _, named := first.Options.Settings["vardir"]; !named && first.Settings != nil {
 		spec.Host.Vardir = value.Text(first.Settings.Get("vardir"))
@@ -61,6 +64,9 @@ func (r *run) standIn(spec *job.Spec, first code.Side) {
 
 // learn keeps what a node's compiles learnt of the site.
 func (r *run) learn(result *nodeResult) {
+	if result.Redacted {
+		r.Note("what depends on a secret reads " + redact.Mask + "; --show-values shows it")
+	}
 	if result.UsedScratch {
 		r.Note("code wrote to a scratch vardir, so what it keeps there, such as passwords, is not the server's; --set vardir=DIR keeps it")
 	}
@@ -82,7 +88,7 @@ func (r *run) learn(result *nodeResult) {
 	}
 }
 
-// describeStandIns adds the stand-ins to a report, and takes the private values out.
+// describeStandIns adds the stand-ins to a report.
 func (r *run) describeStandIns(summary *report.Report) {
 	note := func(format string, args ...any) { summary.Notes = append(summary.Notes, fmt.Sprintf(format, args...)) }
 	summary.AbsentFacts, summary.Stubs = []report.AbsentFact{}, append([]string{}, slices.Sorted(maps.Keys(r.request.StandIns.Stubs))...)
@@ -101,9 +107,6 @@ func (r *run) describeStandIns(summary *report.Report) {
 		for i := range summary.Nodes {
 			summary.Nodes[i].Synthetic = true
 		}
-	}
-	if len(r.opener.Private) > 0 {
-		redact.NewHider(r.opener.Private).Scrub(summary)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"troupe/pkg/internal/job"
 	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/report"
+	"troupe/pkg/internal/report/output"
 )
 
 // smallTrace is the most nodes that are each measured more than once as a matter of course.
@@ -44,6 +45,9 @@ type profiler struct {
 func (s *Session) Trace(ctx context.Context, request TraceRequest) (*report.Report, error) {
 	c := &profiler{TraceRequest: request}
 	if err := c.check(); err != nil {
+		return nil, err
+	}
+	if err := s.claim("--pprof", c.Pprof, output.Pprof); err != nil {
 		return nil, err
 	}
 	r, err := s.newRun(request.Request)

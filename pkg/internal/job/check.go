@@ -27,7 +27,7 @@ type CheckSpec struct {
 // Checked is what was found on one node.
 type Checked struct {
 	Findings []report.Fault `msgpack:"findings,omitempty"`
-	Used     check.Usage    `msgpack:"used,omitempty"`
+	Used     check.Usage    `msgpack:"used,omitempty" redact:"safe"`
 }
 
 func init() { works[CheckWork] = checkNode }
@@ -49,11 +49,11 @@ func checkNode(ctx context.Context, job *Job) error {
 		job.Outcome.Err = diag.From(diag.Internal, err)
 		return nil
 	}
-	spec.Options.HideValues = compiled.Used.Outside || compiled.Engine == Puppet && !side.Options.EyamlPlaceholder
-	job.Outcome.Detail = Encode(&Checked{
+	spec.Options.ShowValues = job.ShowsValues()
+	job.Detail = &Checked{
 		Findings: check.Faults(job.Check(ctx, side, compiled.Engine, index, &spec.Options)),
 		Used:     check.Use(spec.Candidates, index, compiled.Exports, compiled.Reads),
-	})
+	}
 	return nil
 }
 

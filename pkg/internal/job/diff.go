@@ -54,11 +54,12 @@ func init() {
 			job.Outcome.Err = diag.Errorf(diag.Internal, "the worker cannot read the job: %v", err)
 			return nil
 		}
+		spec.Checks.ShowValues = job.ShowsValues()
 		d := &differ{Job: job, spec: spec, seed: newSeed()}
 		if err := d.run(ctx); err != nil {
 			job.Outcome.Err = diag.From(diag.Internal, err)
 		}
-		job.Outcome.Detail = Encode(&d.found)
+		job.Detail = &d.found
 		return nil
 	}
 }
@@ -106,6 +107,11 @@ func (d *differ) run(ctx context.Context) error {
 	}
 	if d.spec.FromPuppetDB {
 		if err := d.readStored(ctx); err != nil {
+			return err
+		}
+	}
+	if d.delta == nil {
+		if err := d.distrust(d.from.Result, d.to.Result); err != nil {
 			return err
 		}
 	}

@@ -26,8 +26,9 @@ type Side struct {
 	Node    inventory.Node
 	Run     engine.Run
 
-	fleet  *fleetHost // or nil
-	placed bool       // the dispatcher has chosen the environment, whichever the classifier names
+	fleet   *fleetHost // or nil
+	trusted bool       // it is not the change under review
+	placed  bool       // the dispatcher has chosen the environment, whichever the classifier names
 	// parsed, if set, sees the node before the compile takes its values over.
 	parsed func(*engine.Node)
 	ready  *engine.Node // if set, it stands for Node, which need not be parsed
@@ -136,10 +137,12 @@ func (j *Job) runEngine(ctx context.Context, side Side) *engine.Result {
 	}
 	ctx, cancel := awake.WithTimeout(ctx, j.Spec.Timeout)
 	defer cancel()
-	side.Run.Buffer = spareBuffer()
+	j.gate.enter(&side)
+	side.Run.Buffer, side.Run.Secrets = spareBuffer(), j.secrets
 	result := environment.Compile(ctx, node, side.Run)
 	j.borrowed = append(j.borrowed, result.Catalog)
-	return hideSecrets(result)
+	result.Err = j.noteFailure(side.Code, result.Err)
+	return result
 }
 
 func (j *Job) obstacleToPuppet() *diag.Error {
@@ -163,7 +166,7 @@ func (j *Job) askPuppet(ctx context.Context, side Side) (*engine.Result, error) 
 	if _, failure := parseNode(&side); failure != nil {
 		return &engine.Result{Err: failure}, nil
 	}
-	outside := realpuppet.Outside{Host: side.Run.Host, Store: side.Run.Store, Vardir: j.scratch.Changes()}
+	outside := realpuppet.Outside{Host: side.Run.Host, Store: side.Run.Store, Secrets: j.secrets, Vardir: j.scratch.Changes()}
 	answer, err := puppets.CompileWith(ctx, outside, j.forPuppet(side), &side.Node, j.Spec.Timeout)
 	if _, missing := errors.AsType[*realpuppet.NotInstalledError](err); missing {
 		return nil, fmt.Errorf("to have real Puppet compile it, %w", err)
@@ -177,6 +180,7 @@ func (j *Job) askPuppet(ctx context.Context, side Side) (*engine.Result, error) 
 	result := &engine.Result{Err: answer.Err, Warnings: answer.Warnings, Collected: answer.Collected, Placeholders: answer.StandInSecrets, Used: engine.HostUse{PuppetDB: answer.NoPuppetDB}}
 	if answer.Err != nil {
 		answer.Err.Source = sourceLine(side.Code, answer.Err.Pos)
+		result.Err = j.noteFailure(side.Code, answer.Err)
 	} else if err := repack(answer, side.Options.StandIns, result); err != nil {
 		result = &engine.Result{Err: diag.Errorf(diag.Internal, "cannot read Puppet's catalog: %v", err)}
 	}
@@ -198,7 +202,7 @@ func (j *Job) forPuppet(side Side) realpuppet.Environment {
 	}
 	return realpuppet.Environment{
 		Code: side.Code, Dir: options.Code, Name: environmentName(options), Version: cmp.Or(options.Puppet, "8"),
-		Settings: settings, ServerFacts: options.ServerFacts, Stubs: options.Stubs, MissingData: options.MissingData, TemporaryVardir: j.scratch != nil,
+		Settings: settings, ServerFacts: options.ServerFacts, Stubs: options.Stubs, PrivatePaths: j.Spec.PrivatePaths, MissingData: options.MissingData, TemporaryVardir: j.scratch != nil,
 		Eyaml: realpuppet.Eyaml{Placeholder: options.EyamlPlaceholder, PrivateKey: options.EyamlPrivateKey, PublicKey: options.EyamlPublicKey},
 	}
 }

@@ -15,7 +15,9 @@ import (
 	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/job/realpuppet"
 	"troupe/pkg/internal/pool/worker"
+	"troupe/pkg/internal/puppet/secret"
 	"troupe/pkg/internal/source"
+	"troupe/pkg/snapshot"
 	"troupe/proto"
 )
 
@@ -39,6 +41,9 @@ type Executor struct {
 	environments *environments
 	exports      *lru.Cache[exportsKey, []host.Export]
 	deltas       deltas
+	disguises    *lru.Cache[disguise, *snapshot.Snapshot]
+	offers       *lru.Cache[exportsKey, bool]
+	shown        *lru.Cache[statement, struct{}]
 }
 
 // New returns an executor. Half of its cache is for parsed files, and half for
@@ -46,7 +51,10 @@ type Executor struct {
 func New(config Config) *Executor {
 	files := source.NewCache(config.CacheBytes / 2)
 	exports, _ := lru.New[exportsKey, []host.Export](maxExportLists) // the size is positive
-	return &Executor{config: config, exports: exports, files: files, environments: newEnvironments(files, config.CacheBytes/2)}
+	disguises, _ := lru.New[disguise, *snapshot.Snapshot](maxDisguises)
+	offers, _ := lru.New[exportsKey, bool](maxExportLists)
+	shown, _ := lru.New[statement, struct{}](maxStatements)
+	return &Executor{config: config, disguises: disguises, offers: offers, shown: shown, exports: exports, files: files, environments: newEnvironments(files, config.CacheBytes/2)}
 }
 
 // Job is one node's work in progress.
@@ -56,13 +64,22 @@ type Job struct {
 	// Host is what the job's compiles may reach. A work may wrap it before it compiles.
 	Host    host.Host
 	Outcome Outcome
-	Files   []proto.File
+	// Detail, a pointer, becomes the outcome's once its secrets are hidden.
+	Detail any
+	Files  []proto.File
 
 	task     *worker.Task
 	executor *Executor
 	scratch  *local.Scratch // the node's vardir, or nil if it has the real one
 	reroute  bool
 	borrowed [][]byte // buffers, which other jobs get once this one has ended
+
+	secrets     *secret.Watch // nil if values are shown
+	gate        *queryGate
+	witness     *witness
+	logs        []*stepLog
+	logsSteps   bool // though it makes no spans
+	afterHiding []func()
 }
 
 // Execute implements worker.Executor.
@@ -74,7 +91,7 @@ func (e *Executor) Execute(ctx context.Context, task *worker.Task) (worker.Outpu
 	job := &Job{Host: e.config.Host, Outcome: Outcome{Engine: Native}, task: task, executor: e}
 	if job.Outcome.Err = job.read(); job.Outcome.Err == nil {
 		end := job.useStandIns()
-		err := works[job.Spec.Work](ctx, job)
+		err := job.workInSecret(ctx)
 		if end(); err != nil {
 			return worker.Output{}, err
 		}
@@ -103,6 +120,9 @@ func (j *Job) read() *diag.Error {
 	}
 	if j.Spec.Site != nil && j.Spec.Site.PuppetDB {
 		j.Host = puppetDBHost{j.Host, j}
+		if j.Spec.Sandbox {
+			j.gate = &queryGate{asked: map[Question]bool{}}
+		}
 	}
 	return nil
 }

@@ -13,12 +13,14 @@ import (
 // with a key that it does not know. A new key that changes an answer, in the
 // spec, its Detail or an Input, needs an entry here.
 var features = map[string]func(*Spec) bool{
-	"sandbox":    func(s *Spec) bool { return s.Sandbox },
-	"verdict":    func(s *Spec) bool { return s.Work == DiffWork },
-	"site":       func(s *Spec) bool { return s.Site != nil },
-	"private":    func(s *Spec) bool { return len(s.Private) > 0 },
-	"recording":  func(s *Spec) bool { return s.Host.Replay || s.Host.Record },
-	"fact-texts": onAnySide(func(o engine.Options) bool { return slices.Contains(o.StandIns, "facts") }),
+	"sandbox":         func(s *Spec) bool { return s.Sandbox },
+	"verdict":         func(s *Spec) bool { return s.Work == DiffWork },
+	"secrets":         func(s *Spec) bool { return s.Secrets != ShowSecrets },
+	"trusted-queries": func(s *Spec) bool { return s.Sandbox && s.Site != nil && s.Site.PuppetDB },
+	"site":            func(s *Spec) bool { return s.Site != nil },
+	"private":         func(s *Spec) bool { return len(s.Private) > 0 },
+	"recording":       func(s *Spec) bool { return s.Host.Replay || s.Host.Record },
+	"fact-texts":      onAnySide(func(o engine.Options) bool { return slices.Contains(o.StandIns, "facts") }),
 	"recording-globs": func(s *Spec) bool {
 		return slices.ContainsFunc(s.Host.Reads, func(r recording.Read) bool { return r.Glob })
 	},

@@ -44,8 +44,11 @@ type Spec struct {
 	TraceLevel TraceLevel    `msgpack:"trace_level,omitempty"`
 	TraceSlow  time.Duration `msgpack:"trace_slow,omitempty"`
 	// Site is nil if there is no source of exports or of answers to queries.
-	Site *Site `msgpack:"site,omitempty"`
-	// Private holds the texts that no report may show.
+	Site    *Site  `msgpack:"site,omitempty"`
+	Secrets Hiding `msgpack:"secrets,omitempty"`
+	// PrivatePaths are the secret files and folders that lie outside the snapshots.
+	PrivatePaths []string `msgpack:"private_paths,omitempty"`
+	// Private holds texts that are hidden as if they had been Sensitive.
 	Private []string     `msgpack:"private,omitempty"`
 	Host    HostStandIns `msgpack:"host,omitempty"`
 	// Detail is the work's own parameters.
@@ -59,26 +62,28 @@ type Input struct {
 	Sides []engine.Options `msgpack:"sides,omitempty"`
 }
 
-// Outcome is what became of a node.
+// Outcome is what became of a node. Here and in a Detail, text that depends on a secret is hidden in each field that is not tagged as safe.
 type Outcome struct {
-	Engine Engine      `msgpack:"engine"` // Native or Puppet
+	Engine Engine      `msgpack:"engine" redact:"safe"` // Native or Puppet
 	Err    *diag.Error `msgpack:"error,omitempty"`
 	// Declined is why the native engine gave the node up, whether or not Puppet then compiled it.
 	Declined  *diag.Error    `msgpack:"declined,omitempty"`
 	Warnings  []diag.Warning `msgpack:"warnings,omitempty"`
 	Resources int            `msgpack:"resources,omitempty"`
-	Classes   []string       `msgpack:"classes,omitempty"`
+	Classes   []string       `msgpack:"classes,omitempty" redact:"safe"`
 	// NoPuppetDB says that the node collected exports or made a query, and nothing could answer.
 	NoPuppetDB bool `msgpack:"no_puppetdb,omitempty"`
 	// Shares has an entry for each side that was compiled, if the spec's Site asks for that.
-	Shares []exports.Share `msgpack:"shares,omitempty"`
+	Shares []exports.Share `msgpack:"shares,omitempty" redact:"safe"`
 	// AbsentFacts were read by one of the node's compiles, and are not there.
 	AbsentFacts []string `msgpack:"absent_facts,omitempty"`
 	// UsedScratch and HostReads answer Spec.Host.
 	UsedScratch bool             `msgpack:"used_scratch,omitempty"`
-	HostReads   []recording.Read `msgpack:"host_reads,omitempty"`
+	HostReads   []recording.Read `msgpack:"host_reads,omitempty" redact:"safe"`
 	// Commands were run by the job's first compile that declined.
-	Commands []Ran `msgpack:"commands,omitempty"`
+	Commands []Ran `msgpack:"commands,omitempty" redact:"safe"`
+	// Redacted says that some text of the outcome depends on a secret, and is hidden.
+	Redacted bool `msgpack:"redacted,omitempty"`
 	// Compiles counts the catalogs that were attempted; a hand-over to Puppet adds none.
 	Compiles int           `msgpack:"compiles"`
 	Elapsed  time.Duration `msgpack:"elapsed"`

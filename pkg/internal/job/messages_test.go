@@ -117,12 +117,16 @@ func TestASpecNamesWhatAWorkerMustNotPassOver(t *testing.T) {
 	offered := New(Config{CacheBytes: 1 << 20}).Features()
 	for feature, spec := range map[string]Spec{
 		"sandbox":   {Sandbox: true},
+		"secrets":   {},
 		"site":      {Site: &Site{}},
 		"private":   {Private: []string{"text"}},
 		"recording": {Host: HostStandIns{Replay: true}},
 		"stand-ins": {Sides: []engine.Options{{}, {Stubs: map[string]string{"f": "1"}}}},
 	} {
 		spec.Work = CompileWork
+		if feature != "secrets" {
+			spec.Secrets = ShowSecrets
+		}
 		if lacking := proto.Lacking(spec.Features(), []string{CompileWork}); !slices.Equal(lacking, []string{feature}) {
 			t.Errorf("a worker that only compiles lacks %v, want %s", lacking, feature)
 		}

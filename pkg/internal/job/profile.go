@@ -57,6 +57,7 @@ func profileNode(ctx context.Context, job *Job) error {
 	answer := Profiled{Profile: now.profile, Explanation: now.compiled.Explanation}
 	if len(job.Spec.Sides) > 1 {
 		// A side that only real Puppet can compile has nothing to compare.
+		defer func(asked Engine) { job.Spec.Engine = asked }(job.Spec.Engine)
 		job.Spec.Engine = Native
 		if before := measure(ctx, job, 0, ""); before.whole() && now.whole() {
 			for i := 0; i < maxRepeats && profile.Slower(before.profile, now.profile); i++ {
@@ -66,10 +67,10 @@ func profileNode(ctx context.Context, job *Job) error {
 			answer.Before, answer.ResourcesBefore = before.profile, before.compiled.Resources
 		}
 	}
-	if answer.Time = now.time(); overBudget() {
-		job.Outcome.Err = now.overBudget(request.Budget)
+	answer.Time, job.Detail = now.time(), &answer
+	if overBudget() {
+		job.afterHiding = append(job.afterHiding, func() { job.Outcome.Err = job.Detail.(*Profiled).overBudget(request.Budget) })
 	}
-	job.Outcome.Detail = Encode(&answer)
 	return nil
 }
 
@@ -109,7 +110,7 @@ func (m *measurement) time() time.Duration {
 }
 
 func (m *measurement) repeat(ctx context.Context) {
-	if !m.whole() {
+	if !m.whole() || m.job.secrets.Shape() != 0 { // the times of a run with decoys are of no use
 		return
 	}
 	side, recorder := m.side, profile.NewRecorder()
@@ -119,9 +120,9 @@ func (m *measurement) repeat(ctx context.Context) {
 }
 
 // overBudget leaves the node's own time out of the message, so that nodes share it.
-func (m *measurement) overBudget(budget time.Duration) *diag.Error {
-	if m.profile != nil {
-		if worst := m.profile.Costliest(); worst.Kind != "" {
+func (p *Profiled) overBudget(budget time.Duration) *diag.Error {
+	if p.Profile != nil {
+		if worst := p.Profile.Costliest(); worst.Kind != "" {
 			return diag.Errorf(diag.Limit, "the compile takes longer than its budget of %v; the costliest step is %s %s", budget, worst.Kind, worst.Name).
 				At(diag.Pos{File: worst.File, Line: worst.Line})
 		}

@@ -23,6 +23,8 @@ type Site struct {
 	Fleet []int `msgpack:"fleet,omitempty"`
 	// Round counts the rounds whose exports are known.
 	Round int `msgpack:"round,omitempty"`
+	// TrustsFirst says that the first side is trusted. In a sandbox PuppetDB answers only what that side asks.
+	TrustsFirst bool `msgpack:"trusts_first,omitempty"`
 	// Share asks for Outcome.Shares.
 	Share bool `msgpack:"share,omitempty"`
 }
@@ -108,11 +110,19 @@ type puppetDBHost struct {
 }
 
 func (h puppetDBHost) Query(ctx context.Context, query string) ([]byte, error) {
-	return h.job.ask(ctx, Question{Topic: AskQuery, Subject: query})
+	question := Question{Topic: AskQuery, Subject: query}
+	if err := h.job.gate.admit(question); err != nil {
+		return nil, err
+	}
+	return h.job.ask(ctx, question)
 }
 
 func (h puppetDBHost) Exports(ctx context.Context, typeName, _ string) ([]host.Export, error) {
-	return h.job.exports(ctx, 0, Question{Topic: AskExports, Subject: typeName}, puppetdb.ParseExports)
+	question := Question{Topic: AskExports, Subject: typeName}
+	if err := h.job.gate.admit(question); err != nil {
+		return nil, err
+	}
+	return h.job.exports(ctx, 0, question, puppetdb.ParseExports)
 }
 
 // fleetHost lays the batch's exports over the stored ones.
@@ -133,7 +143,11 @@ func (h *fleetHost) Exports(ctx context.Context, typeName, _ string) ([]host.Exp
 	if site.Round == 0 {
 		return stored, nil
 	}
-	return h.job.exports(ctx, site.Round, Question{Topic: AskFleet, Subject: typeName, Side: site.Fleet[h.side]}, func(answer []byte) ([]host.Export, error) {
+	subject, err := h.subjectFor(ctx, typeName)
+	if err != nil {
+		return nil, err
+	}
+	return h.job.exports(ctx, site.Round, Question{Topic: AskFleet, Subject: subject, Side: site.Fleet[h.side]}, func(answer []byte) ([]host.Export, error) {
 		offer, err := Decode[exports.Offer](answer)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the fleet's exports: %w", err)
@@ -148,6 +162,7 @@ func (h *fleetHost) Exports(ctx context.Context, typeName, _ string) ([]host.Exp
 func (j *Job) joinSite(side *Side, index int) {
 	site := j.Spec.Site
 	side.Run.StoreConfigs = site != nil || j.Spec.Host.replaysPuppetDB()
+	side.trusted = site != nil && site.TrustsFirst && index == 0
 	if site != nil && index < len(site.Fleet) {
 		side.fleet = &fleetHost{Host: side.Run.Host, job: j, side: index}
 		side.Run.Host, side.Run.Store = side.fleet, engine.StoreExports

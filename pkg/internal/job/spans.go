@@ -103,7 +103,6 @@ func (l *stepLog) elapsed() (latest time.Duration) {
 
 // emit makes the span of the compile, and those of its steps below it.
 func (l *stepLog) emit(ctx context.Context, name string, side *Side, result *engine.Result) {
-	l.Leave(0)
 	ctx, span := telemetry.Start(ctx, name, trace.WithTimestamp(l.began), trace.WithAttributes(
 		attribute.Int("troupe.cache.hits", result.FilesReused), attribute.Int("troupe.cache.misses", result.FilesParsed)))
 	describeCompile(span, side, Native, result)

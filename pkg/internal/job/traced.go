@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -16,7 +17,7 @@ import (
 
 // compileNatively also makes the compile's spans, if the job is traced.
 func (j *Job) compileNatively(ctx context.Context, side Side) *engine.Result {
-	if !trace.SpanFromContext(ctx).IsRecording() {
+	if !trace.SpanFromContext(ctx).IsRecording() && !j.logsSteps {
 		return j.runEngine(ctx, side)
 	}
 	log := &stepLog{level: j.Spec.TraceLevel, began: time.Now()}
@@ -31,7 +32,7 @@ func (j *Job) compileNatively(ctx context.Context, side Side) *engine.Result {
 		side.Run.Observer, side.Run.PhasesOnly = log, !log.hostCalls && !log.wants(observe.Class)
 	}
 	result := j.runEngine(ctx, side)
-	log.emit(ctx, "compile", &side, result)
+	j.emitOnceHidden(ctx, log, "compile", side, result)
 	if tape != nil && log.elapsed() > j.Spec.TraceSlow {
 		j.replayInDetail(ctx, side, tape)
 	}
@@ -60,7 +61,54 @@ func (j *Job) replayInDetail(ctx context.Context, side Side, tape *host.Tape) {
 	log := &stepLog{level: TraceAll, began: time.Now()}
 	side.Run = engine.Run{Host: tape.Replay(), Observer: log, StoreConfigs: side.Run.StoreConfigs}
 	side.Options.NoReuse = true // or the first compile's results would stand in for the slow code
-	log.emit(ctx, "replay", &side, j.runEngine(ctx, side))
+	j.emitOnceHidden(ctx, log, "replay", side, j.runEngine(ctx, side))
+}
+
+// emitOnceHidden makes a compile's spans when it is known which of their names depend on a secret.
+func (j *Job) emitOnceHidden(ctx context.Context, log *stepLog, name string, side Side, result *engine.Result) {
+	log.Leave(0)
+	j.logs = append(j.logs, log)
+	j.afterHiding = append(j.afterHiding, func() { log.emit(ctx, name, &side, result) })
+}
+
+// valuesInSpans yields the names in the job's steps that code can have computed.
+func (j *Job) valuesInSpans(yield func(*string) bool) {
+	for _, log := range j.logs {
+		for i := range log.steps {
+			step := &log.steps[i]
+			if step.Kind == observe.Define && !yield(&step.Title) || (step.Kind == observe.Lookup || step.Kind == observe.Host) && !yield(&step.Name) {
+				return
+			}
+		}
+	}
+}
+
+func (j *Job) spanNames() (names []string) {
+	seen := map[string]bool{}
+	for name := range j.valuesInSpans {
+		if !seen[*name] {
+			seen[*name], names = true, append(names, *name)
+		}
+	}
+	return names
+}
+
+func (j *Job) renameSpans(names, shown []string) {
+	renamed := make(map[string]string, len(names))
+	for i, name := range names {
+		renamed[name] = shown[i]
+	}
+	for name := range j.valuesInSpans {
+		*name = renamed[*name]
+	}
+}
+
+// finestSpans returns the level that has all the steps which the job has logged.
+func (j *Job) finestSpans() TraceLevel {
+	if slices.ContainsFunc(j.logs, func(log *stepLog) bool { return log.level == TraceAll || log.hostCalls }) {
+		return TraceAll
+	}
+	return j.Spec.TraceLevel
 }
 
 // bothObservers shows a compile to two observers, each of which counts depth in its own way.

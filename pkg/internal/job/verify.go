@@ -58,15 +58,14 @@ func verify(ctx context.Context, job *Job) error {
 	}
 	var verdict Verdict
 	for _, difference := range differences {
-		// Anything may have been made from a key or a file of the host.
-		difference.Sensitive = difference.Sensitive || ours.Used.Outside
+		difference.Sensitive = difference.Sensitive && !job.ShowsValues()
 		if slices.ContainsFunc(unstable, difference.SamePlace) {
 			verdict.Unstable = append(verdict.Unstable, difference.Where())
 		} else {
 			verdict.Differences = append(verdict.Differences, difference.String())
 		}
 	}
-	job.Outcome.Detail = Encode(&verdict)
+	job.Detail = &verdict
 	return nil
 }
 

@@ -1,134 +1,91 @@
-// Package redact keeps the values of private layers out of reports.
+// Package redact hides what depends on a secret.
+//
+// It knows nothing of how a text was derived. A job is done twice, the second time with a
+// decoy in the place of each secret, and a report keeps only the words that both runs gave.
+// So all that is shown was also worked out without the secrets.
 package redact
 
 import (
 	"cmp"
-	"encoding/json"
-	"path"
-	"reflect"
 	"slices"
-	"strconv"
 	"strings"
-
-	"troupe/pkg/internal/yaml"
 )
 
-// Mask stands for a hidden value.
+// Mask stands for what is hidden.
 const Mask = "[redacted]"
 
-// shortest is the length from which a text is sought inside others. A shorter one would be found everywhere.
-const shortest = 4
+// Shortest is the length from which a secret is known again by its text. A shorter one would be found everywhere.
+const Shortest = 4
 
-// Values returns the texts that a file holds: those of a data file's values, or else its content.
-func Values(file string, content []byte) (texts []string) {
-	var visit func(v *yaml.Value)
-	visit = func(v *yaml.Value) {
-		switch v.Kind {
-		case yaml.Null, yaml.Bool:
-		case yaml.Int, yaml.Float:
-			texts = append(texts, v.JSON())
-		case yaml.Seq, yaml.Map:
-			for _, item := range v.Items {
-				visit(item)
-			}
-			for _, pair := range v.Pairs {
-				if pair.Key.Text != "lookup_options" {
-					visit(pair.Value)
-				}
-			}
-		default:
-			texts = append(texts, withLines(v.Text)...)
-		}
-	}
-	if slices.Contains([]string{".yaml", ".yml", ".eyaml", ".json"}, path.Ext(file)) {
-		if root, err := yaml.Parse(content, yaml.Options{}); err == nil && root != nil {
-			visit(root)
-			return texts
-		}
-	}
-	return withLines(string(content))
+// A Hider compares what was made of the secrets with what was made of their decoys.
+type Hider struct {
+	known *strings.Replacer // or nil
+	// Hid says that something has been hidden.
+	Hid bool
 }
 
-// withLines adds a text's lines, since a diff shows them one by one, and its
-// parts around what Hiera interpolates.
-func withLines(text string) []string {
-	texts := []string{text}
-	for line := range strings.Lines(text) {
-		for line != "" {
-			var part string
-			part, line, _ = strings.Cut(line, "%{")
-			_, line, _ = strings.Cut(line, "}")
-			texts = append(texts, strings.TrimSpace(part))
+// NewHider takes the texts that became Sensitive. Code may have had them from
+// a place where no decoy can be put, such as a fact, so they are hidden by their text too.
+func NewHider(sensitive []string) *Hider {
+	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
+	var pairs []string
+	for _, text := range slices.SortedFunc(slices.Values(sensitive), longestFirst) {
+		if text = strings.TrimSpace(text); len(text) >= Shortest && !strings.Contains(Mask, text) {
+			pairs = append(pairs, text, Mask)
 		}
 	}
-	return slices.DeleteFunc(slices.Compact(texts), func(part string) bool { return part == "" || part != text && len(part) < shortest })
+	if pairs == nil {
+		return &Hider{}
+	}
+	return &Hider{known: strings.NewReplacer(pairs...)}
 }
 
-// Hider replaces private texts.
-type Hider struct{ replacer *strings.Replacer }
+// Text returns text with a Mask for each stretch that its decoy lacks.
+func (h *Hider) Text(text, decoy string) string { return h.text(text, decoy, false) }
 
-// NewHider also knows each text as it looks between quotes.
-func NewHider(texts []string) Hider {
-	var forms, pairs []string
-	for _, text := range texts {
-		if len(text) >= shortest {
-			quoted := strconv.Quote(text)
-			inJSON, _ := json.Marshal(text) // a string always can be
-			forms = append(forms, text, quoted[1:len(quoted)-1], string(inJSON[1:len(inJSON)-1]), strings.ReplaceAll(text, "'", `\'`))
-		} else {
-			pairs = append(pairs, "'"+text+"'", "'"+Mask+"'", `"`+text+`"`, `"`+Mask+`"`)
-		}
+func (h *Hider) text(text, decoy string, isDiff bool) string {
+	shown := text
+	if h.known != nil {
+		shown, decoy = h.known.Replace(text), h.known.Replace(decoy)
 	}
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	for _, form := range slices.Compact(forms) {
-		pairs = append(pairs, form, Mask)
+	if shown != decoy {
+		shown = keepShared(shown, decoy, isDiff)
 	}
-	return Hider{strings.NewReplacer(pairs...)}
+	h.Hid = h.Hid || shown != text
+	return shown
 }
 
-// Hide returns text without the private ones.
-func (h Hider) Hide(text string) string { return h.replacer.Replace(text) }
+// ref is Text for Type[title]. The type is the code's own word.
+func (h *Hider) ref(text, decoy string) string {
+	typeName, title, isRef := strings.Cut(text, "[")
+	if !isRef || !strings.HasSuffix(title, "]") || strings.Contains(typeName, " ") {
+		return h.Text(text, decoy)
+	}
+	_, decoy, _ = strings.Cut(decoy, "[")
+	return typeName + "[" + h.Text(strings.TrimSuffix(title, "]"), strings.TrimSuffix(decoy, "]")) + "]"
+}
 
-// labels are the fields of a report that hold troupe's words or names, and never data.
-var labels = []string{"Command", "Nodes", "Name", "Engine", "Worker", "File", "Action", "Check", "Level", "Kind", "Status"}
-
-// Scrub hides the private texts in all that a pointer leads to.
-func (h Hider) Scrub(pointer any) { h.scrub(reflect.ValueOf(pointer)) }
-
-func (h Hider) scrub(v reflect.Value) {
-	switch v.Kind() {
-	case reflect.String:
-		if v.CanSet() {
-			v.SetString(h.Hide(v.String()))
-		}
-	case reflect.Pointer:
-		h.scrub(v.Elem())
-	case reflect.Interface:
-		if v.CanSet() && !v.IsNil() {
-			v.Set(h.scrubbed(v.Elem()))
-		}
-	case reflect.Slice:
-		for i := range v.Len() {
-			h.scrub(v.Index(i))
-		}
-	case reflect.Map:
-		for _, key := range v.MapKeys() {
-			v.SetMapIndex(key, h.scrubbed(v.MapIndex(key)))
-		}
-	case reflect.Struct:
-		for field, inner := range v.Fields() {
-			isText := field.Type.Kind() == reflect.String || field.Type == reflect.TypeFor[[]string]()
-			if field.IsExported() && (!isText || !slices.Contains(labels, field.Name)) {
-				h.scrub(inner)
+// pair gives each item the index of its decoy, or -1. It tries the keys in turn, the strictest first.
+// A wrong pair hides more than it need, and never shows a word that no decoy has.
+func pair[T any](items, decoys []T, keys ...func(T) string) []int {
+	partners, taken := slices.Repeat([]int{-1}, len(items)), make([]bool, len(decoys))
+	for _, key := range keys {
+		free := map[string][]int{}
+		for i, decoy := range decoys {
+			if !taken[i] {
+				name := key(decoy)
+				free[name] = append(free[name], i)
 			}
 		}
-	default:
+		for i, item := range items {
+			if partners[i] >= 0 || len(free) == 0 {
+				continue
+			}
+			if name := key(item); len(free[name]) > 0 {
+				partners[i], free[name] = free[name][0], free[name][1:]
+				taken[partners[i]] = true
+			}
+		}
 	}
-}
-
-func (h Hider) scrubbed(v reflect.Value) reflect.Value {
-	settable := reflect.New(v.Type()).Elem()
-	settable.Set(v)
-	h.scrub(settable)
-	return settable
+	return partners
 }

@@ -73,38 +73,38 @@ const (
 
 // Detail is the difference in one parameter. It never holds a secret.
 type Detail struct {
-	Parameter string `json:"parameter"`
-	Form      Form   `json:"form,omitempty"`
+	Parameter string `json:"parameter" redact:"safe"`
+	Form      Form   `json:"form,omitempty" redact:"safe"`
 	// Old and New are written as in a manifest, and are empty where the parameter is not set.
 	Old string `json:"old,omitempty"`
 	New string `json:"new,omitempty"`
 	// Diff is a unified diff without the names of files. Its context is the first node's.
-	Diff    string `json:"diff,omitempty"`
+	Diff    string `json:"diff,omitempty" redact:"diff"`
 	Summary string `json:"summary,omitempty"` // such as "line endings only: LF to CRLF"
 }
 
 // Change is one change with the nodes that share it. Where those differ by their own
 // names or addresses, its texts have <certname>, <fqdn>, <hostname>, <ip> or <ip6>.
 type Change struct {
-	Resource string `json:"resource"`
-	Action   Action `json:"action"`
+	Resource string `json:"resource" redact:"ref"`
+	Action   Action `json:"action" redact:"safe"`
 	// Detail is that of a resource that changed. One that was added or removed has Parameters.
 	Detail
 	Parameters []Detail `json:"parameters,omitempty"`
 	// Builds is the file of which Resource is a concat fragment, such as "File[/etc/motd]".
-	Builds string `json:"builds,omitempty"`
+	Builds string `json:"builds,omitempty" redact:"ref"`
 	// Via is the instance of a defined type that declares Resource.
-	Via  string `json:"via,omitempty"`
-	File string `json:"file,omitempty"`
-	Line int    `json:"line,omitempty"`
+	Via  string `json:"via,omitempty" redact:"ref"`
+	File string `json:"file,omitempty" redact:"safe"`
+	Line int    `json:"line,omitempty" redact:"safe"`
 	// Files and Keys are the changed files and Hiera keys that the nodes read, the most read first.
-	Files []string `json:"changed_files,omitempty"`
-	Keys  []string `json:"changed_keys,omitempty"`
+	Files []string `json:"changed_files,omitempty" redact:"safe"`
+	Keys  []string `json:"changed_keys,omitempty" redact:"safe"`
 	// Restarts names the services and execs that the change would refresh.
-	Restarts []string `json:"restarts,omitempty"`
-	Nodes    []string `json:"nodes"`
+	Restarts []string `json:"restarts,omitempty" redact:"ref"`
+	Nodes    []string `json:"nodes" redact:"safe"`
 	// Shared sums the nodes up, such as "all with os.family=RedHat". It may be empty.
-	Shared string `json:"shared,omitempty"`
+	Shared string `json:"shared,omitempty" redact:"safe"`
 }
 
 // Heading names the change, such as "File[/etc/ntp.conf] content". Like all of a report's texts it is not yet escaped.

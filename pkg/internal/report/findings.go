@@ -32,12 +32,12 @@ const (
 
 // Fault is what a check found in one catalog.
 type Fault struct {
-	Check    Check  `msgpack:"check" json:"check"`
-	Level    Level  `msgpack:"level" json:"level"`
+	Check    Check  `msgpack:"check" json:"check" redact:"safe"`
+	Level    Level  `msgpack:"level" json:"level" redact:"safe"`
 	Message  string `msgpack:"message" json:"message"`
-	Resource string `msgpack:"resource" json:"resource,omitempty"`
-	File     string `msgpack:"file" json:"file"`
-	Line     int    `msgpack:"line" json:"line"`
+	Resource string `msgpack:"resource" json:"resource,omitempty" redact:"ref"`
+	File     string `msgpack:"file" json:"file" redact:"safe"`
+	Line     int    `msgpack:"line" json:"line" redact:"safe"`
 	// Steps go once around a cycle.
 	Steps []Step `msgpack:"steps,omitempty" json:"steps,omitempty"`
 	// Existing says that the old side of a diff has the fault too.
@@ -47,8 +47,8 @@ type Fault struct {
 // Step is one link of a cycle.
 type Step struct {
 	Message string `msgpack:"message" json:"message"`
-	File    string `msgpack:"file" json:"file"`
-	Line    int    `msgpack:"line" json:"line"`
+	File    string `msgpack:"file" json:"file" redact:"safe"`
+	Line    int    `msgpack:"line" json:"line" redact:"safe"`
 }
 
 // Fails reports whether f fails a run.

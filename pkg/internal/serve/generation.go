@@ -61,9 +61,11 @@ func (e *environment) take(folder string, found *frozen.Tree) (_ *generation, ag
 	if again = frozen.Scan(places); !again.Same(found) {
 		return nil, again, nil
 	}
-	if side.Snapshot, err = snapshot.New(append(links, found.Mounts()...)...); err != nil {
+	copied, err := snapshot.New(append(links, found.Mounts()...)...)
+	if err != nil {
 		return nil, nil, err
 	}
+	side.Snapshot = side.AsPrivate(copied)
 	g := &generation{places: places, tree: found, side: side}
 	g.files, g.filesErr = newFileServer(found, side)
 	g.listings, _ = lru.New[string, []byte](64) // the size is positive

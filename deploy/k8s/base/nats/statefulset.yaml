@@ -77,10 +77,13 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: config, mountPath: /etc/nats, readOnly: true}
+            - {name: tls, mountPath: /run/tls, readOnly: true}
             - {name: data, mountPath: /data}
       volumes:
         - name: config
           configMap: {name: nats}
+        - name: tls
+          secret: {secretName: troupe-tls, defaultMode: 0440}
   volumeClaimTemplates:
     - metadata:
         name: data

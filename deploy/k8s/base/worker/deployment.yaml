@@ -29,7 +29,8 @@ spec:
           image: troupe-worker:0.1.0
           command: [/usr/local/bin/worker]
           args:
-            - --nats=nats://nats:4222
+            - --nats=tls://nats:4222
+            - --tlsca=/run/tls/ca.crt
             - --user=worker
             - --name=$(POD_NAME)
             - --listen=0.0.0.0:8080
@@ -56,3 +57,8 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: tls, mountPath: /run/tls, readOnly: true}
+      volumes:
+        - name: tls
+          secret: {secretName: troupe-ca}

@@ -25,6 +25,8 @@ type Options struct {
 	Accounts []string `msgpack:"accounts,omitempty"`
 	// HideValues keeps parameters' values out of messages, as any may be a secret.
 	HideValues bool `msgpack:"hide_values,omitempty"`
+	// ShowValues puts even Sensitive ones in.
+	ShowValues bool `msgpack:"-"`
 }
 
 // Finding is a fault with what it takes to know it again on the other side of a diff.
@@ -90,7 +92,7 @@ func (c *checker) found(check report.Check, level report.Level, r *resource, mes
 // shown returns a space and a parameter's text, or nothing if that may be a secret.
 func (c *checker) shown(r *resource, parameter, text string) string {
 	const longest = 200
-	if c.HideValues || len(text) > longest || slices.Contains(slices.Collect(r.Sensitive.Texts()), parameter) {
+	if c.HideValues || len(text) > longest || !c.ShowValues && slices.Contains(slices.Collect(r.Sensitive.Texts()), parameter) {
 		return ""
 	}
 	return " '" + text + "'"

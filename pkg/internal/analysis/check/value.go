@@ -186,7 +186,7 @@ func (c *checker) judge(r *resource, name string, value packed.Value, rule rule)
 			return
 		}
 		shown := ""
-		if !rule.secret {
+		if !rule.secret || c.ShowValues {
 			shown = c.shown(r, name, word(v))
 		}
 		if !v.IsText() {

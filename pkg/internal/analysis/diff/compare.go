@@ -42,7 +42,7 @@ const (
 
 // Difference is a change on one node.
 type Difference struct {
-	Section Section       `msgpack:"section"`
+	Section Section       `msgpack:"section" redact:"safe"`
 	Change  report.Change `msgpack:"change"`
 	// General is Change without the node's own names and addresses, or nil if it has none.
 	General *report.Change `msgpack:"general,omitempty"`
@@ -55,7 +55,7 @@ type Result struct {
 	Differences []Difference `msgpack:"differences,omitempty"`
 	Hidden      []int        `msgpack:"hidden,omitempty"` // how many each rule hid
 	// Served names the changed files behind the node's sources.
-	Served []string `msgpack:"served,omitempty"`
+	Served []string `msgpack:"served,omitempty" redact:"safe"`
 	// UnseenSources says that the node has sources, and the old side no files. OtherMounts
 	// says that some lie outside the modules, where only the server knows what it serves.
 	UnseenSources bool `msgpack:"unseen_sources,omitempty"`

@@ -16,7 +16,7 @@ import (
 // Node is what a worker found out about one node. The new side's error is the job's own.
 type Node struct {
 	Result `msgpack:"result"`
-	Causes Causes `msgpack:"causes"`
+	Causes Causes `msgpack:"causes" redact:"safe"`
 	// FromErr is the old side's error, and Unknown says that it had no catalog of the node at all.
 	FromErr *diag.Error `msgpack:"from_error,omitempty"`
 	Unknown bool        `msgpack:"unknown,omitempty"`
@@ -27,8 +27,8 @@ type Node struct {
 	ToStandIn   string `msgpack:"to_stand_in,omitempty" redact:"safe"`
 
 	Empty  bool     `msgpack:"empty,omitempty"`
-	Types  []string `msgpack:"types,omitempty"` // those with changed plugins that it uses
-	Traits []string `msgpack:"traits,omitempty"`
+	Types  []string `msgpack:"types,omitempty" redact:"safe"` // those with changed plugins that it uses
+	Traits []string `msgpack:"traits,omitempty" redact:"safe"`
 }
 
 // Fleet gathers nodes as they end. It is safe for concurrent use.

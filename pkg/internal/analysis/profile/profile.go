@@ -11,10 +11,10 @@ import (
 
 // Frame is a piece of code: all the steps of one kind, name and place.
 type Frame struct {
-	Kind observe.Kind
+	Kind observe.Kind `redact:"safe"`
 	Name string
-	File string
-	Line int
+	File string `redact:"safe"`
+	Line int    `redact:"safe"`
 }
 
 // Call is all the steps of one frame that were reached by the same chain of frames.
@@ -29,11 +29,11 @@ type Call struct {
 // no part of the tree, so a node has the same calls whether it comes first or last.
 type Profile struct {
 	Frames []Frame
-	Calls  []Call
+	Calls  []Call `redact:"safe"`
 	// Functions and Lookups also count the work that is too small to be a step.
 	Functions, Lookups int
 	// FirstUse is by file. What belongs to none, such as the resolving of names, is under "".
-	FirstUse map[string]time.Duration
+	FirstUse map[string]time.Duration `redact:"safe"`
 }
 
 // Total is the time of the compile, without first use.

@@ -1,11 +1,15 @@
 package deployment
 
 import (
+	"crypto/x509"
+	"encoding/base64"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"os/exec"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +23,7 @@ import (
 // An object holds the fields of a Kubernetes object that say what runs.
 type object struct {
 	Kind     string
-	Metadata struct{ Name string }
+	Metadata struct{ Name, Namespace string }
 	Data     map[string]string
 	Spec     struct {
 		Replicas int
@@ -30,6 +34,9 @@ type object struct {
 				Volumes    []struct {
 					Name      string
 					ConfigMap struct{ Name string } `yaml:"configMap"`
+					Secret    struct {
+						Name string `yaml:"secretName"`
+					}
 				}
 			}
 		}
@@ -73,13 +80,21 @@ type cluster struct {
 
 func newCluster(t *testing.T) *cluster {
 	c := &cluster{t, map[string]*object{}, map[string]string{}, map[string]string{}}
+	testkit.Need(t, "openssl")
+	documents := []string{string(must(exec.Command(testkit.Root(t)+"/deploy/k8s/certificates.sh", "IP:127.0.0.1").Output()))}
 	for _, kustomization := range kustomizations {
-		for decoder := yaml.NewDecoder(strings.NewReader(render(t, kustomization))); ; {
+		documents = append(documents, render(t, kustomization))
+	}
+	for _, text := range documents {
+		for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 			var o object
 			if err := decoder.Decode(&o); err == io.EOF {
 				break
 			} else if err != nil {
 				t.Fatal(err)
+			}
+			if o.Kind == "Secret" {
+				o.Metadata.Name = o.Metadata.Namespace + "/" + o.Metadata.Name
 			}
 			c.objects[o.Kind+"/"+o.Metadata.Name] = &o
 		}
@@ -122,6 +137,11 @@ func (c *cluster) command(owner, pod string) *exec.Cmd {
 		return text
 	}
 	for _, volume := range spec.Volumes {
+		if volume.Secret.Name != "" {
+			for name, content := range c.objects["Secret/"+c.objects[owner].Metadata.Namespace+"/"+volume.Secret.Name].Data {
+				writeFile(c.t, path.Join(c.volume(pod, volume.Name), name), string(must(base64.StdEncoding.DecodeString(content))))
+			}
+		}
 		if volume.ConfigMap.Name != "" {
 			for name, content := range c.objects["ConfigMap/"+volume.ConfigMap.Name].Data {
 				writeFile(c.t, path.Join(c.volume(pod, volume.Name), name), translate(content))
@@ -182,6 +202,41 @@ func (c *cluster) hasConsumer(trigger map[string]string) bool {
 	return find(find(find(report.Accounts, trigger["account"]).Streams, trigger["stream"]).Consumers, trigger["consumer"]).Name != ""
 }
 
+// wantTLS checks what the servers say of their connections, and that the certificate has the names that loopback stands for.
+func (c *cluster) wantTLS() {
+	var server struct {
+		Required bool `json:"tls_required"`
+		Routes   int
+		Cluster  struct {
+			Required bool `json:"tls_required"`
+			Verified bool `json:"tls_verify"`
+		}
+	}
+	if err := json.Unmarshal(get("http://"+c.address("nats-0", 8222)+"/varz"), &server); err != nil {
+		c.t.Fatal(err)
+	}
+	if !server.Required || !server.Cluster.Required || !server.Cluster.Verified || server.Routes == 0 {
+		c.t.Errorf("the server's TLS is %+v", server)
+	}
+	block, _ := pem.Decode(must(base64.StdEncoding.DecodeString(c.objects["Secret/troupe/troupe-tls"].Data["tls.crt"])))
+	certificate, hosts := must(x509.ParseCertificate(block.Bytes)), 0
+	for _, o := range c.objects {
+		for _, found := range natsHost.FindAllStringSubmatch(fmt.Sprint(o.Spec.Template.Spec.Containers), -1) {
+			if err := certificate.VerifyHostname(found[1]); err != nil {
+				c.t.Error(err)
+			}
+			hosts++
+		}
+	}
+	if hosts < 7 {
+		c.t.Errorf("the manifests name only %d addresses", hosts)
+	}
+	// A client that does not know the authority gives no password.
+	finish(c.t, dispatcher(c.t, "status", "--nats=nats://"+c.address("nats-1", 4222), "--user=dispatcher", "--wait=1s"), 2, "certificate")
+}
+
+var natsHost = regexp.MustCompile(`[/@]([\w.-]+):[46]222`)
+
 func TestManifestsRun(t *testing.T) {
 	t.Parallel()
 	const servers, workers = "StatefulSet/nats", "Deployment/troupe-worker"
@@ -199,6 +254,7 @@ func TestManifestsRun(t *testing.T) {
 	if trigger := c.objects["ScaledObject/troupe-worker"].Spec.Triggers[0].Metadata; !c.hasConsumer(trigger) {
 		t.Errorf("the server does not report the consumer of %v", trigger)
 	}
+	c.wantTLS()
 	fleet := newFleet(t, c.volume("compile", "fleet"), 10, plainSite)
 	finish(t, c.command("Job/troupe-compile", "compile"), 0, "")
 	if count := fleet.wantCatalogs(t); count != 10 {

@@ -122,8 +122,11 @@ func (o *Opener) download(ctx context.Context, m *mounter, options *engine.Optio
 		}
 		o.modules = &puppetfile.Cache{
 			Folder: given.cacheFolder(), Forge: given.Forge, Token: given.ForgeToken,
-			Offline: given.Offline, Sandbox: o.Sandbox, Note: o.Note,
+			Offline: given.Offline, Sandbox: o.Sandbox, TrustedSources: given.TrustedSources, Note: o.Note,
 		}
+	}
+	if m.origin != nil && m.origin.Trusted {
+		o.modules.Trust(modules)
 	}
 	var faults []string
 	for _, got := range o.modules.Get(ctx, modules, puppetfile.Environment{Folder: options.Code, Branch: o.controlBranch(m, options)}) {

@@ -29,10 +29,11 @@ type Opener struct {
 	Note func(string)
 	// Missing, if not nil, gathers the modules that cannot be had, which are otherwise an error.
 	Missing map[string]puppetfile.Got
-	// Private gathers the values that reports must hide, sorted.
-	Private []string
+	// PrivateOnHost gathers the secret files and folders that lie outside the sides.
+	PrivateOnHost []string
 
 	modules *puppetfile.Cache
+	secrets secretFiles
 }
 
 // Open returns the side that the options describe, read from this machine's disk.

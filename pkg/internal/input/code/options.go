@@ -55,6 +55,9 @@ type StandIns struct {
 	Forge, ForgeToken, ModuleCache string
 	ControlBranch                  string
 
+	// TrustedSources are globs of the git addresses that a sandbox fetches with the user's credentials.
+	TrustedSources []string
+
 	Mounts            map[string]string // by the server's path
 	Overlays, Private []string
 	// Data, MissingData and Stubs have values in JSON.

@@ -22,6 +22,8 @@ import (
 type Origin struct {
 	Label string
 	Code  string
+	// Trusted says that the origin is not the change under review.
+	Trusted bool
 	// Branch, if set, is what :control_branch stands for on this side.
 	Branch string
 	// repository holds code, or is nil if no side is a revision.

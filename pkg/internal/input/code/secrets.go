@@ -1,27 +1,38 @@
 package code
 
 import (
-	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 
 	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/puppet/engine"
-	"troupe/pkg/internal/redact"
 	"troupe/pkg/snapshot"
 )
 
-// Keys are the files that must never be sent to a pool, or read in a sandbox. The zero
-// value is ready, and safe for concurrent use.
-type Keys struct{ named sync.Map }
+// Keys are the files that must never be sent to a pool, or read in a sandbox: keys, and what
+// runs write. The zero value is ready, and safe for concurrent use.
+type Keys struct{ named, folders sync.Map }
 
 // Add names one more by its absolute path.
-func (k *Keys) Add(name string) { k.named.Store(name, true) }
+func (k *Keys) Add(name string) {
+	if name != "" {
+		k.named.Store(name, true)
+		k.named.Store(realPath(name), true)
+	}
+}
+
+// AddFolder names those files of a folder for whose names owns is true.
+func (k *Keys) AddFolder(folder string, owns func(name string) bool) {
+	k.folders.Store(folder, owns)
+	k.folders.Store(realPath(folder), owns)
+}
 
 // Has reports whether a file is a key, by its name or because something has named it.
 func (k *Keys) Has(name string) bool {
+	if owns, found := k.folders.Load(path.Dir(name)); found && owns.(func(string) bool)(path.Base(name)) {
+		return true
+	}
 	_, named := k.named.Load(name)
 	return named || strings.HasSuffix(name, ".pkcs7.pem")
 }
@@ -38,41 +49,4 @@ func (o *Opener) withholdKeys(code *snapshot.Snapshot, options engine.Options, g
 			}
 		}
 	}
-}
-
-// notePrivate learns the values that reports must hide. Each side may have its own.
-func (o *Opener) notePrivate(code *snapshot.Snapshot, root string) error {
-	for _, given := range o.StandIns.Private {
-		name := paths.Absolute(given)
-		from := code
-		if _, err := code.Stat(path.Join(root, given)); err == nil && !path.IsAbs(given) {
-			name = path.Join(root, given)
-		} else if !code.Covers(name) {
-			from, _ = snapshot.New(snapshot.Dir(name)) // the path is absolute
-		}
-		if _, err := from.Stat(name); err != nil && !paths.Exists(name) {
-			if !paths.Within(root, name) {
-				return fmt.Errorf("--private: %s does not exist", given)
-			}
-			o.Note(fmt.Sprintf("--private: %s is not in the code, so it hides nothing there", given))
-		}
-		o.Private = append(o.Private, privateValues(from, name, 0)...)
-	}
-	slices.Sort(o.Private)
-	o.Private = slices.Compact(o.Private)
-	return nil
-}
-
-func privateValues(code *snapshot.Snapshot, name string, depth int) (texts []string) {
-	const maxDepth = 32 // a folder may link to itself
-	if content, err := code.ReadFile(name); err == nil {
-		return redact.Values(name, content)
-	}
-	entries, _ := code.ReadDir(name) // what cannot be read reaches no catalog either
-	for _, entry := range entries {
-		if depth < maxDepth && entry.Name() != ".git" {
-			texts = append(texts, privateValues(code, path.Join(name, entry.Name()), depth+1)...)
-		}
-	}
-	return texts
 }

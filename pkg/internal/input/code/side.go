@@ -102,7 +102,11 @@ func (o *Opener) OpenAt(ctx context.Context, at *Origin, options engine.Options)
 			return Side{}, err
 		}
 	}
-	return Side{Origin: m.origin, Snapshot: m.code, Options: options, Settings: known, Stray: stray, StandInPaths: standIns}, errors.Join(m.err, o.notePrivate(m.code, options.Code))
+	if m.err != nil {
+		return Side{}, m.err
+	}
+	privacy, err := o.privacy(ctx, m, &options, known)
+	return Side{Origin: m.origin, Snapshot: m.code.WithPrivacy(privacy), Options: options, Settings: known, Stray: stray, StandInPaths: standIns}, err
 }
 
 // settingsOf checks the options. It gives no settings if the code is at fault, which fails each node.

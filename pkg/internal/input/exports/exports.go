@@ -9,7 +9,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
+
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/host"
@@ -26,6 +29,19 @@ type Share struct {
 	Collects []string `msgpack:"collects,omitempty"`
 	// SawStored says that PuppetDB had some of those.
 	SawStored bool `msgpack:"saw_stored,omitempty"`
+}
+
+// DecoysOf returns the name under which a type's exports are offered as decoys made them. No collector asks for it.
+func DecoysOf(typeName string) string { return decoyMark + typeName }
+
+const decoyMark = "decoys of "
+
+// AddDecoys adds what takes the place of a type's exports, which depend on a secret. Nil stands for no resources.
+func (s *Share) AddDecoys(typeName string, resources []byte) {
+	if resources == nil {
+		resources = []byte{msgpcode.FixedArrayLow}
+	}
+	s.Exports[DecoysOf(typeName)] = resources
 }
 
 // ByType picks the exported ones from a compile's stored resources. It drops their places, which no collector sees.
@@ -56,6 +72,8 @@ func ByType(packed []byte) (map[string][]byte, error) {
 type Offer struct {
 	// ByNode has each node whose exports are known, with its resources or with nil.
 	ByNode map[string][]byte `msgpack:"by_node"`
+	// HasDecoys says that decoys were asked for, and that some node has them. Without any the offer is empty.
+	HasDecoys bool `msgpack:"has_decoys,omitempty"`
 }
 
 // Over returns the offer's exports, and the stored ones of all other nodes.
@@ -106,11 +124,18 @@ func (l *Ledger) Offer(side int, typeName string) *Offer {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	offer, accounts := &Offer{ByNode: map[string][]byte{}}, l.sides[side]
+	plain, wantsDecoys := strings.CutPrefix(typeName, decoyMark)
 	// A node that is compiled with several sets of facts exports what it does with the first.
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(accounts))) {
 		if a := accounts[name]; a.known {
-			offer.ByNode[a.Certname] = a.Exports[typeName]
+			offer.ByNode[a.Certname] = a.Exports[plain]
+			if decoys := a.Exports[typeName]; wantsDecoys && decoys != nil {
+				offer.ByNode[a.Certname], offer.HasDecoys = decoys, true
+			}
 		}
+	}
+	if wantsDecoys && !offer.HasDecoys {
+		return &Offer{}
 	}
 	return offer
 }

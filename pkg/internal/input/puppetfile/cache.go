@@ -24,13 +24,16 @@ type Cache struct {
 	// Token is sent to Forge, and to no address that a Puppetfile or an answer names.
 	Token   string
 	Offline bool
-	// Sandbox allows a Puppetfile only https and ssh addresses.
-	Sandbox bool
+	// Sandbox allows a Puppetfile only https and ssh addresses, and the user's git
+	// credentials only for those that Trust was given or that TrustedSources match.
+	Sandbox        bool
+	TrustedSources []string
 	// Note is told what a reader of the results must know.
 	Note func(string)
 	// Client, if set, reaches the Forge.
 	Client *http.Client
 
+	trusted map[string]bool
 	answers sync.Map // question → func() (string, error)
 }
 

@@ -31,6 +31,8 @@ func (c *Cache) fromGit(ctx context.Context, m Module, deployed string) (string,
 		return "", fmt.Errorf("%q is no address of a repository", m.Source)
 	case c.Sandbox && !remoteForm.MatchString(m.Source):
 		return "", fmt.Errorf("--sandbox allows only https and ssh addresses, not %s", shown(m.Source))
+	case c.isAnonymous(m.Source) && !strings.HasPrefix(m.Source, "https://"):
+		return "", fmt.Errorf("%s needs your ssh key, %s", shown(m.Source), noCredentials)
 	case slices.ContainsFunc(references, func(reference string) bool { return !referenceForm.MatchString(reference) }):
 		return "", errors.New("its reference is no name of a tag, a branch or a commit")
 	}
@@ -38,6 +40,9 @@ func (c *Cache) fromGit(ctx context.Context, m Module, deployed string) (string,
 		return deployed, nil
 	}
 	repository := c.place(Git, m.Source)
+	if c.isAnonymous(m.Source) {
+		repository += "-anonymous" // the other holds what credentials have fetched
+	}
 	commit, err := c.once(repository+" "+strings.Join(references, " "), func() (string, error) { return c.resolve(ctx, repository, m) })
 	if err != nil {
 		return "", err
@@ -146,11 +151,16 @@ func (c *Cache) fetch(ctx context.Context, repository, address string, refspecs 
 	}
 	// The address is not stored, as it may hold a password.
 	in, fetch := []string{"GIT_DIR=" + repository}, append([]string{"-c", "gc.auto=0", "fetch", "--quiet", "--no-write-fetch-head", "--prune", "--", address}, refspecs...)
+	var advice string
+	if c.isAnonymous(address) {
+		variables, options := c.withoutCredentials(ctx)
+		in, fetch, advice = append(in, variables...), append(options, fetch...), "; it was tried without your credentials, "+noCredentials
+	}
 	if _, err = c.git(ctx, in, append(fetch, "+HEAD:"+defaultBranchRef)...); err != nil && strings.Contains(err.Error(), "HEAD") {
 		_, err = c.git(ctx, in, fetch...) // its default branch may not exist
 	}
 	if err != nil {
-		return fmt.Errorf("cannot fetch %s: %s", shown(address), strings.ReplaceAll(err.Error(), address, shown(address)))
+		return fmt.Errorf("cannot fetch %s: %s%s", shown(address), strings.ReplaceAll(err.Error(), address, shown(address)), advice)
 	}
 	return nil
 }

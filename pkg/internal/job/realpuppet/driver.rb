@@ -198,15 +198,22 @@ replies = IO.new(4, 'wb')
 [requests, replies].each { |pipe| pipe.close_on_exec = true }
 replies.sync = true
 
-driver = Driver.new(JSON.parse(requests.readline))
-Site.install(Puppet[:storeconfigs]) do |question|
+setup = JSON.parse(requests.readline)
+driver = Driver.new(setup)
+ask = proc do |question|
   replies.puts JSON.generate(ask: question)
   JSON.parse(requests.readline)
 end
+Site.install(Puppet[:storeconfigs], &ask)
+Secrets.install(setup['secret_files'], !setup['eyaml']['placeholder'], &ask)
 replies.puts '{}'
 requests.each_line do |line|
-  started = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID, :nanosecond)
-  header, documents = driver.answer(JSON.parse(line))
-  cpu = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID, :nanosecond) - started
-  replies.write(JSON.generate(header.merge(cpu: cpu, sizes: documents.map(&:bytesize))), "\n", *documents)
+  request = JSON.parse(line)
+  answered = Secrets.around(request['decoys']) do
+    started = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID, :nanosecond)
+    header, documents = driver.answer(request)
+    cpu = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID, :nanosecond) - started
+    replies.write(JSON.generate(header.merge(cpu: cpu, secrets: Secrets.report, sizes: documents.map(&:bytesize))), "\n", *documents)
+  end
+  exit 1 unless answered
 end

@@ -9,8 +9,9 @@ import (
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
-	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/host/local"
+	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/puppet/secret"
 )
 
 //go:embed site.rb
@@ -18,14 +19,18 @@ var siteDriver []byte
 
 // Outside is what one compile has of its node's surroundings.
 type Outside struct {
-	Host  host.Host // of which only Query and Exports are used
-	Store engine.Storing
+	Host    host.Host // of which only Query and Exports are used
+	Store   engine.Storing
+	Secrets *secret.Watch // or nil
 	// Vardir holds the changes that the node has made so far, under Environment.TemporaryVardir.
 	Vardir local.Files
 }
 
-// question is what the driver asks during a compile: one of the two.
-type question struct{ Query, Exports string }
+// question is what the driver asks during a compile: one of these.
+type question struct {
+	Query, Exports string
+	Secret         *secretQuestion
+}
 
 // inquiry answers the questions of one compile.
 type inquiry struct {

@@ -20,15 +20,16 @@ import (
 
 // Environment is what one Puppet process is started for.
 type Environment struct {
-	Code        *snapshot.Snapshot
-	Dir         string // the environment's folder, in Code
-	Name        string
-	Version     string            // of Puppet: see settings.ParseRelease
-	Settings    map[string]string // paths in them are paths in Code
-	ServerFacts map[string]string
-	Stubs       map[string]string // functions, each with its value in JSON
-	MissingData map[string]string // likewise, the keys whose lookup would fail
-	Eyaml       Eyaml
+	Code         *snapshot.Snapshot
+	Dir          string // the environment's folder, in Code
+	Name         string
+	Version      string            // of Puppet: see settings.ParseRelease
+	Settings     map[string]string // paths in them are paths in Code
+	ServerFacts  map[string]string
+	Stubs        map[string]string // functions, each with its value in JSON
+	MissingData  map[string]string // likewise, the keys whose lookup would fail
+	Eyaml        Eyaml
+	PrivatePaths []string // secret files and folders outside Code
 	// TemporaryVardir keeps what the code writes below vardir off the machine, and from other nodes.
 	TemporaryVardir bool
 }

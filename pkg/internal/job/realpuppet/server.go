@@ -61,6 +61,7 @@ type reply struct {
 	Logs     []struct{ Level, Message string }
 	CPU      time.Duration
 	Sizes    []int
+	Secrets  secretsMet
 	StandIns bool `json:"stand_ins"`
 }
 
@@ -76,6 +77,7 @@ func (p *Pool) start(ctx context.Context, install Install, environment Environme
 		setup := map[string]any{"environment": environment.Name, "settings": stage.settings, "server_facts": environment.ServerFacts, "eyaml": environment.Eyaml}
 		setup["stubs"], setup["unseen"], setup["scratch"], setup["folder"] = environment.Stubs, stage.unseen, stage.scratch, environment.Dir
 		setup["stub_order"], setup["missing_data"] = engine.StubOrder(environment.Stubs), environment.MissingData
+		setup["secret_files"] = environment.hasSecretFiles()
 		setup["global_layer"] = environment.Settings["hiera_config"] != ""
 		_, _, err = s.exchange(ctx, setup, startTimeout)
 	}
@@ -91,7 +93,7 @@ func (p *Pool) start(ctx context.Context, install Install, environment Environme
 
 func (s *server) launch(install Install, way namespaces) error {
 	script := filepath.Join(s.stage.scratch, "driver.rb")
-	if err := os.WriteFile(script, slices.Concat(siteDriver, standIns, unseen, driver), 0o600); err != nil {
+	if err := os.WriteFile(script, slices.Concat(siteDriver, secretsDriver, standIns, unseen, driver), 0o600); err != nil {
 		return err
 	}
 	theirRequests, requests, err := os.Pipe()
@@ -190,6 +192,7 @@ func (s *server) compile(ctx context.Context, outside Outside, node *inventory.N
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errOverran)
 	defer cancel()
 	request["store"] = [...]string{engine.StoreNothing: "", engine.StoreExports: "exports", engine.StoreAll: "all"}[outside.Store]
+	request["decoys"] = secretsRequest(outside.Secrets)
 	asked := inquiry{outside: outside.Host, certname: node.Cert()}
 	if vardir := s.stage.vardir; vardir != nil {
 		if err := vardir.fill(outside.Vardir); err != nil {
@@ -198,8 +201,16 @@ func (s *server) compile(ctx context.Context, outside Outside, node *inventory.N
 	}
 	header, documents, err := s.exchange(ctx, request, limit)
 	for err == nil && header.Ask != nil {
-		header, documents, err = s.exchange(ctx, asked.answer(ctx, header.Ask), limit)
+		var answer map[string]string
+		if header.Ask.Secret != nil {
+			answer = s.answerOnSecrets(header.Ask.Secret, outside.Secrets.Shape())
+		} else {
+			answer = asked.answer(ctx, header.Ask)
+		}
+		header, documents, err = s.exchange(ctx, answer, limit)
 	}
+	header.Secrets.Met = header.Secrets.Met || err != nil // a process that dies may have said anything
+	header.Secrets.tell(outside.Secrets)
 	if err != nil {
 		return nil, err
 	}

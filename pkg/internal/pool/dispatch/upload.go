@@ -85,6 +85,9 @@ func (p *Pool) repair(packed *packs.Packed, key string) []byte {
 		return nil
 	}
 	sealed := packs.Seal(content)
+	if packed.OnRequest(key) {
+		return sealed
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	// This is for the other workers. The one that asked has its answer either way.

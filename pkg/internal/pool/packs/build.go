@@ -35,6 +35,7 @@ type Packed struct {
 type recipe struct {
 	content   []byte
 	stretches []stretch
+	onRequest bool
 }
 
 type stretch struct {
@@ -45,7 +46,8 @@ type stretch struct {
 
 // Build cuts a snapshot into packs and passes each to emit once, the manifest last. The files for
 // whose paths secret is true are listed without their content; it may be nil. A pack fits in a
-// message of maxMessage bytes.
+// message of maxMessage bytes. The files that the snapshot sends on request have packs of their
+// own, which are not emitted.
 func Build(code *snapshot.Snapshot, maxMessage int, secret func(path string) bool, emit func(key string, content []byte) error) (*Packed, error) {
 	b := &builder{packed: &Packed{recipes: map[string]recipe{}}, emit: emit, most: min(maxPack, maxMessage-maxMessage/8)}
 	w := &walker{snapshot: code, mounts: code.Mounts(), firstSeen: map[string]string{}, secret: secret, visit: b.add}
@@ -62,6 +64,9 @@ func Build(code *snapshot.Snapshot, maxMessage int, secret func(path string) boo
 	b.packed.ID, err = b.storeMessage(&b.manifest)
 	return b.packed, err
 }
+
+// OnRequest reports whether a pack was not emitted, and is only for the worker that asks for it.
+func (p *Packed) OnRequest(key string) bool { return p.recipes[key].onRequest }
 
 // Content makes one of the packs again, from the files.
 func (p *Packed) Content(key string) ([]byte, error) {
@@ -121,9 +126,9 @@ type builder struct {
 	slot      int
 }
 
-func (b *builder) add(entry proto.Entry, size int64, open opener) error {
-	if open != nil {
-		if err := b.addContent(&entry, size, open); errors.Is(err, fs.ErrPermission) {
+func (b *builder) add(entry proto.Entry, content *body) error {
+	if content != nil {
+		if err := b.addContent(&entry, content); errors.Is(err, fs.ErrPermission) {
 			entry.Withheld = proto.Denied
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", entry.Path, err)
@@ -139,8 +144,9 @@ func (b *builder) add(entry proto.Entry, size int64, open opener) error {
 	return nil
 }
 
-func (b *builder) addContent(entry *proto.Entry, size int64, open opener) error {
-	file, err := open()
+func (b *builder) addContent(entry *proto.Entry, from *body) error {
+	size := from.size
+	file, err := from.open()
 	if err != nil {
 		return err
 	}
@@ -155,7 +161,7 @@ func (b *builder) addContent(entry *proto.Entry, size int64, open opener) error 
 			return errors.New("the file has changed while it was read")
 		}
 		hash.Write(content)
-		piece, err := b.place(content, stretch{open, offset, len(content)}, size > ownPackFrom)
+		piece, err := b.place(content, stretch{from.open, offset, len(content)}, from)
 		if err != nil {
 			return err
 		}
@@ -166,9 +172,9 @@ func (b *builder) addContent(entry *proto.Entry, size int64, open opener) error 
 }
 
 // place puts content in a pack.
-func (b *builder) place(content []byte, source stretch, alone bool) (proto.Piece, error) {
-	if alone {
-		key, err := b.store(content, recipe{stretches: []stretch{source}})
+func (b *builder) place(content []byte, source stretch, of *body) (proto.Piece, error) {
+	if of.size > ownPackFrom || of.onRequest {
+		key, err := b.store(content, recipe{stretches: []stretch{source}, onRequest: of.onRequest})
 		b.index.Packs = append(b.index.Packs, key)
 		return proto.Piece{Pack: len(b.index.Packs) - 1, Length: len(content)}, err
 	}
@@ -213,9 +219,11 @@ func (b *builder) storeMessage(message any) (key string, err error) {
 
 func (b *builder) store(content []byte, recipe recipe) (key string, err error) {
 	key = keyOf(content)
-	if _, stored := b.packed.recipes[key]; stored {
+	if known, found := b.packed.recipes[key]; found && (!known.onRequest || recipe.onRequest) {
 		return key, nil
 	}
-	b.packed.recipes[key] = recipe
+	if b.packed.recipes[key] = recipe; recipe.onRequest {
+		return key, nil
+	}
 	return key, b.emit(key, content)
 }

@@ -75,6 +75,7 @@ func (r *Revision) load() (bytes int64, err error) {
 	if err := r.message(r.id, &manifest); err != nil {
 		return 0, err
 	}
+	hasSecrets := false
 	for _, key := range manifest.Indexes {
 		var index proto.Index
 		if err := r.message(key, &index); err != nil {
@@ -82,6 +83,7 @@ func (r *Revision) load() (bytes int64, err error) {
 		}
 		for _, entry := range index.Entries {
 			r.insert(entry, index.Packs)
+			hasSecrets = hasSecrets || entry.Secret
 			bytes += int64(nodeOverhead + len(entry.Path))
 		}
 	}
@@ -89,7 +91,9 @@ func (r *Revision) load() (bytes int64, err error) {
 	for i, root := range manifest.Mounts {
 		mounts[i] = snapshot.Mount{Path: root, FS: &tree{r, root}}
 	}
-	r.Snapshot, err = snapshot.New(mounts...)
+	if r.Snapshot, err = snapshot.New(mounts...); err == nil && hasSecrets {
+		r.Snapshot = r.Snapshot.WithPrivacy(snapshot.Privacy{Secret: func(name, _ string) bool { return r.nodes[name] != nil && r.nodes[name].Secret }})
+	}
 	return bytes, err
 }
 

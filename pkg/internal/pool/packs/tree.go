@@ -70,6 +70,8 @@ func (n *node) withheld() error {
 		return nil
 	case proto.Ignored:
 		return errIgnored
+	case proto.Kept:
+		return snapshot.ErrWithheld
 	case proto.Outside:
 		return snapshot.ErrOutside
 	case proto.Dangling:

@@ -22,7 +22,14 @@ type walker struct {
 	// link to that, because modules often link to themselves from their test fixtures.
 	firstSeen map[string]string
 	secret    func(path string) bool
-	visit     func(entry proto.Entry, size int64, open opener) error
+	visit     func(entry proto.Entry, content *body) error
+}
+
+// A body is a file's content, not yet read.
+type body struct {
+	size      int64
+	open      opener
+	onRequest bool
 }
 
 type opener func() (io.ReadCloser, error)
@@ -32,7 +39,9 @@ type place struct {
 	mount  snapshot.Mount
 	inner  string
 	onDisk string
-	isLink bool
+	// leftRevision says that a link of a git revision has led to this machine's files.
+	leftRevision bool
+	isLink       bool
 }
 
 func (p place) path() string { return path.Join(p.mount.Path, p.inner) }
@@ -60,36 +69,39 @@ func (w *walker) entry(at place, rules ignoreRules) error {
 	entry := proto.Entry{Path: at.path(), Kind: proto.FileEntry, WasLink: at.isLink}
 	if target, linked := w.linkInside(at); linked {
 		entry.Kind, entry.Target = proto.LinkEntry, target
-		return w.visit(entry, 0, nil)
+		return w.visit(entry, nil)
 	}
+	at.leftRevision = at.leftRevision || at.isLink && at.onDisk == ""
 	info, err := w.snapshot.Stat(entry.Path)
 	if err != nil {
 		entry.Kind, entry.Withheld = proto.LinkEntry, withholding(err)
-		return w.visit(entry, 0, nil)
+		return w.visit(entry, nil)
 	}
 	if info.IsDir() {
 		entry.Kind = proto.FolderEntry
 	}
+	privacy, onDisk := w.snapshot.Privacy(), filepath.ToSlash(at.onDisk)
 	switch {
 	case rules.ignore(entry.Path, info.IsDir()):
 		entry.Withheld = proto.Ignored
 	case info.IsDir():
 		return w.folder(at, entry, rules)
-	case w.secret != nil && (w.secret(entry.Path) || at.onDisk != "" && w.secret(filepath.ToSlash(at.onDisk))):
-		entry.Withheld = proto.Denied
+	case w.secret != nil && (w.secret(entry.Path) || onDisk != "" && w.secret(onDisk)), privacy.Withheld.Has(entry.Path, onDisk):
+		entry.Withheld = proto.Kept
 	case info.Mode().IsRegular():
-		entry.Executable = info.Mode()&0o100 != 0
-		return w.visit(entry, info.Size(), func() (io.ReadCloser, error) { return at.mount.FS.Open(at.inner) })
+		entry.Executable, entry.Secret = info.Mode()&0o100 != 0, privacy.Secret.Has(entry.Path, onDisk)
+		open := func() (io.ReadCloser, error) { return at.mount.FS.Open(at.inner) }
+		return w.visit(entry, &body{info.Size(), open, at.leftRevision || privacy.OnRequest.Has(entry.Path, onDisk)})
 	default:
 		entry.Withheld = proto.Denied
 	}
-	return w.visit(entry, 0, nil)
+	return w.visit(entry, nil)
 }
 
 func (w *walker) folder(at place, entry proto.Entry, rules ignoreRules) error {
 	if first, seen := w.firstSeen[at.onDisk]; seen && at.inner != "." {
 		entry.Kind, entry.Target = proto.LinkEntry, first
-		return w.visit(entry, 0, nil)
+		return w.visit(entry, nil)
 	} else if at.onDisk != "" && !seen {
 		w.firstSeen[at.onDisk] = entry.Path
 	}
@@ -100,7 +112,7 @@ func (w *walker) folder(at place, entry proto.Entry, rules ignoreRules) error {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
 	}
-	if err := w.visit(entry, 0, nil); err != nil || entry.Withheld != "" {
+	if err := w.visit(entry, nil); err != nil || entry.Withheld != "" {
 		return err
 	}
 	if slices.ContainsFunc(children, func(child fs.DirEntry) bool { return child.Name() == IgnoreFile }) {
@@ -124,7 +136,7 @@ func (w *walker) folder(at place, entry proto.Entry, rules ignoreRules) error {
 
 // child returns the place of a folder's entry, unless it is git's or another mount hides it.
 func (w *walker) child(at place, child fs.DirEntry) (below place, sent bool) {
-	below = place{mount: at.mount, inner: path.Join(at.inner, child.Name()), isLink: child.Type()&fs.ModeSymlink != 0}
+	below = place{mount: at.mount, leftRevision: at.leftRevision, inner: path.Join(at.inner, child.Name()), isLink: child.Type()&fs.ModeSymlink != 0}
 	name := below.path()
 	if child.Name() == ".git" || slices.ContainsFunc(w.mounts, func(m snapshot.Mount) bool { return m.Path == name }) {
 		return below, false

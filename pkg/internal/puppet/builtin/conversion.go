@@ -18,10 +18,10 @@ func init() {
 		if len(c.Args) == 2 && types.Name(types.Unalias(t)) != "Init" && t.Instance(c.Args[1]) {
 			return c.Args[1] // Puppet skips the block too
 		}
-		return throughBlock(c, types.New(conversionEnv(c), t, c.Args[1:]))
+		return throughBlock(c, construct(c, t, c.Args[1:]))
 	}})
 	Define("convert_to", Overload{Params: "Any $value, Type $type, Any *$arguments", Block: function.OptionalBlock, BlockArgs: 1, Run: func(c *function.Call) value.Value {
-		return throughBlock(c, types.New(conversionEnv(c), c.Args[1].(value.Type), slices.Concat(c.Args[:1], c.Args[2:])))
+		return throughBlock(c, construct(c, c.Args[1].(value.Type), slices.Concat(c.Args[:1], c.Args[2:])))
 	}})
 	Define("type", Overload{Params: "Any $value, Enum[detailed, reduced, generalized] $fidelity?", Run: func(c *function.Call) value.Value {
 		if object, ok := c.Args[0].(*value.Opaque); ok && object.Class == types.LookupContextClass {
@@ -118,6 +118,15 @@ func asLegacyArgument(v value.Value, depth int) value.Value {
 		return hash
 	}
 	return v
+}
+
+// construct is where a value becomes Sensitive.
+func construct(c *function.Call, t value.Type, args []value.Value) value.Value {
+	made := types.New(conversionEnv(c), t, args)
+	if sensitive, ok := made.(*value.Sensitive); ok && made != args[0] {
+		sensitive.Value = c.Compile.Secrets().Wrap(sensitive.Value)
+	}
+	return made
 }
 
 func assertType(c *function.Call) value.Value {

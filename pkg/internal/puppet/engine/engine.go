@@ -11,6 +11,7 @@ import (
 	"troupe/pkg/internal/puppet/eval"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/secret"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
 )
@@ -75,6 +76,7 @@ type Node struct {
 type Run struct {
 	Host          host.Host        // nil grants nothing
 	Observer      observe.Observer // or nil
+	Secrets       *secret.Watch    // or nil
 	PhasesOnly    bool             // the observer gets no finer steps
 	RecordReads   bool             // fill Result.Reads
 	Sieve         *source.Sieve    // unless nil, Result.Reads holds only what it wants
@@ -99,9 +101,8 @@ type Result struct {
 
 	Relationships []eval.Relationship
 	Explanation   string
-	Secrets       []string // what eyaml decrypted, which Err and Warnings may quote
-	Placeholders  bool     // it read one in place of an eyaml secret
-	Stubbed       bool     // a stub answered for a function
+	Placeholders  bool // it read one in place of an eyaml secret
+	Stubbed       bool // a stub answered for a function
 	Reads         *source.Reads
 	AbsentFacts   []string // facts that were read and are not there
 	MissingData   []string // the keys of Options.MissingData that were used

@@ -108,7 +108,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	if run.RecordReads {
 		result.Reads = source.NewSiftedReads(run.Sieve)
 	}
-	watched := &watchedHost{run.Host, &result.Used, steps}
+	watched := &watchedHost{run.Host, &result.Used, run.Secrets, steps}
 	files := source.NewReader(shared.tree, watched, steps, result.Reads)
 	e.configured.Use(files)
 
@@ -125,7 +125,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	gaps, missingKey := e.fillers(&run, prepared.Facts, result)
 	outcome := shared.program.Compile(prepared, eval.Run{
 		Started: started, Gaps: gaps, MissingKey: missingKey,
-		Budget: budget.New(ctx), Host: watched, Files: files, Phases: run.Observer, Steps: steps,
+		Budget: budget.New(ctx), Host: watched, Files: files, Secrets: run.Secrets, Phases: run.Observer, Steps: steps,
 		NoteAbsent: true, Buffer: run.Buffer, StoreConfigs: run.StoreConfigs, Store: run.Store, Relationships: run.Relationships,
 		Header: func(c function.Compile, scope function.Scope) eval.Header {
 			if explained != nil && len(explained()) == 0 {
@@ -137,9 +137,6 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	result.Catalog, result.Exports, result.Resources, result.Classes = outcome.Catalog, outcome.Exports, outcome.Resources, outcome.Classes
 	result.Err, result.Warnings, result.AbsentFacts, result.Collected = outcome.Err, files.Warnings(), outcome.AbsentFacts, outcome.Collected
 	result.Used.PuppetDB = result.Used.PuppetDB || outcome.WantedPuppetDB
-	if running != nil {
-		result.Secrets = hiera.Secrets(running.DataSession())
-	}
 	if running != nil && gaps != nil {
 		result.Declared, result.Locations = outcome.Declared, hiera.Locations(running.DataSession())
 	}

@@ -11,12 +11,14 @@ import (
 
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/observe"
+	"troupe/pkg/internal/puppet/secret"
 )
 
 // watchedHost notes what one compile asks of its host, and shows each call as a step.
 type watchedHost struct {
 	host     host.Host
 	used     *HostUse
+	secrets  *secret.Watch
 	observer observe.Observer
 }
 
@@ -37,6 +39,7 @@ func (w *watchedHost) Stat(path string) (fs.FileInfo, error) {
 
 func (w *watchedHost) ReadFile(path string) ([]byte, error) {
 	defer w.step("read")()
+	w.secrets.Reach()
 	return w.host.ReadFile(path)
 }
 
@@ -61,6 +64,7 @@ func (w *watchedHost) ReadKey(path string) ([]byte, error) {
 
 func (w *watchedHost) Run(ctx context.Context, command host.Command) (host.Output, error) {
 	defer w.step("run " + path.Base(command.Args[0]))()
+	w.secrets.Reach()
 	output, err := w.host.Run(ctx, command)
 	w.used.Ran = append(w.used.Ran, Ran{command, sha256.Sum256(slices.Concat([]byte{byte(output.Status)}, output.Stdout, output.Stderr))})
 	return output, err
@@ -70,6 +74,9 @@ func (w *watchedHost) Getenv(name string) (string, bool, error) {
 	before := w.used.Outside
 	defer w.step("variable")()
 	text, set, err := w.host.Getenv(name)
+	if set {
+		w.secrets.Reach()
+	}
 	// Nearly every compile with stdlib asks for a variable that nobody sets, and learns nothing of the host.
 	w.used.Outside = before || set || err != nil
 	return text, set, err

@@ -118,7 +118,7 @@ func (c *compile) invoke(target function.Function, a *activation) value.Value {
 			c.observer.Count(observe.Function)
 		}
 	}
-	result := target.Call(&a.call)
+	result := c.secrets.Bind(target.Call(&a.call))
 	c.restore(before)
 	c.at = a.place
 	return result

@@ -124,6 +124,7 @@ func (c *compile) bindParameters(r *resource, s *scope, at *place) {
 		c.lookUpMissing(r, s, start)
 	}
 	copy(f.vars, c.stack[start:])
+	c.secrets.BindAll(f.vars)
 	implicit[2], implicit[3] = r.titleAndName()
 	if d.kind != defineKind {
 		c.classScopes[d.name], c.lastRead = s, nil
@@ -138,7 +139,7 @@ func (c *compile) bindParameters(r *resource, s *scope, at *place) {
 				c.at = p.place
 				v = forParameter.convert(v, 0)
 			}
-			c.at, f.vars[slot] = p.place, v
+			c.at, f.vars[slot] = p.place, c.secrets.Bind(v)
 			r.setParameter(p.name, v, c.stack[start+slot] != nil)
 		}
 	}
@@ -233,6 +234,9 @@ func (c *compile) checkParameters(r *resource, values []value.Value, at *place) 
 		if v == nil && !p.initial.exists() {
 			err = at.errorf("%s needs a value for parameter '%s'", r, p.name).Coded(diag.MissingParameter, r.definition.name+"::"+p.name.String())
 		} else if complaint := p.complaint(&c.top.base, v); complaint != "" {
+			if c.secrets.Excuses(at.pos()) {
+				continue
+			}
 			err = p.wanting(at.errorf("%s: parameter '%s' %s", r, p.name, complaint), &c.top.base, v)
 		}
 		if err != nil {

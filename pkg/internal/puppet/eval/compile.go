@@ -11,6 +11,7 @@ import (
 	"troupe/pkg/internal/observe"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/secret"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
@@ -27,6 +28,7 @@ type compile struct {
 	host      host.Host
 	files     *source.Reader
 	observer  observe.Observer
+	secrets   *secret.Watch
 	askingFor *place // the parameter that Hiera is asked for, if there is an observer
 	data      function.DataSession
 	plugins   function.PluginSession
@@ -74,6 +76,7 @@ func (c *compile) Settings() *settings.Settings { return c.settings }
 func (c *compile) Budget() *budget.Budget       { return c.budget }
 func (c *compile) Host() host.Host              { return c.host }
 func (c *compile) Files() *source.Reader        { return c.files }
+func (c *compile) Secrets() *secret.Watch       { return c.secrets }
 func (c *compile) NodeName() string             { return c.node.Name }
 func (c *compile) TopScope() function.Scope     { return c.top }
 func (c *compile) Classes() []string            { return slices.Clone(c.classes) }

@@ -63,7 +63,7 @@ func (c *compile) importParams(stored *catalog.Resource) []param {
 		// PuppetDB's hold neither rich nor Sensitive values, but those of the library's caller may.
 		v := types.FromData(types.Env{Resolve: c.Type, Budget: c.budget}, types.FromDocument(entry.Value))
 		if slices.Contains(stored.SensitiveParameters, entry.Key) {
-			v = &value.Sensitive{Value: v}
+			v = &value.Sensitive{Value: c.secrets.Wrap(v)}
 		}
 		params[i] = param{name: c.attr(entry.Key), value: v}
 	}

@@ -9,6 +9,7 @@ import (
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/observe"
 	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/secret"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
 )
@@ -24,9 +25,10 @@ type Node struct {
 
 // Run is the surroundings of one compile.
 type Run struct {
-	Budget *budget.Budget
-	Host   host.Host
-	Files  *source.Reader
+	Budget  *budget.Budget
+	Host    host.Host
+	Files   *source.Reader
+	Secrets *secret.Watch // or nil
 	// Phases sees the phases, and Steps all that is finer. Either may be nil.
 	Phases, Steps observe.Observer
 	NoteAbsent    bool
@@ -61,7 +63,7 @@ type Outcome struct {
 func (p *Program) Compile(node *Node, run Run) (outcome Outcome) {
 	c := &compile{
 		program: p, settings: p.settings, node: node, facts: node.Facts,
-		budget: run.Budget, host: run.Host, files: run.Files, observer: run.Steps,
+		budget: run.Budget, host: run.Host, files: run.Files, observer: run.Steps, secrets: run.Secrets,
 		storeConfigs: run.StoreConfigs || p.settings.StoreConfigs,
 		workspace:    workspaces.Get().(*workspace), logged: map[string]struct{}{},
 	}

@@ -134,7 +134,7 @@ func (t *translator) assignment(node *syntax.Assign) expr {
 	if single && len(t.layouts) > 0 && !isReserved(variable.Name) {
 		if slot, known := t.layouts[len(t.layouts)-1].slots[variable.Name]; known {
 			return func(f *frame) value.Value {
-				v := source.evaluate(f)
+				v := f.c.secrets.Bind(source.evaluate(f))
 				if f.vars[slot] == nil && f.extra == nil && !f.binding {
 					f.vars[slot] = v
 				} else {
@@ -146,7 +146,7 @@ func (t *translator) assignment(node *syntax.Assign) expr {
 		}
 	}
 	return func(f *frame) value.Value {
-		v := source.evaluate(f)
+		v := f.c.secrets.Bind(source.evaluate(f))
 		f.c.at = at
 		f.destructure(node.Target, v)
 		return v

@@ -7,6 +7,7 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/observe"
+	"troupe/pkg/internal/puppet/secret"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
@@ -21,6 +22,7 @@ type Compile interface {
 	Host() host.Host
 	Files() *source.Reader
 	Observer() observe.Observer // or nil
+	Secrets() *secret.Watch     // or nil
 
 	NodeName() string
 	TopScope() Scope

@@ -52,8 +52,8 @@ func (s *session) ask(q *query, l *resolvedLevel, place *location, k *key) *datu
 		}
 	}
 	found := place.document.find(k)
-	if found != nil && !found.shared {
-		s.secrets++ // nothing says what a site's own backend holds
+	if found != nil && !found.shared && s.isSecret(l, k) {
+		found = &datum{value: s.compile.Secrets().Enter(found.value), traits: found.traits}
 	}
 	if found == nil || found.traits == 0 {
 		return found
@@ -67,7 +67,6 @@ func (s *session) ask(q *query, l *resolvedLevel, place *location, k *key) *datu
 		return private(in.value(found.value, 0))
 	}
 	// Puppet keeps what a lookup_key function gave, even if it interpolated local variables.
-	s.secrets++
 	answers := place.state().answers
 	if answers[k.root] == nil {
 		answers[k.root] = private(in.decrypt(found.value, l.options, diag.Pos{File: place.name, Line: found.line}, 0))
@@ -159,13 +158,21 @@ func (s *session) askBackend(q *query, l *resolvedLevel, place *location, k *key
 			return nil
 		}
 		traitsOf(result, 0).check(name, diag.Pos{})
+		if s.isSecret(l, k) {
+			result = s.compile.Secrets().Enter(result)
+		}
 		if l.kind == dataDig {
 			result = undig(result, k.path)
 		}
 		answers[name] = private(result)
 	}
-	s.secrets++
 	return answers[name]
+}
+
+// isSecret reports whether an answer of a site's own backend is from a secret store: one that
+// has an address in place of a file, or nothing of either, or that has reached beyond the code.
+func (s *session) isSecret(l *resolvedLevel, k *key) bool {
+	return k.root != optionsKey.root && (s.stores[l.function] || strings.HasPrefix(l.locator, "uri") || l.locator == "" && (l.kind == lookupKey || l.kind == dataDig))
 }
 
 // undig wraps v in the hashes and arrays that path leads through.
@@ -204,8 +211,12 @@ func (s *session) callBackend(q *query, l *resolvedLevel, args []value.Value) va
 	}
 	calling, depth := s.calling, s.compile.Budget().Depth()
 	s.calling = q.legacy
+	reached := s.compile.Secrets().Reached()
 	defer func() {
 		s.calling = calling
+		if s.compile.Secrets().Reached() > reached {
+			s.stores[l.function] = true
+		}
 		switch cause := recover().(type) {
 		case nil:
 		case function.NotFound:

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/secret"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/redact"
 )
 
-// Explanation tells how one key was looked up. It shows no value that comes
-// from eyaml or a site's own backend, or that becomes Sensitive.
+// Explanation tells how one key was looked up. While secrets are watched, it shows no value that becomes Sensitive.
 type Explanation struct {
 	Key       string
 	Merge     string
@@ -19,6 +20,8 @@ type Explanation struct {
 	Found     bool
 	Failed    bool // the lookup failed the compile
 	Value     string
+
+	secrets *secret.Watch
 }
 
 // Step is the answer of one location.
@@ -37,8 +40,6 @@ const (
 	NoKey  Outcome = "no such key"
 	Found  Outcome = "found"
 )
-
-const hidden = "(hidden)"
 
 // Explain looks up key as lookup(key) would from scope, and tells how. It fails where that would.
 func Explain(c function.Compile, scope function.Scope, key string) *Explanation {
@@ -63,24 +64,23 @@ func Watch(c function.Compile, key string) (explained func() []string) {
 }
 
 func (s *session) explain(q *query, key string, merge value.Value) value.Value {
-	e := &Explanation{Key: key, Failed: true}
+	e := &Explanation{Key: key, Failed: true, secrets: s.compile.Secrets()}
 	s.explained = append(s.explained, e)
-	s.optionsFor(q, parseKey(key).module) // the secrets that this may use are not the key's
+	s.optionsFor(q, parseKey(key).module) // the lookups that this may make are not the key's
 	s.explanation = e
 	defer func() { s.explanation = nil }()
-	secrets := s.secrets
 	found := s.find(q, key, merge)
 	if e.Failed, e.Found = false, found != nil; e.Found {
-		e.Value = e.show(found, s.secrets > secrets)
+		e.Value = e.show(found)
 	}
 	return found
 }
 
-func (e *Explanation) show(v value.Value, secret bool) string {
-	if secret || strings.Contains(e.ConvertTo, "Sensitive") {
-		return hidden
+func (e *Explanation) show(v value.Value) string {
+	if e.secrets != nil && strings.Contains(e.ConvertTo, "Sensitive") {
+		return redact.Mask
 	}
-	return value.Inspect(v)
+	return value.Inspect(e.secrets.Bind(v))
 }
 
 func (e *Explanation) noteOptions(depth int, how *strategy, options *keyOptions) {
@@ -92,13 +92,13 @@ func (e *Explanation) noteOptions(depth int, how *strategy, options *keyOptions)
 	}
 }
 
-func (e *Explanation) noteAnswer(l *resolvedLevel, place *location, found *datum, secret bool) {
+func (e *Explanation) noteAnswer(l *resolvedLevel, place *location, found *datum) {
 	step := Step{Layer: l.layer.name, Level: l.name, Location: l.describe(place), Outcome: NoKey}
 	if l.layer.config.module != "" {
 		step.Layer = "module " + step.Layer
 	}
 	if found != nil {
-		step.Outcome, step.Value = Found, e.show(found.value, secret)
+		step.Outcome, step.Value = Found, e.show(found.value)
 	} else if !place.exists {
 		step.Outcome = NoFile
 	}

@@ -87,8 +87,7 @@ func (s *session) secret(scheme, ciphertext string, options *value.Hash, at diag
 	d := s.decryptor(options, at)
 	// An RSA decryption costs as much as a quarter of a compile, so compiles share the result.
 	if known, found := d.secrets.Load(ciphertext); found {
-		s.revealed = append(s.revealed, known.(string))
-		return known.(string)
+		return s.decrypted(known.(string))
 	}
 	envelope, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(ciphertext, "="))
 	var clear []byte
@@ -99,8 +98,11 @@ func (s *session) secret(scheme, ciphertext string, options *value.Hash, at diag
 		failAt(at, "cannot decrypt this secret: %v", err)
 	}
 	d.secrets.Store(ciphertext, string(clear))
-	s.revealed = append(s.revealed, string(clear))
-	return string(clear)
+	return s.decrypted(string(clear))
+}
+
+func (s *session) decrypted(clear string) string {
+	return string(s.compile.Secrets().Enter(value.String(clear)).(value.String))
 }
 
 // keySource says where a level's private key is. Like hiera-eyaml since 4.1, we need no public one.
@@ -157,14 +159,6 @@ func (s *session) readKey(from keySource, at diag.Pos) []byte {
 		panic(diag.Errorf(diag.Compile, "cannot read the private key for this secret: %v", err).Coded(diag.NoEyamlKey, from.file).At(at))
 	}
 	return content
-}
-
-// Secrets returns what a compile has decrypted.
-func Secrets(data function.DataSession) []string {
-	if s, ours := data.(*session); ours {
-		return s.revealed
-	}
-	return nil
 }
 
 // UsedStandIns reports whether a compile has put a placeholder in place of a secret.

@@ -34,7 +34,7 @@ func New(s *settings.Settings) *Data { return &Data{settings: s} }
 
 // Start returns the state of one compile.
 func (d *Data) Start(c function.Compile) function.DataSession {
-	return &session{data: d, compile: c, files: c.Files(), settings: d.settings, layers: map[string]*layer{}, options: map[string]*optionTable{}}
+	return &session{data: d, compile: c, files: c.Files(), settings: d.settings, layers: map[string]*layer{}, options: map[string]*optionTable{}, stores: map[string]bool{}}
 }
 
 // The names of the layers that are no module's.

@@ -188,8 +188,5 @@ func (s *session) convert(q *query, name string, v value.Value, convertTo []valu
 	if failure != nil {
 		panic(failure.WithNote(diag.Pos{}, "in the convert_to of the lookup_options for '%s'", name))
 	}
-	if v.Kind() == value.KindSensitive {
-		s.secrets++
-	}
 	return v
 }

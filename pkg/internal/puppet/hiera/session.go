@@ -31,8 +31,7 @@ type session struct {
 
 	fileData    map[string]value.Value // of cached_file_data
 	decryptors  map[keySource]*decryptor
-	secrets     int // counts the uses of values that an explanation must hide
-	revealed    []string
+	stores      map[string]bool // the backends that have read something of the host
 	standIns    bool
 	inSecret    bool         // what is being interpolated must not be logged
 	explanation *Explanation // that is being made
@@ -169,7 +168,7 @@ func (s *session) find(q *query, name string, merge value.Value) value.Value {
 	if found == nil {
 		return nil
 	}
-	if found = value.Clone(found); len(options.convertTo) > 0 {
+	if found = s.compile.Secrets().Bind(value.Clone(found)); len(options.convertTo) > 0 {
 		return s.convert(q, name, found, options.convertTo)
 	}
 	return found
@@ -290,10 +289,9 @@ func (s *session) searchLevels(q *query, levels []resolvedLevel, k *key, how *st
 		l := &levels[i]
 		one := merger{session: s, strategy: how, candidates: len(l.locations)}
 		for j := range l.locations {
-			secrets := s.secrets
 			found := s.ask(q, l, &l.locations[j], k)
 			if s.explanation != nil && len(s.active) == 1 && k != &optionsKey {
-				s.explanation.noteAnswer(l, &l.locations[j], found, s.secrets > secrets)
+				s.explanation.noteAnswer(l, &l.locations[j], found)
 			}
 			if one.add(found) {
 				break

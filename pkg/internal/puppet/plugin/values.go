@@ -70,7 +70,8 @@ func (s *session) construct(t value.Type, args []interp.Value) interp.Value {
 
 func init() {
 	sensitiveClass.DefSingleton("new", 1, 1, func(c interp.Call) interp.Value {
-		return c.NewObject(sensitiveClass, &value.Sensitive{Value: sessionOf(c).toPuppet(c.Args[0])})
+		s := sessionOf(c)
+		return c.NewObject(sensitiveClass, &value.Sensitive{Value: s.compile.Secrets().Wrap(s.toPuppet(c.Args[0]))})
 	})
 	sensitiveClass.Def("unwrap", 0, 0, func(c interp.Call) interp.Value { return sessionOf(c).toRuby(self[*value.Sensitive](c).Value) })
 	sensitiveClass.Complete()

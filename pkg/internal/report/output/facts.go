@@ -1,12 +1,16 @@
 package output
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"troupe/pkg/internal/input/inventory"
@@ -52,8 +56,41 @@ func (f *Facts) Add(node *inventory.Node) error {
 	return f.explain(err)
 }
 
-// Commit replaces the files of the nodes that were added. It returns the names of the folder's other nodes.
+// owns reports whether a file holds saved facts, or a classifier's answer. Those are kept as their source gave them, so
+// they are known by our permissions, by naming their node as PuppetDB does, or by being what would take their place.
+func (f *Facts) owns(node, extension string) bool {
+	file := filepath.Join(f.path, node+extension)
+	info, err := os.Lstat(file)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	content, err := os.ReadFile(file)
+	fresh, _ := os.ReadFile(filepath.Join(f.staging, node+extension)) // it need not be there
+	switch {
+	case err != nil:
+		return false
+	case bytes.Equal(content, fresh):
+		return true
+	case extension == inventory.AnswerExtension:
+		return info.Mode().Perm() == 0o600 || slices.ContainsFunc(factExtensions[1:], func(other string) bool { return f.owns(node, other) })
+	}
+	return !hieraKey.Match(content) && info.Mode().Perm() == 0o600 || bytes.Contains(content, []byte(`"certname"`)) && bytes.Contains(content, []byte(strconv.Quote(node)))
+}
+
+// hieraKey is the start of a class's parameter, at the top of a node's data.
+var hieraKey = regexp.MustCompile(`(?m)^(\{| {0,2}"|')?"?[a-z]\w*::\w`)
+
+// Commit replaces the files of the nodes that were added, unless one of the user's is in the
+// way. It returns the names of the folder's other nodes.
 func (f *Facts) Commit() (others []string, err error) {
+	for _, name := range slices.Sorted(maps.Keys(f.saved)) {
+		for _, extension := range factExtensions {
+			// Even one that would not be replaced would make the node's facts ambiguous.
+			if file := filepath.Join(f.path, name+extension); !isVoid(file) && !f.owns(name, extension) {
+				return nil, notOurs(file)
+			}
+		}
+	}
 	for name := range f.saved {
 		for _, extension := range factExtensions {
 			target := filepath.Join(f.path, name+extension)

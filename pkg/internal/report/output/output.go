@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 
 	"troupe/pkg/internal/input/inventory"
@@ -29,6 +31,7 @@ type File struct {
 type Folder struct {
 	path    string
 	earlier map[string]bool // what was there at the start
+	nodes   sync.Map        // those that have been written
 
 	written, direct atomic.Int64 // bytes so far, and writes under way
 }
@@ -67,11 +70,36 @@ func (f *Folder) prepare() error {
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
-// Write stores a node's files, and removes what an
-// earlier run left for that node. A node whose name is no file's name gets none.
+// Owns reports whether a file of the folder is one that troupe wrote for a node.
+func (f *Folder) Owns(name string) bool {
+	kind, file := kinds[strings.TrimPrefix(filepath.Ext(name), ".")], filepath.Join(f.path, name)
+	return kind != nil && isRegular(file) && holds(file, kind)
+}
+
+// Others lists the nodes that have files of an earlier run, and none of this one.
+func (f *Folder) Others() (nodes []string) {
+	for name := range f.earlier {
+		node := strings.TrimSuffix(name, filepath.Ext(name))
+		if _, written := f.nodes.Load(node); !written && f.Owns(name) {
+			nodes = append(nodes, node)
+		}
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
+}
+
+// Write stores a node's files, and removes what an earlier run left for that node. If a file of
+// the user's is in the way, it changes nothing. A node whose name is no file's name gets none.
 func (f *Folder) Write(node string, files []File) error {
 	if inventory.CheckName(node) != nil {
 		return nil
+	}
+	f.nodes.Store(node, true)
+	for _, file := range files {
+		name := node + "." + file.Extension
+		if f.earlier[name] && !f.Owns(name) && !isVoid(filepath.Join(f.path, name)) {
+			return notOurs(filepath.Join(f.path, name))
+		}
 	}
 	// In this order the exports are there once the catalog is.
 	for _, extension := range extensions {
@@ -79,7 +107,7 @@ func (f *Folder) Write(node string, files []File) error {
 		var err error
 		if index := slices.IndexFunc(files, func(file File) bool { return file.Extension == extension }); index >= 0 {
 			err = f.write(filepath.Join(f.path, name), files[index].Data)
-		} else if f.earlier[name] {
+		} else if f.earlier[name] && f.Owns(name) {
 			if err = os.Remove(filepath.Join(f.path, name)); errors.Is(err, fs.ErrNotExist) {
 				err = nil
 			}

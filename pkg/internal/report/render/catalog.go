@@ -122,7 +122,7 @@ func contentOf(resource *catalog.Resource, showSensitive bool) (string, error) {
 	kind, inner := rich(content)
 	if kind == "Sensitive" || slices.Contains(resource.SensitiveParameters, "content") {
 		if !showSensitive {
-			return "", fmt.Errorf("the content of %s is Sensitive: add --show-sensitive", resource.Ref())
+			return "", fmt.Errorf("the content of %s is Sensitive: add --show-values", resource.Ref())
 		}
 		if kind == "Sensitive" {
 			content = inner

@@ -1,0 +1,327 @@
+package code
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"troupe/pkg/internal/git"
+	"troupe/pkg/internal/paths"
+	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/puppet/settings"
+	"troupe/pkg/internal/redact"
+	"troupe/pkg/snapshot"
+)
+
+// pathSet holds files, and folders with all that is in them.
+type pathSet map[string]bool
+
+func (s pathSet) add(names ...string) {
+	for _, name := range names {
+		s[name] = true
+	}
+}
+
+// over returns the member that is name or holds it, or "".
+func (s pathSet) over(name string) string {
+	for ; len(name) > 1 && len(s) > 0; name = path.Dir(name) {
+		if s[name] {
+			return name
+		}
+	}
+	return ""
+}
+
+func (s pathSet) has(name string) bool { return s.over(name) != "" }
+
+// realPath follows the links of a path, as far as it exists.
+func realPath(name string) string {
+	if real, err := filepath.EvalSymlinks(name); err == nil || len(name) <= 1 {
+		return filepath.ToSlash(real)
+	}
+	return path.Join(realPath(path.Dir(name)), path.Base(name))
+}
+
+// secretFiles is what the sides of a run know of git's working trees.
+type secretFiles struct {
+	trees map[string]*workingTree // by its top
+}
+
+// workingTree has git's listings of one, as real paths.
+type workingTree struct {
+	ignored, filtered pathSet
+	untracked         func() pathSet // only a pool and a sandbox need it
+}
+
+// workingTree returns the one that holds a real path, or nil.
+func (o *Opener) workingTree(ctx context.Context, name string) *workingTree {
+	top := git.Top(name)
+	if known, asked := o.secrets.trees[top]; asked || top == "" {
+		return known
+	}
+	ctx = context.WithoutCancel(ctx) // a side may outlive the request that opened it
+	list := func(listing git.Listing, into pathSet) error {
+		names, err := git.List(ctx, top, listing)
+		into.add(names...)
+		return err
+	}
+	tree := &workingTree{ignored: pathSet{}, filtered: pathSet{}}
+	tree.untracked = sync.OnceValue(func() pathSet {
+		untracked := pathSet{}
+		if list(git.Untracked, untracked) != nil {
+			untracked.add(top)
+		}
+		return untracked
+	})
+	var both errgroup.Group
+	both.Go(func() error { return list(git.Ignored, tree.ignored) })
+	both.Go(func() error { return list(git.Filtered, tree.filtered) })
+	if err := both.Wait(); err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		o.Note(fmt.Sprintf("warning: git cannot say what it ignores in %s, so only --private marks files there as secret: %s", top, cause))
+	}
+	if o.secrets.trees == nil {
+		o.secrets.trees = map[string]*workingTree{}
+	}
+	o.secrets.trees[top] = tree
+	return tree
+}
+
+// layout is what decides the privacy of one side's files. It never changes once the side is open.
+type layout struct {
+	code     *snapshot.Snapshot
+	root     string // of the code, in the snapshot
+	realRoot string // and on the disk, if it is from there
+	tracked  bool   // git tracks the code
+	trees    []*workingTree
+
+	modulePath []string
+	// needed are the places, in the snapshot, of what compiles read as a matter of course.
+	needed  pathSet
+	mounted pathSet // the places in the code that the user has named
+	private pathSet // in the snapshot or on the disk
+	outside pathSet // real paths that git ignores; under a sandbox, all that it does not track
+}
+
+// privacy works out which files of a side are secret, which a sandbox withholds, and which travel only on request.
+func (o *Opener) privacy(ctx context.Context, m *mounter, options *engine.Options, known *settings.Settings) (snapshot.Privacy, error) {
+	l := &layout{code: m.code, root: options.Code, realRoot: realPath(options.Code), needed: pathSet{}, mounted: pathSet{}, private: pathSet{}, outside: pathSet{}}
+	if m.origin != nil && m.origin.Folder != "" {
+		l.realRoot = realPath(path.Join(m.origin.Folder, strings.TrimPrefix(options.Code, m.origin.Code)))
+	}
+	l.findNeeded(options, known)
+	for _, folder := range o.StandIns.Mounts {
+		l.mounted.add(paths.Absolute(folder), path.Join(l.root, folder))
+	}
+	l.askGit(ctx, o)
+	if at := m.origin; at != nil {
+		l.private.add(slices.Concat(at.filtered(), at.other.filtered())...)
+	}
+	for _, given := range o.StandIns.Private {
+		if err := o.addPrivate(l, given); err != nil {
+			return snapshot.Privacy{}, err
+		}
+	}
+	for folder := range l.needed {
+		for name := range l.outside {
+			// A datadir beside the code is read through the host.
+			if !m.code.Covers(folder) && (paths.Within(folder, name) || paths.Within(name, folder)) && !slices.Contains(o.PrivateOnHost, max(folder, name)) {
+				o.PrivateOnHost = append(o.PrivateOnHost, max(folder, name))
+			}
+		}
+	}
+	slices.Sort(o.PrivateOnHost)
+	privacy := snapshot.Privacy{OnRequest: l.travelsOnRequest}
+	if len(l.private)+len(l.outside) > 0 {
+		privacy.Secret = l.isSecret
+	}
+	if o.Sandbox && len(l.outside) > 0 {
+		privacy.Withheld = l.isWithheld
+	}
+	return privacy, nil
+}
+
+// AsPrivate gives a copy of the side's files, which is not on the disk, the side's own privacy.
+func (s Side) AsPrivate(copied *snapshot.Snapshot) *snapshot.Snapshot {
+	original := func(rule snapshot.Rule) snapshot.Rule {
+		if rule == nil {
+			return nil
+		}
+		return func(name, _ string) bool { return rule(name, realPath(name)) }
+	}
+	privacy := s.Snapshot.Privacy()
+	return copied.WithPrivacy(snapshot.Privacy{Secret: original(privacy.Secret), Withheld: original(privacy.Withheld), OnRequest: original(privacy.OnRequest)})
+}
+
+func (l *layout) findNeeded(options *engine.Options, known *settings.Settings) {
+	folders, global := []string{path.Join(l.root, "manifests")}, options.HieraConfig
+	if l.modulePath = options.BaseModulePath; known != nil {
+		folders, global, l.modulePath = []string{known.Manifest}, known.HieraConfig, known.ModulePath
+	}
+	for _, config := range []string{path.Join(l.root, "hiera.yaml"), global} {
+		if config == "" {
+			continue
+		}
+		for _, folder := range append(HieraOption(l.code, config, "datadir"), "data") {
+			folder = inEnvironment(folder, options.Environment)
+			if fixed, _, varies := strings.Cut(folder, "%{"); varies {
+				folder, _ = path.Split(fixed)
+			}
+			if !path.IsAbs(folder) {
+				folder = path.Join(path.Dir(config), folder)
+			}
+			folders = append(folders, folder)
+		}
+	}
+	for _, folder := range slices.Concat(folders, l.modulePath) {
+		// The code says where these are, and could otherwise claim all of itself.
+		if folder = Follow(l.code, path.Clean(folder)); path.IsAbs(folder) && !paths.Within(folder, l.root) {
+			l.needed.add(folder)
+		}
+	}
+}
+
+// askGit looks at the working trees of the code and of the folders that it needs.
+func (l *layout) askGit(ctx context.Context, o *Opener) {
+	places := []string{l.realRoot, realPath(l.root)}
+	for folder := range l.needed {
+		if !paths.Within(l.root, folder) {
+			places = append(places, realPath(folder))
+		}
+	}
+	for _, place := range places {
+		tree := o.workingTree(ctx, place)
+		if tree == nil || slices.Contains(l.trees, tree) {
+			continue
+		}
+		outside := tree.ignored
+		if o.Sandbox {
+			outside = tree.untracked() // the change under review writes the .gitignore
+		}
+		// A repository that ignores the code whole, such as one of a home folder, is not the code's.
+		if place == l.realRoot && outside.has(l.realRoot) {
+			continue
+		}
+		l.trees, l.tracked = append(l.trees, tree), l.tracked || place == l.realRoot
+		for name := range outside {
+			if !paths.Within(name, l.realRoot) {
+				l.outside.add(name)
+			}
+		}
+		for name := range tree.filtered {
+			l.private.add(name)
+			if inner, inCode := paths.Below(realPath(l.root), name); inCode {
+				l.private.add(path.Join(l.root, inner)) // a revision has it there
+			}
+		}
+	}
+}
+
+// filtered lists a revision's files that are stored otherwise than they read, by its own attributes.
+func (o *Origin) filtered() (names []string) {
+	if o == nil || o.revision == nil {
+		return nil
+	}
+	for _, file := range o.revision.Filtered() {
+		if file.Filter != "lfs" {
+			names = append(names, o.repository.pathOf(file.Name))
+		}
+	}
+	return names
+}
+
+func (o *Opener) addPrivate(l *layout, given string) error {
+	name := paths.Absolute(given)
+	if _, err := l.code.Stat(path.Join(l.root, given)); err == nil && !path.IsAbs(given) {
+		name = path.Join(l.root, given)
+	}
+	if _, err := l.code.Stat(name); err != nil && !paths.Exists(name) {
+		if !paths.Within(l.root, name) {
+			return fmt.Errorf("--private: %s does not exist", given)
+		}
+		o.Note(fmt.Sprintf("--private: %s is not in the code, so it hides nothing there", given))
+	}
+	l.private.add(Follow(l.code, name), realPath(name))
+	if !l.code.Covers(name) && !slices.Contains(o.PrivateOnHost, name) {
+		o.PrivateOnHost = append(o.PrivateOnHost, name)
+	}
+	return nil
+}
+
+// home returns the place in the code of a file that lies there on the disk, by whichever link it was reached.
+func (l *layout) home(name, onDisk string) string {
+	if inner, inCode := paths.Below(l.realRoot, onDisk); inCode && onDisk != "" {
+		return path.Join(l.root, inner)
+	}
+	return name
+}
+
+// moduleOf returns the folder of the module that holds a file, or "".
+func (l *layout) moduleOf(name string) string {
+	for _, folder := range l.modulePath {
+		if inner, below := paths.Below(Follow(l.code, folder), name); below && strings.Contains(inner, "/") {
+			return strings.TrimSuffix(name, inner) + inner[:strings.IndexByte(inner, '/')]
+		}
+	}
+	return ""
+}
+
+func (l *layout) isSecret(name, onDisk string) bool {
+	if redact.IsConfiguration(name) {
+		return false
+	}
+	if l.private.has(name) || l.private.has(onDisk) {
+		return true
+	}
+	ignored := l.outside.over(onDisk)
+	if inner, inCode := paths.Below(l.root, name); ignored == "" && inCode && onDisk != "" {
+		onDisk = path.Join(l.realRoot, inner) // it may lie behind a link that git ignores
+		ignored = l.outside.over(onDisk)
+	}
+	if ignored == "" {
+		return false
+	}
+	// Whole modules are ignored where a tool installs them. A published one holds no secret, and the code of any is code.
+	module := l.moduleOf(name)
+	if module == "" || !strings.HasSuffix(onDisk, name[len(module):]) || len(onDisk)-len(ignored) < len(name)-len(module) {
+		return true
+	}
+	_, err := l.code.Stat(module + "/metadata.json")
+	return err != nil && !redact.IsCode(name)
+}
+
+func (l *layout) isWithheld(name, onDisk string) bool {
+	if !l.outside.has(onDisk) || redact.IsConfiguration(onDisk) {
+		return false
+	}
+	// A file that is mounted elsewhere, such as an overlay's, is one that the user has named.
+	if mount, _, _ := l.code.MountOf(name); !paths.Within(l.root, mount.Path) || mount.Path == name && mount.FS != snapshot.Dir(name).FS {
+		return false
+	}
+	if module := l.moduleOf(name); module != "" && !paths.Within(l.realRoot, onDisk) {
+		return false
+	}
+	home := l.home(name, onDisk)
+	return !l.needed.has(home) && !l.mounted.has(home)
+}
+
+func (l *layout) travelsOnRequest(name, onDisk string) bool {
+	if onDisk == "" || redact.IsConfiguration(name) {
+		return false
+	}
+	if paths.Within(l.realRoot, onDisk) {
+		return !l.needed.has(l.home(name, onDisk)) && (!l.tracked || l.trees[0].untracked().has(onDisk))
+	}
+	// A module may be a link, and so may a folder that is needed. What lies behind a link within one is not theirs.
+	folder := l.moduleOf(name)
+	if folder == "" {
+		folder = l.needed.over(name)
+	}
+	return folder == "" || !strings.HasSuffix(onDisk, name[len(folder):])
+}

@@ -1,0 +1,96 @@
+package job
+
+import (
+	"bytes"
+	"context"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/input/exports"
+)
+
+// shareDecoys gives the fleet, beside each export that depends on a secret, the one that decoys make. A collector's second run gets that.
+func (j *Job) shareDecoys(ctx context.Context) {
+	for _, share := range j.Outcome.Shares {
+		if len(share.Exports) == 0 {
+			continue
+		}
+		second := j.secondRun(func(second *Job) error {
+			second.Compile(untraced(ctx), second.Side(share.Side))
+			return nil
+		})
+		var decoys map[string][]byte
+		if len(second.Outcome.Shares) > 0 {
+			decoys = second.Outcome.Shares[0].Exports
+		}
+		var moved []string
+		for typeName, resources := range share.Exports {
+			if !bytes.Equal(resources, decoys[typeName]) {
+				moved = append(moved, typeName)
+			}
+		}
+		for _, typeName := range moved {
+			share.AddDecoys(typeName, decoys[typeName])
+		}
+		second.returnBuffers()
+	}
+}
+
+// subjectFor returns the subject under which this run finds the exports of a type.
+func (h *fleetHost) subjectFor(ctx context.Context, typeName string) (string, error) {
+	secrets, site := h.job.secrets, h.job.Spec.Site
+	if secrets == nil {
+		return typeName, nil
+	}
+	decoys, err := h.offered(ctx, Question{Topic: AskFleet, Subject: exports.DecoysOf(typeName), Side: site.Fleet[h.side]})
+	if err != nil || !decoys {
+		return typeName, err
+	}
+	if secrets.Met = true; secrets.Shape() == 0 {
+		return typeName, nil
+	}
+	return exports.DecoysOf(typeName), nil
+}
+
+// offered reports whether the fleet has anything to say to a question.
+func (h *fleetHost) offered(ctx context.Context, question Question) (bool, error) {
+	key := exportsKey{h.job.Spec.Site.ID, h.job.Spec.Site.Round, question}
+	if known, found := h.job.executor.offers.Get(key); found {
+		return known, nil
+	}
+	answer, err := h.job.ask(ctx, question)
+	if err != nil {
+		return false, err
+	}
+	offer, err := Decode[exports.Offer](answer)
+	if err != nil {
+		return false, err
+	}
+	h.job.executor.offers.Add(key, offer.HasDecoys)
+	return offer.HasDecoys, nil
+}
+
+// queryGate keeps sandboxed code from reading PuppetDB at will. The nil gate lets all through.
+type queryGate struct {
+	trusting bool // the trusted side is being compiled
+	asked    map[Question]bool
+}
+
+func (g *queryGate) enter(side *Side) {
+	if g != nil {
+		g.trusting = side.trusted
+	}
+}
+
+func (g *queryGate) admit(question Question) error {
+	switch {
+	case g == nil || g.asked[question]:
+	case g.trusting:
+		g.asked[question] = true
+	case question.Topic == AskExports:
+		return diag.Refuse(diag.UntrustedQuery, "collect from PuppetDB the exports of", question.Subject)
+	default:
+		return diag.Refuse(diag.UntrustedQuery, "ask PuppetDB", strings.TrimSpace(question.Subject))
+	}
+	return nil
+}

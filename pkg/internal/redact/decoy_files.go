@@ -1,0 +1,117 @@
+package redact
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/yaml"
+)
+
+// IsConfiguration reports whether a file only says where code and data are. It is never a secret.
+func IsConfiguration(name string) bool {
+	return slices.Contains([]string{"hiera.yaml", "environment.conf", "metadata.json", "Puppetfile"}, path.Base(name))
+}
+
+// IsCode reports whether a file is a manifest, a template or Ruby.
+func IsCode(name string) bool {
+	return slices.Contains([]string{".pp", ".rb", ".erb", ".epp"}, path.Ext(name))
+}
+
+// File returns the decoy of a file, which can still be read as what it was: data keeps its keys, and code runs.
+func (s Shape) File(name string, content []byte) []byte {
+	text := string(content)
+	switch path.Ext(name) {
+	case ".yaml", ".yml", ".eyaml", ".json":
+		if decoy, isData := s.data(text, true); isData {
+			return []byte(decoy)
+		}
+	case ".erb", ".epp":
+		return []byte(s.around(templateTag, text))
+	case ".pp", ".rb":
+		return []byte(s.literals(text))
+	}
+	return []byte(s.Text(text))
+}
+
+var (
+	templateTag = regexp.MustCompile(`(?s)<%.*?%>`)
+	hieraCode   = regexp.MustCompile(`%\{[^}]*\}|ENC\[[^\]]*\]`)
+	stringCode  = regexp.MustCompile(`(?s)\\.|[$#]\{[^}]*\}|\$[\w:]+`)
+	// A comment, a heredoc, or a quoted string with the = or => before it.
+	literal = regexp.MustCompile(`#[^\n]*|(@\([^)\n]*\)[^\n]*\n)((?s:.*?))\n[ \t]*\|?-?[ \t]*[A-Z_]+[ \t]*\r?\n|(=>?\s*)?(?:'((?s:[^'\\]|\\.)*)'|"((?s:[^"\\]|\\.)*)")`)
+)
+
+// around replaces all of a text but what kept matches.
+func (s Shape) around(kept *regexp.Regexp, text string) string {
+	var decoy strings.Builder
+	done := 0
+	for _, match := range kept.FindAllStringIndex(text, -1) {
+		decoy.WriteString(s.Text(text[done:match[0]]) + text[match[0]:match[1]])
+		done = match[1]
+	}
+	return decoy.String() + s.Text(text[done:])
+}
+
+// literals replaces the strings in code. The closer shapes spare those that are not assigned, such as the names of classes.
+func (s Shape) literals(code string) string {
+	const heredoc, assignment, single, double = 2, 3, 4, 5
+	var decoy strings.Builder
+	done := 0
+	for _, match := range literal.FindAllStringSubmatchIndex(code, -1) {
+		for _, group := range []int{heredoc, single, double} {
+			from, to := match[2*group], match[2*group+1]
+			if from >= 0 && (s == Unlike || group == heredoc || match[2*assignment] >= 0) {
+				decoy.WriteString(code[done:from] + s.around(stringCode, code[from:to]))
+				done = to
+			}
+		}
+	}
+	return decoy.String() + code[done:]
+}
+
+// data replaces the values of a document in YAML or JSON. The keys at the top of a file are Hiera's, and stay.
+func (s Shape) data(text string, isFile bool) (decoy string, isData bool) {
+	root, err := yaml.Parse([]byte(text), yaml.Options{})
+	if err != nil || root == nil {
+		return text, err == nil && strings.TrimSpace(text) == ""
+	}
+	if root.Kind != yaml.Map && root.Kind != yaml.Seq {
+		return text, root.Kind == yaml.Null
+	}
+	replaced := s.node(root)
+	for i, pair := range root.Pairs {
+		if isFile && pair.Key.Text == "lookup_options" {
+			replaced.Pairs[i] = pair
+		}
+		replaced.Pairs[i].Key = pair.Key
+	}
+	return replaced.JSON(), true
+}
+
+func (s Shape) node(secret *yaml.Value) *yaml.Value {
+	decoy := &yaml.Value{Kind: secret.Kind, Bool: secret.Bool}
+	switch secret.Kind {
+	case yaml.Null, yaml.Bool:
+	case yaml.Int:
+		decoy.Int = s.Int(secret.Int)
+	case yaml.Float:
+		decoy.Float = s.Float(secret.Float)
+	case yaml.BigInt:
+		decoy.Kind, decoy.Text = yaml.String, s.Text(secret.Big.String())
+	case yaml.Seq:
+		for _, item := range secret.Items {
+			decoy.Items = append(decoy.Items, s.node(item))
+		}
+	case yaml.Map:
+		for _, pair := range secret.Pairs {
+			key := *pair.Key
+			key.Text = s.Key(key.Text)
+			decoy.Pairs = append(decoy.Pairs, yaml.Pair{Key: &key, Value: s.node(pair.Value)})
+		}
+	default:
+		decoy.Kind, decoy.Text = yaml.String, s.around(hieraCode, secret.Text)
+	}
+	return decoy
+}
