@@ -7,7 +7,7 @@ const maxExpansion = 200_000
 
 // checkTree refuses what Ruby refuses, and replaces each call by the group that it calls.
 func (p *parser) checkTree(parsed *tree) {
-	visited := 0
+	visited, recursions := 0, map[int]bool{}
 	var visit func(n *node, open []int)
 	visit = func(n *node, open []int) {
 		if visited++; visited > maxExpansion {
@@ -20,6 +20,9 @@ func (p *parser) checkTree(parsed *tree) {
 			if n.subs = []*node{parsed.group(n.targets[0])}; slices.Contains(open, n.targets[0]) {
 				n.op, n.subs = opRecursion, nil
 			}
+		}
+		if n.op == opRecursion {
+			recursions[n.targets[0]] = true
 		}
 		if n.number > 0 {
 			open = append(open, n.number)
@@ -41,6 +44,34 @@ func (p *parser) checkTree(parsed *tree) {
 	if parsed.root.holds(opRecursion) && parsed.root.judgesRecursion() {
 		decline("this kind of recursion")
 	}
+	for number := range recursions {
+		if group := parsed.group(number); group.alwaysRecurs() || group.startsWithRecursion() {
+			decline("recursion that may never end") // Ruby refuses most of it
+		}
+	}
+}
+
+// alwaysRecurs reports whether no match of n avoids recursion.
+func (n *node) alwaysRecurs() bool {
+	switch {
+	case n.op == opChoice:
+		return !slices.ContainsFunc(n.subs, func(sub *node) bool { return !sub.alwaysRecurs() })
+	case n.op == opRepeat && n.min == 0:
+		return false
+	}
+	return n.op == opRecursion || slices.ContainsFunc(n.subs, (*node).alwaysRecurs)
+}
+
+// startsWithRecursion reports whether n may recur before it has taken a character.
+func (n *node) startsWithRecursion() bool {
+	for _, sub := range n.subs {
+		if sub.startsWithRecursion() {
+			return true
+		} else if n.op == opSequence && !sub.mayBeEmpty() {
+			break
+		}
+	}
+	return n.op == opRecursion
 }
 
 func (t *tree) group(number int) *node {
@@ -114,7 +145,7 @@ func (n *node) mayBeEmpty() bool {
 		return slices.ContainsFunc(n.subs, (*node).mayBeEmpty)
 	case opRepeat:
 		return n.min == 0 || n.subs[0].mayBeEmpty()
-	case opSequence, opGroup:
+	case opSequence, opGroup, opCall:
 		return !slices.ContainsFunc(n.subs, func(sub *node) bool { return !sub.mayBeEmpty() })
 	}
 	return true

@@ -91,7 +91,7 @@ func TestAgreesWithRuby(t *testing.T) {
 }
 
 func TestDeclinesWhatItLacks(t *testing.T) {
-	for _, source := range []string{`(?~a(?=b))`, `(?<a>\((?>\g<a>)*\))`, `\p{Emoji}`, `(?i)ß`} {
+	for _, source := range []string{`(?~a(?=b))`, `(?<a>\((?>\g<a>)*\))`, `(?<a>a\g<a>)`, `(?<a>a?\g<a>|b)`, `\p{Emoji}`, `(?i)ß`} {
 		if _, err := Compile(source, 0); err == nil || diag.From(diag.Internal, err).Kind != diag.Declined {
 			t.Errorf("/%s/ gave %v, want a decline", source, err)
 		}

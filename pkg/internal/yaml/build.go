@@ -1,6 +1,7 @@
 package yaml
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strconv"
 	"strings"
@@ -242,15 +243,16 @@ func identify(v *Value) identity {
 	case Date, Time:
 		return identity{v.Kind, v.Time.UTC().String()}
 	}
-	var text strings.Builder
-	text.WriteString(v.Class + v.Text)
+	// A digest, as the texts of keys within keys would be copied once for each level.
+	text := []byte(v.Class + v.Text)
 	for _, item := range v.Items {
 		id := identify(item)
-		fmt.Fprintf(&text, " %d %d:%s", id.kind, len(id.text), id.text)
+		text = fmt.Appendf(text, " %d %d:%s", id.kind, len(id.text), id.text)
 	}
 	for _, pair := range v.Pairs {
 		id := identify(&Value{Kind: Seq, Items: []*Value{pair.Key, pair.Value}})
-		text.WriteString(id.text)
+		text = append(text, id.text...)
 	}
-	return identity{v.Kind, text.String()}
+	digest := sha256.Sum256(text)
+	return identity{v.Kind, string(digest[:])}
 }

@@ -81,6 +81,7 @@ func (g *gauge) dataType(t *dataType, depth int) {
 	g.values(t.args, depth)
 	if t.object != nil {
 		g.dataType(t.object.parent, depth)
+		g.value(t.object.annotations, depth)
 		for _, a := range t.object.own {
 			g.dataType(a.of, depth)
 			g.value(a.fallback, depth)
