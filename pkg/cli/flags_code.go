@@ -21,6 +21,7 @@ func defineCode(f *command.Flags, c *code.Options) {
 	f.StringVar(&c.Puppet, "puppet", c.Puppet, "the `VERSION` of Puppet or OpenVox: 7, 8, 9, X.Y or X.Y.Z")
 	f.Var((*command.Pairs)(&c.Settings), "set", "a setting of Puppet's; repeatable")
 	f.Var((*command.Pairs)(&c.ServerFacts), "server-fact", "a fact of the server's; repeatable")
+	f.StringArrayVar(&c.Gems, "gem", nil, "a library that the server has beyond its package's, by the `NAME` that Ruby requires; repeatable")
 	f.StringVar(&c.HieraConfig, "hiera-config", "", "the `FILE` of Hiera's global layer")
 	command.Choice(f, &c.Eyaml, "eyaml", "decrypt secrets, or put stand-ins in their place", code.Decrypt, code.Placeholder)
 	f.StringVar(&c.EyamlPrivateKey, "eyaml-private-key", "", "use this `FILE` of the worker's in place of the key that hiera.yaml names")

@@ -21,6 +21,7 @@ var hints = map[diag.Code]hint{
 	diag.ClassifierOutOfTime: {message: "{error}; --enc-timeout allows more"},
 	diag.ConfigVersion:       {note: "--set config_version= does without it"},
 	diag.NoEyamlKey:          {note: noKeyNeeded},
+	diag.MissingGem:          {note: "if the server has this library, name it with --gem"},
 	diag.NoPuppetDB:          {note: "see --puppetdb"},
 	diag.OtherEnvironment:    {message: "{error} (see --environment and --environmentpath)"},
 	diag.NotRecorded:         {message: "--replay has no answer for {subject}"},

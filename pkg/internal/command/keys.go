@@ -45,6 +45,7 @@ var DispatcherKeys = strings.Fields(`
 	forge-token
 	format
 	from
+	gem
 	hiera-config
 	jobs
 	js-domain

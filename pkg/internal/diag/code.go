@@ -24,7 +24,8 @@ const (
 	MissingKey       Code = "missing-key"
 	MissingParameter Code = "missing-parameter" // Subject is DEFINITION::PARAMETER
 	MissingFile      Code = "missing-file"      // of file(), template() and their kin
-	MissingLibrary   Code = "missing-library"   // Ruby cannot require it; in a decline, real Puppet may
+	MissingLibrary   Code = "missing-library"   // a decline, as real Puppet may have the gem; or a module's file that require cannot find
+	MissingGem       Code = "missing-gem"       // Subject is what Ruby required, which no module has either
 	UnknownFunction  Code = "unknown-function"
 	UnknownClass     Code = "unknown-class"
 	UnknownType      Code = "unknown-type" // of resources or of data

@@ -24,6 +24,7 @@ var features = map[string]func(*Spec) bool{
 	"recording-globs": func(s *Spec) bool {
 		return slices.ContainsFunc(s.Host.Reads, func(r recording.Read) bool { return r.Glob })
 	},
+	"gems":         onAnySide(func(o engine.Options) bool { return len(o.Gems) > 0 }),
 	"missing-data": onAnySide(func(o engine.Options) bool { return len(o.MissingData) > 0 }),
 	"stub-globs": onAnySide(func(o engine.Options) bool {
 		return strings.ContainsAny(strings.Join(slices.Collect(maps.Keys(o.Stubs)), ""), "*?(")

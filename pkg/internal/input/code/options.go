@@ -17,6 +17,7 @@ type Options struct {
 	EnvironmentPath       string
 	Puppet                string
 	Settings, ServerFacts map[string]string
+	Gems                  []string
 	HieraConfig           string
 	Eyaml                 Eyaml
 	// EyamlPrivateKey and EyamlPublicKey are the worker's files, in place of those that hiera.yaml names.
@@ -37,6 +38,7 @@ const (
 func (o Options) Engine() engine.Options {
 	options := engine.Options{
 		Code: paths.Absolute(filepath.Clean(o.Folder)), Environment: o.Environment, Puppet: o.Puppet, Settings: o.Settings, ServerFacts: o.ServerFacts,
+		Gems:        o.Gems,
 		HieraConfig: paths.Absolute(o.HieraConfig), EyamlPlaceholder: o.Eyaml == Placeholder,
 		EyamlPrivateKey: paths.Absolute(o.EyamlPrivateKey), EyamlPublicKey: paths.Absolute(o.EyamlPublicKey), NoReuse: o.NoReuse,
 	}

@@ -25,6 +25,7 @@ type Options struct {
 	Puppet         string            `msgpack:"puppet,omitempty"` // see settings.ParseRelease; default "8"
 	Settings       map[string]string `msgpack:"settings,omitempty"`
 	ServerFacts    map[string]string `msgpack:"server_facts,omitempty"`
+	Gems           []string          `msgpack:"gems,omitempty"` // see settings.Settings
 
 	HieraConfig      string `msgpack:"hiera_config,omitempty"`
 	EyamlPlaceholder bool   `msgpack:"eyaml_placeholder,omitempty"`

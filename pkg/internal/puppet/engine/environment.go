@@ -72,6 +72,7 @@ func loadSettings(reader *source.Reader, options Options) *settings.Settings {
 		Code: path.Clean(options.Code), Environment: cmp.Or(options.Environment, "production"), Puppet: cmp.Or(options.Puppet, "8"),
 		BaseModulePath: options.BaseModulePath, ServerName: options.ServerFacts["servername"], Set: set,
 	})
+	s.Gems = options.Gems
 	s.NoReuse = options.NoReuse
 	s.EyamlPlaceholder, s.EyamlPrivateKey = options.EyamlPlaceholder, options.EyamlPrivateKey
 	return s

@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"iter"
+
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/value"
 )
@@ -9,6 +11,41 @@ import (
 
 func (s *scope) Bound(name string) bool { return s.locals.own(name) != nil }
 func (s *scope) Global() function.Scope { return s.global() }
+
+func (s *scope) Parent() function.Scope             { return s.caller.orNil() }
+func (s *scope) Enclosing() function.Scope          { return s.enclosing.orNil() }
+func (s *scope) Inherited() function.Scope          { return s.inherited.orNil() }
+func (s *scope) OfClass(name string) function.Scope { return s.base.c.classScopes[name].orNil() }
+func (s *scope) Local(name string) value.Value      { return s.local(name) }
+
+func (s *scope) orNil() function.Scope {
+	if s == nil {
+		return nil
+	}
+	return s
+}
+
+func (s *scope) With(variables *value.Hash, body func()) {
+	defer func(locals *frame, match *match) { s.locals, s.match = locals, match }(s.locals, s.match)
+	if variables == nil {
+		s.locals, s.match = &s.base, nil
+	} else {
+		s.locals = &frame{c: s.base.c, scope: s, layout: &layout{}, extra: variables, up: s.locals}
+	}
+	body()
+}
+
+func (s *scope) Defaults(typeName string) iter.Seq[function.Attribute] {
+	return func(yield func(function.Attribute) bool) {
+		for _, table := range s.defaults {
+			for _, p := range table.params {
+				if table.typeName == typeName && !yield(function.Attribute{Name: p.name.String(), Value: p.value, Pos: p.place.pos()}) {
+					return
+				}
+			}
+		}
+	}
+}
 
 func (s *scope) Locals() *value.Hash {
 	locals := value.NewHash(0)

@@ -102,6 +102,19 @@ type Scope interface {
 	Bound(name string) bool
 	// Global returns the nearest scope that is the node's or the top one.
 	Global() Scope
+	// Parent is the scope that gives this one its resource defaults, Enclosing the node's or the
+	// top one, and Inherited that of the class's parent. Each may be nil.
+	Parent() Scope
+	Enclosing() Scope
+	Inherited() Scope
+	// OfClass returns the scope of a class that has been evaluated, or nil.
+	OfClass(name string) Scope
+	// Local is Lookup without the variables of other scopes.
+	Local(name string) value.Value
+	// With runs body with more variables or, if they are nil, without those of lambdas and matches.
+	With(variables *value.Hash, body func())
+	// Defaults yields the resource defaults that this scope itself sets for a type, such as "File".
+	Defaults(typeName string) iter.Seq[Attribute]
 	// Set assigns a variable, and fails if it has a value.
 	Set(name string, v value.Value)
 
@@ -111,6 +124,13 @@ type Scope interface {
 	Resource() Resource
 	// ModuleName is the module of that class or defined type, or "".
 	ModuleName() string
+}
+
+// Attribute is one `name => value`, with its place.
+type Attribute struct {
+	Name  string
+	Value value.Value
+	Pos   diag.Pos
 }
 
 // Resource is a resource of the catalog being built.

@@ -176,7 +176,7 @@ func (s *session) toRuby(v value.Value) interp.Value {
 		if known := s.known(v); known != nil {
 			return known
 		}
-		return s.remember(v, interp.NewForeignArray(&arrayOrigin{s, v}), v.Frozen)
+		return s.remember(v, s.withMixins(v, interp.NewForeignArray(&arrayOrigin{s, v})), v.Frozen)
 	case *value.Hash:
 		if known := s.known(v); known != nil {
 			return known
@@ -185,7 +185,7 @@ func (s *session) toRuby(v value.Value) interp.Value {
 		if v.HasDefault {
 			hash.LoseDefault((&value.Hash{HasDefault: true}).Missed)
 		}
-		return s.remember(v, hash, v.Frozen)
+		return s.remember(v, s.withMixins(v, hash), v.Frozen)
 	case value.DefaultValue:
 		return interp.Symbol("default")
 	case *value.Regexp:
@@ -257,6 +257,9 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 		}
 		return s.exportOnce(v, depth, func() value.Value {
 			array := &value.Array{Items: s.exportItems(v, depth), Frozen: interp.Frozen(v)}
+			if s.vm.HasSingleton(v) {
+				s.noteExtended(array, v)
+			}
 			if !array.Frozen && v.Origin() == nil {
 				v.Adopt(&arrayOrigin{s, array})
 			}
@@ -270,6 +273,9 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 		return s.exportOnce(v, depth, func() value.Value {
 			hash := s.exportEntries(v, depth)
 			hash.Frozen, hash.HasDefault = interp.Frozen(v), v.HasDefault()
+			if s.vm.HasSingleton(v) {
+				s.noteExtended(hash, v)
+			}
 			if !hash.Frozen && v.Origin() == nil {
 				v.Adopt(&hashOrigin{s, hash})
 			}

@@ -44,7 +44,7 @@ func typeAndTitle(c interp.Call) (typeName, title string) {
 		var found bool
 		typeName, title, found = strings.Cut(whole, "[")
 		if !found || typeName == "" || strings.Contains(typeName, "]") || len(title) < 2 || !strings.HasSuffix(title, "]") {
-			interp.Raise(interp.ArgumentError, "'%s' is not a resource reference such as File[/etc/motd]", whole)
+			refuse(interp.ArgumentError, "'%s' is not a resource reference such as File[/etc/motd]", whole)
 		}
 		title = title[:len(title)-1]
 	}

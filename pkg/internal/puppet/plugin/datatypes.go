@@ -147,7 +147,7 @@ func defineTypeTools() {
 	asserter := interp.DefineModule(typesModule, "TypeAsserter")
 	asserter.DefSingleton("assert_instance_of", 3, 3, func(c interp.Call) interp.Value {
 		if t, v := argument[value.Type](c, 1), sessionOf(c).current(c.Args[2]); !t.Instance(v) {
-			interp.Raise(typeAssertionError, "%s %s", c.ToS(c.Args[0]), types.Mismatch(t, v))
+			refuse(typeAssertionError, "%s %s", c.ToS(c.Args[0]), types.Mismatch(t, v))
 		}
 		return c.Args[2]
 	})

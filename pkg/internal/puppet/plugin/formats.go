@@ -49,7 +49,7 @@ func init() {
 // translating raises class in place of any error of body's.
 func translating(c interp.Call, class *interp.Class, body func() interp.Value) (result interp.Value) {
 	if raised := c.Rescue(func() { result = body() }); raised != nil {
-		interp.Raise(class, "%s", c.Message(raised))
+		refuse(class, "%s", c.Message(raised))
 	}
 	return result
 }

@@ -202,7 +202,7 @@ func (in *instance) invoke(d *dispatch, scope function.Scope, args []interp.Valu
 	}
 	result := s.vm.SendBlock(in.object, d.method, block, args...)
 	if d.mismatch {
-		interp.Raise(interp.ArgumentError, "'%s' %s", in.name, s.vm.ToS(result))
+		refuse(interp.ArgumentError, "'%s' %s", in.name, s.vm.ToS(result))
 	}
 	return result
 }
@@ -231,7 +231,7 @@ func (in *instance) checkResult(d *dispatch, result value.Value) {
 	}
 	in.session.writeThrough()
 	if !d.returns.Instance(result) {
-		interp.Raise(typeAssertionError, "the result of %s() %s", in.name, types.Mismatch(d.returns, result))
+		refuse(typeAssertionError, "the result of %s() %s", in.name, types.Mismatch(d.returns, result))
 	}
 }
 

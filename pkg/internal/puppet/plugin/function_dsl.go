@@ -61,7 +61,7 @@ func init() {
 		node, _ := syntax.ParseExpression("type " + c.Str(0))
 		alias, ok := node.(*syntax.TypeAlias)
 		if !ok {
-			interp.Raise(interp.ArgumentError, "'%s' is not a type alias such as 'Name = Type'", c.Str(0))
+			refuse(interp.ArgumentError, "'%s' is not a type alias such as 'Name = Type'", c.Str(0))
 		}
 		self[*functionDraft](c).localTypes[strings.ToLower(alias.Name)] = types.Declare(alias)
 		return nil
@@ -72,7 +72,7 @@ func createFunction(c interp.Call) interp.Value {
 	base := functionClass
 	if len(c.Args) > 1 {
 		if base, _ = c.Args[1].(*interp.Class); base == nil || !base.Inherits(baseFunctionClass) {
-			interp.Raise(interp.ArgumentError, "a function must be based on Puppet::Functions::Function")
+			refuse(interp.ArgumentError, "a function must be based on Puppet::Functions::Function")
 		}
 	}
 	class, draft := c.NewClass(base), &functionDraft{name: c.ToS(c.Args[0])}
@@ -88,7 +88,7 @@ func createFunction(c interp.Call) interp.Value {
 func defaultDispatch(c interp.Call, class *interp.Class, name string) *dispatch {
 	d := &dispatch{method: name[strings.LastIndexByte(name, ':')+1:]}
 	if c.InstanceMethod(class, d.method) == nil {
-		interp.Raise(interp.ArgumentError, "the function '%s' has neither a dispatch nor a method '%s'", name, d.method)
+		refuse(interp.ArgumentError, "the function '%s' has neither a dispatch nor a method '%s'", name, d.method)
 	}
 	for _, param := range c.Splat(c.Send(c.Send(class, "instance_method", interp.Symbol(d.method)), "parameters")) {
 		pair := c.ToAry(param)
@@ -99,7 +99,7 @@ func defaultDispatch(c interp.Call, class *interp.Class, name string) *dispatch 
 			d.Repeated = true
 		case "opt":
 		default:
-			interp.Raise(interp.ArgumentError, "the function '%s' needs a dispatch, as its method has a %s parameter", name, kind)
+			refuse(interp.ArgumentError, "the function '%s' needs a dispatch, as its method has a %s parameter", name, kind)
 		}
 		d.Params = append(d.Params, function.Param{Name: c.ToS(pair.At(1))})
 	}
@@ -156,7 +156,7 @@ func (d *functionDraft) typeOf(c interp.Call, given interp.Value) value.Type {
 	}
 	text, ok := given.(*interp.String)
 	if !ok {
-		interp.Raise(interp.ArgumentError, "a parameter's type must be a string, not %s", c.Inspect(given))
+		refuse(interp.ArgumentError, "a parameter's type must be a string, not %s", c.Inspect(given))
 	}
 	t, err := types.Parse(text.Text(), d.resolver(sessionOf(c)))
 	if err != nil {
@@ -171,11 +171,11 @@ func declareParam(c interp.Call) interp.Value {
 	_, namedByString := c.Args[1].(*interp.String)
 	switch {
 	case draft.Block != function.NoBlock || draft.Repeated:
-		interp.Raise(interp.ArgumentError, "no parameter can follow a block or a repeated parameter")
+		refuse(interp.ArgumentError, "no parameter can follow a block or a repeated parameter")
 	case required && draft.Required != len(draft.Params):
-		interp.Raise(interp.ArgumentError, "a required parameter cannot follow an optional one")
+		refuse(interp.ArgumentError, "a required parameter cannot follow an optional one")
 	case namedByString:
-		interp.Raise(interp.ArgumentError, "a parameter's name must be a symbol")
+		refuse(interp.ArgumentError, "a parameter's name must be a symbol")
 	}
 	draft.Params = append(draft.Params, function.Param{Name: c.ToS(c.Args[1]), Type: draft.owner.typeOf(c, c.Args[0])})
 	draft.Repeated = strings.Contains(c.Name(), "repeated")
@@ -188,10 +188,10 @@ func declareParam(c interp.Call) interp.Value {
 func declareBlock(c interp.Call) interp.Value {
 	draft := self[*dispatchDraft](c)
 	if draft.Block != function.NoBlock {
-		interp.Raise(interp.ArgumentError, "a dispatch can have only one block")
+		refuse(interp.ArgumentError, "a dispatch can have only one block")
 	}
 	if _, isSymbol := c.Arg(max(len(c.Args)-1, 0)).(interp.Symbol); !isSymbol && len(c.Args) > 0 {
-		interp.Raise(interp.ArgumentError, "a block's name must be a symbol")
+		refuse(interp.ArgumentError, "a block's name must be a symbol")
 	}
 	draft.Block = function.RequiredBlock
 	if c.Name() == "optional_block_param" {

@@ -157,7 +157,7 @@ func (s *session) legacyArgument(v value.Value, depth int) interp.Value {
 	case *value.Regexp:
 		return interp.NewString(v.Inspect())
 	case *value.Iterator:
-		interp.Raise(puppetError, "a legacy function cannot take an iterator")
+		refuse(puppetError, "a legacy function cannot take an iterator")
 	case value.Binary:
 		return interp.NewString(value.Text(v))
 	case value.Rich:
@@ -172,7 +172,7 @@ func (s *session) legacyArgument(v value.Value, depth int) interp.Value {
 func (s *session) invokeLegacy(body *legacyBody, scope interp.Value, args *interp.Array) interp.Value {
 	least := max(body.arity, -body.arity-1)
 	if count := args.Len(); count < least || body.arity >= 0 && count > least {
-		interp.Raise(interp.ArgumentError, "%s() takes %s, got %d", body.name, function.CountArguments(least, least, body.arity < 0), count)
+		refuse(interp.ArgumentError, "%s() takes %s, got %d", body.name, function.CountArguments(least, least, body.arity < 0), count)
 	}
 	result := s.vm.Invoke(body.method, scope, nil, args)
 	if !body.hasValue {
@@ -237,13 +237,13 @@ func (s *session) callLegacy(self interp.Value, scope function.Scope, name strin
 	body := s.autoloadLegacy(name)
 	switch {
 	case body == nil && !isBuiltinLegacy(name):
-		interp.Raise(interp.NoMethodError, "there is no legacy function '%s': use call_function", name)
+		refuse(interp.NoMethodError, "there is no legacy function '%s': use call_function", name)
 	case !isArray:
-		interp.Raise(interp.ArgumentError, "function_%s takes one array, which holds its arguments", name)
+		refuse(interp.ArgumentError, "function_%s takes one array, which holds its arguments", name)
 	case body != nil:
 		return s.invokeLegacy(body, self, args)
 	case slices.Contains(modernOnly, name):
-		interp.Raise(parseError, "%s() cannot be called as function_%[1]s: use call_function", name)
+		refuse(parseError, "%s() cannot be called as function_%[1]s: use call_function", name)
 	}
 	result := s.callFunction(scope, name, args.Elems(), nil)
 	if slices.Contains(legacyStatements, name) {
@@ -268,10 +268,10 @@ func newLegacyFunction(c interp.Call) interp.Value {
 		}
 	}
 	if body.hasValue = kind == interp.Symbol("rvalue"); !body.hasValue && kind != interp.Symbol("statement") {
-		interp.Raise(devError, "a function's type must be :rvalue or :statement, not %s", c.Inspect(kind))
+		refuse(devError, "a function's type must be :rvalue or :statement, not %s", c.Inspect(kind))
 	}
 	if c.Block == nil {
-		interp.Raise(interp.ArgumentError, "newfunction needs a block")
+		refuse(interp.ArgumentError, "newfunction needs a block")
 	}
 	pos := c.Block.Pos()
 	body.file, body.place = pos.File, value.NewArray(value.String(pos.File), value.Int(pos.Line), value.Int(body.arity), value.Bool(body.hasValue))

@@ -51,13 +51,15 @@ func within(libraries []string, feature string) bool {
 // Installed is part of interp.Loader.
 func (s *session) Installed(feature string) bool {
 	switch {
+	case strings.HasPrefix(feature, "puppet/util/windows/"): // nearly all need Windows' libraries
+		return slices.Contains([]string{"access_control_list", "string"}, path.Base(feature))
 	case slices.Contains(puppetFilesIn(path.Dir(feature)), path.Base(feature)), within(extensions, feature):
 		return true
-	case !within(serverGems, feature) && !within(rubyGems, feature):
+	case !within(serverGems, feature) && !within(rubyGems, feature) && !within(s.settings.Gems, feature):
 		return false
 	case s.server == nil:
 		panic(s.vm.Declined("the library '%s'", feature).Coded(diag.MissingLibrary, feature))
-	case within(rubyGems, feature) && !s.server.has():
+	case within(rubyGems, feature) && !within(s.settings.Gems, feature) && !s.server.has():
 		return false
 	}
 	s.server.library = feature
@@ -110,16 +112,14 @@ func (p *plugins) apart(c function.Compile, load func(s *session)) *diag.Error {
 		} else if err.Kind != diag.Compile || err.Code != diag.MissingLibrary {
 			return err
 		}
-		folder, found := strings.CutSuffix(s.Find(err.Subject+".rb"), "/"+err.Subject+".rb")
-		if !found || slices.Contains(assumed, folder) {
+		folder := strings.TrimSuffix(s.Find(err.Subject+".rb"), "/"+err.Subject+".rb")
+		if folder == "" || slices.Contains(assumed, folder) {
 			return err
 		}
 		assumed = append(assumed, folder)
-		unmet := diag.Errorf(diag.Compile, "%s: the lib folders of modules are not on $LOAD_PATH, so use require_relative", err.Message)
-		unmet.Notes = err.Notes
 		c.Files().Effect(func(compile *source.Reader) {
 			if !slices.Contains(compile.LoadPath, folder) {
-				failure := *unmet
+				failure := *err
 				panic(&failure)
 			}
 		})
@@ -129,6 +129,11 @@ func (p *plugins) apart(c function.Compile, load func(s *session)) *diag.Error {
 // declineIfDefinedElsewhere takes an exception that ends the loading of a type. In Puppet all files share
 // one process, so a constant that was missing may be there if another file was loaded before.
 func (s *session) declineIfDefinedElsewhere(exception *interp.Exception) {
+	// Code that reopens a class of Puppet's which we lack has made a new one here.
+	if class, ok := exception.Detail("receiver").(*interp.Class); ok && exception.Is(interp.NoMethodError) &&
+		strings.HasPrefix(class.Name(), "Puppet::") && class.Super() == interp.ObjectClass && !class.IsNative() {
+		panic(s.vm.Declined("%s", class.Name()).At(exception.Pos))
+	}
 	name, ok := exception.Detail("name").(interp.Symbol)
 	if !ok || interp.ClassOf(exception.Object) != interp.NameError || name == "" || name[0] < 'A' || name[0] > 'Z' {
 		return

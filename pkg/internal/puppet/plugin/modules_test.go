@@ -130,7 +130,7 @@ func TestInstalledFunctionsLoad(t *testing.T) {
 			_ = fs.WalkDir(os.DirFS(module.Path+folder), ".", func(relative string, _ fs.DirEntry, _ error) error {
 				if name, isRuby := strings.CutSuffix(relative, ".rb"); isRuby {
 					name, path := strings.ReplaceAll(name, "/", "::"), module.Path+folder+relative
-					if err := diag.Catch(func() { ruby.LoadFunction(l, name, path, legacy) }); err != nil && err.Code != diag.MissingLibrary {
+					if err := diag.Catch(func() { ruby.LoadFunction(l, name, path, legacy) }); err != nil && err.Code != diag.MissingLibrary && err.Code != diag.MissingGem {
 						t.Errorf("%s: %v %v", path, err, err.Notes)
 					}
 				}

@@ -71,10 +71,15 @@ func stringOrNil(text string) interp.Value {
 	return interp.NewString(text)
 }
 
+// refuse raises what Puppet does, in other words.
+func refuse(class *interp.Class, format string, args ...any) {
+	panic(interp.Paraphrase(class, format, args...))
+}
+
 // raiseFrom raises err in Ruby, unless it is one that Ruby must not catch.
 func raiseFrom(class *interp.Class, err error) {
 	if failure := diag.From(diag.Compile, err); failure.Kind != diag.Compile {
 		panic(failure)
 	}
-	interp.Raise(class, "%s", err)
+	refuse(class, "%s", err)
 }

@@ -240,5 +240,15 @@ func defineProviderParents() {
 	fileType.DefPrivate("initialize", 1, 2, constant(nil))
 	fileType.DefSingleton("filetype", 1, 1, func(c interp.Call) interp.Value { return c.Subclass(c.Self) })
 
+	ini := interp.DefineModule(utilModule, "IniConfig")
+	for name := range strings.FieldsSeq("Section PhysicalFile FileCollection") {
+		interp.DefineClass(ini, name, interp.ObjectClass)
+	}
+	// On other systems than Windows these are empty.
+	windows := interp.DefineModule(utilModule, "Windows")
+	for name := range strings.FieldsSeq("ADSI File Registry SID") {
+		interp.DefineModule(windows, name)
+	}
+
 	interp.DefineClass(interp.DefineModule(puppetModule, "ResourceApi"), "SimpleProvider", interp.ObjectClass)
 }

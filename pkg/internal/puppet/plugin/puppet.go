@@ -91,9 +91,10 @@ func defineErrors() {
 	parseError.Complete("file", "line", "pos", "file=", "line=", "pos=", "puppetstack")
 }
 
-func defineLogMethods(define func(names string, least, most int, body interp.Func)) {
-	define("debug info", 0, interp.Many, constant(nil)) // below the level that a server logs
-	define(strings.Join(logLevels[2:], " "), 1, 1, func(c interp.Call) interp.Value {
+func defineLogMethods(class *interp.Class, define func(class *interp.Class, names string, least, most int, body interp.Func)) {
+	defer class.Quoting(strings.Join(logLevels, " "))
+	define(class, "debug info", 0, interp.Many, constant(nil)) // below the level that a server logs
+	define(class, strings.Join(logLevels[2:], " "), 1, 1, func(c interp.Call) interp.Value {
 		message := c.Args[0]
 		if parts, ok := message.(*interp.Array); ok {
 			message = c.Send(parts, "join", interp.NewString(" "))
@@ -116,7 +117,7 @@ func (s *session) log(key string, level diag.Level, message string) {
 }
 
 func defineLogging() {
-	defineLogMethods(puppetModule.DefSingleton)
+	defineLogMethods(puppetModule, (*interp.Class).DefSingleton)
 	puppetModule.DefSingleton("deprecation_warning", 1, 2, func(c interp.Call) interp.Value {
 		if s := sessionForReading(c); !s.warningsDisabled("deprecations") {
 			s.warnOnce("deprecation: "+c.ToS(c.Args[len(c.Args)-1]), c.ToS(c.Args[0]))
@@ -129,6 +130,19 @@ func defineLogging() {
 		}
 		return nil
 	})
+	puppetModule.DefSingleton("log_exception", 1, 3, func(c interp.Call) interp.Value {
+		exception, ok := interp.DataOf[*interp.Exception](c.Args[0])
+		if !ok {
+			return c.Unsupported()
+		}
+		message := c.Message(exception)
+		if given, isText := c.Arg(1).(*interp.String); isText {
+			message = given.Text()
+		}
+		sessionOf(c).log("", "err", message)
+		return nil
+	})
+	puppetModule.Quoting("deprecation_warning warn_once log_exception")
 }
 
 func (s *session) warningsDisabled(kind string) bool {

@@ -7,9 +7,9 @@ import "strings"
 func init() {
 	utilModule.Complete(strings.Fields(`ALNUM ALPHA AbsolutePathPosix AbsolutePathWindows Autoload CharacterEncoding ClassGen Puppetdb
 		Colors CommandLine ConstantInflector DEFAULT_POSIX_MODE DEFAULT_WINDOWS_MODE ESCAPED ExecutionStub
-		FileWatcher HEX IniConfig InstanceLoader Ldap Limits Lockfile Log Metric MultiMatch NetworkDevice Pidlock
+		FileWatcher HEX InstanceLoader Ldap Limits Lockfile Log Metric MultiMatch NetworkDevice Pidlock
 		Plist Profiler ProviderFeatures PsychSupport RESERVED RFC_3986_URI_REGEX RetryAction RubyGems RunMode SUIDManager
-		SkipTags Storage TagSet Tagging UNRESERVED UNSAFE WatchedFile Watcher Windows
+		SkipTags Storage TagSet Tagging UNRESERVED UNSAFE WatchedFile Watcher
 		benchmark chuser clear_environment create_erb default_env display_mode exit_on_fail format_backtrace_array
 		get_environment get_posix_field gid logmethods merge_environment normalize_symbolic_mode path_to_uri
 		pretty_backtrace replace_file resolve_stackframe rfc2396_escape safe_posix_fork search_posix_field
@@ -27,13 +27,9 @@ func init() {
 		suitable? supports_parameter? symbolizehash thinmark uid uri_encode uri_query_encode uri_to_path uri_unescape
 		warn_once warning warnonce withenv withumask`)...)
 	legacyModule.Complete(strings.Fields(`Environment Error arity environment_module functiondocs reset rvalue?`)...)
-	scopeClass.Complete(strings.Fields(`adderrorcontext class_scope class_set defaults define_settings devfail
-		effective_symtable enclosing_scope ephemeral_from ephemeral_level error_context exceptwrap
-		find_builtin_resource_type find_defined_resource_type find_definition find_hostclass find_resource_type
-		get_local_variable handle_not_found has_local_variable? inherited_scope is_default? lookup_qualified_variable
-		lookupdefaults lookuptype merge_settings new_ephemeral new_match_scope newscope number? parent parent=
-		parent_module_name pop_ephemerals push_ephemerals resolve_type_and_titles resource= set_facts set_match_data
-		set_server_facts set_trusted source= transform_and_assert_classnames true? variable_not_found with_global_scope
-		with_guarded_scope with_local_scope with_parameter_scope without_ephemeral_scopes
+	scopeClass.Complete(strings.Fields(`adderrorcontext class_set defaults define_settings devfail effective_symtable
+		ephemeral_from ephemeral_level error_context exceptwrap find_definition find_hostclass handle_not_found lookuptype
+		merge_settings new_ephemeral new_match_scope newscope number? parent= pop_ephemerals push_ephemerals resource=
+		set_facts set_match_data set_server_facts set_trusted source= variable_not_found with_parameter_scope
 		@compiler @defaults @enclosing_scope @ephemeral @inherited_scope @parent @resource @source @symtable`)...)
 }

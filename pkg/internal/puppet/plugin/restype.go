@@ -68,7 +68,7 @@ func (p *plugins) loadTypeOn(server *imaginedServer, c function.Compile, name, p
 	switch {
 	case err == nil || err.Kind != diag.Compile:
 		return loaded, err
-	case server.library != "" && err.Code != diag.MissingLibrary:
+	case server.library != "" && err.Code == "":
 		declined := diag.Decline("Ruby: the library '%s'", server.library).Coded(diag.MissingLibrary, server.library)
 		declined.Notes = err.Notes
 		return nil, declined
@@ -220,6 +220,7 @@ func (s *session) loadResourceType(name, path string) *interp.Class {
 	} else if own := restype.Own(name, s.settings); own != nil {
 		draft := s.newTypeClass(name)
 		draft.own = own
+		s.addOwnAttributes(s.types[name], own)
 		s.addOwnProviders(s.types[name], draft)
 		s.loadProviders(name)
 	}
@@ -227,6 +228,17 @@ func (s *session) loadResourceType(name, path string) *interp.Class {
 		draft.loaded = true
 	}
 	return s.types[name]
+}
+
+// addOwnAttributes lets modules reopen the classes of a type of Puppet's. We do not know which of its
+// attributes are properties, so each has the names of both kinds.
+func (s *session) addOwnAttributes(class *interp.Class, own *restype.Type) {
+	for _, name := range own.Attributes {
+		attribute := s.vm.NewClass(propertyClass)
+		attribute.Data = &attributeDraft{name: name, class: attribute}
+		s.vm.SetConst(class, constantName(name), attribute)
+		s.vm.SetConst(class, "Parameter"+constantName(name), attribute)
+	}
 }
 
 func (s *session) newTypeClass(name string) *typeDraft {

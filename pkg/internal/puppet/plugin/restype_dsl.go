@@ -29,8 +29,12 @@ func init() {
 	ignoreDeclarations(resourceTypeClass, agentTypeMethods)
 	ignoreDeclarations(parameterClass, agentAttributeMethods)
 	for _, class := range []*interp.Class{resourceTypeClass, parameterClass, providerClass} {
-		defineLogMethods(class.DefSingleton)
+		defineLogMethods(class, (*interp.Class).DefSingleton)
 	}
+	// Puppet gives these to all objects.
+	interp.ObjectClass.Def("meta_def", 1, 1, func(c interp.Call) interp.Value { return c.Forward(c.Self, "define_singleton_method", c.Args) })
+	interp.ObjectClass.Def("meta_eval", 0, 0, func(c interp.Call) interp.Value { return c.Forward(c.SingletonClass(c.Self), "instance_eval", nil) })
+	interp.ObjectClass.Def("class_def", 1, 1, func(c interp.Call) interp.Value { return c.Forward(c.Self, "define_method", c.Args) })
 	parameterClass.DefSingleton("isnamevar", 0, 0, func(c interp.Call) interp.Value {
 		if draft, ok := classData[*attributeDraft](c.Self); ok {
 			draft.namevar = true
@@ -129,7 +133,7 @@ func newAttribute(c interp.Call, name string, base *interp.Class, options *inter
 	}
 	draft := &attributeDraft{name: name, property: base != parameterClass, namevar: interp.Truthy(option(options, "namevar"))}
 	if old := owner.attribute(name); old != nil && old.property == draft.property {
-		interp.Raise(devError, "the type %s already has an attribute named %s", owner.name, name)
+		refuse(devError, "the type %s already has an attribute named %s", owner.name, name)
 	}
 	if parent, ok := option(options, "parent").(*interp.Class); ok {
 		base = parent
@@ -180,6 +184,9 @@ func defineTypeReaders() {
 		return symbols(strings.Fields("noop schedule audit loglevel alias tag require subscribe before notify stage"))
 	})
 	resourceTypeClass.DefSingleton("attrclass paramclass propertybyname validproperty?", 1, 1, func(c interp.Call) interp.Value {
+		if own, name := drafting(c).own, c.ToName(c.Args[0]); own != nil && own.Has(name) && c.Name() == "attrclass" {
+			return c.Const(c.Self.(*interp.Class), constantName(name))
+		}
 		found := declaring(c).attribute(c.ToName(c.Args[0]))
 		if found == nil || c.Name() != "attrclass" && found.property == (c.Name() == "paramclass") {
 			return nil
@@ -201,7 +208,7 @@ func registerType(c interp.Call) interp.Value {
 	s, definition := sessionOf(c), c.ToHash(c.Args[0])
 	attributes, ok := option(definition, "attributes").(*interp.Hash)
 	if !ok || option(definition, "name") == nil {
-		interp.Raise(devError, "a resource type needs a name and a hash of attributes")
+		refuse(devError, "a resource type needs a name and a hash of attributes")
 	}
 	draft := s.newTypeClass(c.ToS(option(definition, "name")))
 	class := s.types[draft.name]

@@ -36,9 +36,7 @@ func (s *session) variable(scope function.Scope, name string) value.Value {
 }
 
 func init() {
-	define := func(names string, least, most int, body func(c interp.Call, s *session, scope function.Scope) interp.Value) {
-		scopeClass.Def(names, least, most, func(c interp.Call) interp.Value { return body(c, sessionOf(c), self[function.Scope](c)) })
-	}
+	define := defineOnScope
 	defineReader := func(names string, least, most int, body func(c interp.Call, s *session, scope function.Scope) interp.Value) {
 		scopeClass.Def(names, least, most, func(c interp.Call) interp.Value {
 			return body(c, sessionForReading(c), selfForReading[function.Scope](c))
@@ -123,17 +121,18 @@ func init() {
 		}
 		return c.Args[1]
 	})
+	scopeClass.Quoting("fail")
 	scopeClass.Def("findresource", 1, 2, findResource)
 	scopeClass.Def("catalog", 0, 0, constant(catalogObject))
 	scopeClass.Def("compiler", 0, 0, constant(compilerObject))
 	scopeClass.Def("environment", 0, 0, constant(environmentObject))
-	defineLogMethods(scopeClass.Def)
+	defineLogMethods(scopeClass, (*interp.Class).Def)
 }
 
 func variableName(c interp.Call) string {
 	name, ok := c.Args[0].(*interp.String)
 	if !ok {
-		interp.Raise(parseError, "a variable's name must be a string, not %s", c.Inspect(c.Args[0]))
+		refuse(parseError, "a variable's name must be a string, not %s", c.Inspect(c.Args[0]))
 	}
 	return name.Text()
 }
@@ -155,7 +154,10 @@ func lookupVariable(c interp.Call, s *session, scope function.Scope) interp.Valu
 	c.Entangle()
 	c.Rescue(func() { c.Send(c.Self, "throw", interp.Symbol("undefined_variable")) })
 	if s.compile.Try(func() { scope.Variable(name) }) != nil {
-		interp.Raise(interp.ArgumentError, "unknown variable $%s", name)
+		if strings.Contains(strings.TrimPrefix(name, "::"), "::") {
+			refuse(interp.ArgumentError, "unknown variable $%s", name)
+		}
+		interp.Raise(interp.ArgumentError, "Undefined variable '%s'; ", name) // modules tell this error by its words
 	}
 	return nil
 }
@@ -179,7 +181,7 @@ func (s *session) callFunction(scope function.Scope, name string, args []interp.
 	switch callee := callee.(type) {
 	case nil:
 		if s.legacy[name] == nil {
-			interp.Raise(interp.ArgumentError, "there is no function named '%s'", name)
+			refuse(interp.ArgumentError, "there is no function named '%s'", name)
 		}
 	case *modernFunction:
 		if observer := s.compile.Observer(); observer != nil {
@@ -192,7 +194,7 @@ func (s *session) callFunction(scope function.Scope, name string, args []interp.
 		s.noteCall(scope, name, callee, converted)
 	}
 	var result value.Value
-	s.inPuppetNoted(func() { result = s.compile.CallFunction(scope, name, converted, lambda) })
+	s.inFunction(name, callee, func() { result = s.compile.CallFunction(scope, name, converted, lambda) })
 	if text, ok := result.(value.String); ok && makesNewString(name) {
 		return interp.NewString(string(text))
 	}

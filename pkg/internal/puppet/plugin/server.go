@@ -74,13 +74,8 @@ func serverOf(c interp.Call, subject string) *imaginedServer {
 	return server
 }
 
-// ImaginesFile answers a test of a file outside the code, while a type loads.
-func (s *session) ImaginesFile(name string) (passes, imagined bool) {
-	if s.server == nil || s.compile.Files().Covers(name) {
-		return false, false
-	}
-	return s.server.has(), true
-}
+// IsEquipped answers for the files and commands outside the code, while a type loads.
+func (s *session) IsEquipped() bool { return s.server.has() }
 
 // forwardToEnv is Puppet::Util.get_env and set_env.
 func forwardToEnv(c interp.Call) interp.Value {
@@ -110,6 +105,16 @@ func init() {
 		define("get_env", 1, 1, forwardToEnv)
 		define("set_env", 2, 2, forwardToEnv)
 	}
+
+	config := interp.DefineModule(interp.ObjectClass, "RbConfig")
+	table := singleton(config, "Table")
+	config.DefConst("CONFIG", table)
+	interp.ClassOf(table).Def("[]", 1, 1, func(c interp.Call) interp.Value {
+		if name := c.ToS(c.Args[0]); name != "host_os" && name != "target_os" {
+			c.Decline("RbConfig::CONFIG['%s'], which describes the server", name)
+		}
+		return interp.NewString("linux-gnu")
+	})
 
 	runtime := singleton(puppetModule, "Runtime")
 	puppetModule.DefSingleton("runtime", 0, 0, constant(runtime))

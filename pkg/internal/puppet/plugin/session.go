@@ -7,6 +7,7 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
 	"troupe/pkg/internal/source"
 )
@@ -36,6 +37,7 @@ type session struct {
 	failedLoad failedLoad
 	lastRaised raised
 
+	extended     map[value.Value]interp.Value    // the collections that have a singleton class
 	scopeObjects map[function.Scope]interp.Value // those that have instance variables
 }
 
@@ -72,6 +74,7 @@ func (s *session) enter(body func()) {
 	if exception := s.vm.Rescue(body); exception != nil {
 		panic(s.failure(exception))
 	}
+	s.checkMixins()
 }
 
 func (s *session) leave() {
@@ -100,8 +103,13 @@ func (s *session) failure(exception *interp.Exception) any {
 	s.vm.Rescue(func() { message = s.vm.Message(exception) })
 	s.lastRaised = raised{exception, message}
 	err := diag.Errorf(diag.Compile, "%s", message)
-	if feature := missingFeature(exception); feature != "" {
+	switch feature := missingFeature(exception); {
+	case feature == "":
+	case s.Find(feature+".rb") != "":
 		err = err.Coded(diag.MissingLibrary, feature)
+		err.Message += ": the lib folders of modules are not on $LOAD_PATH, so use require_relative"
+	case !strings.HasPrefix(feature, "puppet/") && !strings.HasPrefix(feature, "puppet_x/"):
+		err = err.Coded(diag.MissingGem, feature)
 	}
 	if exception.Pos.Known() {
 		err = err.WithNote(exception.Pos, "Ruby raised %s here", interp.ClassOf(exception.Object).Name())
@@ -116,7 +124,10 @@ func (s *session) inPuppet(body func()) {
 }
 
 // inPuppetNoted is inPuppet where the trace has all that body reads and does.
-func (s *session) inPuppetNoted(body func()) {
+func (s *session) inPuppetNoted(body func()) { s.inFunction("", nil, body) }
+
+// inFunction is inPuppetNoted for a body that is one call of a function.
+func (s *session) inFunction(name string, callee function.Function, body func()) {
 	s.writeThrough()
 	s.settleViews()
 	var err *diag.Error
@@ -130,8 +141,20 @@ func (s *session) inPuppetNoted(body func()) {
 	}
 	class := s.exceptionClass(err)
 	exception := interp.NewException(cmp.Or(class, parseError), "%s", err.Message)
-	exception.Payload, exception.Vague = err, class == nil
+	exception.Payload, exception.Vague, exception.Paraphrased = err, class == nil, !s.hasPuppetsWords(err, name, callee)
 	panic(exception)
+}
+
+// hasPuppetsWords judges the error of a function that Ruby called. Any Puppet code between would add to it.
+func (s *session) hasPuppetsWords(err *diag.Error, name string, callee function.Function) bool {
+	switch _, isRuby := callee.(*legacyFunction); {
+	case isRuby:
+		last := s.lastRaised
+		return last.exception != nil && last.message == err.Message && !last.exception.Paraphrased && !inTemplate(last.exception.Pos)
+	case name == "fail":
+		return err.RubyClass == "Puppet::ParseError"
+	}
+	return err.RubyClass == "Puppet::DataBinding::LookupError" && (name == "lookup" || strings.HasPrefix(name, "hiera"))
 }
 
 // exceptionClass returns the class that Puppet raises for err, or nil if we do not know it.

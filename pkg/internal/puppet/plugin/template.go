@@ -161,7 +161,7 @@ func init() {
 	define("tags", 0, func(interp.Call, *template) interp.Value {
 		panic(interp.NewException(interp.NotImplementedError, "tags is gone: use all_tags"))
 	})
-	defineLogMethods(templateClass.Def)
+	defineLogMethods(templateClass, (*interp.Class).Def)
 	templateClass.Complete("script_line")
 	defineWrapper()
 }
@@ -175,7 +175,7 @@ func defineWrapper() {
 	wrapperClass.Def("file=", 1, 1, func(c interp.Call) interp.Value {
 		t := self[*template](c)
 		if t.path = t.session.compile.FindTemplate(c.Str(0)); t.path == "" {
-			interp.Raise(parseError, "there is no template '%s'", c.Str(0))
+			refuse(parseError, "there is no template '%s'", c.Str(0))
 		}
 		return c.Args[0]
 	})

@@ -132,7 +132,7 @@ func defineIterators() {
 	iterable.DefSingleton("asserted_iterable", 2, 3, func(c interp.Call) interp.Value {
 		iterator := c.Send(iterable, "on", c.Args[1])
 		if iterator == nil {
-			interp.Raise(interp.ArgumentError, "%s cannot be iterated over", interp.Describe(c.Args[1]))
+			refuse(interp.ArgumentError, "%s cannot be iterated over", interp.Describe(c.Args[1]))
 		}
 		return iterator
 	})
@@ -154,7 +154,7 @@ func defineIterators() {
 			c.SetIvar(c.Self, "@rest", rest)
 		}
 		if c.ToAry(rest).Len() == 0 {
-			interp.Raise(interp.StopIteration, "iteration reached an end")
+			refuse(interp.StopIteration, "iteration reached an end")
 		}
 		return c.Send(rest, "shift")
 	})
@@ -173,7 +173,7 @@ func defineVersions() {
 	parse := func(c interp.Call, typeName string, failure *interp.Class) (parsed interp.Value) {
 		text := c.ToStr(c.Args[0])
 		if c.Rescue(func() { parsed = sessionOf(c).construct(types.Named(typeName), []interp.Value{text}) }) != nil {
-			interp.Raise(failure, "'%s' is not a valid %s", text.Text(), typeName)
+			refuse(failure, "'%s' is not a valid %s", text.Text(), typeName)
 		}
 		return parsed
 	}

@@ -30,6 +30,9 @@ type Settings struct {
 	StoreConfigs    bool
 	BundledTypes    bool // the core types of Puppet's agent packages are there
 
+	// Gems names, as `require` does, the libraries that the server has beyond its package's.
+	Gems []string
+
 	// NoReuse runs every template and Ruby function, though an earlier result would hold.
 	NoReuse bool
 

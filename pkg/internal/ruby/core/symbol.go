@@ -8,7 +8,7 @@ import (
 func init() {
 	interp.SymbolClass.UndefSingleton("new")
 	def := interp.SymbolClass.Def
-	def("to_sym", 0, 0, itself)
+	def("to_sym intern", 0, 0, itself)
 	def("to_s id2name", 0, 0, func(c Call) Value { return symbolName(c.Self) })
 	def("name", 0, 0, func(c Call) Value { return interp.Freeze(symbolName(c.Self)) })
 	def("to_proc", 0, 0, func(c Call) Value { return interp.SymbolProc(string(c.Self.(Symbol))) })

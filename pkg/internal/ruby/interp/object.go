@@ -22,6 +22,13 @@ type IvarSource interface {
 	IvarNames() []string
 }
 
+// LiveIvars marks an IvarSource whose variables show its native state. The object does not keep
+// them, and setting one declines.
+type LiveIvars interface {
+	IvarSource
+	Live()
+}
+
 // Copier is implemented by Data that dup and clone must not share.
 type Copier interface{ Copy() any }
 
@@ -119,7 +126,9 @@ func (vm *VM) Ivar(self Value, name string) (Value, bool) {
 		if source, lazy := self.Data.(IvarSource); !lazy {
 			vm.checkDriven(self.class, name)
 		} else if value, ok = source.Ivar(name); ok {
-			self.ivars.set(name, value)
+			if _, live := source.(LiveIvars); !live {
+				self.ivars.set(name, value)
+			}
 		}
 		return value, ok
 	case *Class:
@@ -136,6 +145,9 @@ func (vm *VM) Ivar(self Value, name string) (Value, bool) {
 func (vm *VM) SetIvar(self Value, name string, value Value) {
 	if object, ok := self.(*Object); ok {
 		vm.checkDriven(object.class, name)
+		if live, ok := object.Data.(LiveIvars); ok && slices.Contains(live.IvarNames(), name) {
+			vm.Decline("setting %s of a %s", name, ClassOf(self).name)
+		}
 	}
 	if Frozen(self) {
 		RaiseFrozen(self)

@@ -52,7 +52,7 @@ func (vm *VM) AddedFolders() (folders []string) {
 // Require is Ruby's require.
 func (vm *VM) Require(feature string) bool {
 	name := strings.TrimSuffix(strings.TrimSuffix(feature, ".rb"), ".so")
-	if standard, _ := isRealName("require", name); standard || provided[name] {
+	if isStandard(name) || provided[name] {
 		return false
 	}
 	vm.Entangle()
@@ -65,6 +65,12 @@ func (vm *VM) Require(feature string) bool {
 		panic(NewException(LoadError, "cannot load such file -- %s", feature).With("path", NewString(feature)))
 	}
 	return loaded
+}
+
+func isStandard(feature string) bool {
+	library, _, _ := strings.Cut(feature, "/")
+	standard := realNamesOf("require")
+	return standard[feature] || standard[library+"/"]
 }
 
 // RunOnce runs a file, which from then on counts as required.

@@ -17,8 +17,8 @@ type Config struct {
 	Embedder any
 	// Loader finds files for require, require_relative and load. It may be nil.
 	Loader Loader
-	// OnlyLoads says that the VM runs only what real Ruby runs once in a process, so that global
-	// and class variables carry nothing over from an earlier run.
+	// OnlyLoads says that the VM runs only what real Ruby runs once in a process, to learn what it declares.
+	// Variables then carry nothing over from an earlier run, and the machine is the embedder's to imagine.
 	OnlyLoads bool
 }
 

@@ -68,7 +68,7 @@ func commandOf(c call, options map[string]value) (command host.Command) {
 
 // run sets $?, and returns it with the output. It raises if the program cannot be started.
 func run(vm *interp.VM, command host.Command) (host.Output, value) {
-	output, err := hostOf(vm).Run(vm.Budget.Context(), command)
+	output, err := runOrImagine(vm, command)
 	vm.Budget.CheckDeadline()
 	if errors.Is(err, exec.ErrNotFound) {
 		err = fs.ErrNotExist
@@ -155,4 +155,15 @@ func Execute(vm *interp.VM, command host.Command) host.Output {
 	output, _ := run(vm, command)
 	vm.Budget.String(len(output.Stdout))
 	return output
+}
+
+// runOrImagine runs no command for a file that only loads. The two answers show whether it matters.
+func runOrImagine(vm *interp.VM, command host.Command) (host.Output, error) {
+	switch {
+	case !vm.OnlyLoads:
+		return hostOf(vm).Run(vm.Budget.Context(), command)
+	case imagined(vm):
+		return host.Output{Stdout: []byte("99.0.0\n")}, nil
+	}
+	return host.Output{Status: 1}, nil
 }

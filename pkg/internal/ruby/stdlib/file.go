@@ -217,18 +217,11 @@ func defineFileTests() {
 	})
 }
 
-// fileImaginer is an embedder that may answer a test of a file without asking the host.
-type fileImaginer interface {
-	ImaginesFile(name string) (passes, imagined bool)
-}
-
 func defineFileTest(names string, test func(c call, name string) value) {
 	body := func(c call) value {
 		name := pathOf(c.VM, c.Args[0])
-		if embedder, ok := c.Embedder.(fileImaginer); ok && !strings.HasPrefix(c.Name(), "size") && path.IsAbs(name) {
-			if passes, imagined := embedder.ImaginesFile(path.Clean(name)); imagined {
-				return interp.Bool(passes)
-			}
+		if c.OnlyLoads && !strings.HasPrefix(c.Name(), "size") && (!path.IsAbs(name) || !worldOf(c.VM).Files().Covers(name)) {
+			return interp.Bool(imagined(c.VM))
 		}
 		return test(c, name)
 	}

@@ -29,15 +29,8 @@ func init() {
 		}
 		return c.Send(c.Self, "new", text)
 	})
-	// Modules read these variables, from the time before IPAddr had netmask and prefix.
-	ipaddrClass.Def("instance_variable_get", 1, 1, func(c call) value {
-		switch a := state[ipAddress](c); c.ToName(c.Args[0]) {
-		case "@addr":
-			return interp.NewInteger(a.number)
-		case "@mask_addr":
-			return interp.NewInteger(a.mask)
-		}
-		return c.Unsupported()
+	ipaddrClass.DefPrivate("_to_string", 1, 1, func(c call) value {
+		return str(state[ipAddress](c).with(bigOf(c.VM, c.Args[0])).full())
 	})
 	defineIPReaders()
 	defineIPComparisons()
@@ -164,3 +157,21 @@ func defineIPArithmetic() {
 		return setState(c, maskIP(c, a))
 	})
 }
+
+// Ivar gives what modules read, from the time before IPAddr had netmask and prefix.
+func (a ipAddress) Ivar(name string) (value, bool) {
+	switch name {
+	case "@family":
+		return interp.Int(a.family), true
+	case "@addr":
+		return interp.NewInteger(a.number), true
+	case "@mask_addr":
+		return interp.NewInteger(a.mask), true
+	case "@zone_id":
+		return strOrNil(a.zone), true
+	}
+	return nil, false
+}
+
+func (ipAddress) IvarNames() []string { return []string{"@family", "@addr", "@zone_id", "@mask_addr"} }
+func (ipAddress) Live()               {}

@@ -40,7 +40,7 @@ func (r jsonReader) parse(text, given value) value {
 	case fault.TooDeep:
 		interp.Raise(jsonNestingError, "nesting of %d is too deep", max(r.maxNesting, 0)+1)
 	default:
-		interp.Raise(jsonParserError, "unexpected token at '%s'", source[fault.Offset:])
+		panic(interp.Paraphrase(jsonParserError, "unexpected token at '%s'", source[fault.Offset:])) // Ruby starts with a line of its parser's
 	}
 	return result
 }

@@ -13,6 +13,8 @@ func init() {
 	interp.DefineClass(racc, "Parser", interp.ObjectClass)
 	interp.DefineClass(racc, "ParseError", interp.StandardError)
 
+	module("REXML")
+
 	net := module("Net")
 	for name := range strings.FieldsSeq("HTTP HTTPResponse FTP") {
 		interp.DefineClass(net, name, interp.ObjectClass)

@@ -33,6 +33,15 @@ func worldOf(vm *interp.VM) World {
 	return world
 }
 
+// imagined answers for the machine of a VM that only loads: whether it has some file or command.
+func imagined(vm *interp.VM) bool {
+	machine, ok := vm.Embedder.(interface{ IsEquipped() bool })
+	if !ok {
+		vm.Decline("asking about the machine from here")
+	}
+	return machine.IsEquipped()
+}
+
 // hostOf returns the host, whose answers no other compile may reuse.
 func hostOf(vm *interp.VM) host.Host {
 	world := worldOf(vm)

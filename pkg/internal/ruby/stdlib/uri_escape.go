@@ -93,6 +93,7 @@ func init() {
 	parser := interp.DefineClass(uriModule, "RFC2396_Parser", interp.ObjectClass)
 	parser.Def("escape", 1, 2, escapeURI)
 	parser.Def("unescape", 1, 1, func(c call) value { decoded, _ := percentDecode(c.Str(0)); return str(decoded) })
+	defineURIPatterns(parser)
 	uriModule.DefConst("Parser", parser)
 	uriModule.DefConst("DEFAULT_PARSER", interp.NewSharedObject(parser, nil))
 }

@@ -102,7 +102,7 @@ func raiseYAML(vm *interp.VM, err error) {
 	}
 	class := vm.Const(interp.ObjectClass, refusal.Class).(*interp.Class)
 	if cause := refusal.Cause; class == psychSyntax {
-		interp.Raise(class, "(<unknown>): %s at line %d column %d", cause.Message, cause.Pos.Line, cause.Pos.Column)
+		panic(interp.Paraphrase(class, "(<unknown>): %s at line %d column %d", cause.Message, cause.Pos.Line, cause.Pos.Column))
 	}
 	interp.Raise(class, "%s", refusal.Cause.Message)
 }

@@ -2,8 +2,9 @@
 $VERBOSE = nil
 roots = [RbConfig::CONFIG['rubylibdir'], RbConfig::CONFIG['archdir']]
 features = roots.flat_map { |root| Dir.glob('{*,*/*}.{rb,so}', base: root) }.map { |file| file[0..-4] }
-features = features.grep_v(%r{\A(bundler|did_you_mean|drb|enc|error_highlight|irb|racc|rdoc|reline|rinda|ripper)/})
-features += %w[rubygems rubygems/version rubygems/requirement thread enumerator rational complex fiber racc/parser]
+deep = roots.flat_map { |root| Dir.glob('*/*/**/*.{rb,so}', base: root) }.map { |file| file[0..-4] }
+features = (features + deep).grep_v(%r{\A(bundler|did_you_mean|drb|enc|error_highlight|irb|racc|rdoc|reline|rinda|ripper|rubygems)/})
+features += %w[bundler/ did_you_mean/ drb/ enc/ irb/ rdoc/ reline/ rinda/ ripper/ rubygems/ rubygems thread enumerator rational complex fiber racc/parser]
 require 'puppet'
 require 'puppet/parser/compiler'
 require 'puppet/pops'
