@@ -24,6 +24,9 @@ func defineCheck(f *command.Flags) command.Body {
 		if request.Checks, err = checks.options(); err != nil {
 			return err
 		}
+		if request.Rules, err = checks.rules(call); err != nil {
+			return err
+		}
 		return how.run(call, &request.Request, func(session *fleet.Session) (*report.Report, error) { return session.Check(ctx, request) })
 	}
 }

@@ -42,6 +42,9 @@ func defineDiff(f *command.Flags) command.Body {
 		if request.Checks, err = checks.options(); err != nil {
 			return err
 		}
+		if request.Assertions, err = checks.rules(call); err != nil {
+			return err
+		}
 		if f.Changed("min-compared") {
 			request.MinCompared = &least
 		}

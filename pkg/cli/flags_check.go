@@ -16,7 +16,7 @@ func defineChecks(f *command.Flags) *checkFlags {
 	c := &checkFlags{}
 	f.Group("Checks")
 	f.StringArrayVar(&c.enabled, "enable-check", nil, "also run the check of this `NAME`: owner; repeatable")
-	f.StringArrayVar(&c.disabled, "disable-check", nil, "leave out the check of this `NAME`: cycle, source, value or static-unit; repeatable")
+	f.StringArrayVar(&c.disabled, "disable-check", nil, "leave out the check of this `NAME`: cycle, source, value, static-unit or rule; repeatable")
 	f.StringArrayVar(&c.accounts, "system-account", nil, "the `NAME` of a user or group that exists without Puppet; repeatable")
 	f.Mark(command.Privileged, "disable-check") // or a change could hide its own faults
 	return c
@@ -25,8 +25,8 @@ func defineChecks(f *command.Flags) *checkFlags {
 func (c *checkFlags) options() (check.Options, error) {
 	options := check.Options{Accounts: c.accounts}
 	for _, name := range slices.Concat(c.enabled, c.disabled) {
-		if !slices.Contains(check.Names, report.Check(name)) {
-			return options, fmt.Errorf("there is no check called %q; the checks are %v", name, check.Names)
+		if names := append(slices.Clip(check.Names), report.RuleCheck); !slices.Contains(names, report.Check(name)) {
+			return options, fmt.Errorf("there is no check called %q; the checks are %v", name, names)
 		}
 	}
 	for _, name := range check.Names {

@@ -115,7 +115,7 @@ func (h hostAdapter) Query(ctx context.Context, query string) ([]byte, error) {
 	return h.given.Query(ctx, query)
 }
 
-func (h hostAdapter) Exports(ctx context.Context, typeName, exceptNode string) ([]host.Export, error) {
+func (h hostAdapter) Exports(ctx context.Context, typeName, exceptNode string) (*host.ExportList, error) {
 	if h.given.Exports == nil {
 		return h.None.Exports(ctx, typeName, exceptNode)
 	}
@@ -126,5 +126,5 @@ func (h hostAdapter) Exports(ctx context.Context, typeName, exceptNode string) (
 			others = append(others, host.Export(export))
 		}
 	}
-	return others, err
+	return host.NewExportList(others), err
 }

@@ -8,6 +8,7 @@ import "strings"
 // sections are the keys that are no flags. A command reads its own with Config.Section.
 var sections = strings.Fields(`
 	ignore
+	rules
 `)
 
 // DispatcherKeys are the flags of all the dispatcher's commands.

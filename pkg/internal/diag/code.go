@@ -9,9 +9,10 @@ type Code string
 const (
 	OutOfTime           Code = "out-of-time"
 	ClassifierOutOfTime Code = "classifier-out-of-time"
-	ConfigVersion       Code = "config-version" // the environment's command failed, or may not run
-	NoEyamlKey          Code = "no-eyaml-key"   // Subject is its file, or its variable
-	NoPuppetDB          Code = "no-puppetdb"    // Subject is the function
+	ConfigVersion       Code = "config-version"   // the environment's command failed, or may not run
+	NoEyamlKey          Code = "no-eyaml-key"     // Subject is its file, or its variable
+	NoPuppetDB          Code = "no-puppetdb"      // Subject is the function
+	OnlyInPuppetDB      Code = "only-in-puppetdb" // Subject is the entity that a query asks for
 	OtherEnvironment    Code = "other-environment"
 	NotRecorded         Code = "not-recorded" // Subject is the question that a recording cannot answer
 )

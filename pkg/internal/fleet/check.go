@@ -21,6 +21,7 @@ import (
 type CheckRequest struct {
 	Request
 	Checks check.Options
+	Rules  []Rule
 	// Unused lists the code and data that no node uses.
 	Unused bool
 	Out    Out
@@ -42,6 +43,7 @@ func (s *Session) Check(ctx context.Context, request CheckRequest) (*report.Repo
 		return nil, err
 	}
 	defer r.close()
+	r.rules = newRuling(request.Rules, false)
 	if request.Out.Folder != "" {
 		r.opener.Version = r.configVersion
 	}

@@ -18,6 +18,11 @@ type CompileRequest struct {
 
 // Compile compiles a fleet.
 func (s *Session) Compile(ctx context.Context, request CompileRequest) (*report.Report, error) {
+	return s.compile(ctx, request, "compile", func(b batch) batch { return b })
+}
+
+// compile lets a command adapt the batch.
+func (s *Session) compile(ctx context.Context, request CompileRequest, command string, adapt func(batch) batch) (*report.Report, error) {
 	r, err := s.newRun(request.Request)
 	if err != nil {
 		return nil, err
@@ -36,7 +41,7 @@ func (s *Session) Compile(ctx context.Context, request CompileRequest) (*report.
 	if err != nil {
 		return nil, err
 	}
-	err = r.send(ctx, batch{
+	err = r.send(ctx, adapt(batch{
 		verb: "compiling", spec: job.Spec{Work: job.CompileWork, Format: out.Format, Classes: verifier.wanted()},
 		sides: []code.Side{side}, nodes: nodes,
 		handle: func(result *nodeResult) error {
@@ -44,7 +49,7 @@ func (s *Session) Compile(ctx context.Context, request CompileRequest) (*report.
 			verifier.consider(result)
 			return out.keep(result)
 		},
-	})
+	}))
 	if err != nil {
 		return nil, err
 	}
@@ -53,5 +58,5 @@ func (s *Session) Compile(ctx context.Context, request CompileRequest) (*report.
 	if err != nil {
 		return nil, err
 	}
-	return r.finish("compile", func(summary *report.Report) { summary.Verification = verification })
+	return r.finish(command, func(summary *report.Report) { summary.Verification = verification })
 }

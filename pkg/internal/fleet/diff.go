@@ -27,9 +27,11 @@ type DiffRequest struct {
 	ToPuppet string
 	ToFacts  map[string]string
 	Checks   check.Options
-	Rules    []diff.Rule
-	Notes    []string // for the report
-	NoSkip   bool
+	// Assertions are the rules whose new rows are findings.
+	Assertions []Rule
+	Rules      []diff.Rule
+	Notes      []string // for the report
+	NoSkip     bool
 	// A node that cannot be compared fails the run, unless it is among the Accepted or MinCompared is set and met.
 	MinCompared *Quorum
 	Accepted    inventory.Selection
@@ -62,6 +64,7 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 	}
 	defer r.close()
 	r.opener.Compared = true
+	r.rules = newRuling(request.Assertions, true)
 	for _, note := range c.Notes {
 		r.Note(note)
 	}

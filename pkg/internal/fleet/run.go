@@ -24,6 +24,7 @@ type run struct {
 
 	opener   code.Opener
 	site     site
+	rules    *ruling // or nil
 	standIns standInState
 }
 
@@ -76,7 +77,9 @@ func (r *run) close() {
 
 // finish makes the run's report, to which complete may add. The report is good even with an error.
 func (r *run) finish(command string, complete func(*report.Report)) (*report.Report, error) {
+	ofFleet := r.judgeRules()
 	summary := r.Report(command)
+	summary.AddFindings(ofFleet)
 	if len(summary.Nodes) > manyNodes {
 		runtime.GC() // so that a large report is written in the memory that the compiles have left
 	}

@@ -30,6 +30,7 @@ type site struct {
 	ledger *exports.Ledger // nil until the first batch
 	sides  []code.Side     // the ledger's
 	rounds int
+	now    time.Time
 
 	served      func(subject string) ([]byte, error) // set by a diff
 	trustsFirst bool                                 // the first side of a batch is a diff's trusted one
@@ -37,7 +38,7 @@ type site struct {
 
 func (r *run) openSite(given *Site) (err error) {
 	r.close() // a doctor opens the site for each round
-	r.site = site{id: rand.Text(), fleet: given.Exports == FleetExports}
+	r.site = site{id: rand.Text(), now: r.started, fleet: given.Exports == FleetExports}
 	r.site.puppetDB, err = given.client()
 	if r.site.puppetDB != nil {
 		r.site.memo = puppetdb.NewMemo(r.site.puppetDB)
@@ -135,6 +136,9 @@ func (s *site) spec(sides []code.Side) *job.Site {
 	if !s.fleet {
 		return spec
 	}
+	if spec.Now = s.now; s.ledger != nil {
+		spec.Queries = len(s.ledger.Queries())
+	}
 	for i, given := range sides {
 		same := func(other code.Side) bool { return other.Snapshot == given.Snapshot }
 		if i >= len(s.sides) || !same(s.sides[i]) {
@@ -154,6 +158,7 @@ func (s *site) answer(ctx context.Context, encoded []byte) ([]byte, error) {
 		return nil, err
 	}
 	var reply job.Reply
+	asksFleet := question.Side >= 0 && question.Side < len(s.sides)
 	switch topic, asksPuppetDB := question.Topic, s.puppetDB != nil; {
 	case topic == job.AskQuery && asksPuppetDB:
 		reply.Body, err = s.memo.Query(ctx, question.Subject)
@@ -161,8 +166,14 @@ func (s *site) answer(ctx context.Context, encoded []byte) ([]byte, error) {
 		reply.Body, err = s.memo.Exports(ctx, question.Subject)
 	case topic == job.AskCatalog && asksPuppetDB:
 		reply.Body, err = s.puppetDB.Catalog(ctx, question.Subject)
-	case topic == job.AskFleet && question.Side >= 0 && question.Side < len(s.sides):
+	case topic == job.AskFleet && asksFleet:
 		reply.Body = job.Encode(s.ledger.Offer(question.Side, question.Subject))
+	case topic == job.AskQueries && asksFleet:
+		reply.Body = job.Encode(s.ledger.Queries())
+	case topic == job.AskParts && asksFleet:
+		reply.Body = job.Encode(s.ledger.Answer(question.Side, question.Subject))
+	case topic == job.AskKnown && asksFleet:
+		reply.Body = job.Encode(s.ledger.Known(question.Side))
 	case topic == job.AskServed && s.served != nil:
 		reply.Body, err = s.served(question.Subject)
 	default:

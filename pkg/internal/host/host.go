@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"time"
 
-	"troupe/pkg/catalog"
 	"troupe/pkg/internal/diag"
 )
 
@@ -39,7 +38,7 @@ type Host interface {
 	// Exports returns the resources of a type, such as "File", that nodes export.
 	// The caller passes over those of exceptNode, and changes nothing in the list.
 	// Without a source the error is ErrNoPuppetDB.
-	Exports(ctx context.Context, typeName, exceptNode string) ([]Export, error)
+	Exports(ctx context.Context, typeName, exceptNode string) (*ExportList, error)
 }
 
 // ErrNoPuppetDB says that the host has no source of queries or exports.
@@ -97,12 +96,6 @@ const (
 	SRV       Record = "SRV"
 )
 
-// Export is a resource that a node exports.
-type Export struct {
-	Node     string
-	Resource catalog.Resource
-}
-
 // Guard unwinds the compile if err is a refusal, a limit or another *diag.Error.
 // It returns any other error as it is.
 func Guard(err error) error {
@@ -142,7 +135,7 @@ func (None) Resolve(_ context.Context, _ Record, name string) ([]string, error) 
 
 func (None) Query(context.Context, string) ([]byte, error) { return nil, ErrNoPuppetDB }
 
-func (None) Exports(context.Context, string, string) ([]Export, error) { return nil, ErrNoPuppetDB }
+func (None) Exports(context.Context, string, string) (*ExportList, error) { return nil, ErrNoPuppetDB }
 
 // UseKey is the action in the refusal of an eyaml key.
 const UseKey = "use the key"

@@ -121,7 +121,6 @@ func (t *Tape) Query(ctx context.Context, query string) ([]byte, error) {
 	return t.bytes(question{"query", query}, func() ([]byte, error) { return t.host.Query(ctx, query) })
 }
 
-func (t *Tape) Exports(ctx context.Context, typeName, exceptNode string) ([]Export, error) {
-	exports, err := ask(t, question{"exports of " + typeName, exceptNode}, false, func() ([]Export, error) { return t.host.Exports(ctx, typeName, exceptNode) })
-	return slices.Clone(exports), err
+func (t *Tape) Exports(ctx context.Context, typeName, exceptNode string) (*ExportList, error) {
+	return ask(t, question{"exports of " + typeName, exceptNode}, false, func() (*ExportList, error) { return t.host.Exports(ctx, typeName, exceptNode) })
 }

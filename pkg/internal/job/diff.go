@@ -128,6 +128,9 @@ func (d *differ) run(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := d.answerSaved(ctx, before, after); err != nil {
+		return err
+	}
 	if before != nil {
 		err = d.compare(ctx, before, after)
 	}
@@ -173,7 +176,7 @@ func (d *differ) compileBoth(ctx context.Context) {
 		d.to.Compiled = &Compiled{Result: &engine.Result{Err: failure}, Engine: Native}
 	case last > 0 && len(causes.Files) == 0 && d.repeats():
 		d.to.Compiled = d.from.Compiled
-		d.share(&d.to.side, d.to.Compiled)
+		d.share(ctx, &d.to.side, d.to.Compiled)
 	default:
 		if d.compile(ctx, &d.to); d.reroute {
 			d.Keep(d.to.Compiled)

@@ -26,6 +26,7 @@ type Side struct {
 	Node    inventory.Node
 	Run     engine.Run
 
+	index   int        // in the spec's Sides
 	fleet   *fleetHost // or nil
 	trusted bool       // it is not the change under review
 	placed  bool       // the dispatcher has chosen the environment, whichever the classifier names
@@ -55,7 +56,7 @@ type Compiled struct {
 func (j *Job) Compile(ctx context.Context, side Side) *Compiled {
 	j.Outcome.Compiles++
 	compiled := j.compile(ctx, side)
-	j.share(&side, compiled)
+	j.share(ctx, &side, compiled)
 	return compiled
 }
 

@@ -4,10 +4,10 @@
 package job
 
 import (
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"context"
 	"time"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
@@ -39,10 +39,9 @@ type Executor struct {
 	config       Config
 	files        *source.Cache
 	environments *environments
-	exports      *lru.Cache[exportsKey, []host.Export]
+	site         siteCaches
 	deltas       deltas
 	disguises    *lru.Cache[disguise, *snapshot.Snapshot]
-	offers       *lru.Cache[exportsKey, bool]
 	shown        *lru.Cache[statement, struct{}]
 }
 
@@ -50,11 +49,9 @@ type Executor struct {
 // what each environment has resolved.
 func New(config Config) *Executor {
 	files := source.NewCache(config.CacheBytes / 2)
-	exports, _ := lru.New[exportsKey, []host.Export](maxExportLists) // the size is positive
 	disguises, _ := lru.New[disguise, *snapshot.Snapshot](maxDisguises)
-	offers, _ := lru.New[exportsKey, bool](maxExportLists)
 	shown, _ := lru.New[statement, struct{}](maxStatements)
-	return &Executor{config: config, disguises: disguises, offers: offers, shown: shown, exports: exports, files: files, environments: newEnvironments(files, config.CacheBytes/2)}
+	return &Executor{config: config, disguises: disguises, shown: shown, site: newSiteCaches(), files: files, environments: newEnvironments(files, config.CacheBytes/2)}
 }
 
 // Job is one node's work in progress.
@@ -72,6 +69,7 @@ type Job struct {
 	executor *Executor
 	scratch  *local.Scratch // the node's vardir, or nil if it has the real one
 	reroute  bool
+	shared   []sharedCompile
 	borrowed [][]byte // buffers, which other jobs get once this one has ended
 
 	secrets     *secret.Watch // nil if values are shown

@@ -21,6 +21,7 @@ var features = map[string]func(*Spec) bool{
 	"private":         func(s *Spec) bool { return len(s.Private) > 0 },
 	"recording":       func(s *Spec) bool { return s.Host.Replay || s.Host.Record },
 	"fact-texts":      onAnySide(func(o engine.Options) bool { return slices.Contains(o.StandIns, "facts") }),
+	"queries":         func(s *Spec) bool { return s.Queries != nil || s.Site != nil && s.Site.Fleet != nil },
 	"recording-globs": func(s *Spec) bool {
 		return slices.ContainsFunc(s.Host.Reads, func(r recording.Read) bool { return r.Glob })
 	},

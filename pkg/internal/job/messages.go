@@ -44,8 +44,10 @@ type Spec struct {
 	TraceLevel TraceLevel    `msgpack:"trace_level,omitempty"`
 	TraceSlow  time.Duration `msgpack:"trace_slow,omitempty"`
 	// Site is nil if there is no source of exports or of answers to queries.
-	Site    *Site  `msgpack:"site,omitempty"`
-	Secrets Hiding `msgpack:"secrets,omitempty"`
+	Site *Site `msgpack:"site,omitempty"`
+	// Queries, if set, are answered in Outcome.Answers, beside any work.
+	Queries *Queries `msgpack:"queries,omitempty"`
+	Secrets Hiding   `msgpack:"secrets,omitempty"`
 	// PrivatePaths are the secret files and folders that lie outside the snapshots.
 	PrivatePaths []string `msgpack:"private_paths,omitempty"`
 	// Private holds texts that are hidden as if they had been Sensitive.
@@ -75,6 +77,9 @@ type Outcome struct {
 	NoPuppetDB bool `msgpack:"no_puppetdb,omitempty"`
 	// Shares has an entry for each side that was compiled, if the spec's Site asks for that.
 	Shares []exports.Share `msgpack:"shares,omitempty" redact:"safe"`
+	// Answers are to the spec's Queries. OldAnswers are those of a diff's old side.
+	Answers    *Answers `msgpack:"answers,omitempty" redact:"safe"`
+	OldAnswers *Answers `msgpack:"old_answers,omitempty" redact:"safe"`
 	// AbsentFacts were read by one of the node's compiles, and are not there.
 	AbsentFacts []string `msgpack:"absent_facts,omitempty"`
 	// UsedScratch and HostReads answer Spec.Host.

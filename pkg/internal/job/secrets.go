@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"hash/maphash"
 	"slices"
@@ -201,22 +202,22 @@ func (j *Job) noteFailure(code *snapshot.Snapshot, failure *diag.Error) *diag.Er
 	return &bare
 }
 
-// PublicCatalog returns a side's catalog with redact.Mask for all that depends on a secret, and for each
-// Sensitive value. A condition on it can tell nothing of them. It costs a compile if the job has met a secret.
-func (j *Job) PublicCatalog(ctx context.Context, side Side, compiled *Compiled) ([]byte, error) {
-	if !j.metSecret() || j.secrets.Shape() != 0 {
-		return compiled.Catalog, nil
-	}
-	index, decoys := max(0, slices.Index(j.task.Code, side.Code)), map[*Job][]byte{}
+// masked returns a compile's Catalog and Stored with redact.Mask for all that depends on a secret, and for each
+// Sensitive value. It costs another compile.
+func (j *Job) masked(ctx context.Context, side *Side, compiled *Compiled) (whole, stored []byte, err error) {
+	decoys := map[*Job]*Compiled{}
 	second := j.secondRun(func(second *Job) error {
-		again := second.Side(index)
+		again := second.Side(side.index)
 		again.Node, again.Options = side.Node, side.Options
-		decoys[second] = second.Compile(untraced(ctx), again).Catalog
+		decoys[second] = second.Compile(untraced(ctx), again)
 		return nil
 	})
 	defer second.returnBuffers()
-	hider := redact.NewHider(j.secrets.Sensitive())
-	return hideCatalog(hider, compiled.Catalog, decoys[second])
+	hider, decoy := redact.NewHider(j.secrets.Sensitive()), cmp.Or(decoys[second], &Compiled{Result: &engine.Result{}})
+	if whole, err = hideCatalog(hider, compiled.Catalog, decoy.Catalog); err == nil && compiled.Stored != nil {
+		stored, err = hideCatalog(hider, compiled.Stored, decoy.Stored)
+	}
+	return whole, stored, err
 }
 
 // distrust takes a result that was compiled elsewhere, where any of its values may have been a secret. A

@@ -9,20 +9,23 @@ import (
 	"troupe/pkg/internal/input/exports"
 )
 
-// shareDecoys gives the fleet, beside each export that depends on a secret, the one that decoys make. A collector's second run gets that.
+// shareDecoys gives the fleet, beside each export or part of an answer that depends on a secret, the one that decoys make. A collector's second run gets that.
 func (j *Job) shareDecoys(ctx context.Context) {
-	for _, share := range j.Outcome.Shares {
-		if len(share.Exports) == 0 {
+	for i := range j.Outcome.Shares {
+		share := &j.Outcome.Shares[i]
+		if len(share.Exports)+len(share.Parts) == 0 {
 			continue
 		}
 		second := j.secondRun(func(second *Job) error {
 			second.Compile(untraced(ctx), second.Side(share.Side))
 			return nil
 		})
-		var decoys map[string][]byte
+		var decoy exports.Share
 		if len(second.Outcome.Shares) > 0 {
-			decoys = second.Outcome.Shares[0].Exports
+			decoy = second.Outcome.Shares[0]
 		}
+		share.AddDecoyParts(decoy.Parts)
+		decoys := decoy.Exports
 		var moved []string
 		for typeName, resources := range share.Exports {
 			if !bytes.Equal(resources, decoys[typeName]) {
@@ -54,20 +57,11 @@ func (h *fleetHost) subjectFor(ctx context.Context, typeName string) (string, er
 
 // offered reports whether the fleet has anything to say to a question.
 func (h *fleetHost) offered(ctx context.Context, question Question) (bool, error) {
-	key := exportsKey{h.job.Spec.Site.ID, h.job.Spec.Site.Round, question}
-	if known, found := h.job.executor.offers.Get(key); found {
-		return known, nil
-	}
-	answer, err := h.job.ask(ctx, question)
-	if err != nil {
-		return false, err
-	}
-	offer, err := Decode[exports.Offer](answer)
-	if err != nil {
-		return false, err
-	}
-	h.job.executor.offers.Add(key, offer.HasDecoys)
-	return offer.HasDecoys, nil
+	site := h.job.Spec.Site
+	return h.job.executor.site.offers.get(runQuestion{site.ID, question}, site.Round, func() (bool, error) {
+		offer, err := askFor[exports.Offer](ctx, h.job, question)
+		return err == nil && offer.HasDecoys, err
+	})
 }
 
 // queryGate keeps sandboxed code from reading PuppetDB at will. The nil gate lets all through.

@@ -49,9 +49,7 @@ func serve(ctx context.Context, job *Job) error {
 
 // forgetSite drops the answers of a run that has no other job.
 func (j *Job) forgetSite() {
-	for _, key := range j.executor.exports.Keys() {
-		if j.Spec.Site != nil && key.run == j.Spec.Site.ID {
-			j.executor.exports.Remove(key)
-		}
+	if j.Spec.Site != nil {
+		j.executor.site.exports.forget(j.Spec.Site.ID)
 	}
 }

@@ -3,8 +3,10 @@ package job
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
@@ -27,6 +29,10 @@ type Site struct {
 	TrustsFirst bool `msgpack:"trusts_first,omitempty"`
 	// Share asks for Outcome.Shares.
 	Share bool `msgpack:"share,omitempty"`
+	// Queries counts those that nodes have put to the fleet. A share has the node's part of their answers.
+	Queries int `msgpack:"queries,omitempty"`
+	// Now is when the fleet's facts and catalogs count as stored.
+	Now time.Time `msgpack:"now,omitempty"`
 }
 
 // A Topic is what a Question is about.
@@ -38,6 +44,9 @@ const (
 	AskExports Topic = "exports" // a type; JSON rows
 	AskCatalog Topic = "catalog" // a certname; JSON rows
 	AskFleet   Topic = "fleet"   // a type; an exports.Offer
+	AskQueries Topic = "queries" // nothing; the texts of the queries that nodes have put to the fleet
+	AskParts   Topic = "parts"   // one of those; an exports.Answer
+	AskKnown   Topic = "known"   // nothing; the certnames whose rows take the place of PuppetDB's
 	AskServed  Topic = "served"  // a ServedQuestion; for each source, its diff.ServedChanges
 )
 
@@ -72,35 +81,73 @@ func (j *Job) ask(ctx context.Context, question Question) ([]byte, error) {
 	return reply.Body, nil
 }
 
-// maxExportLists is how many types' exports a worker keeps, decoded, for its next jobs.
-const maxExportLists = 256
-
-type exportsKey struct {
-	run      string
-	round    int
-	question Question
+// siteCaches hold what a worker has made of the dispatcher's answers, for its next jobs.
+type siteCaches struct {
+	exports *roundCache[*host.ExportList]
+	offers  *roundCache[bool] // whether there are decoys
+	answers *roundCache[*fleetAnswer]
+	known   *roundCache[*map[string]bool]
+	sets    *roundCache[*querySet]
 }
 
-func (j *Job) exports(ctx context.Context, round int, question Question, parse func([]byte) ([]host.Export, error)) ([]host.Export, error) {
-	key := exportsKey{j.Spec.Site.ID, round, question}
-	if kept, found := j.executor.exports.Get(key); found {
-		return kept, nil
+func newSiteCaches() siteCaches {
+	const runs, topics = 16, 256
+	return siteCaches{
+		newRoundCache[*host.ExportList](topics), newRoundCache[bool](topics),
+		newRoundCache[*fleetAnswer](topics), newRoundCache[*map[string]bool](runs), newRoundCache[*querySet](runs),
 	}
-	answer, err := j.ask(ctx, question)
+}
+
+// roundCache keeps what a question gave in a run's latest round.
+type roundCache[T any] struct {
+	kept *lru.Cache[runQuestion, ofRound[T]]
+}
+
+type runQuestion struct {
+	run string
+	Question
+}
+
+type ofRound[T any] struct {
+	round int
+	value T
+}
+
+func newRoundCache[T any](size int) *roundCache[T] {
+	kept, _ := lru.New[runQuestion, ofRound[T]](size) // the size is positive
+	return &roundCache[T]{kept}
+}
+
+func (c *roundCache[T]) get(question runQuestion, round int, work func() (T, error)) (T, error) {
+	if kept, found := c.kept.Get(question); found && kept.round == round {
+		return kept.value, nil
+	}
+	value, err := work()
+	if err == nil {
+		c.kept.Add(question, ofRound[T]{round, value})
+	}
+	return value, err
+}
+
+func (c *roundCache[T]) forget(run string) {
+	for _, question := range c.kept.Keys() {
+		if question.run == run {
+			c.kept.Remove(question)
+		}
+	}
+}
+
+// askFor is ask for a reply whose body is a message.
+func askFor[T any](ctx context.Context, j *Job, question Question) (*T, error) {
+	body, err := j.ask(ctx, question)
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := parse(answer)
+	message, err := Decode[T](body)
 	if err != nil {
-		return nil, diag.From(diag.Input, err)
+		return nil, diag.Errorf(diag.Internal, "cannot read the dispatcher's answer: %v", err)
 	}
-	for _, old := range j.executor.exports.Keys() {
-		if old.run == key.run && old.question == question {
-			j.executor.exports.Remove(old) // of an earlier round
-		}
-	}
-	j.executor.exports.Add(key, parsed)
-	return parsed, nil
+	return message, nil
 }
 
 // puppetDBHost reaches PuppetDB through the dispatcher.
@@ -117,70 +164,63 @@ func (h puppetDBHost) Query(ctx context.Context, query string) ([]byte, error) {
 	return h.job.ask(ctx, question)
 }
 
-func (h puppetDBHost) Exports(ctx context.Context, typeName, _ string) ([]host.Export, error) {
+func (h puppetDBHost) Exports(ctx context.Context, typeName, _ string) (*host.ExportList, error) {
 	question := Question{Topic: AskExports, Subject: typeName}
 	if err := h.job.gate.admit(question); err != nil {
 		return nil, err
 	}
-	return h.job.exports(ctx, 0, question, puppetdb.ParseExports)
-}
-
-// fleetHost lays the batch's exports over the stored ones.
-type fleetHost struct {
-	host.Host
-	job       *Job
-	side      int
-	sawStored bool
-}
-
-func (h *fleetHost) Exports(ctx context.Context, typeName, _ string) ([]host.Export, error) {
-	stored, err := h.Host.Exports(ctx, typeName, "") // the result serves other nodes too
-	if err != nil && !errors.Is(err, host.ErrNoPuppetDB) {
-		return nil, err
-	}
-	h.sawStored = h.sawStored || len(stored) > 0
-	site := h.job.Spec.Site
-	if site.Round == 0 {
-		return stored, nil
-	}
-	subject, err := h.subjectFor(ctx, typeName)
-	if err != nil {
-		return nil, err
-	}
-	return h.job.exports(ctx, site.Round, Question{Topic: AskFleet, Subject: subject, Side: site.Fleet[h.side]}, func(answer []byte) ([]host.Export, error) {
-		offer, err := Decode[exports.Offer](answer)
+	return h.job.executor.site.exports.get(runQuestion{h.job.Spec.Site.ID, question}, 0, func() (*host.ExportList, error) {
+		answer, err := h.job.ask(ctx, question)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read the fleet's exports: %w", err)
+			return nil, err
 		}
-		all, err := offer.Over(stored)
-		puppetdb.SortExports(all)
-		return all, err
+		stored, err := puppetdb.ParseExports(answer)
+		if err != nil {
+			return nil, diag.From(diag.Input, err)
+		}
+		return host.NewExportList(stored), nil
 	})
 }
 
 // joinSite gives a side the other nodes' exports, if the run has a source of them.
 func (j *Job) joinSite(side *Side, index int) {
 	site := j.Spec.Site
-	side.Run.StoreConfigs = site != nil || j.Spec.Host.replaysPuppetDB()
+	side.index, side.Run.StoreConfigs = index, site != nil || j.Spec.Host.replaysPuppetDB()
 	side.trusted = site != nil && site.TrustsFirst && index == 0
 	if site != nil && index < len(site.Fleet) {
 		side.fleet = &fleetHost{Host: side.Run.Host, job: j, side: index}
 		side.Run.Host, side.Run.Store = side.fleet, engine.StoreExports
 	}
+	if j.Spec.Queries != nil || side.fleet != nil && site.Share && site.Queries > 0 {
+		side.Run.Store = engine.StoreAltered
+	}
 }
 
-// share notes what the first compile of a side exports and collects.
-func (j *Job) share(side *Side, compiled *Compiled) {
-	if side.fleet == nil || !j.Spec.Site.Share ||
-		slices.ContainsFunc(j.Outcome.Shares, func(share exports.Share) bool { return share.Side == side.fleet.side }) {
+// sharedCompile is a side's first.
+type sharedCompile struct {
+	side     int
+	compiled *Compiled
+}
+
+// share notes what the first compile of a side gives to the rest of the fleet, and to the spec's queries.
+func (j *Job) share(ctx context.Context, side *Side, compiled *Compiled) {
+	inRounds := side.fleet != nil && j.Spec.Site.Share
+	if !inRounds && j.Spec.Queries == nil || j.reroute || slices.ContainsFunc(j.shared, func(s sharedCompile) bool { return s.side == side.index }) {
 		return
 	}
-	byType, err := exports.ByType(compiled.Stored)
-	if err != nil {
-		compiled.Err = diag.Errorf(diag.Internal, "cannot read the node's exports: %v", err)
+	node, err := j.storedNode(side, compiled)
+	if err == nil && j.Spec.Queries != nil && j.secrets.Shape() == 0 {
+		err = j.answer(ctx, side, compiled, node)
 	}
-	j.Outcome.Shares = append(j.Outcome.Shares, exports.Share{
-		Side: side.fleet.side, Certname: side.Node.Cert(), Failed: compiled.Err != nil,
-		Exports: byType, Collects: compiled.Collected, SawStored: side.fleet.sawStored,
-	})
+	j.shared = append(j.shared, sharedCompile{side.index, compiled})
+	share := exports.Share{Side: side.index, Certname: side.Node.Cert()}
+	if err == nil && inRounds {
+		err = side.fleet.fill(ctx, &share, compiled, node)
+	}
+	if err != nil && compiled.Err == nil {
+		compiled.Err = diag.From(diag.Internal, err)
+	}
+	if share.Failed = compiled.Err != nil; inRounds {
+		j.Outcome.Shares = append(j.Outcome.Shares, share)
+	}
 }

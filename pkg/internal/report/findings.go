@@ -18,6 +18,7 @@ const (
 	ValueCheck      Check = "value"
 	OwnerCheck      Check = "owner"
 	StaticUnitCheck Check = "static-unit"
+	RuleCheck       Check = "rule"
 	UnusedCheck     Check = "unused"
 )
 
@@ -57,7 +58,7 @@ func (f *Fault) Fails() bool { return f.Level == ErrorLevel && !f.Existing }
 // Finding is a fault with the nodes that share it. The wording is the first node's.
 type Finding struct {
 	Fault
-	Nodes []string `json:"nodes"` // empty for what is unused
+	Nodes []string `json:"nodes"` // empty for what is unused, and for a rule's fault as a whole
 }
 
 // AddFindings takes in all the findings of one node.
@@ -69,16 +70,28 @@ func (c *Collector) AddFindings(node string, findings []Fault) {
 	}
 }
 
-// sortedFindings puts those that fail the run first, then other errors, then warnings.
 func (c *Collector) sortedFindings() []Finding {
 	all := []Finding{}
 	for _, g := range c.findings.sorted() {
 		all = append(all, Finding{g.example, g.nodes})
 	}
+	sortFindings(all)
+	return all
+}
+
+// AddFindings adds some that belong to no node.
+func (r *Report) AddFindings(faults []Fault) {
+	for _, f := range faults {
+		r.Findings = append(r.Findings, Finding{f, []string{}})
+	}
+	sortFindings(r.Findings)
+}
+
+// sortFindings puts those that fail the run first, then other errors, then warnings.
+func sortFindings(all []Finding) {
 	slices.SortStableFunc(all, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(strconv.FormatBool(a.Existing), strconv.FormatBool(b.Existing)))
 	})
-	return all
 }
 
 // ChecksFail reports whether a finding fails the run.

@@ -36,6 +36,11 @@ func (v *view) isSecret(r *packed.Resource, parameter string) bool {
 	return false
 }
 
+// SecretTest returns what tells whether a parameter in a catalog is a secret by its place.
+func SecretTest(index *packed.Catalog) func(r *packed.Resource, parameter string) bool {
+	return (&view{Catalog: index}).isSecret
+}
+
 // hidesContent also knows the ways of the settings types, whose "value" is their content.
 func hidesContent(r *packed.Resource) bool {
 	if !mayHideContent(r) {

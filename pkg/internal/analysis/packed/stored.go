@@ -1,6 +1,7 @@
 package packed
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -20,9 +21,9 @@ var storedRelationships = []struct {
 var storedReference = regexp.MustCompile(`(?s)\A[A-Z][a-z0-9_]*(::[A-Z][a-z0-9_]*)*\[.+\]\z`)
 
 // StoredEdges returns the edges that PuppetDB's terminus sends for a catalog, given all its resources in their
-// stored form. As the terminus does, it refuses a relationship with a resource that the agent will not have.
-func StoredEdges(compiled, stored *Catalog) ([]StoredEdge, error) {
-	var edges []StoredEdge
+// stored form. As the terminus does, it refuses a relationship with a resource that the agent will not have;
+// the other edges come with that error.
+func StoredEdges(compiled, stored *Catalog) (edges []StoredEdge, refusal error) {
 	for _, edge := range compiled.Edges() {
 		edges = append(edges, StoredEdge{compiled.Resources[edge.Container].Key, compiled.Resources[edge.Content].Key, "contains"})
 	}
@@ -40,7 +41,8 @@ func StoredEdges(compiled, stored *Catalog) ([]StoredEdge, error) {
 			for ref := range r.Parameters.Get(kind.parameter).Texts() {
 				other, why := stored.related(ref, aliases)
 				if other == nil {
-					return nil, fmt.Errorf("PuppetDB cannot store the relationship %s { %s => %s }, because %s %s", r.Ref(), kind.parameter, ref, ref, why)
+					refusal = cmp.Or(refusal, fmt.Errorf("PuppetDB cannot store the relationship %s { %s => %s }, because %s %s", r.Ref(), kind.parameter, ref, ref, why))
+					continue
 				}
 				edge := StoredEdge{r.Key, other.Key, kind.name}
 				if kind.reversed {
@@ -52,7 +54,7 @@ func StoredEdges(compiled, stored *Catalog) ([]StoredEdge, error) {
 			}
 		}
 	}
-	return edges, nil
+	return edges, refusal
 }
 
 func aliasesOf(stored *Catalog) map[Key]int {

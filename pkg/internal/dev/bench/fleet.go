@@ -21,7 +21,7 @@ var parts = []struct {
 }{
 	{"peers", (*bench).peers}, {"slots", (*bench).slots}, {"large", (*bench).large},
 	{"diffs", (*bench).diffs}, {"tracing", (*bench).tracing}, {"shapes", (*bench).shapes},
-	{"serving", (*bench).serving},
+	{"serving", (*bench).serving}, {"rules", (*bench).rules}, {"settling", (*bench).settling},
 }
 
 func (b *bench) fleet() {

@@ -148,6 +148,12 @@ func (h *Host) Resolve(ctx context.Context, record host.Record, name string) ([]
 	return slices.Clone(read.Answers), err
 }
 
+// HasRows reports whether some reads hold the answer to a query.
+func HasRows(reads []Read, query string) bool {
+	known := find(reads, &Read{Query: query})
+	return known != nil && known.Error == ""
+}
+
 // Query implements host.Host.
 func (h *Host) Query(ctx context.Context, query string) ([]byte, error) {
 	read := Read{Query: query}
@@ -160,12 +166,12 @@ func (h *Host) Query(ctx context.Context, query string) ([]byte, error) {
 }
 
 // Exports implements host.Host. One answer serves all nodes.
-func (h *Host) Exports(ctx context.Context, typeName, exceptNode string) ([]host.Export, error) {
+func (h *Host) Exports(ctx context.Context, typeName, exceptNode string) (*host.ExportList, error) {
 	read := Read{Exports: typeName}
 	err := h.answer(&read, func() error {
 		exports, err := h.Host.Exports(ctx, typeName, "")
 		if err == nil {
-			read.Result, err = encodeExports(exports)
+			read.Result, err = encodeExports(exports.All())
 		}
 		return err
 	})
@@ -176,5 +182,5 @@ func (h *Host) Exports(ctx context.Context, typeName, exceptNode string) ([]host
 	if err != nil {
 		return nil, diag.Errorf(diag.Input, "the recorded exports of %s are no hash of nodes, each with a list of resources: %v", typeName, err)
 	}
-	return slices.DeleteFunc(exports, func(e host.Export) bool { return e.Node == exceptNode }), nil
+	return host.NewExportList(slices.DeleteFunc(exports, func(e host.Export) bool { return e.Node == exceptNode })), nil
 }

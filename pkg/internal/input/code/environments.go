@@ -131,6 +131,16 @@ func (p *Environments) Named(name string) (Side, error) {
 	return e.code, e.err
 }
 
+// Opened returns those that nodes have needed so far.
+func (p *Environments) Opened() (sides []Side) {
+	for _, e := range p.byName {
+		if e.opened && e.err == nil {
+			sides = append(sides, e.code)
+		}
+	}
+	return sides
+}
+
 // Of returns a node's own environment.
 func (p *Environments) Of(node *inventory.Node) (Side, *diag.Error) {
 	name, failure := node.NamedEnvironment()

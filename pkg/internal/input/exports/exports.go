@@ -1,4 +1,4 @@
-// Package exports lets the nodes of a batch collect what the others export.
+// Package exports lets the nodes of a batch collect what the others export, and query their facts and catalogs.
 //
 // The batch is compiled in rounds. Each round sees what the earlier ones exported
 // and nothing of its own, so the outcome does not depend on the order of the jobs.
@@ -15,6 +15,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
 	"troupe/pkg/catalog"
+	"troupe/pkg/internal/analysis/query"
 	"troupe/pkg/internal/host"
 )
 
@@ -29,7 +30,21 @@ type Share struct {
 	Collects []string `msgpack:"collects,omitempty"`
 	// SawStored says that PuppetDB had some of those.
 	SawStored bool `msgpack:"saw_stored,omitempty"`
+
+	// Asks lists the queries that it put to the fleet.
+	Asks []string `msgpack:"asks,omitempty"`
+	// SawStoredRows says that PuppetDB had rows for some of those.
+	SawStoredRows bool `msgpack:"saw_stored_rows,omitempty"`
+	// Parts holds its own parts of the answers to Ledger.Queries, by their index.
+	Parts map[int][]byte `msgpack:"parts,omitempty"`
+	// DecoyParts holds, for those that depend on a secret, what decoys make of them. That may be nothing.
+	DecoyParts map[int][]byte `msgpack:"decoy_parts,omitempty"`
+	// Sketch tells whether it may have a part in a query that has yet to be asked.
+	Sketch query.Sketch `msgpack:"sketch,omitempty"`
 }
+
+// Depends reports whether the compile asked anything of other nodes.
+func (s *Share) Depends() bool { return len(s.Collects)+len(s.Asks) > 0 }
 
 // DecoysOf returns the name under which a type's exports are offered as decoys made them. No collector asks for it.
 func DecoysOf(typeName string) string { return decoyMark + typeName }
@@ -102,6 +117,7 @@ func (o *Offer) Over(stored []host.Export) ([]host.Export, error) {
 type Ledger struct {
 	mu    sync.RWMutex
 	sides []map[string]*account // by the node's name
+	queries
 }
 
 type account struct {
@@ -112,9 +128,9 @@ type account struct {
 
 // NewLedger returns a ledger before the first round.
 func NewLedger(sides int) *Ledger {
-	l := &Ledger{sides: make([]map[string]*account, sides)}
+	l := &Ledger{sides: make([]map[string]*account, sides), queries: queries{places: map[string]int{}}}
 	for i := range l.sides {
-		l.sides[i] = map[string]*account{}
+		l.sides[i], l.parts = map[string]*account{}, append(l.parts, map[int]map[string][]byte{})
 	}
 	return l
 }
@@ -144,26 +160,56 @@ func (l *Ledger) Offer(side int, typeName string) *Offer {
 // A node that has none failed before it could be compiled.
 type Round map[string][]Share
 
-// Close takes a round in. It returns, sorted, the nodes that must be compiled again
-// because what they collect has changed.
-func (l *Ledger) Close(round Round) []string {
+// Next is what another round must do. With neither kind of node, the rounds have ended.
+type Next struct {
+	// Stale nodes saw exports or answers that have since changed.
+	Stale []string
+	// Surveyed nodes may have rows for a query that the round was the first to ask.
+	Surveyed []string
+	// Waiting nodes asked such a query. They become stale if it has rows.
+	Waiting []string
+	// Discovering says that the round asked a new query, or was the survey for one.
+	Discovering bool
+}
+
+// Close takes a round in. The lists that it returns are sorted.
+func (l *Ledger) Close(round Round) Next {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	stale := map[string]bool{}
+	wasSurveyed := l.surveyed
+	l.surveyed = len(l.texts)
+	fresh := l.addQueries(round)
+	stale, surveyed, waiting := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	changed := make([]changes, len(l.sides))
 	for side, accounts := range l.sides {
-		changed := changes{byType: map[string]*changers{}}
+		changed[side] = changes{byType: map[string]*changers{}, answers: map[int]bool{}}
 		for name, shares := range round {
 			before, after := accounts[name], l.next(side, name, shares)
-			changed.note(before, after)
+			changed[side].note(before, after)
+			l.replaceParts(side, name, before, after, changed[side].answers)
 			accounts[name] = after
 		}
 		for name, a := range accounts {
-			if changed.concern(a) {
-				stale[name] = true
+			if slices.ContainsFunc(fresh, func(q *query.Query) bool { return q.MayMatch(a.Certname, a.Sketch) }) {
+				surveyed[name] = true
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(stale))
+	if len(surveyed) == 0 {
+		l.surveyed = len(l.texts) // no node has rows for them
+	}
+	for side, accounts := range l.sides {
+		for name, a := range accounts {
+			isStale, waits := l.answersChanged(a, &changed[side], wasSurveyed)
+			if isStale || changed[side].concern(a) {
+				stale[name] = true
+			} else if waits {
+				waiting[name] = true
+			}
+		}
+	}
+	sorted := func(set map[string]bool) []string { return slices.Sorted(maps.Keys(set)) }
+	return Next{sorted(stale), sorted(surveyed), sorted(waiting), wasSurveyed < len(l.texts)}
 }
 
 func (l *Ledger) next(side int, name string, shares []Share) *account {
@@ -181,9 +227,12 @@ func (l *Ledger) next(side int, name string, shares []Share) *account {
 		next.known, next.compiled = true, true
 	case before != nil && before.compiled:
 		next.Exports, next.known, next.compiled = before.Exports, true, true
+		next.Parts, next.DecoyParts = before.Parts, before.DecoyParts
 	case side > 0:
 		earlier := l.sides[side-1][name]
-		next.Exports, next.known = earlier.Exports, earlier.known
+		if next.Exports, next.known = earlier.Exports, earlier.known; earlier.known {
+			next.Parts, next.DecoyParts = earlier.Parts, earlier.DecoyParts
+		}
 	}
 	return next
 }
@@ -206,8 +255,9 @@ func (c *changers) besides(certname string) bool { return c != nil && (c.more ||
 
 // changes is what a round changed on one side.
 type changes struct {
-	byType map[string]*changers
-	known  *changers // those whose stored exports no longer count
+	byType  map[string]*changers
+	answers map[int]bool // by the query's index
+	known   *changers    // those whose stored exports no longer count
 }
 
 func (c *changes) note(before, after *account) {
@@ -231,45 +281,61 @@ func (c *changes) concern(a *account) bool {
 		slices.ContainsFunc(a.Collects, func(name string) bool { return c.byType[name].besides(a.Certname) })
 }
 
-// Doubts returns, for each collector, the sorted nodes that failed and may export what it collects.
-// Stored tells what a node has exported to PuppetDB; it is nil without one.
+// Doubts returns, for each node that depends on others, the sorted nodes that failed and may export what it
+// collects or have rows that it asks for. Stored tells what a node has exported to PuppetDB; it is nil without one.
 func (l *Ledger) Doubts(stored func(certname, typeName string) bool) map[string][]string {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	doubts := map[string][]string{}
-	for _, accounts := range l.sides {
-		suspects := map[string][]string{} // by type
-		for name, collector := range accounts {
-			for _, typeName := range collector.Collects {
-				if _, done := suspects[typeName]; !done {
-					suspects[typeName] = l.suspects(accounts, typeName, stored)
-				}
-				for _, suspect := range suspects[typeName] {
-					if suspect != name {
-						doubts[name] = append(doubts[name], suspect)
-					}
-				}
+	failed := make([][]string, len(l.sides))
+	for side, accounts := range l.sides {
+		for name, a := range accounts {
+			if a.Failed {
+				failed[side] = append(failed[side], name)
 			}
 		}
 	}
-	for name, failed := range doubts {
-		slices.Sort(failed)
-		doubts[name] = slices.Compact(failed)
+	// Most nodes ask alike, and share one list.
+	doubts, byQuestions := map[string][]string{}, map[string][]string{}
+	for name := range l.sides[0] {
+		var questions []any
+		for _, accounts := range l.sides {
+			questions = append(questions, accounts[name].Collects, l.catalogQueries(accounts[name]))
+		}
+		key := fmt.Sprint(questions...)
+		suspects, done := byQuestions[key]
+		if !done {
+			for side, accounts := range l.sides {
+				suspects = append(suspects, l.suspects(accounts, accounts[name], failed[side], stored)...)
+			}
+			suspects = slices.Compact(slices.Sorted(slices.Values(suspects)))
+			byQuestions[key] = suspects
+		}
+		if at, found := slices.BinarySearch(suspects, name); found {
+			suspects = slices.Concat(suspects[:at], suspects[at+1:])
+		}
+		if len(suspects) > 0 {
+			doubts[name] = suspects
+		}
 	}
 	return doubts
 }
 
-func (l *Ledger) suspects(accounts map[string]*account, typeName string, stored func(certname, typeName string) bool) (names []string) {
-	for name, a := range accounts {
-		if !a.Failed {
-			continue
-		}
+func (l *Ledger) suspects(accounts map[string]*account, asker *account, failed []string, stored func(certname, typeName string) bool) (names []string) {
+	asked := l.catalogQueries(asker)
+	for _, name := range failed {
 		// Of a node that never compiled, anything is possible.
-		known, exported := stored != nil, stored != nil && stored(a.Certname, typeName)
-		for _, side := range l.sides {
-			known, exported = known || side[name].known, exported || side[name].Exports[typeName] != nil
+		onAnySide := func(has func(*account) bool) bool {
+			return slices.ContainsFunc(l.sides, func(side map[string]*account) bool { return has(side[name]) })
 		}
-		if exported || !known {
+		known := onAnySide(func(a *account) bool { return a.known })
+		mayExport := func(typeName string) bool {
+			return !known && stored == nil || stored != nil && stored(accounts[name].Certname, typeName) ||
+				onAnySide(func(a *account) bool { return a.Exports[typeName] != nil })
+		}
+		mayHaveRows := func(index int) bool {
+			return !known || onAnySide(func(a *account) bool { return a.Parts[index] != nil })
+		}
+		if slices.ContainsFunc(asker.Collects, mayExport) || slices.ContainsFunc(asked, mayHaveRows) {
 			names = append(names, name)
 		}
 	}

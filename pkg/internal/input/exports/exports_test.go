@@ -43,7 +43,7 @@ func TestRoundsEndInAFixedPoint(t *testing.T) {
 				share, seen := fleet[name].compile(name, ledger)
 				round[name], saw[name] = []Share{share}, seen
 			}
-			stale = ledger.Close(round)
+			stale = ledger.Close(round).Stale
 		}
 		for name, node := range fleet {
 			if _, seen := node.compile(name, ledger); seen != saw[name] {
@@ -59,7 +59,7 @@ func TestAnExporterThatFailsOnTheNewSide(t *testing.T) {
 		"web":     {{Certname: "web", Exports: map[string][]byte{"Member": []byte("old")}}, {Side: 1, Certname: "web", Failed: true}},
 		"lb":      {{Certname: "lb", Collects: []string{"Member"}}},
 		"monitor": {{Certname: "monitor", Collects: []string{"Check"}}},
-	})
+	}).Stale
 	got := fmt.Sprintf("%v %s %v", stale, ledger.Offer(1, "Member").ByNode["web"], ledger.Doubts(nil))
 	if want := "[lb] old map[lb:[web]]"; got != want {
 		t.Errorf("got %s, want %s", got, want)

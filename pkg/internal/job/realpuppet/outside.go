@@ -74,7 +74,7 @@ func (i *inquiry) exports(ctx context.Context, typeName string) ([]byte, error) 
 		return nil, err
 	}
 	rows := []any{}
-	for _, export := range exports {
+	for _, export := range exports.All() {
 		if export.Node != i.certname {
 			rows = append(rows, catalog.Hash{{Key: "node", Value: export.Node}, {Key: "resource", Value: export.Resource}})
 		}

@@ -191,7 +191,7 @@ func (s *server) compile(ctx context.Context, outside Outside, node *inventory.N
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errOverran)
 	defer cancel()
-	request["store"] = [...]string{engine.StoreNothing: "", engine.StoreExports: "exports", engine.StoreAll: "all"}[outside.Store]
+	request["store"] = [...]string{engine.StoreNothing: "", engine.StoreExports: "exports", engine.StoreAll: "all", engine.StoreAltered: "all"}[outside.Store]
 	request["decoys"] = secretsRequest(outside.Secrets)
 	asked := inquiry{outside: outside.Host, certname: node.Cert()}
 	if vardir := s.stage.vardir; vardir != nil {

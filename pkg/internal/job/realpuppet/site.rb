@@ -111,7 +111,7 @@ module Site
       type = resource.resource_type
       name = given[(resource.key_attributes.first || :name).to_s] if !type.respond_to?(:isomorphic?) || type.isomorphic?
       aliases = [given['alias']].flatten.compact
-      aliases += [name].compact - [resource.title.to_s] - aliases
+      aliases += [name].compact - (resource[:name] == :main ? [] : [resource.title.to_s]) - aliases
       aliases.empty? ? given : given.merge('alias' => aliases)
     end
 

@@ -140,4 +140,5 @@ const (
 	StoreNothing = eval.StoreNothing
 	StoreExports = eval.StoreExports
 	StoreAll     = eval.StoreAll
+	StoreAltered = eval.StoreAltered
 )

@@ -5,15 +5,24 @@ import (
 	"slices"
 	"strings"
 
+	"troupe/pkg/catalog"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/eval"
+	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
 )
 
-// prepare works out the top scope's variables, as a Puppet server does before a compile.
-func (e *Environment) prepare(node *Node, files *source.Reader) *eval.Node {
-	facts := node.Facts.Copy(3)
+// StoredFacts returns a node's facts as PuppetDB gets them, with $trusted among them.
+func (e *Environment) StoredFacts(node *Node) catalog.Hash {
+	facts, certified := e.factsOf(node)
+	facts.PutField("trusted", certified)
+	return types.ToDocument(facts).(catalog.Hash)
+}
+
+// factsOf returns $facts and $trusted.
+func (e *Environment) factsOf(node *Node) (facts, certified *value.Hash) {
+	facts = node.Facts.Copy(3)
 	sentTrusted, _ := facts.Field("trusted").(*value.Hash)
 	facts.Delete(value.String("trusted"))
 	for _, fact := range []value.Entry{
@@ -25,6 +34,12 @@ func (e *Environment) prepare(node *Node, files *source.Reader) *eval.Node {
 			facts.Put(fact.Key, fact.Value)
 		}
 	}
+	return facts, trusted(node.Name, sentTrusted).Merge(node.Trusted)
+}
+
+// prepare works out the top scope's variables, as a Puppet server does before a compile.
+func (e *Environment) prepare(node *Node, files *source.Reader) *eval.Node {
+	facts, certified := e.factsOf(node)
 	server := e.serverFacts()
 
 	const setByCompile = 8
@@ -46,7 +61,7 @@ func (e *Environment) prepare(node *Node, files *source.Reader) *eval.Node {
 	variables.PutField("environment", value.String(e.settings.Environment))
 	return &eval.Node{
 		Name: node.Name, Facts: frozen(facts), ServerFacts: frozen(server), Variables: variables, Classes: node.Classes, SkipNodeBlocks: node.SkipNodeBlocks,
-		Trusted: frozen(trusted(node.Name, sentTrusted).Merge(node.Trusted)),
+		Trusted: frozen(certified),
 	}
 }
 

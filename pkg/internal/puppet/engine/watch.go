@@ -104,7 +104,7 @@ func (w *watchedHost) Query(ctx context.Context, query string) ([]byte, error) {
 	return answer, err
 }
 
-func (w *watchedHost) Exports(ctx context.Context, typeName, exceptNode string) ([]host.Export, error) {
+func (w *watchedHost) Exports(ctx context.Context, typeName, exceptNode string) (*host.ExportList, error) {
 	defer w.step("exports of " + typeName)()
 	return w.host.Exports(ctx, typeName, exceptNode)
 }

@@ -34,9 +34,9 @@ func (c *compile) importExports(k *collector) {
 		failure := *diag.From(diag.Input, err) // the host may give the same one to other compiles
 		panic(&failure)
 	}
-	for i := range exports {
+	for _, i := range exportCandidates(exports, k.query) {
 		c.budget.Tick()
-		export := &exports[i]
+		export := &exports.All()[i]
 		if export.Node == c.node.Name || !exportMatches(k.query, &export.Resource) {
 			continue
 		}
@@ -55,6 +55,37 @@ func (c *compile) importExports(k *collector) {
 		c.exporters[r] = export.Node
 		k.take(int32(len(k.table.resources) - 1))
 	}
+}
+
+// exportCandidates returns the sorted positions of the exports that may match, so that a node pays for what it collects, and not for the fleet.
+func exportCandidates(exports *host.ExportList, q *query) []int32 {
+	if positions, narrowed := narrowExports(exports, q); narrowed {
+		return positions
+	}
+	all := make([]int32, len(exports.All()))
+	for i := range all {
+		all[i] = int32(i)
+	}
+	return all
+}
+
+func narrowExports(exports *host.ExportList, q *query) (positions []int32, narrowed bool) {
+	switch {
+	case q == nil || q.op == syntax.NotEqual:
+		return nil, false
+	case q.left != nil:
+		left, narrowsLeft := narrowExports(exports, q.left)
+		right, narrowsRight := narrowExports(exports, q.right)
+		if q.op == syntax.Or {
+			return slices.Compact(slices.Sorted(slices.Values(slices.Concat(left, right)))), narrowsLeft && narrowsRight
+		} else if !narrowsLeft || narrowsRight && len(right) < len(left) {
+			return right, narrowsRight
+		}
+		return left, true
+	case q.attribute == tagAttr:
+		return exports.With("tag", strings.ToLower(value.Text(q.value))), true
+	}
+	return exports.With(q.attribute.String(), types.ToDocument(stringified(q.value, 0))), true
 }
 
 func (c *compile) importParams(stored *catalog.Resource) []param {

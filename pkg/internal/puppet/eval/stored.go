@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/puppet/types"
@@ -24,22 +25,62 @@ const (
 	StoreNothing Storing = iota
 	StoreExports
 	StoreAll // those of the catalog, and the exported ones
+	// StoreAltered is the exported ones, and at least those that storing changes by more than the order of keys.
+	StoreAltered
 )
 
 // encodeStored returns a msgpack array of resources, or nil for none.
 func (c *compile) encodeStored(which Storing) []byte {
 	var chosen []*resource
 	for _, r := range c.resources {
-		if r.exported || which == StoreAll && !r.virtual {
+		if r.exported || !r.virtual && (which == StoreAll || which == StoreAltered && mayAlter(r)) {
 			chosen = append(chosen, r)
 		}
 	}
 	if chosen == nil {
 		return nil
 	}
-	e := &encoder{c: c, stored: true, containers: which == StoreAll}
+	e := &encoder{c: c, stored: true, containers: which != StoreExports}
 	e.resources(chosen)
 	return e.out
+}
+
+// mayAlter is false for most resources, and much cheaper than to store one.
+func mayAlter(r *resource) bool {
+	if r.parts().fromTitle != nil || r.numbered() || isMain(r) {
+		return true
+	}
+	for i := range r.params {
+		p := &r.params[i]
+		if p.name == aliasAttr || (p.name == nameAttr || p.name == r.kind.namevar) && !value.Same(p.value, value.String(r.title)) || !survivesStoring(p.value, 0) {
+			return true
+		}
+		if array, ok := p.value.(*value.Array); ok && slices.Contains(unordered, p.name.String()) && len(value.Flatten(array.Items)) > 1 {
+			return true
+		}
+	}
+	return false
+}
+
+func survivesStoring(v value.Value, depth int) bool {
+	switch v := v.(type) {
+	case value.Int, value.Bool, value.UndefValue:
+		return true
+	case value.String:
+		return !v.IsBytes() && utf8.ValidString(string(v))
+	case *value.Ref:
+		return v.Plain
+	case *value.Array:
+		budget.CheckNesting(depth)
+		return !slices.ContainsFunc(v.Items, func(item value.Value) bool { return !survivesStoring(item, depth+1) })
+	case *value.Hash:
+		budget.CheckNesting(depth)
+		return !slices.ContainsFunc(v.Entries(), func(entry value.Entry) bool {
+			key, isText := entry.Key.(value.String)
+			return !isText || storedKey(key) != string(key) || !survivesStoring(entry.Value, depth+1)
+		})
+	}
+	return false
 }
 
 // storeParams makes e.params what PuppetDB gives back: plain data, with strings
@@ -48,7 +89,9 @@ func (e *encoder) storeParams(r *resource, sensitive []string) {
 	for i := range e.params {
 		e.params[i].value = stringified(e.params[i].value, 0)
 	}
-	if aliases := r.kind.storedAliases(r.title, e.params); len(aliases) > 0 && !isMain(r) {
+	if aliases := r.kind.storedAliases(r.title, e.params); isMain(r) {
+		e.put(aliasAttr, value.Strings([]string{r.title})) // its name is a symbol, and so not its title
+	} else if len(aliases) > 0 {
 		e.put(aliasAttr, &value.Array{Items: aliases})
 	}
 	e.params = slices.DeleteFunc(e.params, func(p param) bool { return slices.Contains(sensitive, p.name.String()) })

@@ -47,7 +47,11 @@ func (t text) findings() {
 	shown, rest := head(t, ofNodes, shownErrors, "finding")
 	for i := range shown {
 		t.finding(&shown[i])
-		t.nodes(shown[i].Nodes)
+		if len(shown[i].Nodes) > 0 {
+			t.nodes(shown[i].Nodes)
+		} else {
+			t.printf("\n")
+		}
 	}
 	rest()
 }
@@ -79,7 +83,7 @@ func checkTotal(r *report.Report) string {
 		}
 	}
 	total := "The checks found " + report.Count(errors, "error")
-	if errors > 0 {
+	if len(failing) > 0 {
 		total += ", on " + report.Count(len(failing), "node") + ","
 	}
 	total += " and " + report.Count(len(ofNodes)-errors, "warning")

@@ -70,7 +70,9 @@ func outlineOf(r *report.Report, s Style) *outline {
 	}
 	add("Problems", false, sentences(failure, d.Problems))
 	add(failed, false, itemsOf(r.Errors, s.errorItem(failure)))
-	add("Would fail on the agent", false, itemsOf(failing, s.findingItem))
+	isRule := func(f report.Finding) bool { return f.Check == report.RuleCheck }
+	add("Would fail on the agent", false, itemsOf(slices.DeleteFunc(slices.Clone(failing), isRule), s.findingItem))
+	add("Broken rules", false, itemsOf(slices.DeleteFunc(failing, func(f report.Finding) bool { return !isRule(f) }), s.findingItem))
 	add("Differences from real Puppet", false, verificationItems(r))
 	add("Not compared", false, s.notComparedItems(d))
 	add("Already broken", false, itemsOf(d.StillFailing, s.errorItem(caution)))

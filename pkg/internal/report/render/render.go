@@ -20,13 +20,17 @@ func Formats() []string { return slices.Sorted(maps.Keys(writers)) }
 
 // Write writes the report in one of the Formats.
 func Write(r *report.Report, w io.Writer, format string, style Style) error {
-	if !style.Actions || format != "text" {
-		return writers[format](w, r, style)
+	if style.Actions && format == "text" {
+		defer stopCommands(w)()
 	}
+	return writers[format](w, r, style)
+}
+
+// stopCommands keeps GitHub Actions from obeying what follows.
+func stopCommands(w io.Writer) (resume func()) {
 	token := rand.Text()
 	fmt.Fprintf(w, "::stop-commands::%s\n", token)
-	defer fmt.Fprintf(w, "::%s::\n", token)
-	return writers[format](w, r, style)
+	return func() { fmt.Fprintf(w, "::%s::\n", token) }
 }
 
 func writeJSON(w io.Writer, r *report.Report, _ Style) error {

@@ -5,7 +5,7 @@
 #
 #   ruby terminus.rb DIR CERTIFICATES NODE...
 #
-# DIR holds puppetdb.conf, environments/ and real/.
+# DIR holds puppetdb.conf, environments/ and real/, and may hold facts/NODE.json.
 
 require 'json'
 require 'puppet'
@@ -29,9 +29,10 @@ names.each do |name|
   trusted = Puppet::Context::TrustedInformation.new('remote', name, { 'pp_role' => name[/\A[a-z]+/] })
   Puppet.override(current_environment: environment, rich_data: true, trusted_information: trusted) do
     run = SecureRandom.uuid
-    facts = Puppet::Node::Facts.new(name, 'clientcert' => name, 'clientversion' => Puppet.version, 'clientnoop' => false, 'run' => run)
+    given = File.exist?("#{dir}/facts/#{name}.json") ? JSON.parse(File.read("#{dir}/facts/#{name}.json")) : { 'run' => run }
+    facts = Puppet::Node::Facts.new(name, given.merge('clientcert' => name, 'clientversion' => Puppet.version, 'clientnoop' => false))
     Puppet::Node::Facts.indirection.terminus(:puppetdb).save(Puppet::Node::Facts.indirection.request(:save, name, facts, environment: environment))
-    sleep 0.02 until stored?('facts', "name = 'run' and value = '#{run}'")
+    sleep 0.02 until stored?('inventory', given.key?('run') ? "facts.run = '#{run}'" : "certname = '#{name}'")
     node = Puppet::Node.new(name, environment: environment)
     node.fact_merge(facts)
     node.trusted_data = trusted.to_h
