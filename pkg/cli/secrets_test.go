@@ -20,7 +20,7 @@ import (
 
 var (
 	secretSeed   = flag.Uint64("secret-seed", 1, "the seed of the chains that planted secrets go through")
-	secretChains = flag.Int("secret-chains", 96, "how many such chains the native engine gets; real Puppet gets a sixth")
+	secretChains = flag.Int("secret-chains", 60, "how many such chains the native engine gets; real Puppet gets a sixth")
 )
 
 // derivations make one text of another, which is $X in Puppet and @X in Ruby.

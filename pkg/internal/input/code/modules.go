@@ -21,7 +21,7 @@ import (
 
 // mountModules puts the modules of a side's Puppetfile where they would be deployed.
 func (o *Opener) mountModules(ctx context.Context, m *mounter, options *engine.Options) error {
-	modules, err := o.readPuppetfile(ctx, m.code, options.Code)
+	modules, err := o.readPuppetfile(ctx, o.forPuppetfile(ctx, m, options.Code), options.Code)
 	if err != nil {
 		return err
 	}

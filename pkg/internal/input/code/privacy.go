@@ -1,6 +1,7 @@
 package code
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -93,6 +94,27 @@ func (o *Opener) workingTree(ctx context.Context, name string) *workingTree {
 	return tree
 }
 
+// realRoot returns where the code lies on the disk, or where a revision's working tree has it.
+func (m *mounter) realRoot(root string) string {
+	if m.origin != nil && m.origin.Folder != "" {
+		root = path.Join(m.origin.Folder, strings.TrimPrefix(root, m.origin.Code))
+	}
+	return realPath(root)
+}
+
+// forPuppetfile returns the code as its Puppetfile may read it. Nothing hides what that
+// puts in an error or an address, so in a sandbox it gets no file that git does not track.
+func (o *Opener) forPuppetfile(ctx context.Context, m *mounter, root string) *snapshot.Snapshot {
+	if !o.Sandbox {
+		return m.code
+	}
+	root = m.realRoot(root)
+	return m.code.WithPrivacy(asOnDisk(snapshot.Privacy{Withheld: func(_, onDisk string) bool {
+		tree := o.workingTree(ctx, root)
+		return tree != nil && !redact.IsConfiguration(onDisk) && tree.untracked().has(onDisk) && !tree.untracked().has(root)
+	}}, m.origin.copiesDisk))
+}
+
 // layout is what decides the privacy of one side's files. It never changes once the side is open.
 type layout struct {
 	code     *snapshot.Snapshot
@@ -111,10 +133,7 @@ type layout struct {
 
 // privacy works out which files of a side are secret, which a sandbox withholds, and which travel only on request.
 func (o *Opener) privacy(ctx context.Context, m *mounter, options *engine.Options, known *settings.Settings) (snapshot.Privacy, error) {
-	l := &layout{code: m.code, root: options.Code, realRoot: realPath(options.Code), needed: pathSet{}, mounted: pathSet{}, private: pathSet{}, outside: pathSet{}}
-	if m.origin != nil && m.origin.Folder != "" {
-		l.realRoot = realPath(path.Join(m.origin.Folder, strings.TrimPrefix(options.Code, m.origin.Code)))
-	}
+	l := &layout{code: m.code, root: options.Code, realRoot: m.realRoot(options.Code), needed: pathSet{}, mounted: pathSet{}, private: pathSet{}, outside: pathSet{}}
 	l.findNeeded(options, known)
 	for _, folder := range o.StandIns.Mounts {
 		l.mounted.add(paths.Absolute(folder), path.Join(l.root, folder))
@@ -144,19 +163,33 @@ func (o *Opener) privacy(ctx context.Context, m *mounter, options *engine.Option
 	if o.Sandbox && len(l.outside) > 0 {
 		privacy.Withheld = l.isWithheld
 	}
-	return privacy, nil
+	return asOnDisk(privacy, m.origin.copiesDisk), nil
 }
 
 // AsPrivate gives a copy of the side's files, which is not on the disk, the side's own privacy.
 func (s Side) AsPrivate(copied *snapshot.Snapshot) *snapshot.Snapshot {
+	return copied.WithPrivacy(asOnDisk(s.Snapshot.Privacy(), func(string) bool { return true }))
+}
+
+// asOnDisk judges the files that are copies by their originals, which have the same paths on the disk.
+func asOnDisk(privacy snapshot.Privacy, isCopy func(name string) bool) snapshot.Privacy {
 	original := func(rule snapshot.Rule) snapshot.Rule {
 		if rule == nil {
 			return nil
 		}
-		return func(name, _ string) bool { return rule(name, realPath(name)) }
+		return func(name, onDisk string) bool {
+			if onDisk == "" && isCopy(name) {
+				onDisk = realPath(name)
+			}
+			return rule(name, onDisk)
+		}
 	}
-	privacy := s.Snapshot.Privacy()
-	return copied.WithPrivacy(snapshot.Privacy{Secret: original(privacy.Secret), Withheld: original(privacy.Withheld), OnRequest: original(privacy.OnRequest)})
+	return snapshot.Privacy{Secret: original(privacy.Secret), Withheld: original(privacy.Withheld), OnRequest: original(privacy.OnRequest)}
+}
+
+// copiesDisk reports whether a file is the working tree's, read through git as a checkout would give it.
+func (o *Origin) copiesDisk(name string) bool {
+	return o != nil && o.revision != nil && !o.IsRevision() && o.Holds(name)
 }
 
 func (l *layout) findNeeded(options *engine.Options, known *settings.Settings) {
@@ -273,7 +306,7 @@ func (l *layout) moduleOf(name string) string {
 }
 
 func (l *layout) isSecret(name, onDisk string) bool {
-	if redact.IsConfiguration(name) {
+	if redact.IsConfiguration(cmp.Or(onDisk, name)) {
 		return false
 	}
 	if l.private.has(name) || l.private.has(onDisk) {
@@ -312,7 +345,7 @@ func (l *layout) isWithheld(name, onDisk string) bool {
 }
 
 func (l *layout) travelsOnRequest(name, onDisk string) bool {
-	if onDisk == "" || redact.IsConfiguration(name) {
+	if onDisk == "" || redact.IsConfiguration(onDisk) {
 		return false
 	}
 	if paths.Within(l.realRoot, onDisk) {
