@@ -76,7 +76,9 @@ func (t *dataType) constructors() []constructor {
 	}
 	switch t.kind {
 	case kRuntime:
-		panic(diag.Decline("making an instance of the Ruby class %s", t.text))
+		if t.text != "" {
+			panic(diag.Decline("making an instance of the Ruby class %s", t.text))
+		}
 	case kObject:
 		return t.objectConstructors()
 	case kTuple:
@@ -85,6 +87,11 @@ func (t *dataType) constructors() []constructor {
 		return builtInConstructors()[kHash]
 	}
 	return builtInConstructors()[t.kind]
+}
+
+// constructs reports whether new takes v as its only argument.
+func (t *dataType) constructs(v value.Value) bool {
+	return slices.ContainsFunc(t.constructors(), func(c constructor) bool { return c.params.hasItems([]value.Value{v}, 0) })
 }
 
 func (e Env) convert(t *dataType, args []value.Value) value.Value {

@@ -219,8 +219,8 @@ func (a arguments) timeRange() *dataType {
 	for i, v := range a.list {
 		if value.IsDefault(v) || value.IsUndef(v) {
 			continue
-		} else if a.base.kind == kTimespan && (v.Kind() == value.KindFloat || v.Kind() == value.KindHash) {
-			panic(diag.Decline("a %s as a limit of Timespan[]", value.TypeName(v))) // Puppet does not convert it as new() does
+		} else if a.base.kind == kTimespan && (v.Kind() == value.KindFloat || v.Kind() == value.KindHash && !a.base.constructs(v)) {
+			panic(diag.Decline("this %s as a limit of Timespan[]", value.TypeName(v))) // Puppet does not convert it as new() does
 		}
 		length, _ := lengthOf(Env{}.convert(bare[a.base.kind], []value.Value{v}))
 		ends[i] = &length
