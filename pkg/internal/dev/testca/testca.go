@@ -111,6 +111,7 @@ func (a *Authority) WriteSSLDir(folder string, own *Identity) (err error) {
 func (a *Authority) Client(own *Identity) *tls.Config {
 	config := &tls.Config{RootCAs: x509.NewCertPool()}
 	config.RootCAs.AddCert(a.Root.Certificate)
+	config.RootCAs.AddCert(a.Signer.Certificate)
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 		if own == nil {
 			return &tls.Certificate{}, nil
