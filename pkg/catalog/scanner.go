@@ -8,6 +8,8 @@ import (
 	"math"
 
 	code "github.com/vmihailenco/msgpack/v5/msgpcode"
+
+	wire "troupe/proto/token"
 )
 
 type tokenKind uint8
@@ -31,9 +33,7 @@ type token struct {
 
 func (t token) float() float64 { return math.Float64frombits(t.number) }
 
-// scanner splits msgpack into tokens, in place: the library's decoder copies
-// every string, which would triple the cost of writing JSON. After an error it
-// gives only nulls.
+// scanner splits msgpack into tokens, in place. After an error it gives only nulls.
 type scanner struct {
 	data   []byte
 	offset int
@@ -68,80 +68,57 @@ func (s *scanner) key() token {
 }
 
 func (s *scanner) next() token {
-	if s.offset >= len(s.data) {
+	rest := s.data[s.offset:]
+	kind, size, count := wire.Header(rest)
+	switch {
+	case kind == wire.Array:
+		s.offset += size
+		return token{arrayToken, uint64(count)}
+	case kind == wire.Hash:
+		s.offset += size
+		return token{hashToken, uint64(count)}
+	case len(rest) < max(1, size+count):
 		s.fail(io.ErrUnexpectedEOF)
 		return token{}
 	}
-	first := s.data[s.offset]
-	s.offset++
-	switch {
-	case code.IsFixedString(first):
-		return s.skip(stringToken, uint64(first&code.FixedStrMask))
-	case code.IsFixedNum(first):
-		return token{intToken, uint64(int8(first))}
-	case code.IsFixedMap(first):
-		return token{hashToken, uint64(first & code.FixedMapMask)}
-	case code.IsFixedArray(first):
-		return token{arrayToken, uint64(first & code.FixedArrayMask)}
-	}
-	switch first {
-	case code.Nil:
-	case code.False, code.True:
-		return token{boolToken, uint64(first - code.False)}
-	case code.Str8, code.Str16, code.Str32:
-		return s.skip(stringToken, s.unsigned(1<<(first-code.Str8)))
-	case code.Bin8, code.Bin16, code.Bin32:
-		return s.skip(stringToken, s.unsigned(1<<(first-code.Bin8)))
-	case code.Array16, code.Array32:
-		return token{arrayToken, s.unsigned(2 << (first - code.Array16))}
-	case code.Map16, code.Map32:
-		return token{hashToken, s.unsigned(2 << (first - code.Map16))}
-	case code.Uint8, code.Uint16, code.Uint32, code.Uint64:
-		number := s.unsigned(1 << (first - code.Uint8))
-		if number > math.MaxInt64 {
-			return token{uintToken, number}
-		}
-		return token{intToken, number}
-	case code.Int8, code.Int16, code.Int32, code.Int64:
-		size := 1 << (first - code.Int8)
-		unused := 64 - 8*size
-		return token{intToken, uint64(int64(s.unsigned(size)<<unused) >> unused)}
-	case code.Float:
-		return token{floatToken, math.Float64bits(float64(math.Float32frombits(uint32(s.unsigned(4)))))}
-	case code.Double:
-		return token{floatToken, s.unsigned(8)}
-	case code.Ext8, code.Ext16, code.Ext32:
-		return s.bigInteger(s.unsigned(1 << (first - code.Ext8)))
+	s.offset += size + count
+	switch payload := rest[size : size+count]; kind {
+	case wire.Text:
+		return token{stringToken, uint64(count)}
+	case wire.Null:
+	case wire.Bool:
+		return token{boolToken, uint64(rest[0] - code.False)}
+	case wire.Small:
+		return token{intToken, uint64(int8(rest[0]))}
+	case wire.Signed, wire.Unsigned, wire.Float:
+		return numberOf(kind, wire.Number(payload), 8*count)
+	case wire.Extension:
+		return s.bigInteger(payload)
 	default:
-		s.fail(fmt.Errorf("no catalog holds the type %#x", first))
+		s.fail(fmt.Errorf("no catalog holds the type %#x, or it is cut short", rest[0]))
 	}
 	return token{}
 }
 
-func (s *scanner) bigInteger(length uint64) token {
-	extension := s.unsigned(1)
-	t := s.skip(digitsToken, length)
-	digits := bytes.TrimPrefix(s.payload(t), []byte("-"))
-	if extension != bigIntegerExtension || len(digits) == 0 || digits[0] == '0' || len(bytes.Trim(digits, "0123456789")) > 0 {
+func numberOf(kind wire.Kind, number uint64, bits int) token {
+	switch {
+	case kind == wire.Signed:
+		return token{intToken, uint64(int64(number<<(64-bits)) >> (64 - bits))}
+	case kind == wire.Float && bits == 32:
+		return token{floatToken, math.Float64bits(float64(math.Float32frombits(uint32(number))))}
+	case kind == wire.Float:
+		return token{floatToken, number}
+	case number > math.MaxInt64:
+		return token{uintToken, number}
+	}
+	return token{intToken, number}
+}
+
+func (s *scanner) bigInteger(payload []byte) token {
+	digits := bytes.TrimPrefix(payload[1:], []byte("-"))
+	if payload[0] != bigIntegerExtension || len(digits) == 0 || digits[0] == '0' || len(bytes.Trim(digits, "0123456789")) > 0 {
 		s.fail(errors.New("an extension type that is no big integer"))
 		return token{}
 	}
-	return t
-}
-
-// unsigned reads a big-endian number of the given size.
-func (s *scanner) unsigned(size int) (number uint64) {
-	for _, b := range s.payload(s.skip(stringToken, uint64(size))) {
-		number = number<<8 | uint64(b)
-	}
-	return number
-}
-
-func (s *scanner) skip(kind tokenKind, length uint64) token {
-	if length > uint64(len(s.data)-s.offset) {
-		s.fail(io.ErrUnexpectedEOF)
-		return token{}
-	}
-	s.offset += int(length)
-	return token{kind, length}
+	return token{digitsToken, uint64(len(payload) - 1)}
 }

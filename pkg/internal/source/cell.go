@@ -3,10 +3,14 @@ package source
 import "sync/atomic"
 
 // Cell holds one answer that follows from the files alone, such as the function that a call
-// site names. The zero Cell is empty, and safe for concurrent use.
+// site names. It is a Memo of one entry, whose hit is a single load for a reader that needs no
+// replay. The zero Cell is empty, and safe for concurrent use.
+//
+// Only the compile that sets entry writes answer, and it does so before quiet first leaves 0. So
+// whoever sees a quiet other than 0 may read answer. Quiet is only ever the stamp of readers for
+// whom a replay would do nothing: it stays 0 for an entry with warnings or effects, and is never
+// recording, as such a reader needs every read. Losing a race for it merely costs a replay.
 type Cell[V any] struct {
-	// quiet is 0 until answer is set. Then it is the stamp of the latest reader that had nothing
-	// to replay. Such a reader need not touch the entry, which would miss the cache.
 	quiet  atomic.Uint64
 	answer V
 	entry  atomic.Pointer[Entry[V]]
@@ -14,7 +18,7 @@ type Cell[V any] struct {
 
 // The stamps of readers. Each sieve has a further one.
 const (
-	recording  = 1 // all that it reads, for itself or for a entry
+	recording  = 1 // all that it reads, for itself or for an entry
 	heedless   = 2 // it wants nothing but warnings
 	firstSieve = 3
 )

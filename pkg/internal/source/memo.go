@@ -7,14 +7,23 @@ import (
 	"troupe/pkg/internal/observe"
 )
 
-// A diff skips a compile on the strength of the reads that it recorded, so these must hold:
-//   - Work reads the snapshot only through its Reader, and takes nothing from the node.
-//   - Every use of an answer counts as all the reads behind it, those of the answers that it used too.
-//   - A sieve may drop only the reads that it does not want, and its wants never change.
+// A memo must not be observable: a compile gets the same answer, warnings and record of reads whether
+// it did the work or found it done. The diff rests on that, as it skips a node that read nothing
+// which changed, and a read that a hit failed to replay would hide a change. So:
+//
+//   - Work reaches files only through the Reader, and knows nothing of the node. While it runs, all
+//     that it reads and says goes to its trail alone, and reaches the compile when the entry is used.
+//     The first use is thus the same as any other.
+//   - A trail names the trails of the entries that its work used. They form a graph without cycles,
+//     since an entry is used only once it is complete, and a reader replays each trail once.
+//   - Work that unwinds is not kept, but its trail is replayed: a failure rests on reads too.
+//   - Work that asked the host is volatile, as is all work that used it, and none of that is kept.
+//   - An entry never changes once it is kept, but for the hints blank and residue. Each holds the
+//     sieve that it is true of, so a stale one costs time and nothing else.
+//   - A sieve drops only the reads that it does not want, and its wants never change.
 
 // Memo remembers, for all the compiles of one Tree, answers that follow from its
-// files alone. A hit replays the reads and the warnings behind the answer. The
-// zero Memo is ready, and safe for concurrent use.
+// files alone. The zero Memo is ready, and safe for concurrent use.
 type Memo[K comparable, V any] struct {
 	entries Table[K, *Entry[V]]
 }

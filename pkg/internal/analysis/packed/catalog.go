@@ -8,6 +8,8 @@ import (
 	"math/bits"
 	"strings"
 	"unsafe"
+
+	"troupe/proto/token"
 )
 
 // Catalog is the index of a catalog. It is not safe for concurrent use.
@@ -74,7 +76,7 @@ func IndexBeside(data []byte, like *Catalog) (*Catalog, error) {
 	c := &Catalog{}
 	document := ValueOf(data)
 	k, size, count := document.header()
-	if k != hash {
+	if k != token.Hash {
 		return nil, errMalformed
 	}
 	for rest := document[size:]; count > 0; count-- {
@@ -97,7 +99,7 @@ func IndexBeside(data []byte, like *Catalog) (*Catalog, error) {
 // indexResources passes over the bytes once, where Items and Pairs would do so three times.
 func (c *Catalog) indexResources(v Value, like *Catalog) (rest Value, ok bool) {
 	k, size, count := v.header()
-	if k != array || count > len(v) {
+	if k != token.Array || count > len(v) {
 		return "", false
 	}
 	c.Resources, rest = make([]Resource, count), v[size:]
@@ -122,7 +124,7 @@ func (c *Catalog) indexResources(v Value, like *Catalog) (rest Value, ok bool) {
 func (r *Resource) read(v Value) bool {
 	k, size, count := v.header()
 	rest := v[size:]
-	for ; k == hash && count > 0; count-- {
+	for ; k == token.Hash && count > 0; count-- {
 		var key string
 		var item Value
 		if key, rest = rest.cutKey(); key == "parameters" && rest.IsHash() {
@@ -136,7 +138,7 @@ func (r *Resource) read(v Value) bool {
 		r.set(key, item)
 	}
 	r.whole = v[:len(v)-len(rest)]
-	return k == hash
+	return k == token.Hash
 }
 
 func (r *Resource) cutParameters(v Value) (parameters, rest Value) {
@@ -233,7 +235,7 @@ func (c *Catalog) Edges() []Edge {
 
 func cutEdge(v Value) (source, target string, rest Value) {
 	k, size, count := v.header()
-	if k != hash {
+	if k != token.Hash {
 		_, rest = v.cut()
 		return "", "", rest
 	}

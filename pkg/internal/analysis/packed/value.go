@@ -4,6 +4,8 @@ import (
 	"iter"
 	"unsafe"
 
+	"troupe/proto/token"
+
 	code "github.com/vmihailenco/msgpack/v5/msgpcode"
 
 	"troupe/pkg/catalog"
@@ -12,58 +14,7 @@ import (
 // Value is the msgpack of one value. The empty Value stands for one that is absent.
 type Value string
 
-type kind uint8
-
-const (
-	invalid kind = iota
-	scalar
-	text
-	array
-	hash
-)
-
-// header reads the token at the start of v. It gives the size of its header, and
-// the bytes of its payload or else the number of its elements or pairs.
-func (v Value) header() (k kind, size, count int) {
-	if v == "" {
-		return invalid, 0, 0
-	}
-	first, width := v[0], 0
-	switch {
-	case code.IsFixedString(first):
-		return text, 1, int(first & code.FixedStrMask)
-	case code.IsFixedMap(first):
-		return hash, 1, int(first & code.FixedMapMask)
-	case code.IsFixedArray(first):
-		return array, 1, int(first & code.FixedArrayMask)
-	case code.IsFixedNum(first), first == code.Nil, first == code.False, first == code.True:
-		return scalar, 1, 0
-	case first >= code.Uint8 && first <= code.Int64:
-		return scalar, 1, 1 << ((first - code.Uint8) % 4)
-	case first == code.Float, first == code.Double:
-		return scalar, 1, 4 << (first - code.Float)
-	case first >= code.Str8 && first <= code.Str32:
-		k, width = text, 1<<(first-code.Str8)
-	case first >= code.Bin8 && first <= code.Bin32:
-		k, width = text, 1<<(first-code.Bin8)
-	case first == code.Array16, first == code.Array32:
-		k, width = array, 2<<(first-code.Array16)
-	case first == code.Map16, first == code.Map32:
-		k, width = hash, 2<<(first-code.Map16)
-	case first >= code.Ext8 && first <= code.Ext32:
-		k, width = scalar, 1<<(first-code.Ext8)
-	}
-	if k == invalid || len(v) <= width {
-		return invalid, 0, 0
-	}
-	for i := range width {
-		count = count<<8 | int(v[1+i])
-	}
-	if k == scalar {
-		count++ // the extension's type
-	}
-	return k, 1 + width, count
-}
+func (v Value) header() (kind token.Kind, size, count int) { return token.Header(v) }
 
 // cut splits the first value off. Both results are empty if that is malformed.
 func (v Value) cut() (first, rest Value) {
@@ -80,11 +31,11 @@ func (v Value) cut() (first, rest Value) {
 		k, size, count := v[end:].header()
 		end += size
 		switch k {
-		case invalid:
+		case token.Invalid:
 			return "", ""
-		case array:
+		case token.Array:
 			pending += count
-		case hash:
+		case token.Hash:
 			pending += 2 * count
 		default:
 			end += count
@@ -108,17 +59,17 @@ func (v Value) cutKey() (key string, rest Value) {
 }
 
 // IsText reports whether v is a string.
-func (v Value) IsText() bool { k, _, _ := v.header(); return k == text }
+func (v Value) IsText() bool { k, _, _ := v.header(); return k == token.Text }
 
 // IsArray reports whether v is an array.
-func (v Value) IsArray() bool { k, _, _ := v.header(); return k == array }
+func (v Value) IsArray() bool { k, _, _ := v.header(); return k == token.Array }
 
 // IsHash reports whether v is a hash, which a rich value is too.
-func (v Value) IsHash() bool { k, _, _ := v.header(); return k == hash }
+func (v Value) IsHash() bool { k, _, _ := v.header(); return k == token.Hash }
 
 // Text returns a string's content, and "" for any other value.
 func (v Value) Text() string {
-	if k, size, _ := v.header(); k == text {
+	if k, size, _ := v.header(); k == token.Text {
 		return string(v[size:])
 	}
 	return ""
@@ -152,7 +103,7 @@ func (v Value) count() (number int) {
 func (v Value) Items() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		k, size, count := v.header()
-		for item, rest := Value(""), v[size:]; k == array && count > 0; count-- {
+		for item, rest := Value(""), v[size:]; k == token.Array && count > 0; count-- {
 			if item, rest = rest.cut(); item == "" || !yield(item) {
 				return
 			}
@@ -164,7 +115,7 @@ func (v Value) Items() iter.Seq[Value] {
 func (v Value) Pairs() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
 		k, size, count := v.header()
-		for key, item, rest := "", Value(""), v[size:]; k == hash && count > 0; count-- {
+		for key, item, rest := "", Value(""), v[size:]; k == token.Hash && count > 0; count-- {
 			key, rest = rest.cutKey()
 			if item, rest = rest.cut(); item == "" || !yield(key, item) {
 				return
@@ -188,9 +139,9 @@ func (v Value) Texts() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for rest := v; rest != ""; {
 			switch k, size, count := rest.header(); {
-			case k == array:
+			case k == token.Array:
 				rest = rest[size:]
-			case k == text && size+count <= len(rest):
+			case k == token.Text && size+count <= len(rest):
 				if !yield(string(rest[size : size+count])) {
 					return
 				}

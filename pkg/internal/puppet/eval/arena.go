@@ -1,6 +1,11 @@
 package eval
 
-// arena hands out zeroed slices from chunks that it reuses.
+// arena hands out zeroed slices from chunks that the next compile takes over.
+//
+// Nothing that outlives a compile may point into one: no Puppet value, which a memo or a reused result
+// could keep, and no part of a Result. Go would not notice, and the next node's data would show there.
+// All of a chunk that is not handed out is zero, which reset restores. A slice's capacity ends where
+// the next one begins, so the built-in append can never write over a neighbour; only grow widens one.
 type arena[T any] struct {
 	chunks [][]T
 	used   int // how many chunks
@@ -28,8 +33,11 @@ func (a *arena[T]) make(length int) []T {
 func (a *arena[T]) nextChunk() {
 	if a.used < len(a.chunks) {
 		a.taken = a.chunks[a.used][:0]
-	} else if a.taken = make([]T, 0, chunkLength); a.used < mostChunks {
-		a.chunks = append(a.chunks, a.taken[:chunkLength])
+	} else {
+		a.taken = make([]T, 0, chunkLength)
+		if a.used < mostChunks {
+			a.chunks = append(a.chunks, a.taken[:chunkLength])
+		}
 	}
 	a.used++
 }
