@@ -35,11 +35,13 @@ func TestMain(m *testing.M) {
 //	mode OCTAL FILE           check a file's permissions
 func TestScripts(t *testing.T) {
 	examples, _ := filepath.Abs("../../examples")
+	testdata, _ := filepath.Abs("testdata")
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Values[testKey{}] = env.T()
 			env.Setenv("EXAMPLES", examples)
+			env.Setenv("TESTDATA", testdata)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
