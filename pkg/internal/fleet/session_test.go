@@ -76,7 +76,9 @@ func TestCompileKeepsCatalogsAndSettlesExports(t *testing.T) {
 }
 
 func TestCheckFindsACycle(t *testing.T) {
-	summary, err := open(t, fleet.Config{}).Check(t.Context(), fleet.CheckRequest{Request: site(t, `notify { 'a': } -> notify { 'b': } -> Notify['a']`)})
+	request := fleet.CheckRequest{Request: site(t, `notify { 'a': } -> notify { 'b': } -> Notify['a']`)}
+	request.Checks.Checks = []report.Check{"cycle"}
+	summary, err := open(t, fleet.Config{}).Check(t.Context(), request)
 	check(t, err)
 	if !summary.Fails() || len(summary.Findings) != 1 || len(summary.Findings[0].Nodes) != 2 {
 		t.Errorf("found %+v", summary.Findings)
@@ -100,7 +102,7 @@ func TestTraceProfilesEveryNode(t *testing.T) {
 }
 
 func TestDoctorNamesWhatIsMissing(t *testing.T) {
-	summary, err := open(t, fleet.Config{}).Doctor(t.Context(), fleet.DoctorRequest{Request: site(t, `notify { lookup('greeting'): }`)})
+	summary, _, err := open(t, fleet.Config{}).Doctor(t.Context(), site(t, `notify { lookup('greeting'): }`))
 	check(t, err)
 	if text, _ := json.Marshal(summary.Doctor); !strings.Contains(string(text), "greeting") {
 		t.Errorf("the key is not in %s", text)

@@ -20,7 +20,7 @@ import (
 
 var kedaDefinition = flag.String("keda", "testdata/scaledobject.yaml", "the file that defines a ScaledObject")
 
-var kustomizations = []string{"base", "keda", "hpa", "puppet", "dispatcher"}
+var kustomizations = []string{"base", "keda", "hpa", "puppet", "dispatcher", "serve"}
 
 func render(t *testing.T, kustomization string) string {
 	t.Helper()

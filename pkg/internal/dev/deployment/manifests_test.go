@@ -14,6 +14,9 @@ import (
 	"strings"
 	"testing"
 
+	"troupe/pkg/internal/dev/agent"
+	"troupe/pkg/internal/dev/testca"
+
 	"go.yaml.in/yaml/v4"
 
 	"troupe/pkg/internal/dev/pooltest"
@@ -265,6 +268,22 @@ func TestManifestsRun(t *testing.T) {
 			t.Errorf("the worker logged %s", line)
 		}
 	}
+
+	t.Run("serving", func(t *testing.T) {
+		const owner, pod = "Deployment/troupe-serve", "serve-0"
+		c.objects["Secret/troupe/troupe-ssl"] = &object{} // the user's to supply
+		ca := testca.New(testca.QuickKey)
+		if err := ca.WriteSSLDir(c.volume(pod, "ssl"), ca.Issue("troupe", testca.QuickKey())); err != nil {
+			t.Fatal(err)
+		}
+		writeFile(t, c.volume(pod, "code")+"/environments/production/manifests/site.pp", "notify { 'served': }")
+		pooltest.Start(t, c.command(owner, pod))
+		c.awaitProbes(owner, pod)
+		web := agent.Simulate("web", "https://"+c.address(pod, 8140), ca.Client(ca.Issue("web", testca.QuickKey())))
+		if answer := must(web.Catalog(t.Context(), agent.CatalogForm("web", "production", []byte("{}")))); !strings.Contains(string(answer.Body), `"served"`) {
+			t.Errorf("got %d: %s", answer.Status, answer.Body)
+		}
+	})
 
 	t.Run("with Puppet", func(t *testing.T) {
 		version := finish(t, exec.Command(testkit.Need(t, "puppet"), "--version"), 0, "")

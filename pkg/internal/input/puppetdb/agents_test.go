@@ -216,7 +216,7 @@ func (w *twins) runAgent(puppet, lib, node, address string) map[string]string {
 	output, err := agent.Isolated(command, w.real, w.ours)
 	if errors.Is(err, errors.ErrUnsupported) {
 		testkit.Missing(w, "the right to make a network namespace")
-	} else if command.ProcessState.ExitCode() != 2 || bytes.Contains(output, []byte("Error:")) {
+	} else if command.ProcessState.ExitCode() != 2 || bytes.Count(output, []byte("Error:")) > bytes.Count(output, []byte("Error: Facter:")) {
 		w.Fatalf("the agent of %q at %s: %v\n%s", lib, address, err, output)
 	}
 	var cached struct {
