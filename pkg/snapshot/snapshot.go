@@ -54,10 +54,11 @@ func New(mounts ...Mount) (*Snapshot, error) {
 			return nil, fmt.Errorf("cannot mount at %q: there is no file system", mount.Path)
 		}
 		mount.Path = path.Clean(mount.Path)
-		s.mounts = slices.DeleteFunc(s.mounts, func(m Mount) bool { return m.Path == mount.Path })
 		s.mounts = append(s.mounts, mount)
 	}
-	slices.SortFunc(s.mounts, func(a, b Mount) int { return strings.Compare(a.Path, b.Path) })
+	slices.Reverse(s.mounts)
+	slices.SortStableFunc(s.mounts, func(a, b Mount) int { return strings.Compare(a.Path, b.Path) })
+	s.mounts = slices.CompactFunc(s.mounts, func(a, b Mount) bool { return a.Path == b.Path })
 	return s, nil
 }
 
@@ -104,7 +105,7 @@ func (s *Snapshot) ReadDir(name string) ([]fs.DirEntry, error) {
 	}
 	entries := make([]fs.DirEntry, 0, len(listed)+len(below))
 	for _, entry := range listed {
-		if slices.Contains(below, entry.Name()) {
+		if _, hidden := slices.BinarySearch(below, entry.Name()); hidden {
 			continue
 		}
 		if entry.Type()&fs.ModeSymlink != 0 {
@@ -152,12 +153,35 @@ func (s *Snapshot) ReadFile(name string) ([]byte, error) {
 
 // MountOf finds the innermost mount over a clean path, and the path's name in it.
 func (s *Snapshot) MountOf(name string) (mount Mount, inner string, found bool) {
-	for _, mount := range slices.Backward(s.mounts) {
-		if inner, found := paths.Below(mount.Path, name); found {
-			return mount, inner, true
+	for at := name; at != ""; at = at[:max(strings.LastIndexByte(at, '/'), min(1, len(at)-1))] {
+		if index, found := s.search(at); found {
+			inner, found = paths.Below(at, name)
+			return s.mounts[index], inner, found
 		}
 	}
 	return Mount{}, "", false
+}
+
+// search finds the first mount that does not sort before a path. There may be thousands, one for each file that git ignores.
+func (s *Snapshot) search(name string) (index int, found bool) {
+	return slices.BinarySearchFunc(s.mounts, name, func(mount Mount, name string) int { return strings.Compare(mount.Path, name) })
+}
+
+// waysDown lists, sorted, the children of a folder that are mounts or lead to one.
+func (s *Snapshot) waysDown(folder string) (children []string) {
+	prefix := strings.TrimSuffix(folder, "/") + "/"
+	first, _ := s.search(prefix)
+	for _, mount := range s.mounts[first:] {
+		inner, below := strings.CutPrefix(mount.Path, prefix)
+		if !below {
+			break
+		}
+		if child, _, _ := strings.Cut(inner, "/"); child != "" {
+			children = append(children, child)
+		}
+	}
+	slices.Sort(children)
+	return slices.Compact(children)
 }
 
 // LeadsToMount reports whether a mount lies below name, which is then a folder.
@@ -177,19 +201,6 @@ func (s *Snapshot) waysThroughLinks(folder string) []string {
 	}
 	slices.Sort(children)
 	return slices.Compact(children)
-}
-
-// waysDown lists the children of a folder that are mounts or lead to one.
-func (s *Snapshot) waysDown(folder string) []string {
-	var children []string
-	for _, mount := range s.mounts {
-		if inner, found := paths.Below(folder, mount.Path); found && inner != "." {
-			if child, _, _ := strings.Cut(inner, "/"); !slices.Contains(children, child) {
-				children = append(children, child)
-			}
-		}
-	}
-	return children
 }
 
 // pathError names the snapshot's path, never the mounted file system's own.

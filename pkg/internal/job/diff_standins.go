@@ -11,6 +11,7 @@ import (
 // wants are the codes of errors that the server would not give, as it has what this run lacks.
 var wants = map[diag.Code]string{
 	diag.NoEyamlKey: "a missing key", diag.NoPuppetDB: "having no PuppetDB", diag.NotRecorded: "a recording",
+	diag.MissingLibrary: "a library that this machine lacks",
 }
 
 // standInOf names something that a failed compile read in place of what the server has, or gives "".

@@ -16,7 +16,7 @@ import (
 type repository struct {
 	// top is its working tree as git names it, and code and inner are --code as given and as seen from there.
 	top, code, inner string
-	ignored          []string // what git ignores, from the top; a folder stands for all in it
+	ignored          []string // what git ignores, from the top and sorted; a folder stands for all in it
 }
 
 // findRepository gives an error if the code is in none. The folder itself need not be checked out.
@@ -35,9 +35,10 @@ func findRepository(ctx context.Context, code string) (*repository, error) {
 	listing, err := g.ask(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	for name := range strings.SplitSeq(listing, "\x00") {
 		if name != "" {
-			g.ignored = append(g.ignored, name)
+			g.ignored = append(g.ignored, strings.TrimSuffix(name, "/"))
 		}
 	}
+	slices.Sort(g.ignored)
 	return g, err
 }
 
@@ -112,7 +113,12 @@ func (g *repository) branchOf(ctx context.Context, revision string) string {
 
 func (g *repository) ignores(name string) bool {
 	inner, inside := g.nameOf(name)
-	return inside && slices.ContainsFunc(g.ignored, func(ignored string) bool { return paths.Within(strings.TrimSuffix(ignored, "/"), inner) })
+	for ; inside && inner != "." && inner != "/"; inner = path.Dir(inner) {
+		if _, found := slices.BinarySearch(g.ignored, inner); found {
+			return true
+		}
+	}
+	return false
 }
 
 // commit returns the commit that a revision names, or "".
