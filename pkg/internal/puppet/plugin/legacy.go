@@ -8,6 +8,7 @@ import (
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/reuse"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
 )
@@ -74,12 +75,12 @@ func (f *legacyFunction) Call(call *function.Call) (result value.Value) {
 			if first == nil {
 				s.postponed = append(s.postponed, f)
 			}
-		} else if !identical(f.place, s.bodyOf(f).place) { // another block has taken the name
+		} else if !reuse.Identical(f.place, s.bodyOf(f).place) { // another block has taken the name
 			known = nil
 		}
 		if result = s.reused(known, given); result == nil {
 			body := s.bodyOf(f)
-			if !identical(f.place, body.place) {
+			if !reuse.Identical(f.place, body.place) {
 				known = nil
 			}
 			result = s.recorded(known, given, nil, func() value.Value { return s.runLegacy(body, call) })

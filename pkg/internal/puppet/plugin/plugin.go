@@ -12,11 +12,11 @@ import (
 	"io/fs"
 	"reflect"
 	"strings"
-	"sync/atomic"
 	"unicode/utf8"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/reuse"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
@@ -29,16 +29,16 @@ import (
 type plugins struct {
 	settings    *settings.Settings
 	rendered    source.Table[*interp.Program, *templateOutcomes]
-	texts       sharedTexts
-	remembered  atomic.Int64 // bytes in all trees of outcomes
-	deadEnds    source.Sightings[deadEnd]
+	store       reuse.Store
 	found       source.Memo[string, string]     // a path under lib/ → the first module's file, or ""
 	legacyFiles source.Memo[string, string]     // the same, by the name of a legacy function
 	dataTypes   source.Memo[string, value.Type] // by their text
 }
 
 // New returns the Ruby side of an environment.
-func New(s *settings.Settings) function.Plugins { return &plugins{settings: s} }
+func New(s *settings.Settings) function.Plugins {
+	return &plugins{settings: s, store: reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements}}
+}
 
 func (p *plugins) Start(c function.Compile) function.PluginSession { return p.newSession(c) }
 

@@ -1,6 +1,9 @@
 package plugin
 
 import (
+	"slices"
+
+	"troupe/pkg/internal/puppet/reuse"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
 )
@@ -17,7 +20,18 @@ const (
 	// maxRemembered bounds the bytes in all the trees of an environment.
 	maxRemembered = 24 << 20
 	programSize   = 4 << 10 // a guess at an inline template, which its tree keeps alive
+	// maxElements bounds an answer or result that is kept: a larger one costs about as much to compare as to use.
+	maxElements = 400
 )
+
+// outcomes is the tree of one template or function.
+type outcomes = reuse.Tree[read, outcome]
+
+// outcome is how a call ended.
+type outcome struct {
+	declarations []declaration
+	result       value.Value
+}
 
 // mayReuse is false within a call that is being recorded, where all reads count as that call's.
 // It is also false once an outer call has changed a collection, which would not report another change.
@@ -34,7 +48,6 @@ func (s *session) reused(known *outcomes, in inputs) value.Value {
 	if found == nil {
 		return nil
 	}
-	known.served()
 	for _, made := range found.declarations {
 		args := value.Clone(made.args).(*value.Array).Items
 		s.inPuppet(func() { s.compile.CallFunction(in.scope, made.function, args, nil) })
@@ -45,7 +58,7 @@ func (s *session) reused(known *outcomes, in inputs) value.Value {
 // recorded returns what run gives, and keeps that for later calls if it can.
 // own is the object, if any, whose instance variables last only as long as the call.
 func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run func() value.Value) value.Value {
-	if !s.mayReuse(known) || s.trace.novel || s.remembered.Load() > maxRemembered || !known.worthRecording() {
+	if !s.mayReuse(known) || s.trace.novel || !known.WorthRecording(&s.store) {
 		return run()
 	}
 	s.trace.start(in)
@@ -57,7 +70,7 @@ func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run fun
 	defer s.vm.Entangle()
 	result := run()
 	if s.vm.Isolated() && len(s.changed) == 0 && s.isFresh(result) {
-		s.grow(known.keep(&s.trace, result, &s.texts))
+		s.keep(known, result)
 	}
 	return result
 }
@@ -66,26 +79,55 @@ func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run fun
 func (s *session) recall(known *outcomes, in inputs) *outcome {
 	t := &s.trace
 	t.start(in)
-	o := known.root.Load()
-	for i := 0; o != nil && i < len(o.steps); {
-		step := &o.steps[i]
-		answer := s.ask(&step.read)
+	found, novel := known.Recall(&s.store, func(r *read) value.Value {
+		answer := s.ask(r)
 		t.answers = append(t.answers, answer)
-		if answer = step.compared(answer); identical(step.answer, answer) {
-			i++
-		} else if o, i = step.branch(answer), 0; o == nil {
-			t.novel = !s.deadEnds.Again(deadEnd{step, digest(answer)})
-		}
-	}
+		return r.compared(answer)
+	})
+	t.novel = novel
 	if !s.vm.Pristine() { // a question has loaded a file that patches it
 		return nil
 	}
-	return o
+	return found
 }
 
-func (s *session) grow(bytes int) {
-	s.remembered.Add(int64(bytes))
-	s.compile.Files().Grow(bytes)
+func (s *session) keep(known *outcomes, result value.Value) {
+	t := &s.trace
+	record := make([]reuse.Step[read], len(t.reads))
+	for i, r := range t.reads {
+		record[i] = reuse.Step[read]{Question: r, Answer: r.compared(t.answers[i])}
+	}
+	known.Keep(&s.store, s.compile.Files(), record, func(copies *reuse.Copier) outcome {
+		o := outcome{result: copies.Value(result)}
+		for _, made := range t.declarations {
+			o.declarations = append(o.declarations, declaration{copies.String(made.function), copies.Value(made.args)})
+		}
+		return o
+	})
+}
+
+// isFresh reports whether a copy of result would serve as well. That is not so if
+// it holds a collection of the caller's, or one collection twice.
+func (s *session) isFresh(result value.Value) bool {
+	var seen []value.Value
+	var fresh func(v value.Value) bool
+	first := func(v value.Value, frozen bool) bool {
+		if frozen || len(seen) == maxElements || s.known(v) != nil || slices.Contains(seen, v) {
+			return false
+		}
+		seen = append(seen, v)
+		return true
+	}
+	fresh = func(v value.Value) bool {
+		switch v := v.(type) {
+		case *value.Array:
+			return first(v, v.Frozen) && !slices.ContainsFunc(v.Items, func(item value.Value) bool { return !fresh(item) })
+		case *value.Hash:
+			return first(v, v.Frozen) && !slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return !fresh(e.Value) })
+		}
+		return true
+	}
+	return fresh(result)
 }
 
 // templateOutcomes is the tree of a template. Files with the same content share a
@@ -98,11 +140,11 @@ type templateOutcomes struct {
 func (s *session) outcomesOf(program *interp.Program, path string) *outcomes {
 	entry, found := s.rendered.Load(program)
 	if !found {
-		if s.settings.NoReuse || s.remembered.Load() > maxRemembered {
+		if s.settings.NoReuse || s.store.Full() {
 			return nil
 		}
 		entry = s.rendered.LoadOrStore(program, &templateOutcomes{path: path})
-		s.grow(programSize)
+		s.store.Grow(s.compile.Files(), programSize)
 	}
 	if entry.path == path {
 		return &entry.outcomes

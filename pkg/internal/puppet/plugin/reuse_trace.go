@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/reuse"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -39,8 +40,10 @@ const (
 
 const maxReads = 512
 
-// opened stands for a frozen hash, such as the facts, of which only what is read counts.
-var opened = &value.Opaque{}
+func (r read) Kept(copies *reuse.Copier) read {
+	r.name = copies.String(r.name)
+	return r
+}
 
 // opens reports whether only the parts of answer that are read later count. An
 // argument counts whole, because its type is checked.
@@ -52,7 +55,7 @@ func (r *read) opens(answer value.Value) bool {
 // compared returns what of an answer has to be the same.
 func (r *read) compared(answer value.Value) value.Value {
 	if r.opens(answer) {
-		return opened
+		return reuse.Opened
 	}
 	return answer
 }

@@ -1,4 +1,4 @@
-package plugin
+package reuse
 
 import (
 	"hash/maphash"
@@ -7,53 +7,58 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/puppet/value"
-	"troupe/pkg/internal/source"
 )
 
-// maxElements bounds an answer or result that is kept: a larger one costs about as
-// much to compare as to use. It also ends a walk through a value that holds itself.
-const maxElements = 400
+// Opened is the answer that stands for a hash of which only the keys that are read later count.
+var Opened value.Value = &value.Opaque{}
 
-// copier copies plain data for keeping, so that nothing of a node's memory is held.
-type copier struct {
-	texts  *sharedTexts
+// Copier copies plain data for keeping, so that nothing of a node's memory is held.
+type Copier struct {
+	store  *Store
 	types  bool // a data type may be kept, by its address
 	size   int
-	shared int  // bytes that texts has gained, whatever becomes of the copies
+	shared int  // bytes that the store's texts have gained, whatever becomes of the copies
 	failed bool // a value was too large, or not plain data
 }
 
-func (c *copier) of(v value.Value) value.Value {
-	left := maxElements
+// Value returns a copy of v, which is of no use if the record is dropped for it.
+func (c *Copier) Value(v value.Value) value.Value {
+	left := c.store.MaxElements
 	return c.copy(v, &left)
 }
 
-// ofAnswer is of for a value that is only compared, and never handed to another compile.
-func (c *copier) ofAnswer(v value.Value) value.Value {
+// String returns a copy of text.
+func (c *Copier) String(text string) string { return string(c.text(value.String(text)).(value.String)) }
+
+// Count adds to the size of the record.
+func (c *Copier) Count(bytes int) { c.size += bytes }
+
+// Fail drops the record.
+func (c *Copier) Fail() { c.failed = true }
+
+// answer is Value for one that is only compared, and never handed to another compile.
+func (c *Copier) answer(v value.Value) value.Value {
 	c.types = true
 	defer func() { c.types = false }()
-	return c.of(v)
+	return c.Value(v)
 }
 
-// sharedTexts holds one copy of each short string in the trees, which keeps the common ones in the cache.
-type sharedTexts = source.Table[value.String, value.Value]
-
-func (c *copier) text(v value.String) value.Value {
+func (c *Copier) text(v value.String) value.Value {
 	const short = 64
 	if len(v) > short || v.IsBytes() {
 		c.size += len(v)
 		return v.Derived(strings.Clone(string(v)))
 	}
-	kept, found := c.texts.Load(v)
+	kept, found := c.store.texts.Load(v)
 	if !found {
 		v = value.String(strings.Clone(string(v)))
-		kept = c.texts.LoadOrStore(v, v)
+		kept = c.store.texts.LoadOrStore(v, v)
 		c.shared += 2 * short
 	}
 	return kept
 }
 
-func (c *copier) copy(v value.Value, left *int) value.Value {
+func (c *Copier) copy(v value.Value, left *int) value.Value {
 	const valueSize = 32
 	c.size += valueSize
 	if *left--; *left < 0 || c.failed {
@@ -90,13 +95,13 @@ func (c *copier) copy(v value.Value, left *int) value.Value {
 		copied.Frozen = v.Frozen
 		return copied
 	default:
-		c.failed = c.failed || v != value.Value(opened)
+		c.failed = c.failed || v != Opened
 	}
 	return v
 }
 
-// identical reports whether Ruby could not tell v from kept, which a copier made.
-func identical(kept, v value.Value) bool {
+// Identical reports whether no code could tell the content of v from that of kept, which a Copier made.
+func Identical(kept, v value.Value) bool {
 	switch kept := kept.(type) {
 	case value.String:
 		v, ok := v.(value.String)
@@ -109,11 +114,11 @@ func identical(kept, v value.Value) bool {
 		return ok && math.Float64bits(float64(kept)) == math.Float64bits(float64(v))
 	case *value.Array:
 		v, ok := v.(*value.Array)
-		return ok && kept.Frozen == v.Frozen && slices.EqualFunc(kept.Items, v.Items, identical)
+		return ok && kept.Frozen == v.Frozen && slices.EqualFunc(kept.Items, v.Items, Identical)
 	case *value.Hash:
 		v, ok := v.(*value.Hash)
 		return ok && kept.Frozen == v.Frozen && !v.HasDefault && slices.EqualFunc(kept.Entries(), v.Entries(), func(a, b value.Entry) bool {
-			return identical(a.Key, b.Key) && identical(a.Value, b.Value)
+			return Identical(a.Key, b.Key) && Identical(a.Value, b.Value)
 		})
 	}
 	return kept == v
@@ -123,7 +128,7 @@ var digestSeed = maphash.MakeSeed()
 
 // digest is the same for values that are identical.
 func digest(v value.Value) uint64 {
-	left := maxElements
+	left := 400 // the rest is left to Identical
 	return digestSome(v, &left)
 }
 
@@ -150,28 +155,4 @@ func digestSome(v value.Value, left *int) (code uint64) {
 		return uint64(v.Kind())
 	}
 	return code
-}
-
-// isFresh reports whether a copy of result would serve as well. That is not so if
-// it holds a collection of the caller's, or one collection twice.
-func (s *session) isFresh(result value.Value) bool {
-	var seen []value.Value
-	var fresh func(v value.Value) bool
-	first := func(v value.Value, frozen bool) bool {
-		if frozen || len(seen) == maxElements || s.known(v) != nil || slices.Contains(seen, v) {
-			return false
-		}
-		seen = append(seen, v)
-		return true
-	}
-	fresh = func(v value.Value) bool {
-		switch v := v.(type) {
-		case *value.Array:
-			return first(v, v.Frozen) && !slices.ContainsFunc(v.Items, func(item value.Value) bool { return !fresh(item) })
-		case *value.Hash:
-			return first(v, v.Frozen) && !slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return !fresh(e.Value) })
-		}
-		return true
-	}
-	return fresh(result)
 }

@@ -1,0 +1,50 @@
+// Package reuse remembers work by the questions that it asked. Work that only learns of its node
+// through questions does the same whenever it gets the same answers. So each piece of code has a
+// Tree, whose paths are questions with their answers, and whose leaves are what the work gave.
+//
+// The package keeps the trees. Whoever owns one must see to it that:
+//
+//   - All that the work can learn of its node is an answer. Work that learns or does anything
+//     else is not kept, and that is the default for whatever nobody has thought about.
+//   - Each question follows from the answers before it.
+//   - Asking does no harm, and asking twice no more than asking once: work that finds no leaf
+//     has been asked some questions on the way, and then runs from its start.
+//   - What is kept holds nothing of a node's memory and never changes, as all compiles share it.
+//     A Copier makes such values, and value.Clone gives them to a compile.
+//
+// Which work is kept depends on the order of nodes and on races between compiles. No result may.
+package reuse
+
+import (
+	"sync/atomic"
+
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
+)
+
+// Store is what the trees of one kind share in an environment. It is safe for concurrent use.
+type Store struct {
+	// MaxBytes is the size at which its trees stop growing.
+	MaxBytes int64
+	// MaxElements bounds each value that is kept. It also ends a walk through one that holds itself.
+	MaxElements int
+
+	size     atomic.Int64
+	texts    source.Table[value.String, value.Value] // one copy of each short string, which keeps the common ones in the cache
+	deadEnds source.Sightings[deadEnd]
+}
+
+// deadEnd is the digest of an answer for which a step has no branch.
+type deadEnd struct {
+	at     *value.Value // the step's own answer
+	answer uint64
+}
+
+// Full reports whether the trees have stopped growing.
+func (s *Store) Full() bool { return s.size.Load() > s.MaxBytes }
+
+// Grow counts bytes toward the store's limit, and toward the size of the environment.
+func (s *Store) Grow(files *source.Reader, bytes int) {
+	s.size.Add(int64(bytes))
+	files.Grow(bytes)
+}
