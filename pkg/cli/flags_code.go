@@ -22,6 +22,8 @@ func defineCode(f *command.Flags, c *code.Options) {
 	f.Var((*command.Pairs)(&c.Settings), "set", "a setting of Puppet's; repeatable")
 	f.Var((*command.Pairs)(&c.ServerFacts), "server-fact", "a fact of the server's; repeatable")
 	f.StringArrayVar(&c.Gems, "gem", nil, "a library that the server has beyond its package's, by the `NAME` that Ruby requires; repeatable")
+	f.StringVar(&c.TimeZone, "server-timezone", "", "the server's time `ZONE`, such as Europe/Berlin, if it is not UTC")
+	f.BoolVar(&c.IPv6, "server-ipv6", false, "the server has an IPv6 address, so Ruby's resolver asks for such addresses too")
 	f.StringVar(&c.HieraConfig, "hiera-config", "", "the `FILE` of Hiera's global layer")
 	command.Choice(f, &c.Eyaml, "eyaml", "decrypt secrets, or put stand-ins in their place", code.Decrypt, code.Placeholder)
 	f.StringVar(&c.EyamlPrivateKey, "eyaml-private-key", "", "use this `FILE` of the worker's in place of the key that hiera.yaml names")

@@ -40,6 +40,10 @@ type Options struct {
 	// Settings are Puppet's, such as "strict" or "hiera_config".
 	Settings    map[string]string
 	ServerFacts map[string]string
+	// TimeZone is the server's, such as "Europe/Berlin". The default is UTC.
+	TimeZone string
+	// IPv6 says that the server has such an address, so that Ruby's resolver asks for them.
+	IPv6 bool
 
 	// Functions and Types add to the language, and rank above the code's own.
 	Functions map[string]Function
@@ -79,7 +83,7 @@ type Class struct {
 func New(code *snapshot.Snapshot, options Options) (*Compiler, error) {
 	environment, err := engine.Open(code, engine.Options{
 		Code: options.Code, Environment: options.Environment, BaseModulePath: options.BaseModulePath,
-		Puppet: options.Puppet, Settings: options.Settings, ServerFacts: options.ServerFacts,
+		Puppet: options.Puppet, Settings: options.Settings, ServerFacts: options.ServerFacts, TimeZone: options.TimeZone, IPv6: options.IPv6,
 	}, options.extensions(), source.NewCache(cmp.Or(options.CacheSize, DefaultCacheSize)))
 	if err != nil {
 		return nil, publicError(diag.From(diag.Input, err), nil)

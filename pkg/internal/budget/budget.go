@@ -6,6 +6,7 @@ package budget
 import (
 	"context"
 	"errors"
+	"runtime"
 
 	"troupe/pkg/internal/diag"
 )
@@ -33,6 +34,7 @@ const (
 type Budget struct {
 	ctx       context.Context
 	depth     int
+	probed    int // the depth at the last probeStack
 	ticks     uint
 	allocated int
 }
@@ -49,7 +51,21 @@ func (b *Budget) Enter() {
 	if b.depth > MaxDepth {
 		exceed("calls nest more than %d deep; is there endless recursion?", MaxDepth)
 	}
+	if b.depth%callsPerProbe == 0 && b.depth != b.probed {
+		b.probeStack()
+	}
 	b.Tick()
+}
+
+// Each call may stand in an expression or a walk that is MaxNesting deep, and the product of the
+// two limits would overflow the stack. So its frames are counted now and then, which takes a walk.
+const callsPerProbe, maxFrames = 64, 400_000
+
+func (b *Budget) probeStack() {
+	var beyond [1]uintptr
+	if b.probed = b.depth; runtime.Callers(maxFrames, beyond[:]) > 0 {
+		exceed("calls nest too deep, at %d, for the expressions and values in them; is there endless recursion?", b.depth)
+	}
 }
 
 // Leave undoes Enter.

@@ -95,6 +95,8 @@ var DispatcherKeys = strings.Fields(`
 	report
 	sandbox
 	server-fact
+	server-ipv6
+	server-timezone
 	set
 	settle
 	show-values

@@ -204,6 +204,7 @@ func (j *Job) forPuppet(side Side) realpuppet.Environment {
 	return realpuppet.Environment{
 		Code: side.Code, Dir: options.Code, Name: environmentName(options), Version: cmp.Or(options.Puppet, "8"),
 		Settings: settings, ServerFacts: options.ServerFacts, Stubs: options.Stubs, PrivatePaths: j.Spec.PrivatePaths, MissingData: options.MissingData, TemporaryVardir: j.scratch != nil,
+		TimeZone: options.TimeZone, IPv6: options.IPv6,
 		Eyaml: realpuppet.Eyaml{Placeholder: options.EyamlPlaceholder, PrivateKey: options.EyamlPrivateKey, PublicKey: options.EyamlPublicKey},
 	}
 }

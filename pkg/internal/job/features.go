@@ -30,6 +30,7 @@ var features = map[string]func(*Spec) bool{
 	"stub-globs": onAnySide(func(o engine.Options) bool {
 		return strings.ContainsAny(strings.Join(slices.Collect(maps.Keys(o.Stubs)), ""), "*?(")
 	}),
+	"server":    onAnySide(func(o engine.Options) bool { return o.TimeZone != "" || o.IPv6 }),
 	"stand-ins": onAnySide(func(o engine.Options) bool { return o.EyamlPlaceholder || len(o.StandIns)+len(o.Stubs) > 0 }),
 }
 

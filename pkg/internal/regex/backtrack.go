@@ -16,6 +16,7 @@ var SearchTime = 5 * time.Second
 type subject struct {
 	text    string
 	suitsGo bool
+	checked bool // by checkFolding
 	runes   []rune
 	offsets []int // of each rune, and of the end
 }

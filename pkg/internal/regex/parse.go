@@ -58,18 +58,20 @@ type node struct {
 
 // A tree is a parsed expression.
 type tree struct {
-	root   *node
-	groups []*node // by number, less one
-	names  []string
+	root        *node
+	groups      []*node // by number, less one
+	names       []string
+	ignoresCase bool // of some letter that it spells out
 }
 
 type parser struct {
-	source     string
-	at         int
-	depth      int
-	options    options
-	groups     []*node
-	references []*node
+	source      string
+	at          int
+	depth       int
+	options     options
+	groups      []*node
+	references  []*node
+	ignoresCase bool
 }
 
 type options struct {
@@ -80,6 +82,7 @@ type options struct {
 func parse(source string, flags Flags) (*tree, *diag.Error) {
 	p := &parser{source: source, options: options{Flags: flags}}
 	parsed := &tree{}
+	defer func() { parsed.ignoresCase = p.ignoresCase }()
 	failure := diag.Catch(func() {
 		if !utf8.ValidString(source) {
 			p.fail("invalid multibyte character")
@@ -276,7 +279,7 @@ func (p *parser) atom() *node {
 func (p *parser) literal(r rune) *node {
 	members := set{{r, r}}
 	if p.options.Flags&IgnoreCase != 0 {
-		if foldsToSeveral(r) {
+		if p.ignoresCase = true; foldsToSeveral(r) {
 			decline("ignoring the case of " + string(r))
 		}
 		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {

@@ -10,7 +10,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 	"unicode/utf8"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/rubyfmt"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 )
@@ -91,6 +95,12 @@ func Compile(source string, flags Flags) (*Regexp, error) {
 	return re, nil
 }
 
+// Check returns the error that Compile would, and keeps nothing.
+func Check(source string, flags Flags) *diag.Error {
+	_, failure := parse(source, flags)
+	return failure
+}
+
 // MustCompile is Compile for expressions that are part of troupe.
 func MustCompile(source string, flags Flags) *Regexp {
 	re, err := Compile(source, flags)
@@ -158,6 +168,7 @@ func (re *Regexp) Match(s string) bool {
 }
 
 func (re *Regexp) quickMatch(s string) (matches, known bool) {
+	re.checkFolding(s)
 	if re.backtracks || re.lastLineEnd && endsLine(s) {
 		return false, false
 	}
@@ -192,6 +203,23 @@ func (re *Regexp) FindLast(s string, from int) []int {
 	return nil
 }
 
+// checkFolding declines a text in which Ruby may match one letter with two of the expression's, as ß with /ss/i.
+func (re *Regexp) checkFolding(s string) {
+	if !re.tree.ignoresCase || isASCII(s) {
+		return
+	}
+	seen := map[rune]bool{}
+	for _, r := range s {
+		if r < 'ß' || seen[r] || !unicode.In(r, unicode.Latin, unicode.Greek, unicode.Armenian) {
+			continue
+		}
+		seen[r] = true
+		if several := rubyfmt.Fold(string(r)); utf8.RuneCountInString(several) > 1 && strings.Contains(rubyfmt.Fold(re.source), several) {
+			panic(diag.Decline("a regular expression that ignores the case of %c", r))
+		}
+	}
+}
+
 func endsLine(s string) bool { return strings.HasSuffix(s, "\n") }
 
 func (re *Regexp) suitsGo(s string) bool {
@@ -217,6 +245,10 @@ func (re *Regexp) search(in *subject, from int) []int {
 			return []int{from + at, from + at + len(re.literal)}
 		}
 		return nil
+	}
+	if !in.checked {
+		re.checkFolding(s)
+		in.checked = true
 	}
 	if in.runes == nil && !re.emptyLoop && (in.suitsGo || re.suitsGo(s)) {
 		in.suitsGo = true

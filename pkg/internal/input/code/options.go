@@ -18,6 +18,8 @@ type Options struct {
 	Puppet                string
 	Settings, ServerFacts map[string]string
 	Gems                  []string
+	TimeZone              string
+	IPv6                  bool
 	HieraConfig           string
 	Eyaml                 Eyaml
 	// EyamlPrivateKey and EyamlPublicKey are the worker's files, in place of those that hiera.yaml names.
@@ -38,7 +40,8 @@ const (
 func (o Options) Engine() engine.Options {
 	options := engine.Options{
 		Code: paths.Absolute(filepath.Clean(o.Folder)), Environment: o.Environment, Puppet: o.Puppet, Settings: o.Settings, ServerFacts: o.ServerFacts,
-		Gems:        o.Gems,
+		Gems:     o.Gems,
+		TimeZone: o.TimeZone, IPv6: o.IPv6,
 		HieraConfig: paths.Absolute(o.HieraConfig), EyamlPlaceholder: o.Eyaml == Placeholder,
 		EyamlPrivateKey: paths.Absolute(o.EyamlPrivateKey), EyamlPublicKey: paths.Absolute(o.EyamlPublicKey), NoReuse: o.NoReuse,
 	}

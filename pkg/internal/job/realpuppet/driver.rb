@@ -8,7 +8,6 @@
 
 require 'digest'
 require 'json'
-require 'set' # OpenVox 9 counts on a Ruby that loads it unasked
 require 'puppet'
 
 Encoding.default_external = Encoding::UTF_8
@@ -49,6 +48,27 @@ module Placeholders
   end
 end
 
+# JSON cannot hold a string that is not UTF-8, though Puppet can apply one. It becomes a Binary, as in the native engine.
+module RawBytes
+  def self.convert(value)
+    case value
+    when String then utf8?(value) ? value : { '__ptype' => 'Binary', '__pvalue' => [value].pack('m0') }
+    when Array then value.map { |item| convert(item) }
+    when Hash then value.transform_values { |item| convert(item) }
+    else value
+    end
+  end
+
+  def self.utf8?(text)
+    text.encoding == Encoding::BINARY ? text.dup.force_encoding(Encoding::UTF_8).valid_encoding? : text.valid_encoding?
+  end
+
+  def to_data_hash
+    data = super
+    data.key?('parameters') ? data.merge('parameters' => RawBytes.convert(data['parameters'])) : data
+  end
+end
+
 class Driver
   def initialize(setup)
     @environment = setup.fetch('environment')
@@ -56,6 +76,8 @@ class Driver
     Machine.ignore_puppet_conf
     Machine.ignore_global_layer(setup.fetch('scratch')) unless setup.fetch('global_layer')
     Machine.keep_environments
+    Machine.assume_ipv6(setup.fetch('ipv6'))
+    Machine.sort_folders
     Machine.place_environment(@environment, setup.fetch('folder'))
     Puppet.initialize_settings(setup.fetch('settings').map { |name, value| as_option(name, value) })
     configure_eyaml(setup.fetch('eyaml'))
@@ -63,6 +85,7 @@ class Driver
     Stubs.install(setup['stubs'] || {}, setup['stub_order'])
     MissingData.install(setup['missing_data'] || {})
     Puppet::Parser::Compiler.prepend(Amendments)
+    Puppet::Resource.prepend(RawBytes)
     @logs = []
     Puppet::Util::Log.newdestination(Puppet::Test::LogCollector.new(@logs))
   end

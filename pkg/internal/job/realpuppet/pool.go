@@ -26,6 +26,8 @@ type Environment struct {
 	Version      string            // of Puppet: see settings.ParseRelease
 	Settings     map[string]string // paths in them are paths in Code
 	ServerFacts  map[string]string
+	TimeZone     string // default UTC
+	IPv6         bool
 	Stubs        map[string]string // functions, each with its value in JSON
 	MissingData  map[string]string // likewise, the keys whose lookup would fail
 	Eyaml        Eyaml

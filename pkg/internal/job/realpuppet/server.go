@@ -78,6 +78,7 @@ func (p *Pool) start(ctx context.Context, install Install, environment Environme
 		setup["stubs"], setup["unseen"], setup["scratch"], setup["folder"] = environment.Stubs, stage.unseen, stage.scratch, environment.Dir
 		setup["stub_order"], setup["missing_data"] = engine.StubOrder(environment.Stubs), environment.MissingData
 		setup["secret_files"] = environment.hasSecretFiles()
+		setup["ipv6"] = environment.IPv6
 		setup["global_layer"] = environment.Settings["hiera_config"] != ""
 		_, _, err = s.exchange(ctx, setup, startTimeout)
 	}
@@ -119,7 +120,7 @@ func (s *server) launch(install Install, way namespaces) error {
 	if err != nil {
 		return err
 	}
-	s.command.Env = append(s.command.Environ(), "TZ=UTC") // the zone that troupe's own Ruby is in
+	s.command.Env = append(s.command.Environ(), "TZ="+cmp.Or(s.environment.TimeZone, "UTC"))
 	s.command.ExtraFiles = []*os.File{theirRequests, theirReplies}
 	s.command.Stdout, s.command.Stderr = &s.output, &s.output
 	return s.command.Start()

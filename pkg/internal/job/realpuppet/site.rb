@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require 'json'
+require 'set' # OpenVox 9 counts on a Ruby that loads it unasked
 require 'puppet'
 
 # Takes the place of PuppetDB's terminus, so that real Puppet collects and queries

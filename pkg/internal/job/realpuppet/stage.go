@@ -16,6 +16,7 @@ import (
 	"troupe/pkg/internal/process"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/timefmt"
 	"troupe/pkg/snapshot"
 )
 
@@ -32,6 +33,9 @@ type stage struct {
 func newStage(environment Environment) (*stage, error) {
 	if environment.Name != filepath.Base(environment.Name) || !filepath.IsLocal(environment.Name) {
 		return nil, errors.New("the environment's name is no folder's name")
+	}
+	if _, err := timefmt.LoadLocal(environment.TimeZone); err != nil { // Ruby would take it for UTC
+		return nil, fmt.Errorf("the server's time zone: %w", err)
 	}
 	scratch, err := os.MkdirTemp("", "troupe-puppet-")
 	if err != nil {

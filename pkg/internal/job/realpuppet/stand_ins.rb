@@ -3,6 +3,7 @@
 # Gives real Puppet the stand-ins that the native engine has. It runs before the driver.
 
 require 'puppet'
+require 'resolv'
 
 # Settings could do all this, but the code can read those, and would put them into catalogs.
 module Machine
@@ -31,6 +32,23 @@ module Machine
           environment = /\$environment\b|\$\{environment\}/
           text = text.gsub(%r{\$environmentpath/#{environment}}) { folder }
           super(setting == :config_version ? text.gsub(environment) { File.basename(folder) } : text, setting)
+        end
+      end)
+    end
+
+    def assume_ipv6(present)
+      Resolv::DNS.prepend(Module.new { private define_method(:use_ipv6?) { present } })
+    end
+
+    # The order is the file system's own, so the server's cannot be known. Both engines take the same.
+    def sort_folders
+      Dir.singleton_class.prepend(Module.new do
+        define_method(:children) { |path, **options| super(path, **options).sort }
+        define_method(:entries) { |path, **options| ['.', '..', *children(path, **options)] }
+        { each_child: :children, foreach: :entries }.each do |name, list|
+          define_method(name) do |path, **options, &block|
+            block ? send(list, path, **options).each(&block) && nil : send(list, path, **options).each
+          end
         end
       end)
     end

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/types/span"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/timefmt"
 )
 
 func init() {
@@ -78,7 +80,7 @@ func init() {
 
 func conversionEnv(c *function.Call) types.Env {
 	compile := c.Compile
-	return types.Env{Resolve: compile.Type, Now: func() time.Time { return compile.Host().Now() }, Budget: compile.Budget()}
+	return types.Env{Resolve: compile.Type, Now: func() time.Time { return compile.Host().Now().In(cmp.Or(compile.Settings().TimeZone, timefmt.Local)) }, Budget: compile.Budget()}
 }
 
 func throughBlock(c *function.Call, result value.Value) value.Value {

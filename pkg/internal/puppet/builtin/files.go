@@ -9,6 +9,7 @@ import (
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
 )
 
 func init() {
@@ -20,7 +21,7 @@ func init() {
 		}
 		return ""
 	})
-	Define("file", Overload{Params: "Any $path, Any *$other_paths", Run: legacy(func(c *function.Call) value.Value { return value.String(withoutMark(readFirst(c))) })})
+	Define("file", Overload{Params: "Any $path, Any *$other_paths", Run: legacy(readText)})
 	Define("binary_file", Overload{Params: "String $path", Run: func(c *function.Call) value.Value { return value.Binary(readFirst(c)) }})
 	Define("generate", Overload{Params: "Any $command, Any *$arguments", Run: legacy(generate)})
 }
@@ -38,14 +39,12 @@ func defineSearch(name string, find func(function.Compile, string) string) {
 	Define(name, Overload{Params: "String *$names", Run: first}, Overload{Params: "Array[String] $names", Run: first})
 }
 
-// withoutMark reads text as Ruby does with the encoding "bom|utf-8".
-func withoutMark(content string) string {
-	for _, mark := range []string{"\xff\xfe", "\xfe\xff", "\x00\x00\xfe\xff"} {
-		if strings.HasPrefix(content, mark) {
-			diag.Failf("file() cannot read a file that starts with the byte-order mark of UTF-16 or UTF-32; binary_file() can")
-		}
+func readText(c *function.Call) value.Value {
+	text, err := source.WithoutMark(readFirst(c))
+	if err != nil {
+		diag.Failf("file(): %v; binary_file() can", diag.From(diag.Compile, err).Message)
 	}
-	return strings.TrimPrefix(content, "\uFEFF")
+	return value.String(text)
 }
 
 func readFirst(c *function.Call) string {

@@ -92,7 +92,7 @@ func shapedLike(original value.Value, items []value.Value) value.Value {
 	for _, character := range items {
 		text = value.AppendText(text, character)
 	}
-	return value.String(text)
+	return original.(value.String).Derived(string(text))
 }
 
 func extremeOf(c *function.Call, direction int) value.Value {

@@ -15,7 +15,13 @@ import (
 
 func init() {
 	Define("scanf", Overload{Params: "String $text, String $format", Block: function.OptionalBlock, Run: func(c *function.Call) value.Value {
-		return throughBlock(c, value.NewArray(scanText(c.String(0), c.String(1))...))
+		values := scanText(c.String(0), c.String(1))
+		for i, v := range values {
+			if field, isText := v.(value.String); isText {
+				values[i] = value.String(c.String(0)).Derived(string(field))
+			}
+		}
+		return throughBlock(c, value.NewArray(values...))
 	}})
 }
 

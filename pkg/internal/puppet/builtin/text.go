@@ -95,10 +95,22 @@ func chop(text string) string {
 
 func shellquote(c *function.Call) value.Value {
 	var words []value.Value
-	for _, arg := range value.Flatten(c.Args) {
-		words = append(words, value.String(quoteWord(textArgument(c, arg))))
+	bytes := false
+	for i, arg := range value.Flatten(c.Args) {
+		word := textArgument(c, arg)
+		if quoted := quoteWord(word); quoted != word {
+			if value.String(word).IsBytes() && !rubyfmt.IsASCII(word) {
+				panic(diag.Decline("shellquote() of a string of bytes"))
+			}
+			word = quoted
+		}
+		words, bytes = append(words, value.String(word)), value.BytesAfter(bytes, i == 0, value.String(word))
 	}
-	return value.String(join(c.Compile.Budget(), words, " "))
+	joined := join(c.Compile.Budget(), words, " ")
+	if bytes {
+		return value.Bytes(joined)
+	}
+	return value.String(joined)
 }
 
 const (

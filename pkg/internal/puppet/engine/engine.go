@@ -25,7 +25,9 @@ type Options struct {
 	Puppet         string            `msgpack:"puppet,omitempty"` // see settings.ParseRelease; default "8"
 	Settings       map[string]string `msgpack:"settings,omitempty"`
 	ServerFacts    map[string]string `msgpack:"server_facts,omitempty"`
-	Gems           []string          `msgpack:"gems,omitempty"` // see settings.Settings
+	Gems           []string          `msgpack:"gems,omitempty"`      // see settings.Settings
+	TimeZone       string            `msgpack:"time_zone,omitempty"` // the server's, by its IANA name; default UTC
+	IPv6           bool              `msgpack:"ipv6,omitempty"`      // the server has a global address of that kind
 
 	HieraConfig      string `msgpack:"hiera_config,omitempty"`
 	EyamlPlaceholder bool   `msgpack:"eyaml_placeholder,omitempty"`

@@ -17,6 +17,7 @@ import (
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
+	"troupe/pkg/internal/timefmt"
 	"troupe/pkg/snapshot"
 )
 
@@ -72,7 +73,11 @@ func loadSettings(reader *source.Reader, options Options) *settings.Settings {
 		Code: path.Clean(options.Code), Environment: cmp.Or(options.Environment, "production"), Puppet: cmp.Or(options.Puppet, "8"),
 		BaseModulePath: options.BaseModulePath, ServerName: options.ServerFacts["servername"], Set: set,
 	})
-	s.Gems = options.Gems
+	zone, err := timefmt.LoadLocal(options.TimeZone)
+	if err != nil {
+		panic(diag.Errorf(diag.Input, "the server's time zone, %q, is unknown; give a name such as Europe/Berlin", options.TimeZone))
+	}
+	s.TimeZone, s.IPv6, s.Gems = zone, options.IPv6, options.Gems
 	s.NoReuse = options.NoReuse
 	s.EyamlPlaceholder, s.EyamlPrivateKey = options.EyamlPlaceholder, options.EyamlPrivateKey
 	return s

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"encoding/base64"
 	"math"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type encoder struct {
 	// containers adds to an export that is not collected what holds it, since no edge of the catalog says so.
 	containers bool
 	tagged     bool // rich values have become hashes, whose reserved keys are meant
+
+	sawRawBytes bool // in the current resource
 }
 
 func (c *compile) encode(header Header, buffer []byte) Outcome {
@@ -150,6 +153,11 @@ func (e *encoder) resource(r *resource) {
 			e.param(r, &e.params[i])
 		}
 	}
+	if e.sawRawBytes && e.c.settings.Major >= 8 {
+		e.c.files.Warn(diag.Warning{Level: diag.Warn, Pos: r.place.pos(), Message: r.String() +
+			" holds text that is not UTF-8: 'puppet apply' takes it, but from Puppet 8 on a server cannot send it; binary_file() works in both"})
+	}
+	e.sawRawBytes = false
 	if len(sensitive) > 0 {
 		e.out.text("sensitive_parameters")
 		e.data(value.Strings(sensitive), 0)
@@ -271,8 +279,14 @@ func (e *encoder) param(r *resource, p *param) {
 func (e *encoder) data(v value.Value, depth int) bool {
 	switch v := v.(type) {
 	case value.String:
-		e.out.text(string(v))
-		return utf8.ValidString(string(v)) && (!v.IsBytes() || !e.c.settings.RichData)
+		switch {
+		case v.IsBytes() && e.c.settings.RichData:
+			return false
+		case !utf8.ValidString(string(v)):
+			e.rawBytes(string(v))
+		default:
+			e.out.text(string(v))
+		}
 	case value.Bool:
 		e.out.boolean(bool(v))
 	case value.Int:
@@ -306,6 +320,19 @@ func (e *encoder) data(v value.Value, depth int) bool {
 		return false
 	}
 	return true
+}
+
+// rawBytes writes a string that is not UTF-8, such as file() gives for a binary file. Puppet applies
+// its bytes as they are, and a Binary is the one way in which JSON can hold them.
+func (e *encoder) rawBytes(text string) {
+	if e.stored { // PuppetDB takes only text
+		e.out.text(strings.ToValidUTF8(text, string(utf8.RuneError)))
+		return
+	}
+	e.out.hash(2)
+	e.field("__ptype", "Binary")
+	e.field("__pvalue", base64.StdEncoding.EncodeToString([]byte(text)))
+	e.sawRawBytes = true
 }
 
 // key writes the key of a hash, which stays text even if it is a string of bytes.

@@ -8,6 +8,7 @@ import (
 	"troupe/pkg/internal/puppet/loader"
 	"troupe/pkg/internal/puppet/syntax"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
 )
 
 // rendering is the output of the EPP templates in progress, the innermost last.
@@ -177,6 +178,8 @@ func erb(c *compile, s *scope, call *function.Call) value.Value {
 		if render := c.program.services.Renderer; render != nil {
 			text, err := c.files.Read(path)
 			diag.Check(err)
+			text, err = source.WithoutMark(text)
+			diag.Check(err)
 			return render(s, path, text)
 		}
 		return c.PluginSession().RenderFile(s, path)
@@ -197,14 +200,23 @@ func inlineERB(c *compile, s *scope, call *function.Call) value.Value {
 
 func (c *compile) joinRendered(call *function.Call, render func(string) string) value.Value {
 	var joined string
-	for _, arg := range call.Args {
+	bytes := false
+	for i, arg := range call.Args {
 		text, ok := legacyArgument(arg).(value.String)
 		if !ok {
 			diag.Failf("%s() takes Strings, got %s", call.Name, value.TypeName(arg))
 		}
 		rendered := render(string(text))
 		c.budget.GrowString(len(joined)+len(rendered), len(rendered))
-		joined += rendered
+		joined, bytes = joined+rendered, value.BytesAfter(bytes, i == 0, value.String(rendered))
+	}
+	switch {
+	case bytes && joined == "":
+		return value.EmptyBytes
+	case bytes:
+		return value.Bytes(joined)
+	case value.String(joined).IsBytes(): // it followed an empty part, whose encoding counts
+		joined = strings.Clone(joined)
 	}
 	return value.String(joined)
 }

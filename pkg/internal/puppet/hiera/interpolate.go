@@ -7,6 +7,7 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 // MaxAliased bounds the bytes of the arrays and hashes that interpolated lookups give in a compile.
@@ -77,6 +78,9 @@ func (in interpolator) fill(text string) (filled string, alias value.Value) {
 			return "", in.lookup(argument)
 		}
 		piece := in.evaluate(method, argument)
+		if value.String(piece).IsBytes() && !rubyfmt.IsASCII(piece) {
+			panic(diag.Decline("bytes beyond ASCII in an interpolation of Hiera's"))
+		}
 		in.compile.Budget().GrowString(len(done)+len(piece), len(piece))
 		done, rest = append(append(done, before...), piece...), after
 	}

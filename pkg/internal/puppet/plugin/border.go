@@ -60,8 +60,7 @@ func (b *border) forget() {
 }
 
 // writeThrough gives Puppet's collections the content of their changed
-// stand-ins. Those stay on the list, as they may hold Ruby's own strings,
-// whose changes nobody reports.
+// stand-ins. Those stay on the list, so only their first change needs reporting.
 func (s *session) writeThrough() {
 	for _, v := range s.changed {
 		switch v := v.(type) {
@@ -126,18 +125,20 @@ func (puppetString) WillChange(interp.Value) {
 	panic(diag.Decline("Ruby: changing one of Puppet's strings in place"))
 }
 
-func foreignBytes(text string) *interp.String {
-	origin := &struct{ interp.Origin }{unwatched{}}
-	bytes := interp.NewForeignString(text, origin)
-	bytes.SetEncoding(interp.Binary)
-	bytes.Synced()
-	origin.Origin = puppetString{}
-	return bytes
+// givenString is the origin of a string that Ruby made and gave to Puppet, which has only its text.
+type givenString struct{}
+
+func (givenString) WillChange(interp.Value) {
+	panic(diag.Decline("Ruby: changing a string in place after Puppet was given it"))
 }
 
-type unwatched struct{}
-
-func (unwatched) WillChange(interp.Value) {}
+// importString returns a string that is Ruby's own.
+func importString(text value.String) *interp.String {
+	if text.IsBytes() {
+		return interp.NewEncoded(string(text), interp.Binary)
+	}
+	return interp.NewString(string(text))
+}
 
 func exportString(text *interp.String) value.Value {
 	switch converted := value.String(text.Text()); {
@@ -151,7 +152,7 @@ func exportString(text *interp.String) value.Value {
 
 func (s *session) member(v value.Value, frozen bool) interp.Value {
 	if text, ok := v.(value.String); ok && frozen {
-		return interp.NewFrozenString(string(text))
+		return interp.Freeze(importString(text))
 	}
 	return s.toRuby(v)
 }
@@ -162,10 +163,9 @@ func (s *session) toRuby(v value.Value) interp.Value {
 	case nil, value.UndefValue:
 		return nil
 	case value.String:
-		if v.IsBytes() {
-			return foreignBytes(string(v))
-		}
-		return interp.NewForeignString(string(v), puppetString{})
+		text := importString(v)
+		text.Adopt(puppetString{})
+		return text
 	case value.Bool:
 		return interp.Bool(v)
 	case value.Int:
@@ -240,6 +240,9 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 	case nil:
 		return value.Undef
 	case *interp.String:
+		if !interp.Frozen(v) && v.Origin() == nil {
+			v.Adopt(givenString{})
+		}
 		return exportString(v)
 	case interp.Bool:
 		return value.Bool(v)

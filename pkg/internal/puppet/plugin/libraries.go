@@ -35,7 +35,8 @@ func puppetFilesIn(folder string) []string { return strings.Fields(puppetFolders
 
 var (
 	// extensions are the features, with all below them, that come with Puppet's packages and that we stand in for.
-	extensions = strings.Fields(`facter net/ftp semantic_puppet puppet/resource_api puppet/util/puppetdb`)
+	extensions = strings.Fields(`facter net/ftp semantic_puppet puppet/resource_api
+		puppet/util/network_device/simple puppet/util/puppetdb`)
 	// serverGems are the other libraries of a packaged Puppet Server.
 	serverGems = strings.Fields(`concurrent concurrent-ruby deep_merge fast_gettext gettext hiera highline hocon locale matrix
 		minitest multi_json net/imap net/pop net/smtp optimist prime puppet/server puppet_pal puppetserver racc rake

@@ -6,6 +6,7 @@ import (
 
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/ruby/stdlib"
 )
 
 // imaginedServer answers what types and providers ask about their machine while they load. That is
@@ -72,6 +73,11 @@ func serverOf(c interp.Call, subject string) *imaginedServer {
 		c.Decline("%s, which describes the server", subject)
 	}
 	return server
+}
+
+// Server is the same for all compiles of an environment, so an answer that rests on it may be reused.
+func (s *session) Server() stdlib.Server {
+	return stdlib.Server{Zone: s.settings.TimeZone, IPv6: s.settings.IPv6}
 }
 
 // IsEquipped answers for the files and commands outside the code, while a type loads.

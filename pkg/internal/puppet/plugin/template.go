@@ -17,13 +17,24 @@ const inlineFile = "(erb)"
 
 // Templates see the local variables of the method of Puppet's that renders
 // them. So a block can assign to one, and the value is still there after it.
-var templates = source.NewParser(12, func(content string) (*interp.Program, error) {
+func compileTemplate(content string) (*interp.Program, error) {
 	file, err := erb.Parse(content, "result", "string", "template")
 	if err != nil {
 		return nil, syntaxFailure(err)
 	}
 	return interp.Compile(file), nil
-})
+}
+
+var (
+	inlineTemplates = source.NewParser(12, compileTemplate)
+	templates       = source.NewParser(12, func(content string) (*interp.Program, error) {
+		text, err := source.WithoutMark(content)
+		if err != nil {
+			return nil, err
+		}
+		return compileTemplate(text)
+	})
+)
 
 var (
 	templateClass   = interp.DefineClass(parserModule, "TemplateWrapper", interp.ObjectClass).Include(utilModule).Scratch()
@@ -40,7 +51,10 @@ func (s *session) RenderFile(scope function.Scope, path string) string {
 }
 
 func (s *session) RenderText(scope function.Scope, text string) string {
-	program, err := templates.ParseText(s.compile.Files(), text)
+	if value.String(text).IsBytes() {
+		text = erb.AsBinary(text)
+	}
+	program, err := inlineTemplates.ParseText(s.compile.Files(), text)
 	if err != nil {
 		failure := *diag.From(diag.Compile, err)
 		failure.Pos = diag.Pos{} // the line is not one of the manifest's
@@ -187,9 +201,9 @@ func defineWrapper() {
 		}
 		t.session.inPuppet(func() {
 			if c.Arg(0) != nil {
-				rendered = interp.NewString(t.session.RenderText(t.scope, c.Str(0)))
+				rendered = importString(value.String(t.session.RenderText(t.scope, stringOf(exportString(c.ToStr(c.Args[0]))))))
 			} else {
-				rendered = interp.NewString(t.session.RenderFile(t.scope, t.path))
+				rendered = importString(value.String(t.session.RenderFile(t.scope, t.path)))
 			}
 		})
 		return rendered

@@ -2,7 +2,11 @@
 // every difference between the defaults of its versions.
 package settings
 
-import "troupe/pkg/internal/puppet/value"
+import (
+	"time"
+
+	"troupe/pkg/internal/puppet/value"
+)
 
 // Strictness is the setting strict.
 type Strictness string
@@ -31,7 +35,9 @@ type Settings struct {
 	BundledTypes    bool // the core types of Puppet's agent packages are there
 
 	// Gems names, as `require` does, the libraries that the server has beyond its package's.
-	Gems []string
+	Gems     []string
+	TimeZone *time.Location // the server's; nil stands for timefmt.Local
+	IPv6     bool           // the server has a global address of that kind
 
 	// NoReuse runs every template and Ruby function, though an earlier result would hold.
 	NoReuse bool

@@ -96,7 +96,10 @@ func charactersOf(text string) func(func(value.Value) bool) {
 	return func(yield func(value.Value) bool) {
 		for rest := text; rest != ""; {
 			_, size := utf8.DecodeRuneInString(rest)
-			if !yield(value.String(rest[:size])) {
+			if value.String(text).IsBytes() {
+				size = 1
+			}
+			if !yield(value.String(text).Derived(rest[:size])) {
 				return
 			}
 			rest = rest[size:]

@@ -11,6 +11,12 @@ import (
 // To a manifest that is a String like any other, but a catalog holds it as a
 // Binary. A second Go type would burden every use of String for this rare case,
 // so the tag is kept beside the string, by its address.
+//
+// The invariant: a String is tagged exactly where Puppet's is ASCII-8BIT. The tag
+// follows the first byte, so a String that is passed on keeps it, as does a prefix,
+// and any copy or later part loses it. Code that makes a String from others therefore
+// sets the tag as Ruby would, with Derived or BytesAfter, or declines. Code that keeps
+// or compares strings for reuse counts the tag as part of the value.
 var byteStrings sync.Map // address → weak.Pointer[byte]
 
 // Tagged strings start at the last byte of a block of this size, where almost no

@@ -74,6 +74,17 @@ func encodingArg(c Call, i int) interp.Encoding {
 	return interp.Encoding(found)
 }
 
+// inBuffer is for a method whose text Ruby collects in a string of bytes, which only text beyond ASCII changes.
+func inBuffer(describe interp.Func) interp.Func {
+	return func(c Call) Value {
+		text := c.ToStr(describe(c))
+		if rubyfmt.IsASCII(text.Text()) {
+			return interp.NewEncoded(text.Text(), interp.Binary)
+		}
+		return text
+	}
+}
+
 func isValid(s *String) bool {
 	return s.Encoding() == interp.Binary || rubyfmt.IsASCII(s.Text()) || s.Encoding() == interp.UTF8 && utf8.ValidString(s.Text())
 }
@@ -159,6 +170,9 @@ func encode(c Call) *String {
 	c.Self = like(str(c), decorate(c, options))
 	if len(c.Args) > 0 {
 		to = encodingArg(c, 0)
+	}
+	if slices.Contains(c.Args, nil) {
+		c.Unsupported()
 	}
 	if len(c.Args) > 1 {
 		from = encodingArg(c, 1)

@@ -99,7 +99,7 @@ func init() {
 		return c.Self
 	})
 	def("size", 0, 0, enumeratorSize)
-	def("inspect", 0, 0, inspectEnumerator)
+	def("inspect", 0, 0, inBuffer(inspectEnumerator))
 }
 
 func (e *enumerator) run(c Call, block *interp.Proc) Value {

@@ -58,7 +58,13 @@ func init() {
 		}
 		return nil
 	})
-	def("assoc", 1, 1, func(c Call) Value { return assoc(c, 0) })
+	def("assoc", 1, 1, func(c Call) Value {
+		found := assoc(c, 0)
+		if _, isString := c.Args[0].(*String); isString && found != nil { // Ruby gives the key that was asked for
+			return pair(c.Args[0], found.(*Array).At(1))
+		}
+		return found
+	})
 	def("rassoc", 1, 1, func(c Call) Value { return assoc(c, 1) })
 	def("keys", 0, 0, func(c Call) Value {
 		c.Budget.Collection(hsh(c).Len())

@@ -41,6 +41,9 @@ func convertToInteger(c Call) Value {
 	if s, isString := c.TryStr(v); isString {
 		base := 0
 		if c.Args = c.Args[1:]; c.Arg(0) != nil && c.Arg(0) != Int(0) {
+			if !isNumber(c.Args[0]) { // Ruby takes it for no base
+				c.Unsupported()
+			}
 			base = radixArg(c)
 		}
 		if strings.Contains(s.Text(), "\x00") {
@@ -52,7 +55,10 @@ func convertToInteger(c Call) Value {
 		}
 		return interp.NewInteger(number)
 	}
-	if c.Arg(1) != nil {
+	if base := c.Arg(1); base != nil {
+		if number, isInt := base.(Int); !isInt || number == 0 { // Ruby may take it for no base
+			c.Unsupported()
+		}
 		badArgument("base specified for non string value")
 	}
 	return explicitInteger(c.VM, v)

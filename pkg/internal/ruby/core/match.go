@@ -220,7 +220,7 @@ func init() {
 		return Bool(isMatch && m.text == other.text && sameRegexp(m.re, other.re) && slices.Equal(m.offsets, other.offsets))
 	})
 	def("hash", 0, 0, func(c Call) Value { return Int(interp.HashCode(Symbol(mat(c).text))) })
-	def("inspect", 0, 0, inspectMatch)
+	def("inspect", 0, 0, inBuffer(inspectMatch))
 }
 
 func inspectMatch(c Call) Value {

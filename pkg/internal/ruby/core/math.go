@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 
+	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/ruby/interp"
 )
 
@@ -13,7 +14,7 @@ var (
 )
 
 // Ruby's C library rounds logarithms and powers correctly in all but rare cases,
-// and Go's often misses the last digit, so these work with more bits. The
+// which decline. Go's often misses the last digit, so these work with more bits. The
 // trigonometric functions are left out for the same reason, and decline.
 func init() {
 	mathModule.DefConst("PI", Float(math.Pi))
@@ -32,7 +33,7 @@ func init() {
 		if x == 0 || !isFinite(x) {
 			return Float(math.Log2(x))
 		}
-		return Float(nearest(wide(0).Quo(wideLog(x), wideLog(2))))
+		return Float(nearest(wide(0).Quo(wideLog(x), wideLog(2)), 0.05/max(1, math.Abs(math.Log2(x)))))
 	})
 	def("log10", 1, 1, func(c Call) Value { return Float(log10(nonNegativeArg(c, 0))) })
 	def("exp", 1, 1, func(c Call) Value {
@@ -40,7 +41,7 @@ func init() {
 		if rough := math.Exp(x); rough == 0 || !isFinite(rough) {
 			return Float(rough)
 		}
-		return Float(nearest(wideExp(wide(x))))
+		return Float(nearest(wideExp(wide(x)), expDoubt))
 	})
 	def("ldexp", 2, 2, func(c Call) Value { return Float(math.Ldexp(floatArg(c, 0), c.Int(1))) })
 	def("frexp", 1, 1, func(c Call) Value {
@@ -74,8 +75,16 @@ func checkDomain(inside bool, function string) {
 
 func wide(x float64) *big.Float { return new(big.Float).SetPrec(160).SetFloat64(x) }
 
-func nearest(x *big.Float) float64 {
+// expDoubt is how far the C library's exp can be off before it rounds, in units of the last digit.
+const expDoubt = 0.012
+
+// nearest rounds x. It declines if an error of doubt, in units of the last digit, could make that come out otherwise.
+func nearest(x *big.Float, doubt float64) float64 {
 	rounded, _ := x.Float64()
+	rest, _ := wide(0).Sub(x, wide(rounded)).Float64()
+	if unit := math.Nextafter(rounded, math.Copysign(math.Inf(1), rest)) - rounded; rest/unit > 0.5-doubt {
+		panic(diag.Decline("Ruby: a power or logarithm whose last digit depends on the C library"))
+	}
 	return rounded
 }
 
@@ -107,7 +116,7 @@ func roundedLog(x float64) float64 {
 	if x == 0 || !isFinite(x) {
 		return math.Log(x)
 	}
-	return nearest(wideLog(x))
+	return nearest(wideLog(x), 0.025/max(1, math.Abs(math.Log(x))))
 }
 
 // log10 rounds where the C library does, which splits log10(2) in two.
@@ -130,6 +139,6 @@ func roundedPow(base, exponent float64) float64 {
 		return rough
 	}
 	logarithm := wideLog(math.Abs(base))
-	// Rounding to fewer bits first lets an exact result, which may be a tie, come out exact.
-	return math.Copysign(nearest(wideExp(logarithm.Mul(logarithm, wide(exponent))).SetPrec(110)), rough)
+	doubt := expDoubt + 4e-5*math.Abs(math.Log(math.Abs(rough)))
+	return math.Copysign(nearest(wideExp(logarithm.Mul(logarithm, wide(exponent))), doubt), rough)
 }

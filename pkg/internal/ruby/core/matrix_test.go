@@ -118,6 +118,22 @@ func TestRoundingAgreesWithRuby(t *testing.T) {
 	compare(t, snippets)
 }
 
+func TestPowersAndLogarithmsAgreeOrSeldomDecline(t *testing.T) {
+	var snippets []string
+	for n := 1; n <= 20**callsPerMethod; n++ {
+		for _, form := range list("Math.log(%d * 1.7) ; Math.log2(%d) ; Math.log10(%d * 0.31) ; Math.exp(%d / 97.0) ; (%d / 3.0)**1.7") {
+			snippets = append(snippets, fmt.Sprintf(form, n))
+		}
+	}
+	if declines := rubytest.Compare(t, snippets, rubytest.Options{}); declines > len(snippets)/25 {
+		t.Errorf("%d of %d declined", declines, len(snippets))
+	}
+	usual := list("[2, 10, 1000, 1024].map { |n| [Math.log(n), Math.log2(n), Math.log10(n), n**0.5] } ; (-9..22).map { |n| 10.0**n }")
+	if rubytest.Compare(t, usual, rubytest.Options{}) > 0 {
+		t.Error("the usual bases decline")
+	}
+}
+
 func compare(t *testing.T, snippets []string) {
 	declines := 0
 	for i, want := range rubytest.Ask(t, snippets, rubytest.Options{}) {

@@ -24,7 +24,9 @@ func init() {
 	def("end", 0, 0, func(c Call) Value { return rng(c).To })
 	def("exclude_end?", 0, 0, func(c Call) Value { return Bool(rng(c).Exclusive) })
 	def("==", 1, 1, equals)
-	def("to_s", 0, 0, func(c Call) Value { return showRange(rng(c), c.ToS) })
+	def("to_s", 0, 0, func(c Call) Value {
+		return interp.NewEncoded(c.ToS(showRange(rng(c), c.ToS)), interp.EncodingOf(rng(c).From))
+	})
 	def("inspect", 0, 0, func(c Call) Value {
 		return showRange(rng(c), func(end Value) string {
 			if end == nil && rng(c).From != rng(c).To {

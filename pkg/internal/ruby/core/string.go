@@ -56,7 +56,7 @@ func init() {
 	})
 	def("to_f", 0, 0, func(c Call) Value { return Float(rubyfmt.ToF(text(c))) })
 	def("inspect", 0, 0, func(c Call) Value { return quoted(c, rubyfmt.Inspect) })
-	def("dump", 0, 0, func(c Call) Value { return quoted(c, rubyfmt.Dump) })
+	def("dump", 0, 0, func(c Call) Value { return like(str(c), c.ToS(quoted(c, rubyfmt.Dump))) })
 	def("%", 1, 1, func(c Call) Value {
 		if args, isArray := c.TryAry(c.Args[0]); isArray {
 			return sprintf(c.VM, str(c), args.Elems())
@@ -259,7 +259,7 @@ func lines(c Call) *Array {
 	if len(c.Args) > 1 {
 		interp.RaiseArity(len(c.Args), 0, 1)
 	}
-	if len(c.Args) == 1 {
+	if len(c.Args) == 1 && (text(c) != "" || c.Args[0] == nil) {
 		if c.Args[0] == nil {
 			return interp.NewArray(like(str(c), text(c)))
 		}

@@ -46,6 +46,9 @@ func init() {
 		return text(c)[:offsetOf(str(c), text(c), max(length(str(c), text(c))-1, 0))]
 	})
 	defineEdit("delete", 1, many, func(c Call) string {
+		if text(c) == "" { // Ruby does not look at the arguments
+			return ""
+		}
 		return strings.Join(slices.DeleteFunc(characters(c.VM, str(c)), selector(c, c.Args)), "")
 	})
 	defineEdit("squeeze", 0, many, func(c Call) string {

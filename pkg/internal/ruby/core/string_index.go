@@ -71,11 +71,11 @@ func init() {
 		if !found {
 			w = window{start: len(text(c))}
 		}
-		return around(c, w)
+		return around(c, w, found)
 	})
 	def("rpartition", 1, 1, func(c Call) Value {
-		w, _ := findPart(c, len(text(c)), true)
-		return around(c, w)
+		w, found := findPart(c, len(text(c)), true)
+		return around(c, w, found)
 	})
 }
 
@@ -83,11 +83,18 @@ func substring(c Call, w window, found bool) Value {
 	if !found {
 		return nil
 	}
+	if sought, isString := c.Args[0].(*String); isString { // Ruby gives a copy of that
+		return like(sought, sought.Text())
+	}
 	return like(str(c), text(c)[w.start:w.end()])
 }
 
-func around(c Call, w window) Value {
-	return stringsLike(str(c), []string{text(c)[:w.start], text(c)[w.start:w.end()], text(c)[w.end():]})
+func around(c Call, w window, found bool) Value {
+	parts := stringsLike(str(c), []string{text(c)[:w.start], text(c)[w.start:w.end()], text(c)[w.end():]})
+	if found {
+		parts.Set(1, substring(c, w, true))
+	}
+	return parts
 }
 
 func inBytes(s *String, w window) window {

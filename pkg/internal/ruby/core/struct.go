@@ -68,7 +68,11 @@ func init() {
 		if c.Args[0] == nil {
 			return structToHash(c)
 		}
-		return c.Send(structHash(c), "slice", c.ToAry(c.Args[0]).Elems()...)
+		keys := c.ToAry(c.Args[0]).Elems()
+		if slices.ContainsFunc(keys, func(key Value) bool { _, isSymbol := key.(Symbol); return !isSymbol }) {
+			return c.Unsupported()
+		}
+		return c.Send(structHash(c), "slice", keys...)
 	})
 	def("each", 0, 0, Enumerating(func(c Call) Value { return listOrYield(c, structValues(c.Self)) }))
 	def("each_pair", 0, 0, Enumerating(func(c Call) Value {
@@ -83,7 +87,7 @@ func init() {
 		c.Visit("hash", c.Self, func() { code = c.Send(structValues(c.Self), "hash") })
 		return code
 	})
-	def("inspect to_s", 0, 0, inspectStruct)
+	def("inspect to_s", 0, 0, inBuffer(inspectStruct))
 }
 
 func defineStruct(c Call) Value {

@@ -57,6 +57,14 @@ func (c *compiler) byTags(template string) {
 	}
 }
 
+// AsBinary returns a template that means what one in a string of bytes does.
+func AsBinary(template string) string {
+	if codingSetting.MatchString(firstGroup(leadingComment, template)) {
+		return template
+	}
+	return "<%# coding: ASCII-8BIT %>" + template
+}
+
 type compiler struct {
 	Style
 	open    string // the mark of the tag that byTokens is in, or ""

@@ -25,10 +25,18 @@ func (c Call) Arg(i int) Value {
 }
 
 // Str returns argument i, converted as by ToStr.
-func (c Call) Str(i int) string { return c.ToStr(c.Args[i]).text }
+func (c Call) Str(i int) string { return c.ToStr(c.positional(i)).text }
 
 // Int returns argument i, converted as by ToInt.
-func (c Call) Int(i int) int { return c.ToInt(c.Args[i]) }
+func (c Call) Int(i int) int { return c.ToInt(c.positional(i)) }
+
+// positional returns argument i. If that is keywords, they may be options that we lack.
+func (c Call) positional(i int) Value {
+	if _, isHash := c.Args[i].(*Hash); isHash && c.HasKeywords && i == len(c.Args)-1 {
+		c.Unsupported()
+	}
+	return c.Args[i]
+}
 
 // Options removes the keywords from c.Args and returns them by name. A keyword that
 // is not among known declines. The result is nil if there are none.
@@ -85,7 +93,7 @@ func (vm *VM) SendKeywords(recv Value, name string, block *Proc, args ...Value) 
 
 // Invoke calls a method that MethodOf or InstanceMethod found.
 func (vm *VM) Invoke(method *Method, self Value, block *Proc, args ...Value) Value {
-	return vm.invoke(method, self, vm.copyValues(args), block, false)
+	return vm.invokeCounted(method, self, vm.copyValues(args), block, false)
 }
 
 func (vm *VM) send(recv Value, sel selector, args []Value, block *Proc, keywords bool) Value {
@@ -93,9 +101,13 @@ func (vm *VM) send(recv Value, sel selector, args []Value, block *Proc, keywords
 	if method == nil {
 		return vm.methodMissing(recv, sel.name, args, block, keywords, missingMethod)
 	}
-	// Native methods can call each other without end, through a collection that holds itself.
+	return vm.invokeCounted(method, recv, args, block, keywords)
+}
+
+// invokeCounted is invoke for native code, whose methods can call each other without end, as through a collection that holds itself.
+func (vm *VM) invokeCounted(method *Method, self Value, args []Value, block *Proc, keywords bool) Value {
 	vm.Budget.Enter()
-	result := vm.invoke(method, recv, args, block, keywords)
+	result := vm.invoke(method, self, args, block, keywords)
 	vm.Budget.Leave()
 	return result
 }
@@ -105,9 +117,36 @@ func (vm *VM) invoke(method *Method, self Value, args []Value, block *Proc, keyw
 		return vm.invokeRuby(method, self, args, block, keywords)
 	}
 	if len(args) < method.min || uint(len(args)) > uint(method.max) {
-		RaiseArity(len(args), method.min, method.max)
+		vm.refuseArity(method, len(args), keywords)
 	}
 	return method.fn(Call{VM: vm, Self: self, Args: args, Block: block, HasKeywords: keywords, method: method})
+}
+
+// refuseArity raises only where Ruby is known to. Our method may lack some of the real one's forms.
+func (vm *VM) refuseArity(method *Method, given int, keywords bool) {
+	if keywords && method.max > 0 || !method.hasRealArity() {
+		Call{VM: vm, method: method}.Unsupported()
+	}
+	RaiseArity(given, method.min, method.max)
+}
+
+// hasRealArity reports whether m was made at run time, or belongs to a class whose arities a test compares with Ruby's.
+func (m *Method) hasRealArity() bool {
+	if !m.owner.native || m.owner.methods[m.name] != m {
+		return true
+	}
+	switch m.name {
+	case "each_entry", "each_line", "last", "each_with_index", "reverse_each", "permutation", "match", "chomp!", "delete", "delete!":
+		return false // Ruby passes their arguments on, or does not always count them
+	}
+	switch m.owner.name {
+	case "String", "Symbol", "Array", "Hash", "Integer", "Float", "Numeric", "Range", "Regexp", "MatchData", "Struct", "Enumerator",
+		"NilClass", "TrueClass", "FalseClass", "Comparable", "Enumerable":
+		return true
+	case "BasicObject":
+		return m.name == "initialize"
+	}
+	return m.owner == KernelModule && m.visibility == public
 }
 
 func (vm *VM) callSuper(current *Method, self Value, args []Value, block *Proc, keywords bool) Value {
@@ -115,7 +154,7 @@ func (vm *VM) callSuper(current *Method, self Value, args []Value, block *Proc, 
 	if method == nil {
 		return vm.methodMissing(self, current.name, args, block, keywords, missingSuper)
 	}
-	return vm.invoke(method, self, args, block, keywords)
+	return vm.invokeCounted(method, self, args, block, keywords)
 }
 
 // valueChunk is how many values are allocated at a time for arguments and locals.

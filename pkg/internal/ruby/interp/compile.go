@@ -7,7 +7,16 @@ import (
 // compiler turns a syntax tree into closures. They hold nothing of any VM.
 type compiler struct {
 	frozenStrings bool
+	encoding      Encoding // of literals
 	unit          *unit
+}
+
+func newCompiler(file *syntax.File) *compiler {
+	c := &compiler{frozenStrings: file.FrozenStrings}
+	if file.Binary {
+		c.encoding = Binary
+	}
+	return c
 }
 
 // unit is the code that is being compiled.

@@ -9,18 +9,20 @@ import (
 )
 
 func (c *compiler) str(n *syntax.Str) expr {
-	text := n.Value
+	text, encoding := n.Value, c.encoding
 	if c.frozenStrings {
-		return constant(NewFrozenString(text))
+		return constant(c.frozen(text))
 	}
-	return func(*frame) Value { return &String{text: text} }
+	return func(*frame) Value { return &String{text: text, enc: encoding} }
 }
+
+func (c *compiler) frozen(text string) *String { return Freeze(NewEncoded(text, c.encoding)) }
 
 // readOnly is value for a result that is neither changed nor kept as it is, so that
 // a string literal need not be made anew.
 func (c *compiler) readOnly(node syntax.Node) expr {
 	if n, ok := node.(*syntax.Str); ok {
-		return constant(NewFrozenString(n.Value))
+		return constant(c.frozen(n.Value))
 	}
 	return c.value(node)
 }
@@ -35,7 +37,7 @@ func (c *compiler) rational(n *syntax.Rational) expr {
 
 func (c *compiler) interpolation(line syntax.Pos, nodes []syntax.Node) expr {
 	const guessedPart = 16
-	parts, size := make([]expr, len(nodes)), 0
+	parts, size, encoding := make([]expr, len(nodes)), 0, c.encoding
 	for i, node := range nodes {
 		parts[i] = c.readOnly(node)
 		if literal, ok := node.(*syntax.Str); ok {
@@ -45,13 +47,13 @@ func (c *compiler) interpolation(line syntax.Pos, nodes []syntax.Node) expr {
 		}
 	}
 	return func(f *frame) Value {
-		s := new(String)
+		s := &String{enc: encoding}
 		s.reserve(size)
 		for i, part := range parts {
 			v := part(f)
 			f.line = int32(line)
-			if first, ok := v.(*String); i == 0 && ok && first.enc == Binary && len(parts) > 1 {
-				s.enc = Binary // Ruby starts from a copy of the first part
+			if first, ok := v.(*String); i == 0 && ok && first.enc != ASCII && len(parts) > 1 {
+				s.enc = first.enc // Ruby starts from a copy of the first part
 			}
 			f.vm.appendValue(s, v)
 		}
@@ -78,7 +80,7 @@ func (vm *VM) appendText(s *String, text string) {
 func (c *compiler) emit(n *syntax.Emit) expr {
 	buffer, text, line := localVar(n.Buffer), n.Text, int32(n.Pos)
 	if n.Value == nil {
-		literal, ascii := NewFrozenString(text), isASCII(text)
+		literal, ascii := c.frozen(text), isASCII(text)
 		return func(f *frame) Value {
 			s, ok := buffer(f).(*String)
 			switch {

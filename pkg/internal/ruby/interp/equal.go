@@ -54,7 +54,7 @@ func (vm *VM) equal(a, b Value, depth int) bool {
 		return vm.equalReversed(a, b, "to_hash")
 	case *Range:
 		b, ok := b.(*Range)
-		return ok && a.Exclusive == b.Exclusive && vm.Equal(a.From, b.From) && vm.Equal(a.To, b.To)
+		return ok && a.Exclusive == b.Exclusive && sameEnds(a, b, depth, vm.equal)
 	case *Object, *Class:
 		return a == b || Truthy(vm.Send(a, "==", b))
 	}
@@ -99,6 +99,11 @@ func sameArray(a, b *Array, depth int, same func(a, b Value, depth int) bool) bo
 		slices.EqualFunc(a.Elems(), b.Elems(), func(x, y Value) bool { return same(x, y, depth+1) })
 }
 
+func sameEnds(a, b *Range, depth int, same func(a, b Value, depth int) bool) bool {
+	budget.CheckNesting(depth)
+	return same(a.From, b.From, depth+1) && same(a.To, b.To, depth+1)
+}
+
 func sameHash(a, b *Hash, depth int, same func(a, b Value, depth int) bool) bool {
 	budget.CheckNesting(depth)
 	if a.Len() != b.Len() || a == b { // in this order, a foreign hash learns that it was read
@@ -131,7 +136,7 @@ func eql(a, b Value, depth int) bool {
 		return ok && sameHash(a, b, depth, eql)
 	case *Range:
 		b, ok := b.(*Range)
-		return ok && a.Exclusive == b.Exclusive && Eql(a.From, b.From) && Eql(a.To, b.To)
+		return ok && a.Exclusive == b.Exclusive && sameEnds(a, b, depth, eql)
 	case *Object:
 		b, ok := b.(*Object)
 		return ok && (a == b || HashCode(a) == HashCode(b) && Truthy(a.owner().Send(a, "eql?", b)))
@@ -157,7 +162,10 @@ func hashCode(v Value, depth int) uint64 {
 	case *Bignum:
 		return maphash.Bytes(hashSeed, v.Big.Bytes())
 	case *Range:
-		return HashCode(v.From)*prime + HashCode(v.To)
+		if depth < hashDepth {
+			code = hashCode(v.From, depth+1)*prime + hashCode(v.To, depth+1)
+		}
+		return code
 	case *Array:
 		for i := 0; depth < hashDepth && i < v.Len(); i++ {
 			code = (code+1)*prime + hashCode(v.At(i), depth+1)
@@ -173,7 +181,10 @@ func hashCode(v Value, depth int) uint64 {
 	case *Object:
 		vm := v.owner()
 		if method := vm.MethodOf(v, "hash"); method != nil && method.owner != KernelModule {
-			return hashCode(vm.Invoke(method, v, nil), depth+1)
+			if code, ok := vm.Invoke(method, v, nil).(Int); ok {
+				return maphash.Comparable(hashSeed, Value(code))
+			}
+			return 0
 		}
 	}
 	return maphash.Comparable(hashSeed, v)

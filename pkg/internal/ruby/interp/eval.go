@@ -151,7 +151,7 @@ func (vm *VM) evalFrame(outer *frame, text Text) *frame {
 		}
 		panic(Paraphrase(SyntaxError, "%s:%d: %s", text.File, fault.Line, fault.Message))
 	}
-	c := &compiler{frozenStrings: file.FrozenStrings}
+	c := newCompiler(file)
 	code := c.compileUnit(&unit{evaluated: true}, text.Line, file.Scope, nil, file.Body)
 	code.captured = true
 	f, scope := vm.frameWithin(outer, code), *outer.scope

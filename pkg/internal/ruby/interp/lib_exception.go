@@ -42,7 +42,7 @@ func init() {
 		if message == "" {
 			return NewString(name)
 		}
-		return NewString("#<" + name + ": " + message + ">")
+		return NewEncoded("#<"+name+": "+message+">", Binary) // Ruby writes it into a plain buffer
 	})
 	class.Def("==", 1, 1, func(c Call) Value {
 		other, ok := DataOf[*Exception](c.Args[0])
@@ -59,6 +59,9 @@ func init() {
 		return NewArray(NewString(e.Pos.File + ":" + strconv.Itoa(e.Pos.Line)))
 	})
 	class.Def("set_backtrace", 1, 1, func(c Call) Value {
+		if line, ok := c.Args[0].(*String); ok {
+			c.Args[0] = NewArray(line)
+		}
 		exception(c).With("backtrace", c.Args[0])
 		return c.Args[0]
 	})

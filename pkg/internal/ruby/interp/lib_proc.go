@@ -130,7 +130,7 @@ func defineMethodClasses() {
 }
 
 func (b *boundMethod) call(c Call) Value {
-	return c.invoke(b.method, b.self, c.Args, c.Block, c.HasKeywords)
+	return c.invokeCounted(b.method, b.self, c.Args, c.Block, c.HasKeywords)
 }
 
 func bind(c Call) *boundMethod {

@@ -102,7 +102,7 @@ func (vm *VM) methodMissing(recv Value, name string, args []Value, block *Proc, 
 		vm.declineIfReal(ObjectClass, name)
 	}
 	vm.lastMissed = kind
-	return vm.invoke(handler, recv, append([]Value{Symbol(name)}, args...), block, keywords)
+	return vm.invokeCounted(handler, recv, append([]Value{Symbol(name)}, args...), block, keywords)
 }
 
 func (vm *VM) noMethod(recv Value, name string, kind missingKind) *Exception {
@@ -175,5 +175,5 @@ func (vm *VM) sendPublic(recv Value, sel selector, args []Value, block *Proc, ke
 	case method.visibility == protected && (vm.frame == nil || !vm.isA(vm.frame.self, method.owner)):
 		return vm.methodMissing(recv, sel.name, args, block, keywords, missingProtected)
 	}
-	return vm.invoke(method, recv, args, block, keywords)
+	return vm.invokeCounted(method, recv, args, block, keywords)
 }

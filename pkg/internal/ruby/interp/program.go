@@ -7,7 +7,7 @@ type Program struct{ code *code }
 
 // Compile compiles a parsed file. What we do not implement declines only when it is reached.
 func Compile(file *syntax.File) *Program {
-	c := &compiler{frozenStrings: file.FrozenStrings}
+	c := newCompiler(file)
 	return &Program{c.code(1, file.Scope, nil, file.Body)}
 }
 

@@ -8,6 +8,9 @@ import (
 )
 
 // Encoding is the encoding of a String. Code that needs any other declines.
+//
+// A string is Binary exactly where Ruby's is, even if it is empty or all ASCII, since
+// a catalog shows that. A native method that cannot tell for its result declines.
 type Encoding uint8
 
 // The encodings.
@@ -50,6 +53,17 @@ func (s *String) Encoding() Encoding { return s.enc }
 
 // Origin returns what NewForeignString was given, or nil.
 func (s *String) Origin() Origin { return s.origin }
+
+// EncodingOf returns that of a String, and UTF8 for any other value.
+func EncodingOf(v Value) Encoding {
+	if s, ok := v.(*String); ok {
+		return s.enc
+	}
+	return UTF8
+}
+
+// Adopt makes s report its next change to origin.
+func (s *String) Adopt(origin Origin) { s.origin, s.changed = origin, false }
 
 // CheckFrozen raises FrozenError if s is frozen, as every method below does.
 func (s *String) CheckFrozen() {

@@ -90,11 +90,10 @@ func init() {
 		if len(c.Args) == 0 {
 			return c.Send(c.Self, "to_s")
 		}
-		return made(c.VM, timefmt.StrftimeDate(c.Str(0), calendarTime(c)), interp.UTF8)
+		return made(c.VM, timefmt.StrftimeDate(c.Str(0), calendarTime(c)), interp.EncodingOf(c.Args[0]))
 	})
 	dateClass.Def("to_time", 0, 0, func(c call) value {
-		year, month, day := calendarTime(c).Date()
-		return newTime(c.VM, time.Date(year, month, day, 0, 0, 0, 0, timefmt.Local))
+		return newTime(c.VM, onClock(c.VM, calendarTime(c), localZone(c.VM)))
 	})
 	defineDateArithmetic()
 }

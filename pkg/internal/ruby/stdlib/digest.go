@@ -206,7 +206,7 @@ func defineChecksums() {
 		return interp.Int(crc32.Update(uint32(intOrZero(c.VM, c.Arg(1))), crc32.IEEETable, []byte(c.Str(0))))
 	})
 	zlib.DefFunction("adler32", 1, 2, func(c call) value {
-		if len(c.Args) > 1 {
+		if len(c.Args) > 1 || c.Args[0] == nil {
 			return c.Unsupported()
 		}
 		return interp.Int(adler32.Checksum([]byte(c.Str(0))))

@@ -28,6 +28,7 @@ func topAlternatives(b *budget.Budget, pattern string) []string {
 }
 
 func dirGlob(c call) value {
+	declineBytes(c.VM, c.Args...)
 	base := c.Options("base", "sort")["base"]
 	if c.Name() == "glob" && len(c.Args) > 1 {
 		return c.Unsupported()

@@ -1,6 +1,7 @@
 package stdlib
 
 import (
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -18,6 +19,12 @@ var (
 	resolvIPv4   = interp.DefineClass(resolvClass, "IPv4", interp.ObjectClass).Prependable()
 	resolvIPv6   = interp.DefineClass(resolvClass, "IPv6", interp.ObjectClass).Prependable()
 )
+
+// dnsName is the Data of a Resolv::DNS::Name.
+type dnsName struct {
+	text     string
+	encoding interp.Encoding
+}
 
 func resolve(vm *interp.VM, record host.Record, name string) []string {
 	if record == host.PTR {
@@ -46,12 +53,52 @@ func addressesOf(vm *interp.VM, name string) []string {
 	return resolve(vm, host.Addresses, name)
 }
 
-// dnsText wraps a name or an address in its class.
+// listedAddresses returns what the hosts file has for a name, in Resolv's order. Without leave to read it, that is only the loopback.
+func listedAddresses(vm *interp.VM, name string, resolved []string) (listed []string) {
+	content, err := hostOf(vm).ReadFile("/etc/hosts")
+	if err != nil {
+		return slices.DeleteFunc(slices.Clone(resolved), func(text string) bool { return !net.ParseIP(text).IsLoopback() })
+	}
+	for line := range strings.Lines(string(content)) {
+		line, _, _ = strings.Cut(line, "#")
+		if words := strings.Fields(line); len(words) > 1 && slices.Contains(words[1:], name) {
+			listed = append(listed, words[0])
+		}
+	}
+	slices.Reverse(listed)
+	return listed
+}
+
+// resolvAddresses is Resolv's own search: the hosts file, which it reads as bytes, or else DNS.
+func resolvAddresses(c call) value {
+	const complaint = "no address"
+	name := c.Str(0)
+	if isAddress(name) {
+		return answerAs(c, []string{name}, func(string) value { return c.Args[0] }, complaint)
+	}
+	resolved := resolve(c.VM, host.Addresses, name)
+	if len(resolved) > 0 {
+		if listed := listedAddresses(c.VM, name, resolved); len(listed) > 0 {
+			return answerAs(c, listed, binary, complaint)
+		}
+	}
+	var four, six []string
+	for _, text := range resolved {
+		if address, err := netip.ParseAddr(text); err != nil || address.Is4() {
+			four = append(four, text)
+		} else if serverOf(c.VM).IPv6 {
+			six = append(six, resolvAddress{address}.text())
+		}
+	}
+	return answerAs(c, append(four, six...), str, complaint)
+}
+
+// dnsText wraps a name or an address in its class. What comes off the wire is bytes.
 func dnsText(vm *interp.VM, text string) value {
 	if address, err := netip.ParseAddr(text); err == nil {
 		return newResolvAddress(vm, address)
 	}
-	return vm.NewObject(dnsNameClass, text)
+	return vm.NewObject(dnsNameClass, dnsName{text, interp.Binary})
 }
 
 // answerAs serves getX, getXs and each_X, which differ in how they hand over the answers.
@@ -82,8 +129,8 @@ const (
 func init() {
 	interp.DefineClass(resolvClass, "ResolvTimeout", timeoutError)
 	for _, define := range [...]func(string, int, int, interp.Func){resolvClass.Def, resolvClass.DefSingleton} {
-		define(addressMethods, 1, 1, func(c call) value { return answerAs(c, addressesOf(c.VM, c.Str(0)), str, "no address") })
-		define(nameMethods, 1, 1, func(c call) value { return answerAs(c, resolve(c.VM, host.PTR, c.Str(0)), str, "no name") })
+		define(addressMethods, 1, 1, resolvAddresses)
+		define(nameMethods, 1, 1, func(c call) value { return answerAs(c, resolve(c.VM, host.PTR, c.Str(0)), binary, "no name") })
 	}
 	// A resolver with servers of its own would bypass the host.
 	plain := func(c call) value {
@@ -98,7 +145,10 @@ func init() {
 	dnsClass.Def("close timeouts=", 0, 1, func(call) value { return nil })
 	const silence = "DNS result has no information"
 	dnsClass.Def(addressMethods, 1, 1, func(c call) value {
-		answers := append(resolve(c.VM, host.A, c.ToS(c.Args[0])), resolve(c.VM, host.AAAA, c.ToS(c.Args[0]))...)
+		answers := resolve(c.VM, host.A, c.ToS(c.Args[0]))
+		if serverOf(c.VM).IPv6 {
+			answers = append(answers, resolve(c.VM, host.AAAA, c.ToS(c.Args[0]))...)
+		}
 		return answerAs(c, answers, func(text string) value { return dnsText(c.VM, text) }, silence)
 	})
 	dnsClass.Def(nameMethods, 1, 1, func(c call) value {
@@ -112,7 +162,7 @@ func init() {
 		answers := resolve(c.VM, kind.Data.(host.Record), c.ToS(c.Args[0]))
 		return answerAs(c, answers, func(text string) value { return c.NewObject(kind, text) }, silence)
 	})
-	reader(dnsNameClass, "to_s", str)
+	reader(dnsNameClass, "to_s", func(name dnsName) value { return interp.NewEncoded(name.text, name.encoding) })
 	dnsNameClass.Def("== eql? inspect", 0, 1, call.Unsupported)
 	defineAddressPatterns()
 	defineSockets()
@@ -143,19 +193,20 @@ func defineRecords(fields map[host.Record]string) (classes []*interp.Class) {
 			})
 		}
 		if record == host.TXT {
-			reader(kind, "data", str)
-			reader(kind, "strings", func(text string) value { return interp.NewStrings(chunks(text, 255)) })
+			reader(kind, "data", binary)
+			reader(kind, "strings", func(text string) value { return interp.NewArray(chunks(text)...) })
 		}
 	}
 	return classes
 }
 
 // chunks cuts text as DNS must have, since the host joins the strings of a record.
-func chunks(text string, size int) (pieces []string) {
+func chunks(text string) (pieces []value) {
+	const size = 255
 	for ; len(text) > size; text = text[size:] {
-		pieces = append(pieces, text[:size])
+		pieces = append(pieces, binary(text[:size]))
 	}
-	return append(pieces, text)
+	return append(pieces, binary(text))
 }
 
 func defineAddressPatterns() {
@@ -187,7 +238,7 @@ func defineSockets() {
 		constants.DefConst(name, number)
 	}
 	ipSocket := class("IPSocket")
-	ipSocket.DefSingleton("getaddress", 1, 1, func(c call) value { return str(addressInfo(c, nil)[0]) })
+	ipSocket.DefSingleton("getaddress", 1, 1, func(c call) value { return binary(addressInfo(c, nil)[0]) })
 	for _, owner := range [...]*interp.Class{socket, ipSocket, addrinfo} {
 		owner.DefPrivate("initialize", 0, many, call.Unsupported)
 	}
@@ -197,7 +248,7 @@ func defineSockets() {
 			if strings.Contains(address, ":") {
 				name, family = "AF_INET6", familyIPv6
 			}
-			return interp.NewArray(str(name), interp.Int(intOrZero(c.VM, c.Args[1])), str(address), str(address), family, kind, protocol)
+			return interp.NewArray(str(name), interp.Int(intOrZero(c.VM, c.Args[1])), binary(address), binary(address), family, kind, protocol)
 		})
 	})
 	addrinfo.DefSingleton("getaddrinfo", 2, 4, func(c call) value {
@@ -205,7 +256,7 @@ func defineSockets() {
 	})
 	addrinfo.DefSingleton("ip", 1, 1, func(c call) value { return c.NewObject(addrinfo, addressInfo(c, nil)[0]) })
 	addrinfo.Def("inspect to_s", 0, 0, call.Unsupported)
-	reader(addrinfo, "ip_address", str)
+	reader(addrinfo, "ip_address", binary)
 	reader(addrinfo, "ipv4?", func(address string) value { return interp.Bool(!strings.Contains(address, ":")) })
 	reader(addrinfo, "ipv6?", func(address string) value { return interp.Bool(strings.Contains(address, ":")) })
 }

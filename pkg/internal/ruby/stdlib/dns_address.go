@@ -86,7 +86,9 @@ func init() {
 		})
 		owner.DefPrivate("initialize", 0, many, call.Unsupported)
 		owner.Def("== eql? inspect", 0, 1, call.Unsupported)
-		owner.Def("to_name", 0, 0, func(c call) value { return c.NewObject(dnsNameClass, state[resolvAddress](c).reverseName()) })
+		owner.Def("to_name", 0, 0, func(c call) value {
+			return c.NewObject(dnsNameClass, dnsName{state[resolvAddress](c).reverseName(), interp.UTF8})
+		})
 		reader(owner, "to_s", func(a resolvAddress) value { return str(a.text()) })
 		reader(owner, "address", func(a resolvAddress) value { return binary(string(a.AsSlice())) })
 	}

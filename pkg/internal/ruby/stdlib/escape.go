@@ -139,14 +139,24 @@ func shellSplit(vm *interp.VM, line *interp.String) value {
 }
 
 func shellJoin(vm *interp.VM, list value) value {
-	var words []string
-	each(vm, list, func(word value) { words = append(words, shellEscape(vm.ToS(word))) })
-	return made(vm, strings.Join(words, " "), interp.UTF8)
+	words := interp.NewArray()
+	each(vm, list, func(word value) { words.Push(shellWord(vm, word)) })
+	return vm.Send(words, "join", str(" "))
+}
+
+func shellWord(vm *interp.VM, word value) value {
+	text, encoding := vm.ToS(word), interp.EncodingOf(word)
+	if text == "" {
+		encoding = interp.UTF8
+	} else if encoding == interp.Binary && !rubyfmt.IsASCII(text) {
+		vm.Decline("escaping bytes beyond ASCII for a shell")
+	}
+	return made(vm, shellEscape(text), encoding)
 }
 
 func init() {
 	shellwords := module("Shellwords")
-	shellwords.DefFunction("shellescape escape", 1, 1, func(c call) value { return made(c.VM, shellEscape(c.ToS(c.Args[0])), interp.UTF8) })
+	shellwords.DefFunction("shellescape escape", 1, 1, func(c call) value { return shellWord(c.VM, c.Args[0]) })
 	shellwords.DefFunction("shellsplit shellwords split", 1, 1, func(c call) value { return shellSplit(c.VM, c.ToStr(c.Args[0])) })
 	shellwords.DefFunction("shelljoin join", 1, 1, func(c call) value { return shellJoin(c.VM, c.Args[0]) })
 	interp.StringClass.Def("shellescape", 0, 0, func(c call) value { return c.Send(shellwords, "escape", c.Self) })
@@ -161,12 +171,20 @@ func init() {
 		"escapeHTML escape_html h":   escapeHTML,
 		"unescapeHTML unescape_html": unescapeHTML,
 	} {
-		cgi.DefSingleton(names, 1, 1, func(c call) value { return made(c.VM, convert(c.Str(0)), interp.UTF8) })
+		cgi.DefSingleton(names, 1, 1, func(c call) value {
+			text, encoding := convert(c.Str(0)), interp.EncodingOf(c.Args[0])
+			if names == "unescape" && utf8.ValidString(text) {
+				encoding = interp.UTF8
+			} else if encoding == interp.Binary && strings.HasPrefix(names, "unescapeHTML") && !rubyfmt.IsASCII(text) {
+				return c.Unsupported()
+			}
+			return made(c.VM, text, encoding)
+		})
 	}
 
 	util := interp.DefineModule(erbClass, "Util")
 	for _, define := range [...]func(string, int, int, interp.Func){util.Def, util.DefSingleton} {
-		define("html_escape h", 1, 1, func(c call) value { return made(c.VM, escapeHTML(c.ToS(c.Args[0])), interp.UTF8) })
+		define("html_escape h", 1, 1, func(c call) value { return made(c.VM, escapeHTML(c.ToS(c.Args[0])), interp.EncodingOf(c.Args[0])) })
 		define("url_encode u", 1, 1, func(c call) value { return made(c.VM, percentEncode(c.ToS(c.Args[0]), "-._~"), interp.Binary) })
 	}
 }

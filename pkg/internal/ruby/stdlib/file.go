@@ -95,7 +95,10 @@ func openFile(vm *interp.VM, name string, mode openMode, permissions value) *str
 	var content string
 	if file.readable {
 		if content = readFile(vm, name); mode.skipBOM {
-			content = strings.TrimPrefix(content, "\ufeff")
+			var err error
+			if content, err = source.WithoutMark(content); err != nil {
+				vm.Decline("a file in UTF-16 or UTF-32")
+			}
 		}
 	} else {
 		change := host.Change{Op: host.Write, Path: name, Mode: 0o666}

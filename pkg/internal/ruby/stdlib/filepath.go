@@ -6,6 +6,7 @@ import (
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 // pathOf converts a string, or anything with to_path.
@@ -50,6 +51,14 @@ func dirName(name string) string {
 		return "."
 	}
 	return dir
+}
+
+// folderLike is like for the result of dirName, whose "." is not a part of the given path.
+func folderLike(given value, folder string) value {
+	if text, ok := given.(*interp.String); ok && folder == "." && !strings.Contains(strings.TrimRight(text.Text(), "/"), "/") {
+		return ascii(folder)
+	}
+	return like(given, folder)
 }
 
 func extension(name string) string { return path.Ext(strings.TrimLeft(baseName(name), ".")) }
@@ -112,25 +121,27 @@ func init() {
 	fileClass.DefConst("ALT_SEPARATOR", nil)
 	fileClass.DefConst("PATH_SEPARATOR", str(":"))
 	fileClass.DefConst("NULL", str("/dev/null"))
-	for name, convert := range map[string]func(string) value{
-		"path": str,
-		"extname": func(name string) value {
+	for name, convert := range map[string]func(given value, name string) value{
+		"path": like,
+		"extname": func(given value, name string) value {
 			if ending := extension(name); ending != "" {
-				return str(ending)
+				return like(given, ending)
 			}
 			return binary("")
 		},
-		"split":          func(name string) value { return interp.NewArray(str(dirName(name)), str(baseName(name))) },
-		"absolute_path?": func(name string) value { return interp.Bool(path.IsAbs(name)) },
+		"split": func(given value, name string) value {
+			return interp.NewArray(folderLike(given, dirName(name)), like(given, baseName(name)))
+		},
+		"absolute_path?": func(_ value, name string) value { return interp.Bool(path.IsAbs(name)) },
 	} {
-		fileClass.DefSingleton(name, 1, 1, func(c call) value { return convert(pathOf(c.VM, c.Args[0])) })
+		fileClass.DefSingleton(name, 1, 1, func(c call) value { return convert(c.Args[0], pathOf(c.VM, c.Args[0])) })
 	}
 	fileClass.DefSingleton("basename", 1, 2, func(c call) value {
 		name := baseName(pathOf(c.VM, c.Args[0]))
 		if len(c.Args) > 1 {
 			name = withoutSuffix(name, c.Str(1))
 		}
-		return str(name)
+		return like(c.Args[0], name)
 	})
 	fileClass.DefSingleton("dirname", 1, 2, func(c call) value {
 		name, levels := pathOf(c.VM, c.Args[0]), 1
@@ -142,10 +153,21 @@ func init() {
 		for range min(levels, len(name)+1) {
 			name = dirName(name)
 		}
-		return str(name)
+		return folderLike(c.Args[0], name)
 	})
-	fileClass.DefSingleton("join", 0, many, func(c call) value { return str(joinPaths(c.VM, c.Args, 0)) })
+	fileClass.DefSingleton("join", 0, many, func(c call) value {
+		joined := joinPaths(c.VM, c.Args, 0)
+		parts := c.ToAry(c.Send(interp.NewArray(c.Args...), "flatten")).Elems()
+		if len(parts) == 0 {
+			return binary(joined)
+		}
+		if !rubyfmt.IsASCII(joined) {
+			declineBytes(c.VM, parts...)
+		}
+		return like(parts[0], joined)
+	})
 	fileClass.DefSingleton("expand_path absolute_path", 1, 2, func(c call) value {
+		declineBytes(c.VM, c.Args...)
 		return str(expandPath(c.VM, pathOf(c.VM, c.Args[0]), c.Arg(1), c.Name() == "expand_path"))
 	})
 }

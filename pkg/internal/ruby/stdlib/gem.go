@@ -131,6 +131,7 @@ func (k constraint) allows(v gemVersion) bool {
 
 func init() {
 	versionClass.DefPrivate("initialize", 1, 1, func(c call) value {
+		declineBytes(c.VM, c.Args[0])
 		if c.Args[0] == nil {
 			return c.Unsupported()
 		}

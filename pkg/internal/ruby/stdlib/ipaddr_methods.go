@@ -15,6 +15,9 @@ func init() {
 		if len(c.Args) == 0 {
 			return setState(c, parseIP("::", familyAny))
 		}
+		if len(c.Args) > 1 && c.Args[1] == nil {
+			return c.Unsupported()
+		}
 		return setState(c, ipFrom(c.VM, c.Args[0], intOrZero(c.VM, c.Arg(1))))
 	})
 	ipaddrClass.DefSingleton("ntop new_ntoh", 1, 1, func(c call) value {
@@ -30,6 +33,9 @@ func init() {
 		return c.Send(c.Self, "new", text)
 	})
 	ipaddrClass.DefPrivate("_to_string", 1, 1, func(c call) value {
+		if interp.ClassOf(c.Args[0]) != interp.IntegerClass {
+			return c.Unsupported()
+		}
 		return str(state[ipAddress](c).with(bigOf(c.VM, c.Args[0])).full())
 	})
 	defineIPReaders()
@@ -154,7 +160,8 @@ func defineIPArithmetic() {
 		if _, ok := c.Args[0].(interp.Int); !ok {
 			a.fail(invalidPrefix, "prefix must be an integer")
 		}
-		return setState(c, maskIP(c, a))
+		setState(c, maskIP(c, a))
+		return c.Self
 	})
 }
 

@@ -41,6 +41,9 @@ func (style jsonStyle) with(vm *interp.VM, given value) jsonStyle {
 	if other, ok := interp.DataOf[jsonStyle](given); ok {
 		return other
 	}
+	if _, isArray := given.(*interp.Array); isArray {
+		vm.Decline("options of JSON in an array")
+	}
 	for name, option := range optionHash(vm, given) {
 		text := map[string]*string{
 			"indent": &style.indent, "space": &style.space, "space_before": &style.spaceBefore,

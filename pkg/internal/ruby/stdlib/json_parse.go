@@ -112,6 +112,9 @@ func init() {
 			return c.Unsupported()
 		}
 		text := textOrRead(c.VM, c.Args[0])
+		if _, isText := c.TryStr(text); !isText && text != nil {
+			return c.Unsupported()
+		}
 		if text == nil || c.ToStr(text).Text() == "" {
 			return nil
 		}

@@ -51,7 +51,13 @@ func init() {
 	open.Def("dig", 1, many, func(c call) value {
 		return c.Send(state[fields](c).Hash, "dig", append([]value{interp.Symbol(c.ToName(c.Args[0]))}, c.Args[1:]...)...)
 	})
-	open.Def("to_h each_pair", 0, 0, func(c call) value { return c.Forward(state[fields](c).Hash.Copy(), c.Name(), nil) })
+	open.Def("to_h each_pair", 0, 0, func(c call) value {
+		result := c.Forward(state[fields](c).Hash.Copy(), c.Name(), nil)
+		if c.Name() == "each_pair" && c.Block != nil {
+			return c.Self
+		}
+		return result
+	})
 	reader(open, "hash", func(f fields) value { return interp.Int(interp.HashCode(f.Hash) >> 2) })
 	open.Def("delete_field", 1, 1, func(c call) value {
 		c.Self.(*interp.Object).CheckFrozen()

@@ -13,6 +13,11 @@ var pathnameClass = class("Pathname")
 
 func newPathname(vm *interp.VM, name string) value { return vm.NewObject(pathnameClass, name) }
 
+func pathToKeep(c call) string {
+	declineBytes(c.VM, c.Args[0])
+	return pathOf(c.VM, c.Args[0])
+}
+
 func pathSegments(name string) []string {
 	return strings.FieldsFunc(name, func(r rune) bool { return r == '/' })
 }
@@ -47,7 +52,7 @@ func appendPath(base, added string) string {
 }
 
 func relativePath(c call) value {
-	target, base := path.Clean(state[string](c)), path.Clean(pathOf(c.VM, c.Args[0]))
+	target, base := path.Clean(state[string](c)), path.Clean(pathToKeep(c))
 	isDot := func(segment string) bool { return segment == "." }
 	to, from := slices.DeleteFunc(pathSegments(target), isDot), slices.DeleteFunc(pathSegments(base), isDot)
 	for len(to) > 0 && len(from) > 0 && to[0] == from[0] {
@@ -60,8 +65,8 @@ func relativePath(c call) value {
 }
 
 func init() {
-	pathnameClass.DefPrivate("initialize", 1, 1, func(c call) value { return setState(c, pathOf(c.VM, c.Args[0])) })
-	interp.KernelModule.DefFunction("Pathname", 1, 1, func(c call) value { return newPathname(c.VM, pathOf(c.VM, c.Args[0])) })
+	pathnameClass.DefPrivate("initialize", 1, 1, func(c call) value { return setState(c, pathToKeep(c)) })
+	interp.KernelModule.DefFunction("Pathname", 1, 1, func(c call) value { return newPathname(c.VM, pathToKeep(c)) })
 	for names, read := range map[string]func(string) value{
 		"to_s to_path": str,
 		"inspect":      func(name string) value { return str("#<Pathname:" + name + ">") },
@@ -88,7 +93,10 @@ func init() {
 
 func definePathnameDerivations() {
 	derive := func(names string, fewest, most int, change func(c call, name string) string) {
-		pathnameClass.Def(names, fewest, most, func(c call) value { return newPathname(c.VM, change(c, state[string](c))) })
+		pathnameClass.Def(names, fewest, most, func(c call) value {
+			declineBytes(c.VM, c.Args...)
+			return newPathname(c.VM, change(c, state[string](c)))
+		})
 	}
 	derive("+ /", 1, 1, func(c call, name string) string { return appendPath(name, pathOf(c.VM, c.Args[0])) })
 	derive("parent", 0, 0, func(_ call, name string) string { return appendPath(name, "..") })
@@ -104,7 +112,9 @@ func definePathnameDerivations() {
 		}
 		tail := pathOf(c.VM, c.Args[len(c.Args)-1])
 		for _, arg := range slices.Backward(c.Args[:len(c.Args)-1]) {
-			tail = appendPath(pathOf(c.VM, arg), tail)
+			if !path.IsAbs(tail) {
+				tail = appendPath(pathOf(c.VM, arg), tail)
+			}
 		}
 		return appendPath(name, tail)
 	})

@@ -171,6 +171,9 @@ func defineSetAlgebra() {
 		return other.filtered(s.Has)
 	})
 	derive("^", 1, func(c call, s set) set {
+		if c.Args[0] == nil {
+			c.Unsupported()
+		}
 		other := setOf(c.VM, c.Args[0])
 		return setOf(c.VM, interp.NewArray(other.filtered(outside(s)).Keys()...), interp.NewArray(s.filtered(outside(other)).Keys()...))
 	})

@@ -4,6 +4,7 @@
 package stdlib
 
 import (
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/host"
@@ -58,6 +59,16 @@ func class(name string) *interp.Class {
 func str(text string) value    { return interp.NewString(text) }
 func ascii(text string) value  { return interp.NewEncoded(text, interp.ASCII) }
 func binary(text string) value { return interp.NewEncoded(text, interp.Binary) }
+
+// like returns a new string in the encoding of model, if that is a string.
+func like(model value, text string) value { return interp.NewEncoded(text, interp.EncodingOf(model)) }
+
+// declineBytes is for a method that keeps only the text of its arguments, and so would lose the mark of a Binary string.
+func declineBytes(vm *interp.VM, args ...value) {
+	if slices.ContainsFunc(args, func(arg value) bool { return interp.EncodingOf(arg) == interp.Binary }) {
+		vm.Decline("a string of bytes as a path, a URI or a version")
+	}
+}
 
 // strOrNil gives nil for the empty string.
 func strOrNil(text string) value {

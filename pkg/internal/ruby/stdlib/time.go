@@ -49,7 +49,7 @@ var utcOffset = regexp.MustCompile(`\A[+-]([01]\d|2[0-3])(:?[0-5]\d)?\z`)
 func zoneOf(vm *interp.VM, given value) *time.Location {
 	switch zone := given.(type) {
 	case nil:
-		return timefmt.Local
+		return localZone(vm)
 	case interp.Int:
 		if -86400 < zone && zone < 86400 {
 			return time.FixedZone("", int(zone))
@@ -89,10 +89,10 @@ func civilTime(c call, args []value, zone *time.Location) time.Time {
 			interp.Raise(interp.ArgumentError, "%s out of range", [...]string{"", "mon", "argument", "argument", "argument", "argument", "subsecx"}[i])
 		}
 	}
-	return time.Date(fields[0], time.Month(fields[1]), fields[2], fields[3], fields[4], fields[5], fields[6]*1000, zone)
+	return onClock(c.VM, time.Date(fields[0], time.Month(fields[1]), fields[2], fields[3], fields[4], fields[5], fields[6]*1000, time.UTC), zone)
 }
 
-func now(vm *interp.VM) time.Time { return hostOf(vm).Now().Round(0).In(timefmt.Local) }
+func now(vm *interp.VM) time.Time { return hostOf(vm).Now().Round(0).In(localZone(vm)) }
 
 func init() {
 	timeClass.DefPrivate("initialize", 0, 8, func(c call) value {
@@ -111,7 +111,7 @@ func init() {
 		return newTime(c.VM, now(c.VM).In(zone))
 	})
 	timeClass.DefSingleton("utc gm", 1, 7, func(c call) value { return newTime(c.VM, civilTime(c, c.Args, time.UTC)) })
-	timeClass.DefSingleton("local mktime", 1, 7, func(c call) value { return newTime(c.VM, civilTime(c, c.Args, timefmt.Local)) })
+	timeClass.DefSingleton("local mktime", 1, 7, func(c call) value { return newTime(c.VM, civilTime(c, c.Args, localZone(c.VM))) })
 	timeClass.DefSingleton("at", 1, 4, timeAt)
 	defineCalendarReaders(timeClass)
 	defineTimeReaders()
@@ -122,7 +122,7 @@ func timeAt(c call) value {
 	zone := c.Options("in")["in"]
 	t, isTime := interp.DataOf[time.Time](c.Arg(0))
 	if !isTime {
-		t = addSeconds(c.VM, time.Unix(0, 0).In(timefmt.Local), c.Arg(0), 1)
+		t = addSeconds(c.VM, time.Unix(0, 0).In(localZone(c.VM)), c.Arg(0), 1)
 	}
 	if len(c.Args) > 1 {
 		unit := map[value]time.Duration{
@@ -197,9 +197,14 @@ func defineTimeReaders() {
 		reader(timeClass, names, read)
 	}
 	timeClass.Def("to_time", 0, 0, func(c call) value { return c.Self })
-	timeClass.Def("strftime", 1, 1, func(c call) value { return made(c.VM, timefmt.Strftime(c.Str(0), state[time.Time](c)), interp.UTF8) })
+	timeClass.Def("strftime", 1, 1, func(c call) value {
+		return made(c.VM, timefmt.Strftime(c.Str(0), state[time.Time](c)), interp.EncodingOf(c.Args[0]))
+	})
 	timeClass.Def("iso8601 xmlschema", 0, 1, func(c call) value {
 		format := "%FT%T"
+		if _, isInt := c.Arg(0).(interp.Int); !isInt && c.Arg(0) != nil {
+			return c.Unsupported()
+		}
 		if digits := intOrZero(c.VM, c.Arg(0)); digits > 0 {
 			format += ".%" + strconv.Itoa(digits) + "N"
 		}

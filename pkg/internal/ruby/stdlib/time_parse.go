@@ -52,18 +52,20 @@ func readTime(c call, format, text string, failure *interp.Class, message string
 	return fields
 }
 
-func timeFrom(fields timefmt.Fields) time.Time {
-	zone, field := timefmt.Local, func(key string) int { return int(fields.Values[key]) }
+func timeFrom(vm *interp.VM, fields timefmt.Fields) time.Time {
+	zone, field := localZone(vm), func(key string) int { return int(fields.Values[key]) }
 	if offset, ok := fields.Values["offset"]; ok {
 		zone = time.FixedZone("", int(offset))
 		if utcName.MatchString(fields.Zone) {
 			zone = time.UTC
+		} else if localZone(vm) != timefmt.Local { // Ruby makes it a local time if the offsets agree
+			vm.Decline("reading a time with an offset, on a server that is not in UTC")
 		}
 	}
 	if seconds, ok := fields.Values["seconds"]; ok {
 		return time.Unix(seconds, int64(field("nsec")+field("msec")*1e6)).In(zone)
 	}
-	return time.Date(field("year"), time.Month(max(1, field("mon"))), max(1, field("mday")), field("hour"), field("min"), field("sec"), field("nsec"), zone)
+	return onClock(vm, time.Date(field("year"), time.Month(max(1, field("mon"))), max(1, field("mday")), field("hour"), field("min"), field("sec"), field("nsec"), time.UTC), zone)
 }
 
 var (
@@ -76,11 +78,11 @@ func init() {
 		if len(c.Args) > 1 || c.Name() != "parse" && !isoDateTime.MatchString(c.Str(0)) {
 			return c.Unsupported()
 		}
-		return newTime(c.VM, timeFrom(guessTime(c, c.Str(0))))
+		return newTime(c.VM, timeFrom(c.VM, guessTime(c, c.Str(0))))
 	})
 	timeClass.DefSingleton("strptime", 2, 2, func(c call) value {
 		message := "invalid date or strptime format - `" + c.Str(0) + "' `" + c.Str(1) + "'"
-		return newTime(c.VM, timeFrom(readTime(c, c.Str(1), c.Str(0), interp.ArgumentError, message)))
+		return newTime(c.VM, timeFrom(c.VM, readTime(c, c.Str(1), c.Str(0), interp.ArgumentError, message)))
 	})
 	dateClass.DefSingleton("parse", 1, 1, func(c call) value { return dateFrom(c, guessTime(c, c.Str(0))) })
 	dateClass.DefSingleton("iso8601", 1, 1, func(c call) value {

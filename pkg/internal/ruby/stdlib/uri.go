@@ -82,6 +82,7 @@ func fitsURI(component, text string) bool {
 }
 
 func parseURI(vm *interp.VM, given value) uri {
+	declineBytes(vm, given)
 	source, isText := given.(*interp.String)
 	if !isText {
 		interp.Raise(invalidURI, "bad URI(is not URI?): %s", vm.Inspect(given))
@@ -176,6 +177,10 @@ func (u uri) text(vm *interp.VM) string {
 
 // set is the writer of a component. It declines the cases in which one component constrains another.
 func (u *uri) set(c call, component string, given value) {
+	if _, isSymbol := given.(interp.Symbol); isSymbol {
+		c.Unsupported()
+	}
+	declineBytes(c.VM, given)
 	if u.opaque.set || u.class != genericURI && !u.class.Inherits(httpURI) {
 		c.Unsupported()
 	}
@@ -306,7 +311,8 @@ func init() {
 	genericURI.Def("scheme= user= password= host= hostname= port= path= query= fragment=", 1, 1, func(c call) value {
 		u := state[uri](c)
 		u.set(c, strings.TrimSuffix(c.Name(), "="), c.Args[0])
-		return setState(c, u)
+		setState(c, u)
+		return c.Args[0]
 	})
 	genericURI.Def("scheme user password host path query fragment", 0, 0, func(c call) value {
 		u := state[uri](c)

@@ -8,6 +8,7 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/timefmt"
 	"troupe/pkg/internal/yaml"
 )
 
@@ -62,6 +63,9 @@ func (l *yamlLoader) build(node *yaml.Value) value {
 	case yaml.Date:
 		return newDate(l.vm, *node.Time)
 	case yaml.Time:
+		if node.Time.Location() == timefmt.Local {
+			return newTime(l.vm, node.Time.In(localZone(l.vm)))
+		}
 		return newTime(l.vm, *node.Time)
 	case yaml.Seq:
 		items := make([]value, len(node.Items))

@@ -29,6 +29,8 @@ type File struct {
 	Scope *Scope
 	// FrozenStrings reports the comment `frozen_string_literal: true`.
 	FrozenStrings bool
+	// Binary reports an encoding comment that makes the literals strings of bytes.
+	Binary bool
 }
 
 // Scope lists the local variables of a file, class body, method or block.

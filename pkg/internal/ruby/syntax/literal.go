@@ -3,6 +3,9 @@ package syntax
 import (
 	"strings"
 	"unicode/utf8"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/regex"
 )
 
 // literal reads a number, a lambda, or any kind of text.
@@ -134,7 +137,24 @@ func (p *parser) regexp(line Pos, q quote) Node {
 		p.fail("%s is not a set of options for a regexp", flags)
 	}
 	p.advance(0)
+	checkRegexp(line, parts, flags)
 	return &Regexp{Pos: line, Parts: parts, Flags: flags}
+}
+
+// checkRegexp declines a file that Ruby may refuse for a fixed expression, whether or not that is reached.
+func checkRegexp(line Pos, parts []Node, letters string) {
+	if len(parts) != 1 || strings.ContainsAny(letters, "nes") {
+		return
+	}
+	var flags regex.Flags
+	if strings.Contains(letters, "x") {
+		flags = regex.Extended
+	}
+	if source, fixed := parts[0].(*Str); fixed {
+		if fault := regex.Check(source.Value, flags); fault != nil && fault.Kind == diag.Compile {
+			panic(&Error{Line: int(line), Message: "a file with a faulty regular expression (" + fault.Message + ")", Unsupported: true})
+		}
+	}
 }
 
 func (p *parser) percent() Node {

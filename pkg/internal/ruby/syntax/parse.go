@@ -72,6 +72,7 @@ type parser struct {
 	afterHeredocs map[int]int
 	// encoding is that of the source, unless it is UTF-8.
 	encoding string
+	inBytes  bool
 
 	scope *scope
 	depth int
@@ -135,13 +136,24 @@ func (p *parser) readMagicComments(header string, file *File) {
 	header = strings.ToLower(header)
 	if strings.Contains(header, "coding") {
 		if match := codingComment.FindStringSubmatch(header); match != nil && !strings.HasPrefix(match[1], "utf-8") {
-			p.encoding = match[1]
+			p.setEncoding(match[1], file)
 		}
 	}
 	if strings.Contains(header, "frozen") {
 		for _, match := range frozenComment.FindAllStringSubmatch(header, -1) {
 			file.FrozenStrings = match[1] == "true"
 		}
+	}
+}
+
+// likeASCII are the encodings in which a source that is all ASCII means what it does in UTF-8.
+var likeASCII = regexp.MustCompile(`\A(?:(?:us-)?ascii|iso-?8859-(?:[1-9]|1[013-6])|(?:windows-|cp)125[0-8]|euc-jp|shift_jis|windows-31j|koi8-[ru])\z`)
+
+func (p *parser) setEncoding(name string, file *File) {
+	p.encoding, file.Binary = name, name == "binary" || name == "ascii-8bit"
+	// A \u makes its literal UTF-8, whatever the source is.
+	if p.inBytes = file.Binary; p.inBytes && strings.Contains(strings.ReplaceAll(p.src, `\\`, ""), `\u`) || !p.inBytes && !likeASCII.MatchString(name) {
+		p.checkEncoding("é")
 	}
 }
 

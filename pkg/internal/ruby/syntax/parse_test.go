@@ -117,7 +117,7 @@ func TestOtherEncodingsAreUnsupportedWhereTheyMatter(t *testing.T) {
 	if _, err := syntax.Parse("# encoding: binary\n'a' # é"); err != nil {
 		t.Error(err)
 	}
-	_, err := syntax.Parse("# encoding: binary\n\"\\xff\"")
+	_, err := syntax.Parse("# encoding: iso-8859-1\n\"\\xff\"")
 	if fault, _ := errors.AsType[*syntax.Error](err); fault == nil || !fault.Unsupported {
 		t.Errorf("got %v", err)
 	}

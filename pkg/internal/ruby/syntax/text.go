@@ -195,7 +195,7 @@ func (p *parser) escape(out *text) {
 		p.codePoint(out, 4, 4)
 	default:
 		value := p.escapedByte()
-		if value >= utf8.RuneSelf {
+		if value >= utf8.RuneSelf && !p.inBytes {
 			p.checkEncoding("é")
 		}
 		out.pending = append(out.pending, value)

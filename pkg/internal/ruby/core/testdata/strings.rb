@@ -64,3 +64,7 @@ case :abc when /b(.)/ then $1 end
 #=> [-1, 1, :"a b", :a=, :[], :"9", "b", :A, [:a, :b], -2]
 s = "<a & 'é'>\"\r\n\n"; [s.encode(xml: :attr), s.encode(xml: :text), s.encode("US-ASCII", xml: :text), s.encode(universal_newline: true), s.encode(crlf_newline: true)]
 #=> ["\"&lt;a &amp; &apos;é&apos;&gt;&quot;\r\n\n\"", "&lt;a &amp; 'é'&gt;\"\r\n\n", "&lt;a &amp; '&#xE9;'&gt;\"\r\n\n", "<a & 'é'>\"\n\n", "<a & 'é'>\"\r\r\n\r\n"]
+
+# Ruby would match one letter with two, and refuse a file for a faulty expression.
+"Straße" =~ /ss/i # declines
+false && /(/ # declines
