@@ -1,4 +1,4 @@
-// Package engine is the whole compiler behind one door: open an environment,
+// Package engine is the whole compiler as its callers see it: open an environment,
 // then compile nodes in it, from any number of goroutines.
 package engine
 
@@ -84,7 +84,7 @@ type Run struct {
 	RecordReads   bool             // fill Result.Reads
 	Sieve         *source.Sieve    // unless nil, Result.Reads holds only what it wants
 	StoreConfigs  bool             // collect exports through Host, whatever the setting says
-	Store         eval.Storing     // fill Result.Stored
+	Store         Storing          // fill Result.Stored
 	Relationships bool             // fill Result.Relationships
 	Explain       string           // a Hiera key whose lookup Result.Explanation is to show
 	Buffer        []byte           // if set, Result.Catalog is appended to Buffer[:0]
@@ -102,7 +102,7 @@ type Result struct {
 	Err       *diag.Error
 	Warnings  []diag.Warning
 
-	Relationships []eval.Relationship
+	Relationships []Relationship
 	Explanation   string
 	Placeholders  bool // it read one in place of an eyaml secret
 	Stubbed       bool // a stub answered for a function
@@ -133,6 +133,9 @@ type Ran struct {
 	Command host.Command
 	Output  [sha256.Size]byte
 }
+
+// Relationship is a place where the code puts one resource before another.
+type Relationship = eval.Relationship
 
 // Storing says how much of a catalog is also given in the form that PuppetDB keeps.
 type Storing = eval.Storing
