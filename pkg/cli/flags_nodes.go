@@ -35,6 +35,7 @@ func defineClassifier(f *command.Flags, c *fleet.Classifier) {
 func defineMadeUpNodes(f *command.Flags, n *fleet.Nodes) {
 	f.StringArrayVar(&n.Systems, "os", nil, "without real facts, make up nodes with those of this `SYSTEM`, such as debian-12, or of a FacterDB file; repeatable")
 	f.StringArrayVar(&n.ClassGlobs, "each-class", nil, "make up a node for each class that matches this `GLOB`; repeatable")
+	f.Var((*command.Pairs)(&n.Crossed), "each-fact", "make up each node once for each value of a fact, as `NAME=A,B`; repeatable")
 	f.StringVar(&n.File, "nodes", "", "a `FILE` that lists the nodes, or has classes, parameters, trusted data and facts, by node or by glob")
 	f.Var((*command.WrittenPairs)(&n.Added), "fact", "a fact of every node, as `NAME=YAML`, with dots in NAME for one inside another; repeatable")
 	f.Mark(command.ReadsPath, "nodes")

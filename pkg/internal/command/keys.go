@@ -27,6 +27,7 @@ var DispatcherKeys = strings.Fields(`
 	creds
 	disable-check
 	each-class
+	each-fact
 	enable-check
 	enc
 	enc-jobs

@@ -1,40 +1,47 @@
 package fleet
 
 import (
+	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"troupe/pkg/internal/analysis/doctor"
+	"troupe/pkg/internal/host/recording"
 	"troupe/pkg/internal/input/code"
-	"troupe/pkg/internal/yaml"
+	"troupe/pkg/internal/input/inventory"
 )
 
-// try puts a mend in force, and reports whether it could. It changes no map or slice in place, as the caller shares those.
-func (r *Request) try(mend doctor.Mend) bool {
-	texts := map[string]*map[string]string{
-		"set": &r.Code.Settings, "module": &r.StandIns.Modules, "mount": &r.StandIns.Mounts, "stand-in-file": &r.StandIns.Files,
+// try puts a mend in force. It changes no map or slice in place, as the caller shares those.
+func (r *run) try(mend doctor.Mend) error {
+	request := &r.request
+	pairs := map[string]*map[string]string{
+		"set": &request.Code.Settings, "module": &request.StandIns.Modules, "mount": &request.StandIns.Mounts,
+		"stand-in-file": &request.StandIns.Files, "stub": &request.StandIns.Stubs,
 	}
-	values := map[string]*map[string]string{"stand-in-data": &r.StandIns.Data, "stub": &r.StandIns.Stubs, "fact": &r.Nodes.Added}
-	lists := map[string]*[]string{"os": &r.Nodes.Systems, "each-class": &r.Nodes.ClassGlobs}
+	lists := map[string]*[]string{"os": &request.Nodes.Systems, "each-class": &request.Nodes.ClassGlobs}
+	texts := map[string]*string{"code": &request.Code.Folder, "hiera-config": &request.Code.HieraConfig, "puppet": &request.Code.Puppet}
 	switch name := mend.Flag; {
-	case texts[name] != nil:
-		*texts[name] = with(*texts[name], mend.Key, mend.Value)
-	case values[name] != nil:
-		value, err := yaml.Parse([]byte(mend.Value), yaml.Options{})
-		if err != nil {
-			return false
-		}
-		*values[name] = with(*values[name], mend.Key, value.JSON())
+	case pairs[name] != nil:
+		*pairs[name] = with(*pairs[name], mend.Key, mend.Value)
 	case lists[name] != nil:
 		*lists[name] = append(slices.Clip(*lists[name]), mend.Value)
+	case texts[name] != nil:
+		*texts[name] = mend.Value
+	case name == "basemodulepath":
+		request.Code.BaseModulePath += string(filepath.ListSeparator) + mend.Value
 	case name == "eyaml":
-		r.Code.Eyaml = code.Eyaml(mend.Value)
-	case name == "hiera-config":
-		r.Code.HieraConfig = mend.Value
+		request.Code.Eyaml = code.Eyaml(mend.Value)
+	case name == doctor.NodeEntry:
+		request.Nodes.proposed = append(request.Nodes.proposed, inventory.Amendment{Glob: mend.Key, JSON: mend.Value})
+	case name == doctor.RecordingEntry:
+		reads, err := recording.Parse(name, []byte("["+mend.Value+"]"))
+		r.standIns.replayed = slices.Concat(r.standIns.replayed, reads)
+		return err
 	default:
-		return false
+		return errors.New("it is no mend")
 	}
-	return true
+	return nil
 }
 
 // with returns a copy of a map, which may be nil, with one more entry.

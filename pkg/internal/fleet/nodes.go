@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -44,7 +45,12 @@ func (r *run) openNodes(ctx context.Context, wanted *Nodes, sides ...code.Side) 
 	if wanted, err = wanted.narrowed(written.Listed); err != nil {
 		return nil, err
 	}
-	amendments := written.Amendments
+	overlaid, err := r.overlaidNodes()
+	if err != nil {
+		return nil, err
+	}
+	overlaid = append(overlaid, wanted.proposed...)
+	amendments := slices.Concat(overlaid, written.Amendments)
 	if wanted.File != "" && len(written.Listed)+len(amendments) == len(wanted.Added) {
 		r.Note("--nodes: " + wanted.File + " names no node, so it has no effect")
 	}
@@ -52,11 +58,13 @@ func (r *run) openNodes(ctx context.Context, wanted *Nodes, sides ...code.Side) 
 	hasSystem := wanted.hasSystem(amendments)
 	var source inventory.Source
 	switch each := len(wanted.ClassGlobs) > 0; {
+	case len(wanted.Crossed) > 0 && (!hasSystem || wanted.hasFacts() && !each):
+		return nil, errors.New("--each-fact is for made-up nodes: it needs --os, and no real facts")
 	case each && !hasSystem:
 		return nil, errors.New("--each-class needs --os, such as --os debian-12")
 	case each || hasSystem && !wanted.hasFacts():
 		r.standIns.synthetic = true
-		if source, err = r.makeUpNodes(wanted, amendments, sides); err == nil {
+		if source, err = r.makeUpNodes(wanted, overlaid, written.Amendments, sides); err == nil {
 			source, err = wanted.classify(source)
 		}
 	case r.site.puppetDB != nil && wanted.Facts == "":
@@ -69,7 +77,31 @@ func (r *run) openNodes(ctx context.Context, wanted *Nodes, sides ...code.Side) 
 	if err != nil {
 		return nil, err
 	}
-	return inventory.Amended(source, amendments), nil
+	return inventory.Amended(inventory.Amended(source, overlaid), written.Amendments), nil
+}
+
+// overlaidNodes reads what the overlays add to nodes. All that the user says of a node ranks above it.
+func (r *run) overlaidNodes() (all []inventory.Amendment, err error) {
+	for _, overlay := range r.request.StandIns.Overlays {
+		file := filepath.Join(overlay, code.OverlayNodesFile)
+		if !paths.Exists(file) {
+			continue
+		} else if r.request.Sandbox && !paths.StaysIn(overlay, file) {
+			return nil, fmt.Errorf("--sandbox does not follow the link at %s", file)
+		}
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return nil, fmt.Errorf("--overlay: %w", err)
+		}
+		nodes, err := inventory.ParseNodesFile(file, text)
+		if err != nil {
+			return nil, err
+		} else if len(nodes.Listed) > 0 {
+			return nil, fmt.Errorf("%s must be a hash of nodes; a list of them belongs in --nodes", file)
+		}
+		all = append(all, nodes.Amendments...)
+	}
+	return all, nil
 }
 
 // hasFacts reports whether real nodes are named.

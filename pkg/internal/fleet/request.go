@@ -62,9 +62,14 @@ type Nodes struct {
 
 	// Systems and ClassGlobs make nodes up where there are no facts.
 	Systems, ClassGlobs []string
+	// Crossed has facts, each with values between commas. Each made-up node comes once for each value.
+	Crossed map[string]string
 	// File lists the nodes, or adds to them as Added does, whose values are YAML.
 	File  string
 	Added map[string]string
+
+	// proposed ranks as the nodes of an overlay do, which the doctor has not written yet.
+	proposed []inventory.Amendment
 }
 
 // Classifier is an external node classifier. Without a Command there is none.

@@ -102,7 +102,7 @@ func TestTraceProfilesEveryNode(t *testing.T) {
 }
 
 func TestDoctorNamesWhatIsMissing(t *testing.T) {
-	summary, _, err := open(t, fleet.Config{}).Doctor(t.Context(), site(t, `notify { lookup('greeting'): }`))
+	summary, _, err := open(t, fleet.Config{}).Doctor(t.Context(), fleet.DoctorRequest{Request: site(t, `notify { lookup('greeting'): }`)})
 	check(t, err)
 	if text, _ := json.Marshal(summary.Doctor); !strings.Contains(string(text), "greeting") {
 		t.Errorf("the key is not in %s", text)

@@ -28,6 +28,8 @@ func (d *differ) standInOf(ctx context.Context, v *version) string {
 		return "a placeholder for an eyaml secret"
 	case v.Used.PuppetDB:
 		return wants[diag.NoPuppetDB]
+	case len(v.MissingData) > 0:
+		return "a stand-in for a missing key"
 	case v.lacked:
 		return "a file or a command that this machine lacks"
 	case d.Spec.Host.Replay && v.Used.Outside:

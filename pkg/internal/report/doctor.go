@@ -7,6 +7,10 @@ type Doctor struct {
 	// Config is all the lines that were tried, and Mended counts the nodes that compile with them.
 	Config string `json:"config"`
 	Mended int    `json:"mended"`
+	// Files are those that Config names for the stand-ins that are too many for it.
+	Files []string `json:"files"`
+	// Alike counts the made-up nodes that were not compiled again, as another's block says the same.
+	Alike int `json:"alike"`
 }
 
 // Obstacle is one thing that keeps nodes from compiling.

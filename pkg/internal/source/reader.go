@@ -29,8 +29,9 @@ type Reader struct {
 	filling  *trail // of the memo entry that is being worked out
 	replayed map[*trail]struct{}
 
-	// OnAbsent, if set, hears of each path that is asked about and is not there, unless a memo entry asks.
-	OnAbsent func(name string)
+	// OnAbsent, if set, hears of each file that is asked about and is not there or is refused, and may
+	// give it a content. It hears nothing that a memo entry asks, so other compiles never see that.
+	OnAbsent func(name string) (content string, found bool)
 
 	// LoadPath holds the folders that this compile's Ruby has put on $LOAD_PATH so far.
 	LoadPath []string
@@ -76,6 +77,9 @@ func (r *Reader) Exists(name string) bool {
 		r.note(Read{name, Existence})
 		_, err := r.tree.snapshot.Stat(name)
 		return guard(err) == nil
+	}
+	if r.OnAbsent != nil {
+		defer r.Unheard()()
 	}
 	return r.Kind(name) != Absent
 }
@@ -138,18 +142,41 @@ func (r *Reader) stat(name string, aspect Aspect) (fs.FileInfo, error) {
 		if (err != nil || !info.IsDir()) && r.tree.snapshot.LeadsToMount(name) {
 			return r.tree.snapshot.Stat(name)
 		}
-		return info, r.noteAbsent(name, host.Guard(err))
+		if standIn := r.standIn(name, err); standIn != nil {
+			return fs.Stat(standIn, ".")
+		}
+		return info, host.Guard(err)
 	}
 	info, err := f.info.get(func() (fs.FileInfo, error) { return r.tree.snapshot.Stat(f.path) })
-	return info, r.noteAbsent(name, guard(err))
+	if standIn := r.standIn(name, err); standIn != nil {
+		return fs.Stat(standIn, ".")
+	}
+	return info, guard(err)
 }
 
-// noteAbsent returns err as it is.
-func (r *Reader) noteAbsent(name string, err error) error {
-	if r.OnAbsent != nil && r.filling == nil && errors.Is(err, fs.ErrNotExist) {
-		r.OnAbsent(path.Clean(name))
+// standIn returns the file that OnAbsent gives in place of an error, or nil.
+func (r *Reader) standIn(name string, err error) fs.FS {
+	if r.OnAbsent == nil || r.filling != nil || err == nil {
+		return nil
 	}
-	return err
+	if refusal, ours := errors.AsType[*diag.Error](err); errors.Is(err, fs.ErrNotExist) || ours && refusal.Kind == diag.Refused {
+		if content, found := r.OnAbsent(path.Clean(name)); found {
+			return snapshot.File(name, []byte(content)).FS
+		}
+	}
+	return nil
+}
+
+func readStandIn(file fs.FS) (string, error) {
+	content, err := fs.ReadFile(file, ".")
+	return string(content), err
+}
+
+// Unheard keeps OnAbsent out of what is read until the result is called.
+func (r *Reader) Unheard() (end func()) {
+	hears := r.OnAbsent
+	r.OnAbsent = nil
+	return func() { r.OnAbsent = hears }
 }
 
 // Read returns the content of a file.
@@ -163,7 +190,10 @@ func (r *Reader) Read(name string) (string, error) {
 		r.tree.size.Add(int64(len(content)))
 		return content, err
 	})
-	return content, r.noteAbsent(name, err)
+	if standIn := r.standIn(name, err); standIn != nil {
+		return readStandIn(standIn)
+	}
+	return content, err
 }
 
 // List returns the entries of a folder, sorted by name. The caller must not change them.
@@ -238,7 +268,10 @@ func (r *Reader) readSnapshot(f *file) (string, error) {
 func (r *Reader) readHost(name string) (string, error) {
 	content, err := r.host.ReadFile(path.Clean(name))
 	checkSize(name, int64(len(content)))
-	return string(content), r.noteAbsent(name, host.Guard(err))
+	if standIn := r.standIn(name, err); standIn != nil {
+		return readStandIn(standIn)
+	}
+	return string(content), host.Guard(err)
 }
 
 func checkSize(name string, size int64) {

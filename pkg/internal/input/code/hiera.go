@@ -62,15 +62,15 @@ type StrayData struct {
 	Missing        bool // or else it is outside the code
 }
 
-// inEnvironment fills the environment's name into a path of a hiera.yaml.
-func inEnvironment(name, environment string) string {
+// InEnvironment fills the environment's name into a path of a hiera.yaml.
+func InEnvironment(name, environment string) string {
 	return strings.NewReplacer("%{environment}", environment, "%{::environment}", environment, "%{server_facts.environment}", environment).Replace(name)
 }
 
 // findStrayData checks the folders that a hiera.yaml names, as far as they are the same for all nodes.
 func (m *mounter) findStrayData(config string, options *engine.Options) (stray []StrayData) {
 	for _, folder := range HieraOption(m.code, config, "datadir") {
-		folder = inEnvironment(folder, options.Environment)
+		folder = InEnvironment(folder, options.Environment)
 		if fixed, _, varies := strings.Cut(folder, "%{"); varies {
 			folder, _ = path.Split(fixed)
 		}

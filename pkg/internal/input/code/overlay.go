@@ -51,8 +51,8 @@ func (o *Opener) mountOverlays(m *mounter, code string) (data []string, err erro
 				return nil, fmt.Errorf("--overlay: %w", err)
 			}
 		}
-		if !used {
-			return nil, fmt.Errorf("--overlay: %s has none of the folders data, files and code", overlay)
+		if !used && !paths.Exists(filepath.Join(overlay, OverlayNodesFile)) {
+			return nil, fmt.Errorf("--overlay: %s has none of the folders data, files and code, and no %s", overlay, OverlayNodesFile)
 		}
 		if err := checkLevels(folder); err != nil {
 			return nil, err
@@ -75,6 +75,9 @@ func (o *Opener) mountOverlays(m *mounter, code string) (data []string, err erro
 	m.build()
 	return data, m.err
 }
+
+// OverlayNodesFile is the file of an overlay that adds to nodes.
+const OverlayNodesFile = "nodes.yaml"
 
 // MissingDataFile is the file, in an overlay's data, of the keys that stand in only where a lookup would fail.
 const MissingDataFile = "missing.yaml"

@@ -202,7 +202,7 @@ func (l *layout) findNeeded(options *engine.Options, known *settings.Settings) {
 			continue
 		}
 		for _, folder := range append(HieraOption(l.code, config, "datadir"), "data") {
-			folder = inEnvironment(folder, options.Environment)
+			folder = InEnvironment(folder, options.Environment)
 			if fixed, _, varies := strings.Cut(folder, "%{"); varies {
 				folder, _ = path.Split(fixed)
 			}

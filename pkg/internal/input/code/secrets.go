@@ -42,7 +42,7 @@ func (o *Opener) withholdKeys(code *snapshot.Snapshot, options engine.Options, g
 	o.Keys.Add(options.EyamlPrivateKey)
 	for _, config := range []string{path.Join(options.Code, "hiera.yaml"), global} {
 		for _, key := range HieraOption(code, config, "pkcs7_private_key") {
-			key = inEnvironment(key, options.Environment)
+			key = InEnvironment(key, options.Environment)
 			for _, name := range []string{paths.Absolute(key), path.Join(path.Dir(config), key)} {
 				o.Keys.Add(name)
 				o.Keys.Add(Follow(code, name))

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,11 +30,15 @@ func (o *Opener) mountServerPaths(m *mounter, options *engine.Options) error {
 		}
 	}
 	mounts := o.StandIns.Mounts
-	for _, at := range slices.Sorted(maps.Keys(mounts)) {
-		if !path.IsAbs(at) || paths.Within(path.Clean(at), options.Code) {
-			return fmt.Errorf("--mount: %s must be an absolute path that does not hold the code itself", at)
+	for _, given := range slices.Sorted(maps.Keys(mounts)) {
+		at := path.Clean(given)
+		if filepath.IsLocal(at) {
+			at = path.Join(options.Code, at)
 		}
-		if err := m.place("--mount "+at, path.Clean(at), mounts[at], options.Code); err != nil {
+		if !path.IsAbs(at) || paths.Within(at, options.Code) {
+			return fmt.Errorf("--mount: %s must be an absolute path, or one inside the code, that does not hold the code itself", given)
+		}
+		if err := m.place("--mount "+given, at, mounts[given], options.Code); err != nil {
 			return err
 		}
 	}

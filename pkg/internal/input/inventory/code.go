@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -50,46 +49,73 @@ func definitions(code *snapshot.Snapshot, file string) (found []syntax.Node, par
 	return found, true
 }
 
-// NodeBlocks returns a name for each host of the main manifest's node blocks. The
-// default block's is the given one. Unnamed are the patterns that no name was found for.
-func NodeBlocks(code *snapshot.Snapshot, manifest, defaultName string) (names, unnamed []string) {
+// DefaultNode is the made-up node of the default block.
+const DefaultNode = "default." + StockDomain
+
+// ClassNode names the made-up node of a class.
+func ClassNode(class string) string { return strings.ReplaceAll(class, "::", "-") + "." + StockDomain }
+
+// NodeBlock is one host of a node block.
+type NodeBlock struct {
+	// Name is that of a node for it, or "" for a Pattern that none could be made up for.
+	Name    string
+	Pattern *regex.Regexp // or nil
+	Body    []syntax.Node
+}
+
+// IsDefault reports whether the block is for the nodes that have no other.
+func (b NodeBlock) IsDefault() bool { return b.Name == DefaultNode && b.Pattern == nil }
+
+// NodeBlocks lists those of the main manifest, in its order.
+func NodeBlocks(code *snapshot.Snapshot, manifest string) (blocks []NodeBlock) {
 	if manifest == "" {
-		return nil, nil
+		return nil
 	}
 	for _, file := range manifests(code, manifest, 0) {
 		found, _ := definitions(code, file)
 		for _, definition := range found {
-			block, isBlock := definition.(*syntax.NodeDef)
+			written, isBlock := definition.(*syntax.NodeDef)
 			if !isBlock {
 				continue
 			}
-			for _, host := range block.Hosts {
-				name := defaultName
+			for _, host := range written.Hosts {
+				block := NodeBlock{Name: DefaultNode, Body: written.Body}
 				switch host := host.(type) {
 				case *syntax.String:
 					if host.Value != "default" {
-						name = strings.ToLower(host.Value)
+						block.Name = strings.ToLower(host.Value)
 					}
 				case *syntax.Regexp:
-					if name = nameMatching(host.Source); name == "" {
-						unnamed = append(unnamed, fmt.Sprintf("/%s/", host.Source))
-						continue
+					pattern, err := regex.Compile(host.Source, 0)
+					if err != nil {
+						continue // each compile says so
 					}
+					block.Name, block.Pattern = nameMatching(pattern), pattern
 				}
-				names = append(names, name)
+				blocks = append(blocks, block)
 			}
 		}
 	}
-	return names, unnamed
+	return blocks
+}
+
+// BlockOf returns the index of the block that Puppet would choose for a node, or -1.
+func BlockOf(blocks []NodeBlock, name string) int {
+	for _, fits := range []func(NodeBlock) bool{
+		func(b NodeBlock) bool { return b.Pattern == nil && b.Name == name },
+		func(b NodeBlock) bool { return b.Pattern != nil && b.Pattern.Match(name) },
+		NodeBlock.IsDefault,
+	} {
+		if at := slices.IndexFunc(blocks, fits); at >= 0 {
+			return at
+		}
+	}
+	return -1
 }
 
 // nameMatching makes up a node's name that a regular expression matches, or gives "".
-func nameMatching(source string) string {
-	real, err := regex.Compile(source, 0)
-	if err != nil {
-		return ""
-	}
-	name := strings.ToLower(regex.Example(source))
+func nameMatching(real *regex.Regexp) string {
+	name := strings.ToLower(regex.Example(real.Source()))
 	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "-") {
 		name = "node" + name
 	}

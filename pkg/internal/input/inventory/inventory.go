@@ -21,7 +21,7 @@ import (
 // Node is one node's input, not yet parsed. It travels in a job.
 type Node struct {
 	Name string `msgpack:"name"`
-	// Alias is the name of the node's file, if that is short for Name.
+	// Alias is another name that amendments may use: that of the node's file, or a made-up node's with its variant.
 	Alias string `msgpack:"-"`
 	// Facts is UTF-8 text in one of the forms that Parse knows.
 	Facts []byte `msgpack:"facts"`

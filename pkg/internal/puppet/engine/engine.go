@@ -88,8 +88,8 @@ type Run struct {
 	Relationships bool             // fill Result.Relationships
 	Explain       string           // a Hiera key whose lookup Result.Explanation is to show
 	Buffer        []byte           // if set, Result.Catalog is appended to Buffer[:0]
-	// Gaps, if set, is asked for the node's facts, and gives those who hear what the compile lacks. MissingKey may be nil.
-	Gaps func(facts *value.Hash) (function.Gaps, function.MissingKey)
+	// Gaps, if set, gets the node's facts and trusted data, and gives those who hear what the compile lacks. MissingKey may be nil.
+	Gaps func(facts, trusted *value.Hash) (function.Gaps, function.MissingKey)
 }
 
 // Result is the outcome of a compile: a catalog or an error, and the warnings either way.

@@ -128,7 +128,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 		}
 	}
 	prepared := e.prepare(node, files)
-	gaps, missingKey := e.fillers(&run, prepared.Facts, result)
+	gaps, missingKey := e.fillers(&run, prepared, result)
 	outcome := shared.program.Compile(prepared, eval.Run{
 		Started: started, Gaps: gaps, MissingKey: missingKey,
 		Budget: budget.New(ctx), Host: watched, Files: files, Secrets: run.Secrets, Phases: run.Observer, Steps: steps,
@@ -144,7 +144,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	result.Err, result.Warnings, result.AbsentFacts, result.Collected = outcome.Err, files.Warnings(), outcome.AbsentFacts, outcome.Collected
 	result.Used.PuppetDB = result.Used.PuppetDB || outcome.WantedPuppetDB
 	if running != nil && gaps != nil {
-		result.Declared, result.Locations = outcome.Declared, hiera.Locations(running.DataSession())
+		result.Declared, result.Locations = max(outcome.Declared, outcome.Resources), hiera.Locations(running.DataSession())
 	}
 	result.Stubbed = files.Stubbed
 	result.Placeholders = running != nil && hiera.UsedStandIns(running.DataSession())

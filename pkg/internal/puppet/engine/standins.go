@@ -8,6 +8,7 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/decode"
+	"troupe/pkg/internal/puppet/eval"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
@@ -93,10 +94,10 @@ func isLookupContext(arg value.Value) bool {
 }
 
 // fillers returns who hears of a compile's gaps, and who answers for its missing keys. Either may be nil.
-func (e *Environment) fillers(run *Run, facts *value.Hash, result *Result) (gaps function.Gaps, missingKey function.MissingKey) {
+func (e *Environment) fillers(run *Run, node *eval.Node, result *Result) (gaps function.Gaps, missingKey function.MissingKey) {
 	var next function.MissingKey
 	if run.Gaps != nil {
-		gaps, next = run.Gaps(facts)
+		gaps, next = run.Gaps(node.Facts, node.Trusted)
 	}
 	if len(e.missing) == 0 {
 		return gaps, next

@@ -16,7 +16,7 @@ import (
 func (c *compile) watchGaps(run *Run) {
 	c.gaps, c.missingKey = run.Gaps, run.MissingKey
 	if c.gaps != nil {
-		c.files.OnAbsent = func(name string) { c.gaps.File(name, c.at.stepPos()) }
+		c.files.OnAbsent = func(name string) (string, bool) { return c.gaps.File(name, c.at.stepPos()) }
 	}
 }
 
@@ -29,7 +29,8 @@ func (c *compile) noteAbsentEntry(in *value.Hash, key value.Value, at *place) {
 	}
 }
 
-func (c *compile) noteAbsentVariable(name string) {
+// NoteAbsentVariable implements function.Compile.
+func (c *compile) NoteAbsentVariable(name string) {
 	if c.gaps != nil {
 		c.gaps.Variable(name, c.at.stepPos())
 	}
@@ -42,10 +43,11 @@ func (c *compile) noteFailedCall() {
 	}
 	a := c.calls[c.callDepth-1]
 	var target function.Function
+	c.files.OnAbsent = nil
 	_ = diag.Catch(func() { target = c.findFunction(a.call.Name, "") }) // Ruby that cannot be loaded is as good as unknown
 	switch target.(type) {
 	case nil, *rubyFunction, *stubbed:
-		c.gaps.Call(a.call.Name, a.call.Args, a.place.stepPos())
+		c.gaps.Call(a.call.Name, a.call.Args, true, a.place.stepPos())
 	}
 }
 
@@ -122,10 +124,14 @@ type stubbed struct {
 }
 
 func (s *stubbed) Call(call *function.Call) value.Value {
+	c := call.Compile.(*compile)
 	if result := s.answer(call); result != nil {
+		if c.gaps != nil {
+			c.gaps.Call(call.Name, call.Args, false, c.callPlace().stepPos())
+		}
 		return result
 	}
-	if own := call.Compile.(*compile).findByKey(s.key); own != nil {
+	if own := c.findByKey(s.key); own != nil {
 		return own.Call(call)
 	}
 	return unlisted{}.Call(call)

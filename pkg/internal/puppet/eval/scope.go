@@ -280,7 +280,7 @@ func (c *compile) unknownVariable(s *scope, name string, strictness settings.Str
 	class, leaf, qualified := splitQualified(name)
 	if class == "" {
 		c.noteAbsentFact(leaf)
-		c.noteAbsentVariable(leaf)
+		c.NoteAbsentVariable(leaf)
 	}
 	switch strictness {
 	case settings.StrictWarning:
@@ -319,7 +319,7 @@ func (s *scope) Visible(name string) value.Value {
 	if s.enclosing != nil {
 		return s.enclosing.Visible(name)
 	}
-	s.base.c.noteAbsentVariable(name)
+	s.base.c.NoteAbsentVariable(name)
 	return nil
 }
 

@@ -55,6 +55,8 @@ type Compile interface {
 	StandIn(names []string, wanted value.Type) value.Value
 	// NoteAbsent tells the compile's Gaps, if it has any, that the code found no key in a hash.
 	NoteAbsent(in *value.Hash, key value.Value)
+	// NoteAbsentVariable is NoteAbsent for a variable, with dots for what is inside it.
+	NoteAbsentVariable(name string)
 
 	// Resource returns the catalog's resource with that title or alias, or nil.
 	Resource(typeName, title string) Resource

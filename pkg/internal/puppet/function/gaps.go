@@ -8,14 +8,14 @@ import (
 // Gaps hears what one compile looks for and does not find. Most gaps are harmless, so the
 // compile goes on as it would unwatched. The places have no column.
 type Gaps interface {
-	// Variable is one that no scope has, as a manifest or a template names it.
+	// Variable is one that no scope has, or with dots something that is not in one.
 	Variable(name string, at diag.Pos)
 	// Entry is a key that a hash lacks.
 	Entry(in *value.Hash, key value.Value, at diag.Pos)
-	// File is a path that the code asked about.
-	File(path string, at diag.Pos)
-	// Call is the innermost call of a Ruby function, or of an unknown one, in which the compile failed.
-	Call(name string, args []value.Value, at diag.Pos)
+	// File is a path that the code asked about. The compile takes a content that is found for the file's.
+	File(path string, at diag.Pos) (content string, found bool)
+	// Call is one that a stub has answered; or else that of a Ruby function, or of an unknown one, in which the compile has failed.
+	Call(name string, args []value.Value, failed bool, at diag.Pos)
 }
 
 // MissingKey gives a stand-in where a lookup would fail the compile, or nil to let it fail.

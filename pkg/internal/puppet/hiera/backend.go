@@ -207,7 +207,11 @@ func (s *session) backendArguments(q *query, l *resolvedLevel, place *location) 
 // callBackend gives nil if the function says not_found.
 func (s *session) callBackend(q *query, l *resolvedLevel, args []value.Value) value.Value {
 	if s.compile.Function(l.function) == nil {
-		failAt(diag.Pos{File: l.layer.config.path}, "the level '%s' has %s as its %s, but there is no such function", l.name, l.function, l.kind)
+		panic(diag.Errorf(diag.Compile, "the level '%s' has %s as its %s, but there is no such function", l.name, l.function, l.kind).
+			At(diag.Pos{File: l.layer.config.path}).Coded(diag.UnknownFunction, l.function))
+	}
+	if s.files.OnAbsent != nil { // a backend looks for many files that need not be there
+		defer s.files.Unheard()()
 	}
 	calling, depth := s.calling, s.compile.Budget().Depth()
 	s.calling = q.legacy

@@ -179,7 +179,11 @@ func (in interpolator) variable(expression string) value.Value {
 			in.unknownVariable(name)
 		}
 	}
-	return dig(v, segments[1:], expression)
+	v = dig(v, segments[1:], expression)
+	if v == nil && in.layer == nil {
+		in.compile.NoteAbsentVariable(expression)
+	}
+	return v
 }
 
 // unknownVariable goes by the setting strict alone, not by strict_variables.

@@ -47,7 +47,7 @@ func Example(name string, wanted ...value.Type) (found value.Value) {
 // textForms are what texts are often checked for, with % for the mark. Each has the last words of the names that suggest it.
 var textForms = []struct{ text, words string }{
 	{"%", ""},
-	{"/srv/%", "path dir directory file root home"},
+	{"/srv/%", "path dir directory file home"},
 	{"%.example.com", "host hostname fqdn server domain"},
 	{"https://%.example.com", "url uri endpoint"},
 	{"192.0.2.1", "ip ipv4 ip4 ipaddress address gateway iphostnumber"},
@@ -58,7 +58,9 @@ var textForms = []struct{ text, words string }{
 	{"1.0.0", "version"},
 	{"02:00:00:00:00:01", "mac macaddress"},
 	{`C:\%`, ""},
-	{"1", ""},
+	{"eth0", "interface iface nic primary"},
+	{"1", "count cores"},
+	{"%%%%", "sha2 sha256 checksum"},
 }
 
 func lastWord(name string) string {
@@ -90,7 +92,7 @@ func (t *dataType) example(name string, depth int) value.Value {
 	case kUndef:
 		return value.Undef
 	case kAny, kScalar, kScalarData:
-		if slices.Contains([]string{"port", "uid", "gid", "iterations"}, lastWord(name)) {
+		if slices.Contains([]string{"port", "uid", "gid"}, lastWord(name)) {
 			return bare[kInteger].example(name, depth)
 		}
 		return t.exampleText(name)

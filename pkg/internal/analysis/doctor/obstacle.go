@@ -1,0 +1,216 @@
+package doctor
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/analysis/gaps"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/report"
+)
+
+// The kinds of obstacle.
+const (
+	Facts    = "missing facts"
+	Fact     = "missing fact"
+	System   = "other system"
+	Version  = "other Puppet"
+	Code     = "missing code"
+	Module   = "missing module"
+	Data     = "missing data"
+	Key      = "missing key"
+	File     = "missing file"
+	Function = "missing function"
+	Secrets  = "missing eyaml key"
+	Host     = "host call"
+	Declined = "declined"
+	Broken   = "error"
+)
+
+// Obstacle is one thing that keeps nodes from compiling, with what would mend it.
+type Obstacle struct {
+	Kind, Name, Message, Advice string
+	Pos                         diag.Pos
+	Mends                       []Mend
+	Nodes                       []string // none stands for all that fail
+}
+
+func obstacleOf(kind, name string, failure *diag.Error, mends ...Mend) Obstacle {
+	return Obstacle{Kind: kind, Name: name, Message: failure.Message, Pos: failure.Pos, Mends: mends}
+}
+
+// lasting describes a failure for which no remedy was found.
+func (d *doctor) lasting(p *patient) Obstacle {
+	failure := p.best.Err
+	for _, t := range d.remedies(p) {
+		if d.withhold(&t.Obstacle) {
+			return t.Obstacle
+		}
+	}
+	o := obstacleOf(Broken, "", failure)
+	switch {
+	case failure.Kind == diag.Declined:
+		o.Kind, o.Name = Declined, cmp.Or(failure.Feature, failure.Message)
+		o.Advice = "real Puppet compiles such nodes, where it is installed and there is no --sandbox"
+		if call := p.best.failedCall(); call != nil {
+			o.Mends = []Mend{{Flag: "stub", Key: call.Path[0], Value: quote(types.MadeUp), Untried: true}}
+		}
+	case failure.Kind == diag.Refused:
+		o.Kind, o.Name = Host, failure.Message
+		o.Advice = "record the answer with --record where the call works, or write it by hand, and give it with --replay"
+	case d.absentModule(failure) != "":
+		o.Kind, o.Name = Module, d.absentModule(failure)
+		o.Message += ": there is no module '" + o.Name + "' on the module path"
+		o.Mends = []Mend{{Flag: "module", Key: o.Name, Value: "path/to/" + o.Name, Untried: true}}
+	case d.asIs[p.name].failure() != p.best.failure() && (len(p.best.Keys) > 0 || len(p.cures) > 0 || d.facts.Len() > 0):
+		o.Advice = "this shows only with the stand-ins, so one of them may need a truer value"
+	}
+	return o
+}
+
+// conclude gathers what the treatment has come to.
+func (d *doctor) conclude() *Outcome {
+	outcome := &Outcome{Nodes: slices.Sorted(maps.Keys(d.asIs)), Mended: len(d.healthy)}
+	blocked := slices.DeleteFunc(slices.Clone(outcome.Nodes), func(name string) bool { return d.healthy[name] != nil })
+	for _, o := range d.found {
+		whole := *o
+		whole.Nodes = blocked
+		if o.Kind == Module {
+			whole.Nodes = outcome.Nodes // no run can be made
+		}
+		outcome.Obstacles = append(outcome.Obstacles, whole)
+	}
+	places := map[string]int{}
+	add := func(o Obstacle, identity, node string) {
+		at, known := places[identity]
+		if !known {
+			at, places[identity] = len(outcome.Obstacles), len(outcome.Obstacles)
+			outcome.Obstacles = append(outcome.Obstacles, o)
+		}
+		if nodes := &outcome.Obstacles[at].Nodes; !slices.Contains(*nodes, node) {
+			*nodes = append(*nodes, node)
+		}
+	}
+	used := map[string]bool{}
+	for _, p := range d.patients {
+		for _, cure := range p.cures {
+			add(cure, cure.Kind+cure.Name, p.name)
+		}
+	}
+	for _, p := range d.patients {
+		for _, file := range p.best.Files {
+			name := d.index.shown(file)
+			add(Obstacle{Kind: File, Name: name, Message: "there is no file " + name, Mends: []Mend{d.fileMend(file)}}, File+file, p.name)
+		}
+		for _, gap := range p.best.Gaps {
+			if key := gap.Path[0]; gap.Kind == gaps.Key && len(gap.Path) == 1 {
+				used[key] = true
+				add(d.missingKey(key, gap.Pos), Key+key, p.name)
+			}
+		}
+	}
+	for _, p := range d.patients {
+		outcome.Alike += len(p.twins)
+		if p.best.Err == nil {
+			outcome.Mended++
+		} else {
+			o := d.lasting(p)
+			add(o, o.Kind+cmp.Or(o.Name, p.best.failure()), p.name)
+		}
+	}
+	for i := range outcome.Obstacles {
+		slices.Sort(outcome.Obstacles[i].Nodes)
+	}
+	outcome.Mends = slices.Concat(d.setup, d.nodeMends())
+	for _, key := range slices.Sorted(maps.Keys(used)) {
+		outcome.Mends = append(outcome.Mends, Mend{Flag: "missing-data", Key: key, Value: d.keys[key]})
+	}
+	return outcome
+}
+
+func (d *doctor) missingKey(key string, at diag.Pos) Obstacle {
+	o := Obstacle{
+		Kind: Key, Name: key, Pos: at, Message: "Hiera has no value for '" + key + "'",
+		Mends: []Mend{{Flag: "missing-data", Key: key, Value: d.keys[key]}},
+	}
+	var holders []string
+	for _, file := range d.index.holders(key) {
+		holders = append(holders, d.index.shown(file))
+	}
+	if len(holders) > 0 {
+		o.Advice = "it is in " + report.List(holders, 3) + ", which the hierarchy does not reach for these nodes"
+	}
+	return o
+}
+
+// nodeMends writes the facts and the systems down: what all nodes share, and each node's own.
+func (d *doctor) nodeMends() (mends []Mend) {
+	facts, _ := d.facts.Field("facts").(*value.Hash)
+	for _, fact := range facts.Entries() {
+		mends = append(mends, Mend{Flag: "fact", Key: value.Text(fact.Key), Value: types.ExampleJSON(fact.Value)})
+	}
+	if trusted := d.facts.Field("trusted"); trusted != nil {
+		mends = append(mends, nodeMend("*", with(nil, []string{"trusted"}, trusted)))
+	}
+	for _, p := range d.patients {
+		own := p.facts
+		if p.system != d.asIs[p.name].System {
+			own = with(own, []string{"os"}, value.String(p.system))
+		}
+		for _, name := range append([]string{p.name}, p.twins...) {
+			if own.Len() > 0 {
+				mends = append(mends, nodeMend(name, own))
+			}
+		}
+	}
+	return mends
+}
+
+func nodeMend(name string, entry *value.Hash) Mend {
+	return Mend{Flag: NodeEntry, Key: name, Value: types.ExampleJSON(entry.Copy(0))}
+}
+
+func factName(path []string) string { return strings.TrimPrefix(strings.Join(path, "."), "facts.") }
+
+func quote(text string) string { return types.ExampleJSON(value.String(text)) }
+
+// with returns a copy of a hash, which may be nil, with a value at a path. Hashes on the way are made or kept.
+func with(hash *value.Hash, path []string, v value.Value) *value.Hash {
+	changed := hash.Copy(1)
+	if len(path) > 1 {
+		inner, _ := hash.Field(path[0]).(*value.Hash)
+		v = with(inner, path[1:], v)
+	}
+	changed.PutField(path[0], v)
+	return changed
+}
+
+// at returns what a value has at a path, or nil.
+func at(v value.Value, path []string) value.Value {
+	for _, name := range path {
+		hash, _ := v.(*value.Hash)
+		v = hash.Field(name)
+	}
+	return v
+}
+
+// merged lays one hash over another, at every depth. Either may be nil.
+func merged(under, over *value.Hash) *value.Hash {
+	all := under.Copy(over.Len())
+	for _, entry := range over.Entries() {
+		inner, isHash := entry.Value.(*value.Hash)
+		if earlier, wasHash := all.Get(entry.Key).(*value.Hash); isHash && wasHash {
+			entry.Value = merged(earlier, inner)
+		}
+		all.Put(entry.Key, entry.Value)
+	}
+	return all
+}
+
+func startsWith(path, start []string) bool {
+	return len(path) >= len(start) && slices.Equal(path[:len(start)], start)
+}

@@ -1,0 +1,302 @@
+// Package gaps follows one compile for the doctor: it notes what the code looked for and did not
+// find, and makes missing keys up as they are met, so that one compile shows them all.
+package gaps
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/puppet/decode"
+	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/value"
+)
+
+// Kind says what a Gap's Path holds.
+type Kind string
+
+// The kinds of gap.
+const (
+	Fact    Kind = "fact"    // "facts" or "trusted", and the way into it
+	Key     Kind = "key"     // a Hiera key that was made up, and the way into its value
+	File    Kind = "file"    // its path
+	Call    Kind = "call"    // a function that failed or is stubbed
+	DNS     Kind = "dns"     // the type of a question that had no answer
+	Command Kind = "command" // a program that failed
+)
+
+// Gap is one thing that was not there.
+type Gap struct {
+	Kind Kind     `msgpack:"kind" redact:"safe"`
+	Path []string `msgpack:"path" redact:"safe"`
+	Pos  diag.Pos `msgpack:"pos" redact:"safe"`
+	// Arguments are a Call's, as a stub matches them.
+	Arguments string `msgpack:"arguments,omitempty"`
+}
+
+// Request is what a batch tells each Recorder.
+type Request struct {
+	// MakeUp has missing keys made up. Those in Known get that value, in JSON; Trials ranks above it, by node.
+	MakeUp bool                         `msgpack:"make_up,omitempty"`
+	Known  map[string]string            `msgpack:"known,omitempty"`
+	Trials map[string]map[string]string `msgpack:"trials,omitempty"`
+	// Brief spares a compile that met a secret the second one that its error's words would cost: it leaves them out.
+	Brief bool `msgpack:"brief,omitempty"`
+	// Files are those that are made up if they are absent, and so is any below one of Folders.
+	Files   []string `msgpack:"files,omitempty"`
+	Folders []string `msgpack:"folders,omitempty"`
+}
+
+// Trail is what a compile lacked.
+type Trail struct {
+	// Gaps has each once, in the order in which they were last met.
+	Gaps []Gap `msgpack:"gaps,omitempty"`
+	// Failed says that the compile failed in the Call that is the last of them.
+	Failed bool `msgpack:"failed,omitempty"`
+	// Keys are those that were made up, with their values in JSON.
+	Keys  map[string]string `msgpack:"keys,omitempty" redact:"safe"`
+	Files []string          `msgpack:"files,omitempty" redact:"safe"` // that were made up
+	// Declared and Locations are engine.Result's.
+	Declared  int             `msgpack:"declared,omitempty"`
+	Locations map[string]bool `msgpack:"locations,omitempty" redact:"safe"`
+	// Marks are those of the made-up values that the error quotes. Got and Wanted are the Subject and the Wanted of a WrongType.
+	Marks  []string `msgpack:"marks,omitempty" redact:"safe"`
+	Got    string   `msgpack:"got,omitempty" redact:"safe"`
+	Wanted string   `msgpack:"wanted,omitempty" redact:"safe"`
+	// Whole and Outline are digests of the catalog's resources: with their parameters, and without.
+	Whole   uint64 `msgpack:"whole,omitempty"`
+	Outline uint64 `msgpack:"outline,omitempty"`
+}
+
+const (
+	maxGaps  = 2000
+	maxDepth = 16
+	maxName  = 1024
+)
+
+// Recorder makes the Trail of one compile.
+type Recorder struct {
+	request *Request
+	node    string
+	hashes  map[*value.Hash]Gap // those in facts and in made-up values, each with its place there
+	met     map[string]met
+	count   int
+	keys    map[string]string
+	files   []string
+	made    []*value.Hash // those of hashes that are in made-up values, in order
+	failed  bool
+}
+
+type met struct {
+	Gap
+	order int
+}
+
+// Watch has a run watched.
+func Watch(run *engine.Run, request *Request, node string) *Recorder {
+	r := &Recorder{request: request, node: node, hashes: map[*value.Hash]Gap{}, met: map[string]met{}, keys: map[string]string{}}
+	run.Host = watchedHost{run.Host, r}
+	run.Gaps = func(facts, trusted *value.Hash) (function.Gaps, function.MissingKey) {
+		r.follow(facts, Fact, []string{"facts"})
+		r.follow(trusted, Fact, []string{"trusted"})
+		if !request.MakeUp {
+			return r, nil
+		}
+		return r, r.makeUp
+	}
+	return r
+}
+
+// Trail returns what was met on the way to a failure, which may be nil.
+func (r *Recorder) Trail(failure *diag.Error) *Trail {
+	all := make([]met, 0, len(r.met))
+	for _, m := range r.met {
+		all = append(all, m)
+	}
+	slices.SortFunc(all, func(a, b met) int { return a.order - b.order })
+	trail := &Trail{Keys: r.keys, Files: r.files, Failed: r.failed}
+	if failure != nil {
+		trail.Marks = types.Marks.FindAllString(failure.Subject+" "+failure.Message, -1)
+		if failure.Code == diag.WrongType {
+			trail.Got, trail.Wanted = failure.Subject, failure.Wanted
+		}
+	}
+	for _, m := range all[max(0, len(all)-maxGaps):] {
+		if m.Kind != Call || failure != nil && (m.Pos.File == failure.Pos.File || len(trail.Marks) > 0 || r.failed && m.order == r.count) {
+			trail.Gaps = append(trail.Gaps, m.Gap)
+		}
+	}
+	return trail
+}
+
+// Wordless returns a failure with only its places and its code.
+func Wordless(failure *diag.Error) *diag.Error {
+	bare := *failure
+	bare.Message, bare.Notes, bare.Stack = "", slices.Clone(bare.Notes), slices.Clone(bare.Stack)
+	for _, notes := range [][]diag.Note{bare.Notes, bare.Stack} {
+		for i := range notes {
+			notes[i].Message = ""
+		}
+	}
+	if bare.Code == diag.WrongType {
+		bare.Subject, bare.Wanted = "", ""
+	}
+	return &bare
+}
+
+func (r *Recorder) note(kind Kind, at diag.Pos, path ...string) {
+	if name := strings.Join(path, "\x00"); len(name) <= maxName {
+		r.count++
+		r.met[string(kind)+name] = met{Gap{Kind: kind, Path: path, Pos: at}, r.count}
+	}
+}
+
+func (r *Recorder) follow(v value.Value, kind Kind, path []string) {
+	hash, ok := v.(*value.Hash)
+	if !ok || len(path) > maxDepth {
+		return
+	}
+	r.hashes[hash] = Gap{Kind: kind, Path: path}
+	if kind == Key {
+		r.made = append(r.made, hash)
+	}
+	for _, entry := range hash.Entries() {
+		if name, named := entry.Key.(value.String); named && entry.Value.Kind() == value.KindHash {
+			r.follow(entry.Value, kind, append(slices.Clip(path), string(name)))
+		}
+	}
+}
+
+func (r *Recorder) makeUp(names []string, wanted []value.Type, at diag.Pos) value.Value {
+	if len(names) == 0 {
+		return nil
+	}
+	name := names[len(names)-1] // the most general
+	text, known := r.request.Trials[r.node][name]
+	for _, table := range []map[string]string{r.request.Known, r.keys} {
+		if !known {
+			text, known = table[name]
+		}
+	}
+	if !known {
+		example := types.Example(name, wanted...)
+		if example == nil {
+			return nil
+		}
+		text = types.ExampleJSON(example)
+	}
+	made, err := decode.JSON(text)
+	diag.Check(err)
+	made, r.keys[name] = types.FromExample(made), text
+	r.follow(made, Key, []string{name})
+	r.note(Key, at, name)
+	return made
+}
+
+// VariablePath returns the Path of a variable, which has dots for what is inside it. Any fact
+// is a variable too. That of a class has none.
+func VariablePath(name string) []string {
+	name = strings.TrimPrefix(name, "::")
+	path := strings.Split(strings.NewReplacer(`"`, "", "'", "").Replace(name), ".")
+	if strings.Contains(name, "::") {
+		return nil
+	} else if path[0] == "facts" || path[0] == "trusted" {
+		return path
+	}
+	return slices.Insert(path, 0, "facts")
+}
+
+// Variable implements function.Gaps.
+func (r *Recorder) Variable(name string, at diag.Pos) {
+	if !strings.ContainsAny(name, ".:") {
+		r.note(Fact, at, "facts", name)
+	} else if path := VariablePath(name); len(path) > 1 {
+		r.note(Fact, at, path...)
+	}
+}
+
+// Entry implements function.Gaps.
+func (r *Recorder) Entry(in *value.Hash, key value.Value, at diag.Pos) {
+	name, named := key.(value.String)
+	if !named || name == "" {
+		return
+	}
+	noteIn := func(outer Gap) { r.note(outer.Kind, at, append(slices.Clip(outer.Path), string(name))...) }
+	if outer, followed := r.hashes[in]; followed {
+		noteIn(outer)
+		return
+	}
+	// A parameter holds a copy, so the last few that have the same keys may be the one.
+	const few = 3
+	var alike []*value.Hash
+	for _, made := range r.made {
+		if slices.EqualFunc(made.Entries(), in.Entries(), func(a, b value.Entry) bool { return value.Same(a.Key, b.Key) }) {
+			alike = append(alike, made)
+		}
+	}
+	for _, made := range alike[max(0, len(alike)-few):] {
+		noteIn(r.hashes[made])
+	}
+}
+
+// File implements function.Gaps.
+func (r *Recorder) File(name string, at diag.Pos) (content string, found bool) {
+	r.note(File, at, name)
+	if !slices.Contains(r.request.Files, name) && !slices.ContainsFunc(r.request.Folders, func(folder string) bool { return strings.HasPrefix(name, folder+"/") }) {
+		return "", false
+	}
+	if !slices.Contains(r.files, name) {
+		r.files = append(r.files, name)
+	}
+	return FileContent(name), true
+}
+
+// FileContent makes up what a file holds.
+func FileContent(name string) string {
+	switch mark := types.Mark(path.Base(name)); path.Ext(name) {
+	case ".yaml", ".yml", ".eyaml", ".json":
+		return "{}\n"
+	case ".pub":
+		return "ssh-ed25519 " + mark + " " + types.MadeUp + "\n"
+	default:
+		return mark + "\n"
+	}
+}
+
+// Call implements function.Gaps.
+func (r *Recorder) Call(name string, args []value.Value, failed bool, at diag.Pos) {
+	r.failed = failed
+	text := engine.ArgumentText(args)
+	if len(text) > maxName/2 {
+		text = ""
+	}
+	r.count++
+	r.met[name+"("+text] = met{Gap{Call, []string{name}, at, text}, r.count}
+}
+
+// watchedHost notes the questions that came to nothing.
+type watchedHost struct {
+	host.Host
+	recorder *Recorder
+}
+
+func (h watchedHost) Resolve(ctx context.Context, record host.Record, name string) ([]string, error) {
+	answers, err := h.Host.Resolve(ctx, record, name)
+	if len(answers) == 0 {
+		h.recorder.note(DNS, diag.Pos{}, string(record))
+	}
+	return answers, err
+}
+
+func (h watchedHost) Run(ctx context.Context, command host.Command) (host.Output, error) {
+	output, err := h.Host.Run(ctx, command)
+	if err != nil || output.Status != 0 {
+		h.recorder.note(Command, diag.Pos{}, command.Args[0])
+	}
+	return output, err
+}
