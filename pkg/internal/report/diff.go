@@ -31,7 +31,7 @@ type Diff struct {
 	Unseen []string `json:"unseen"`
 	// Empty names the nodes whose new catalog has no resources.
 	Empty []string `json:"empty"`
-	// Classes were added, removed or given other parameters. They hold no values, and make no node changed.
+	// Classes were added, removed or given other parameters. They make no node changed.
 	Classes []Change `json:"classes"`
 	// Exports are changes to what the nodes export. They make only the nodes that collect them changed.
 	Exports []Change `json:"exports"`
@@ -105,6 +105,16 @@ type Change struct {
 	Nodes    []string `json:"nodes" redact:"safe"`
 	// Shared sums the nodes up, such as "all with os.family=RedHat". It may be empty.
 	Shared string `json:"shared,omitempty" redact:"safe"`
+	// Variants part the Nodes, if they differ in what a Variant holds. Restarts then has those of all.
+	Variants []Variant `json:"-" msgpack:"-"`
+}
+
+// Variant is what some of a Change's nodes have of their own.
+type Variant struct {
+	Via, File string
+	Line      int
+	Restarts  []string
+	Nodes     []string
 }
 
 // Heading names the change, such as "File[/etc/ntp.conf] content". Like all of a report's texts it is not yet escaped.

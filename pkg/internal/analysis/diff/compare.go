@@ -108,6 +108,7 @@ func (r *Result) Add(comparison *Comparison) error {
 		}
 	}
 	c.relations()
+	c.veilClasses()
 	return c.served()
 }
 
@@ -241,7 +242,7 @@ func (c *comparer) parameter(before, after *packed.Resource, name string) {
 	case same:
 		change.Detail = report.Detail{Parameter: name, Form: report.Sensitive, Summary: "the same value, no longer marked Sensitive"}
 	case section == Classes && !isRelationship(name):
-		change.Parameter = name // its value may be a secret that only the class marks as one
+		change.Detail, unseen = c.classDetail(name, oldValue, newValue, c.from.isSecret(before, name) || c.to.isSecret(after, name))
 	default:
 		change.Detail, unseen = c.detail(name, oldValue, newValue, c.from.isSecret(before, name) || c.to.isSecret(after, name))
 		oldText, _ := oldValue.(string)

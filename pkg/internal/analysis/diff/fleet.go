@@ -64,6 +64,7 @@ type group struct {
 	example     Difference
 	exampleNode string
 	restarts    map[string]bool
+	variants    variants
 	// general is the signature without the nodes' own names. It is mixed if they do not agree on it,
 	// as when every node is given the name of one of them.
 	general         signature
@@ -135,6 +136,7 @@ func (f *Fleet) join(m *member, d Difference) {
 	if g.members = append(g.members, m); g.exampleNode == "" || m.name < g.exampleNode {
 		g.example, g.exampleNode = d, m.name
 	}
+	g.variants.add(variantOf(&d.Change), m.name)
 	g.mixed = g.mixed || g.general != general
 	for i, ref := range d.Change.Restarts {
 		g.restarts[ref], g.generalRestarts[d.General.Restarts[i]] = true, true
@@ -265,6 +267,7 @@ func changeOf(groups []*group, census *census) report.Change {
 		change.Files, change.Keys = mostFirst(files), mostFirst(keys)
 	}
 	change.Restarts, change.Shared = slices.Sorted(maps.Keys(restarts)), census.sumUp(members)
+	change.Variants = variantsOf(groups)
 	return change
 }
 

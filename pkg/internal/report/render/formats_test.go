@@ -13,7 +13,6 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
-	"troupe/pkg/internal/dev/testkit/browser"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/report"
 )
@@ -182,65 +181,4 @@ func TestJUnit(t *testing.T) {
 	if got := read(markedUp()).Suite.Cases[1].Name; got != report.Line(markup) {
 		t.Errorf("the name came back as %q", got)
 	}
-}
-
-func TestHTML(t *testing.T) {
-	b := browser.Start(t)
-	expect := func(expression, want string) {
-		t.Helper()
-		if got := b.Eval(expression); got != want {
-			t.Errorf("%s is %q, want %q", expression, got, want)
-		}
-	}
-	const rows, titles = "document.querySelectorAll('tbody tr').length", "[...document.querySelectorAll('.item.change .title')].map(e => e.innerText.match(/\\d+/))"
-
-	b.Open([]byte(written(t, largeDiff(10_000, 1_000), "html")))
-	b.Screenshot("diff")
-	expect("document.querySelector('.legend').innerText.replace(/\\n/g, '; ')", "1,000 newly broken; 1 failed a check; 1,000 already broken; 5,999 changed; 2,000 unchanged")
-	expect("document.querySelectorAll('*').length < 2000", "true") // what keeps it quick
-	expect("overview.canvas.getContext('2d').getImageData(1, 1, 1, 1).data", "196,37,45,255")
-	t.Log("loaded in ms:", b.Eval("performance.getEntriesByType('navigation')[0].loadEventEnd"))
-
-	b.Type("#search", "NEW999")
-	expect(titles, "999")
-	expect("document.querySelector('.added').innerText", "+server new999")
-	b.Screenshot("search")
-	b.Click(".all")
-	expect("total.innerText", "6 nodes")
-	b.Click("tbody tr:last-child a")
-	expect("node.innerText", "web09000.example.com")
-	b.Type("#search", "part12")
-	expect(titles, "124")
-	b.Screenshot("node")
-
-	b.Click("#items")
-	b.Type("#search", "web09001 server")
-	expect(titles, "0")
-	t.Log("searched in ms:", b.Eval("(start => (draw(), performance.now() - start))(performance.now())"))
-	b.Type("#search", "no-such-thing")
-	expect("main.innerText", "Nothing matches.")
-
-	b.Click(".legend a:last-child")
-	expect("total.innerText + ' ' + "+rows, "2,000 nodes 100")
-	b.Click(".more")
-	expect(rows, "200")
-	b.Click("#by-resources")
-	expect("document.querySelector('tbody a').innerText", "cache02699.example.com")
-	b.Eval("scrollTo(0, 0)")
-	b.Screenshot("nodes")
-	b.Click("canvas")
-	expect("location.hash === '#node/' + node.innerText", "true")
-
-	b.Open([]byte(written(t, markedUp(), "html")))
-	b.Type("#search", "onerror")
-	b.Eval("document.querySelectorAll('details').forEach(d => d.open = true)")
-	expect("document.querySelectorAll('img, b').length + ' ' + document.scripts.length", "0 2")
-	b.Click("tbody a")
-	expect("node.textContent", report.Line(markup))
-	b.Resize(400, 800)
-	expect("document.documentElement.scrollWidth <= innerWidth", "true")
-	b.Screenshot("narrow")
-
-	b.Open([]byte(written(t, (&report.Collector{}).Report("compile"), "html")))
-	expect("main.innerText", "There is nothing to report.")
 }

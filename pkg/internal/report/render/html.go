@@ -10,8 +10,16 @@ import (
 var (
 	//go:embed html.css
 	fleetStyle string
+	//go:embed html_model.js
+	modelScript string
+	//go:embed html_search.js
+	searchScript string
+	//go:embed html_items.js
+	itemsScript string
+	//go:embed html_overview.js
+	overviewScript string
 	//go:embed html.js
-	fleetScript string
+	viewsScript string
 )
 
 // pages holds the pages of the commands that have their own.
@@ -31,7 +39,7 @@ type pageData struct {
 	Command string     `json:"command"`
 	Seconds float64    `json:"seconds"`
 	Nodes   []pageNode `json:"nodes"`
-	// Sets holds the nodes of each item of each section, in order.
+	// Sets holds the nodes of each item of each section, in order, each followed by those of its variants.
 	Sets []nodeSet `json:"sets"`
 }
 
@@ -50,7 +58,7 @@ type nodeSet struct {
 }
 
 func fleetPage(r *report.Report, style Style) page {
-	data := pageData{outline: outlineOf(r, style), Command: r.Command, Seconds: r.Seconds, Nodes: []pageNode{}}
+	data := pageData{outline: outlineOf(r, style), Command: r.Command, Seconds: r.Seconds, Nodes: []pageNode{}, Sets: []nodeSet{}}
 	indexes := make(map[string]int, len(r.Nodes))
 	for i, node := range r.Nodes {
 		indexes[node.Name] = i
@@ -59,9 +67,13 @@ func fleetPage(r *report.Report, style Style) page {
 	for _, section := range data.Sections {
 		for _, it := range section.Items {
 			data.Sets = append(data.Sets, newNodeSet(it.Nodes, indexes, len(r.Nodes)))
+			for _, v := range it.Variants {
+				data.Sets = append(data.Sets, newNodeSet(v.Nodes, indexes, len(r.Nodes)))
+			}
 		}
 	}
-	return page{Title: "troupe " + r.Command + ": " + data.Headline, Style: fleetStyle, Script: fleetScript, Data: data}
+	script := modelScript + searchScript + itemsScript + overviewScript + viewsScript
+	return page{Title: "troupe " + r.Command + ": " + data.Headline, Style: fleetStyle, Script: script, Data: data}
 }
 
 func newNodeSet(names []string, indexes map[string]int, total int) (set nodeSet) {

@@ -44,6 +44,15 @@ type item struct {
 	Diff  bool     `json:"diff,omitempty"` // the body is one
 	Facts []fact   `json:"facts,omitempty"`
 	Nodes []string `json:"-"`
+	// Variants part the nodes, where the item is not the same on all.
+	Variants []variant `json:"variants,omitempty"`
+}
+
+// variant has the place and the facts that stand in for an item's on some of its nodes. A fact without values is absent there.
+type variant struct {
+	Place string   `json:"place,omitempty"`
+	Facts []fact   `json:"facts"`
+	Nodes []string `json:"-"`
 }
 
 type fact struct {
@@ -206,12 +215,8 @@ func (s Style) changeItem(tone tone) func(report.Change) *item {
 			}
 		}
 		add := func(name string, show func(string) string, values ...string) {
-			if len(values) > 0 && values[0] != "" {
-				shown := make([]string, len(values))
-				for i, value := range values {
-					shown[i] = show(value)
-				}
-				it.Facts = append(it.Facts, fact{name, shown})
+			if f := factOf(name, show, values...); len(f.Values) > 0 {
+				it.Facts = append(it.Facts, f)
 			}
 		}
 		add("Nodes", report.Line, c.Shared)
@@ -219,8 +224,22 @@ func (s Style) changeItem(tone tone) func(report.Change) *item {
 		add("Changed files", s.Path, c.Files...)
 		add("Changed keys", report.Line, c.Keys...)
 		add("Restarts", report.Line, c.Restarts...)
+		for _, v := range c.Variants {
+			facts := []fact{factOf("Declared by", report.Line, v.Via), factOf("Restarts", report.Line, v.Restarts...)}
+			it.Variants = append(it.Variants, variant{s.at(v.File, v.Line), facts, v.Nodes})
+		}
 		return it
 	}
+}
+
+func factOf(name string, show func(string) string, values ...string) fact {
+	shown := []string{}
+	for _, value := range values {
+		if value != "" {
+			shown = append(shown, show(value))
+		}
+	}
+	return fact{name, shown}
 }
 
 func verificationItems(r *report.Report) (items []*item) {

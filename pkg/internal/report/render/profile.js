@@ -3,22 +3,28 @@ const ms = time => `${time.toFixed(2)} ms`;
 const percent = share => `${(100 * share).toFixed(1)}%`;
 const heading = (title, ...tools) => h('div', {className: 'heading'}, h('h2', null, title), tools);
 const searchBox = (label, onchange) =>
-  h('input', {type: 'search', placeholder: label, 'aria-label': label, oninput: event => onchange(event.target.value.toLowerCase())});
+  h('input', {type: 'search', placeholder: label, 'aria-label': label, oninput: event => onchange(event.target.value.toLowerCase().match(/\S+/g) || [])});
+const hasAll = (texts, words) => words.every(word => texts.some(text => text.toLowerCase().includes(word)));
 
 function flameGraph(root) {
   if (!root.Children) return null;
   const rowHeight = 22, mostRows = 60, narrowest = 0.001;
   const graph = h('div', {id: 'flame'}), detail = h('div', {id: 'detail'}), found = h('span', {id: 'found', className: 'faint'});
-  let path = [root], wanted = '';
+  let path = [root], wanted = [];
 
   const children = call => call.Children || [];
-  const matches = call => wanted && `${call.Kind} ${call.Name} ${call.Place}`.toLowerCase().includes(wanted);
+  const matches = call => wanted.length > 0 && hasAll([call.Kind, call.Name, call.Place], wanted);
   const matchedTime = call => matches(call) ? call.Total : children(call).reduce((sum, child) => sum + matchedTime(child), 0);
   const describe = call => detail.replaceChildren(
     h('p', null, h('strong', null, `${call.Kind} ${call.Name}`), ' ', h('span', {className: 'faint'}, call.Place)),
     h('p', null, `${ms(call.Total)} in all (${percent(call.Total / root.Total)})`,
       call !== root && `, ${ms(call.Self)} of its own, ${count(call.Calls, 'call')}`));
 
+  function zoom(chain) {
+    path = chain;
+    draw();
+    focusOn(graph.children[path.length - 1]); // the path's boxes come first
+  }
   function draw() {
     const boxes = [], focus = path.at(-1);
     let rows = 0;
@@ -29,8 +35,8 @@ function flameGraph(root) {
         className: [call.Kind, matches(call) && 'match', chain.length < path.length && 'above'].filter(Boolean).join(' '),
         style: {left: `${100 * left}%`, width: `${100 * width}%`, top: `${(chain.length - 1) * rowHeight}px`},
         'aria-label': `${call.Kind} ${call.Name}`.trim(), tabIndex: width < 0.02 ? -1 : 0,
-        onclick: () => { path = chain; draw(); }, onmouseenter: () => describe(call), onfocus: () => describe(call),
-      }, width >= 0.015 && call.Name));
+        onclick: () => zoom(chain), onmouseenter: () => describe(call), onfocus: () => describe(call),
+      }, width * innerWidth >= 24 && call.Name));
     };
     const descend = (chain, left, width) => {
       box(chain, left, width);
@@ -45,14 +51,15 @@ function flameGraph(root) {
     descend(path, 0, 1);
     graph.replaceChildren(...boxes);
     graph.style.height = `${rows * rowHeight}px`;
-    graph.classList.toggle('searching', wanted !== '');
-    found.textContent = wanted && `${percent(matchedTime(root) / root.Total)} of the time matches`;
+    graph.classList.toggle('searching', wanted.length > 0);
+    const matched = matchedTime(root);
+    found.textContent = matched ? `${percent(matched / root.Total)} of the time matches` : wanted.length ? 'Nothing matches.' : '';
     describe(focus);
   }
   draw();
   const kinds = ['class', 'define', 'function', 'template', 'lookup', 'collector', 'host'];
   return h('section', {id: 'graph'},
-    heading('Flame graph', found, searchBox('Search names and files', text => { wanted = text; draw(); }),
+    heading('Flame graph', found, searchBox('Search names and files', words => { wanted = words; draw(); }),
       h('button', {id: 'reset', onclick: () => { path = [root]; draw(); }}, 'Reset zoom')),
     h('div', {className: 'legend'}, kinds.map(kind => h('span', {className: kind}, kind)), h('small', {className: 'faint'}, 'Click a box to zoom.')),
     graph, detail);
@@ -72,32 +79,14 @@ function histogram(times) {
     h('div', {className: 'axis faint'}, [0, 1, 2, 3, 4].map(quarter => h('span', null, ms(top * quarter / 4)))));
 }
 
-function table(id, {Title, Columns, Numbers, Rows, Omitted}, shown) {
+// table takes rows that are sorted by their first column, or with an empty order, by none.
+function table(id, {Title, Columns, Numbers, Rows, Omitted}, firstSize, order = {index: 0, descending: true}) {
   if (!Rows) return null;
-  const body = h('tbody'), more = h('button', {className: 'more', onclick: () => { shown *= 5; draw(); }});
-  const align = column => ({className: column < Numbers ? 'number' : ''});
-  const headers = Columns.map((name, column) => h('th', align(column), h('button', {onclick: () => sort(column)}, name)));
-  let wanted = '';
-
-  function sort(column) {
-    const before = headers[column].getAttribute('aria-sort'), numeric = column < Numbers;
-    const descending = before ? before === 'ascending' : numeric;
-    const compare = numeric ? (a, b) => a - b : (a, b) => a.localeCompare(b);
-    Rows.sort((a, b) => (descending ? -1 : 1) * compare(a[column], b[column]));
-    headers.forEach(header => header.removeAttribute('aria-sort'));
-    headers[column].setAttribute('aria-sort', descending ? 'descending' : 'ascending');
-    draw();
-  }
-  function draw() {
-    const rows = Rows.filter(row => row.slice(Numbers).join(' ').toLowerCase().includes(wanted));
-    body.replaceChildren(...rows.slice(0, shown).map(row => h('tr', null, row.map((cell, column) => h('td', align(column), cell)))));
-    more.hidden = rows.length <= shown;
-    more.textContent = `Show more of the ${count(rows.length, 'row')}`;
-  }
-  const filter = Rows.length > shown && searchBox('Filter', text => { wanted = text; draw(); });
-  draw();
-  return h('section', {id}, heading(Title, filter), h('div', {className: 'scroll'}, h('table', null, h('thead', null, h('tr', null, headers)), body)),
-    more, Omitted > 0 && h('p', {className: 'faint'}, `The JSON report has ${count(Omitted, 'more row')}.`));
+  const columns = Columns.map((title, i) => ({title, number: i < Numbers, value: row => i < Numbers ? Number(row[i]) : row[i], cell: row => row[i]}));
+  const [element, show] = sortedTable(columns, order, firstSize);
+  const filter = Rows.length > firstSize && searchBox('Filter', words => show(Rows.filter(row => hasAll(row.slice(Numbers), words))));
+  show(Rows);
+  return h('section', {id}, heading(Title, filter), element, Omitted > 0 && message(`The JSON report has ${count(Omitted, 'more row')}.`));
 }
 
 document.body.append(h('main', null,
@@ -106,7 +95,7 @@ document.body.append(h('main', null,
   (data.Notes || []).map(note => h('p', {className: 'note'}, `Note: ${note}`)),
   data.Explanation && h('pre', null, data.Explanation),
   table('failures', data.Failures, 10),
-  (data.Comparison || []).map((part, i) => table(['slower', 'more-calls'][i], part, 10)),
+  (data.Comparison || []).map((part, i) => table(['slower', 'more-calls'][i], part, 10, {})),
   flameGraph(data.Flame),
   table('hotspots', data.Hotspots, 15),
   histogram(data.Times),

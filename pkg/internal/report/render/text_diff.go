@@ -15,6 +15,7 @@ const (
 	shownLines   = 80 // of one change
 	shownCauses  = 5
 	shownAsides  = 30
+	shownWidth   = 160 // of an aside's values
 )
 
 // diff writes a diff's report. It is read from the top, so there the most important comes first.
@@ -147,7 +148,7 @@ func (t text) asides(title string, changes []report.Change) {
 			line = c.Heading() + ", on " + c.Nodes[0]
 		}
 		if detail := cmp.Or(c.Summary, strings.Join(c.Body(), " ")); detail != "" {
-			line += ": " + detail
+			line += ": " + clip(detail, shownWidth)
 		}
 		t.printf("%s\n", report.Line(line))
 	}

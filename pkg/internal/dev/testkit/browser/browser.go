@@ -23,7 +23,8 @@ type object = map[string]any
 type Browser struct {
 	t        testing.TB
 	requests *os.File
-	replies  *bufio.Reader
+	pipe     *os.File
+	replies  *bufio.Reader // of pipe
 	session  string
 	lastID   int
 	address  string
@@ -59,8 +60,7 @@ func Start(t testing.TB) *Browser {
 	})
 	b.check(theirInput.Close())
 	b.check(theirOutput.Close())
-	b.check(replies.SetReadDeadline(time.Now().Add(patience)))
-	b.requests, b.replies = requests, bufio.NewReader(replies)
+	b.requests, b.pipe, b.replies = requests, replies, bufio.NewReader(replies)
 
 	var tab struct{ TargetID, SessionID string }
 	b.call("Target.createTarget", object{"url": "about:blank"}, &tab)
@@ -88,6 +88,22 @@ func (b *Browser) Open(page []byte) {
 	for !b.loaded {
 		b.receive()
 	}
+}
+
+// Reload loads the page again at its present address.
+func (b *Browser) Reload() {
+	b.t.Helper()
+	b.loaded = false
+	b.call("Page.reload", object{}, nil)
+	for !b.loaded {
+		b.receive()
+	}
+}
+
+// Back goes one entry back in the history, and waits until the page has heard of it.
+func (b *Browser) Back() {
+	b.t.Helper()
+	b.Eval("new Promise(heard => { addEventListener('popstate', heard, {once: true}); history.back() })")
 }
 
 // Eval returns a JavaScript expression's value as a string, once the page has drawn what came before.
@@ -129,6 +145,14 @@ func (b *Browser) Type(selector, text string) {
 	b.t.Helper()
 	b.Eval("(e => { e.focus(); e.select() })(" + find(selector) + ")")
 	b.call("Input.insertText", object{"text": text}, nil)
+}
+
+// Enter gives an element the focus, and presses Enter.
+func (b *Browser) Enter(selector string) {
+	b.t.Helper()
+	b.Eval(find(selector) + ".focus()")
+	b.call("Input.dispatchKeyEvent", object{"type": "keyDown", "key": "Enter", "windowsVirtualKeyCode": 13, "text": "\r"}, nil)
+	b.call("Input.dispatchKeyEvent", object{"type": "keyUp", "key": "Enter", "windowsVirtualKeyCode": 13}, nil)
 }
 
 // Screenshot writes NAME.png into the folder $TROUPE_SCREENSHOTS, if that is set.
@@ -178,6 +202,7 @@ func (b *Browser) call(method string, params object, result any) {
 
 func (b *Browser) receive() (m message) {
 	b.t.Helper()
+	b.check(b.pipe.SetReadDeadline(time.Now().Add(patience)))
 	encoded, err := b.replies.ReadBytes(0)
 	b.check(err)
 	b.check(json.Unmarshal(encoded[:len(encoded)-1], &m))
