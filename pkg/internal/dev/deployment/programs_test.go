@@ -70,7 +70,7 @@ func TestFullStorageAndFullDisk(t *testing.T) {
 	finish(t, limited, 2, "file too large")
 
 	finish(t, dispatcher(t, "init", nats, "--max-code-bytes=100KB"), 0, "is ready")
-	writeFile(t, string(fleet)+"/code/files/image", string(pooltest.Content("image", 200_000)))
+	writeFile(t, string(fleet)+"/code/modules/site/files/image", string(pooltest.Content("image", 200_000)))
 	finish(t, dispatcher(t, fleet.compile(nats)...), 2, "storage is full")
 	if files := fleet.files(); len(files) > 0 {
 		t.Errorf("these were left: %q", files)
