@@ -18,6 +18,7 @@ import (
 	"context"
 
 	"troupe/pkg/catalog"
+	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/puppet/value"
@@ -92,7 +93,17 @@ func New(code *snapshot.Snapshot, options Options) (*Compiler, error) {
 }
 
 // Compile compiles a node, until ctx ends. The error is an [*Error].
-func (c *Compiler) Compile(ctx context.Context, node Node, host Host) (*Result, error) {
+//
+// If the program's live heap grows by 768 MiB meanwhile, the compile starts again while all
+// others wait, and fails as a limit if that happens again. So host may be asked twice.
+func (c *Compiler) Compile(ctx context.Context, node Node, host Host) (result *Result, err error) {
+	if ended := budget.Guard(ctx, func(ctx context.Context) { result, err = c.compile(ctx, node, host) }); ended != nil {
+		return nil, publicError(diag.From(diag.Limit, ended), nil)
+	}
+	return result, err
+}
+
+func (c *Compiler) compile(ctx context.Context, node Node, host Host) (*Result, error) {
 	var prepared *engine.Node
 	if failure := diag.Catch(func() { prepared = node.internal() }); failure != nil {
 		return nil, publicError(failure, nil)

@@ -1,5 +1,5 @@
-// Package budget bounds what one compile may use. Go can neither limit a
-// goroutine's memory nor recover from a stack overflow, so the evaluators count.
+// Package budget bounds what one compile may use. Go can neither interrupt a
+// goroutine nor recover from a stack overflow, so the evaluators count.
 // Every check unwinds with a diag.Limit error when its limit is passed.
 package budget
 
@@ -18,29 +18,30 @@ const (
 	MaxFile       = 64 << 20  // bytes in a file that a compile reads
 	MaxString     = 128 << 20 // bytes in a string
 	MaxCollection = 10 << 20  // elements in an array or hash
-	MaxAllocated  = 768 << 20 // bytes in all of a compile's large strings and collections
+	MaxParts      = 2 << 20   // tokens, operands or values in a text that is parsed
+	MaxMemory     = 768 << 20 // bytes that the work on one node holds at a time; see Guard
 	MaxResources  = 500_000   // resources in a catalog
 	MaxCatalog    = 256 << 20 // bytes in an encoded catalog
 )
 
 const (
 	ticksPerCheck = 1024
-	// Smaller allocations are short-lived in real code, and the deadline bounds their number.
+	// From this size on, an allocation takes longer than a check of the deadline.
 	largeAllocation = 4 << 10
 	elementSize     = 16
 )
 
 // Budget is one compile's account. It is not safe for concurrent use.
 type Budget struct {
-	ctx       context.Context
-	depth     int
-	probed    int // the depth at the last probeStack
-	ticks     uint
-	allocated int
+	ctx    context.Context
+	depth  int
+	probed int // the depth at the last probeStack
+	ticks  uint
+	watch  *watch
 }
 
 // New returns a budget that also ends when ctx does.
-func New(ctx context.Context) *Budget { return &Budget{ctx: ctx} }
+func New(ctx context.Context) *Budget { return &Budget{ctx: ctx, watch: watchOf(ctx)} }
 
 // Context returns the context that bounds the compile.
 func (b *Budget) Context() context.Context { return b.ctx }
@@ -77,18 +78,22 @@ func (b *Budget) Depth() int { return b.depth }
 // Unwind restores the level after a recovered panic skipped some calls of Leave.
 func (b *Budget) Unwind(depth int) { b.depth = depth }
 
-// Tick counts one round of a loop, and now and then checks the deadline.
+// Tick counts one round of a loop, and now and then checks the deadline and the memory.
 func (b *Budget) Tick() {
 	b.ticks++
-	if b.ticks%ticksPerCheck == 0 {
+	if b.ticks%ticksPerCheck == 0 || b.watch.due.Load() {
 		b.CheckDeadline()
 	}
 }
 
-// CheckDeadline unwinds if the compile's time is up, or it was cancelled.
+// CheckDeadline unwinds if the compile's time is up, it was cancelled, or it holds too much memory.
 func (b *Budget) CheckDeadline() {
+	if b.watch.due.Load() {
+		b.watch.look()
+	}
 	switch err := b.ctx.Err(); {
 	case errors.Is(err, context.DeadlineExceeded):
+		b.watch.timedOut()
 		panic(diag.Errorf(diag.Limit, "the compile ran out of time").Coded(diag.OutOfTime, ""))
 	case err != nil:
 		panic(diag.Errorf(diag.Limit, "the compile was cancelled"))
@@ -130,12 +135,8 @@ func (b *Budget) largeCollection(count, added int) {
 }
 
 func (b *Budget) allocate(size int) {
-	b.allocated += size
-	if size >= largeAllocation {
+	if size >= largeAllocation || b.watch.due.Load() {
 		b.CheckDeadline()
-	}
-	if b.allocated > MaxAllocated {
-		exceed("the compile made more than %d MiB of large strings and collections", MaxAllocated>>20)
 	}
 }
 

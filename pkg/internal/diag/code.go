@@ -8,6 +8,7 @@ type Code string
 // The compile could not go on, for want of something that the caller can give.
 const (
 	OutOfTime           Code = "out-of-time"
+	OutOfMemory         Code = "out-of-memory"
 	ClassifierOutOfTime Code = "classifier-out-of-time"
 	ConfigVersion       Code = "config-version"   // the environment's command failed, or may not run
 	NoEyamlKey          Code = "no-eyaml-key"     // Subject is its file, or its variable

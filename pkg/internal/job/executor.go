@@ -4,11 +4,14 @@
 package job
 
 import (
+	"cmp"
+
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"context"
 	"time"
 
+	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/host/local"
@@ -81,10 +84,15 @@ type Job struct {
 }
 
 // Execute implements worker.Executor.
-func (e *Executor) Execute(ctx context.Context, task *worker.Task) (worker.Output, error) {
+func (e *Executor) Execute(ctx context.Context, task *worker.Task) (output worker.Output, err error) {
 	if e.config.BeforeJob != nil {
 		e.config.BeforeJob()
 	}
+	interrupted := budget.Guard(ctx, func(ctx context.Context) { output, err = e.execute(ctx, task) })
+	return output, cmp.Or(interrupted, err)
+}
+
+func (e *Executor) execute(ctx context.Context, task *worker.Task) (worker.Output, error) {
 	started := time.Now()
 	job := &Job{Host: e.config.Host, Outcome: Outcome{Engine: Native}, task: task, executor: e}
 	if job.Outcome.Err = job.read(); job.Outcome.Err == nil {

@@ -116,8 +116,8 @@ func (j *Job) hide(ctx context.Context) {
 		}
 	}
 	j.renameSpans(found.Names, shown.Names)
-	if failure := j.Outcome.Err; failure != nil && failure.Code == diag.OutOfTime {
-		shown.Outcome.Err.Message = failure.Message // it quotes nothing, and a second run may be in time
+	if failure := j.Outcome.Err; failure != nil && (failure.Code == diag.OutOfTime || failure.Code == diag.OutOfMemory) {
+		shown.Outcome.Err.Message = failure.Message // it quotes nothing, and a second run may keep within the limit
 	}
 	if failure := shown.Outcome.Err; failure != nil && failure.Message == redact.Mask {
 		failure.Message += " (the whole message depends on a secret)"

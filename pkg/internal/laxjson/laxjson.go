@@ -65,6 +65,7 @@ type parser[V any] struct {
 	scanner
 	Options
 	build Builder[V]
+	parts int // of all arrays and objects so far
 	stack []V // the parts of unfinished arrays and objects, so that each is allocated once
 }
 
@@ -107,7 +108,7 @@ func (p *parser[V]) array(depth int) V {
 	for p.more(len(p.stack) == base, ']') {
 		item := p.value(depth)
 		p.stack = append(p.stack, item)
-		budget.CheckCollection(len(p.stack) - base)
+		p.count()
 	}
 	return p.build.Array(p.pop(base))
 }
@@ -125,9 +126,14 @@ func (p *parser[V]) object(depth int) V {
 		p.at++
 		entry := p.value(depth)
 		p.stack = append(p.stack, key, entry)
-		budget.CheckCollection((len(p.stack) - base) / 2)
+		p.count()
 	}
 	return p.build.Object(p.pop(base))
+}
+
+func (p *parser[V]) count() {
+	p.parts++
+	budget.CheckCollection(p.parts)
 }
 
 func (p *parser[V]) pop(base int) (parts []V) {

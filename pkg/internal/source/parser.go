@@ -61,7 +61,7 @@ func (p *Parser[T]) parseFile(r *Reader, name string, aspect Aspect) (none T, er
 			return none, err
 		}
 		entry = p.entry(r, name, content)
-		if f.parsed[p.id].CompareAndSwap(nil, entry) {
+		if f.parsed[p.id].CompareAndSwap(nil, entry) && entry.err == nil {
 			r.tree.size.Add(entry.size)
 		}
 	} else {
@@ -82,19 +82,21 @@ func (p *Parser[T]) entry(r *Reader, name, content string) *parsed {
 			defer r.observer.Leave(r.observer.Enter(observe.Step{Kind: observe.Parse, Name: name}))
 		}
 	}
-	entry.once.Do(func() {
-		defer func() {
-			switch cause := recover().(type) {
-			case nil:
-			case *diag.Error:
-				entry.err = cause
-			default:
-				entry.err = diag.Errorf(diag.Internal, "the parser failed: %s", fmt.Sprint(cause))
-			}
-		}()
-		entry.result, entry.err = p.parse(content)
-	})
+	r.Budget.Parsing(len(content), func() { entry.once.Do(func() { p.fill(entry, content) }) })
 	return entry
+}
+
+func (p *Parser[T]) fill(entry *parsed, content string) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case *diag.Error:
+			entry.err = cause
+		default:
+			entry.err = diag.Errorf(diag.Internal, "the parser failed: %s", fmt.Sprint(cause))
+		}
+	}()
+	entry.result, entry.err = p.parse(content)
 }
 
 func (p *Parser[T]) outcome(entry *parsed, name string) (none T, err error) {

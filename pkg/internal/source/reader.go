@@ -32,6 +32,8 @@ type Reader struct {
 	// OnAbsent, if set, hears of each file that is asked about and is not there or is refused, and may
 	// give it a content. It hears nothing that a memo entry asks, so other compiles never see that.
 	OnAbsent func(name string) (content string, found bool)
+	// Budget, if set, is that of the compile. Large files are parsed under it.
+	Budget *budget.Budget
 
 	// LoadPath holds the folders that this compile's Ruby has put on $LOAD_PATH so far.
 	LoadPath []string

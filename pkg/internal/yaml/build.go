@@ -114,7 +114,7 @@ func (b *builder) sequence(v *Value, n *node) {
 	}
 	v.Items = make([]*Value, len(n.content))
 	for i, item := range n.content {
-		v.Items[i] = b.value(item)
+		v.Items[i], n.content[i] = b.value(item), nil // a large document is not held twice
 	}
 }
 
@@ -162,6 +162,7 @@ func (b *builder) mapping(v *Value, n *node) {
 	for i := 0; i+1 < len(n.content); i += 2 {
 		keyNode, valueNode := n.content[i], n.content[i+1]
 		key, entry := b.value(keyNode), b.value(valueNode)
+		n.content[i], n.content[i+1] = nil, nil
 		isMerge := key.Kind == String && key.Text == "<<" && keyNode.tag != "!!str"
 		if written != nil && !isMerge {
 			id := identify(key)

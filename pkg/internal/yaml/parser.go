@@ -34,6 +34,7 @@ type parser struct {
 	scanner
 	prefixes map[string]string // of tags, by handle
 	depth    int
+	nodes    int
 	started  bool
 }
 
@@ -110,7 +111,12 @@ func (p *parser) expandTag(t token) string {
 	return prefix + t.text
 }
 
-func (p *parser) empty() *node { return &node{at: p.peek().at} }
+func (p *parser) empty() *node {
+	if p.nodes++; p.nodes > budget.MaxParts {
+		panic(diag.Errorf(diag.Limit, "the YAML has more than %d keys and values", budget.MaxParts).At(p.peek().at.pos()))
+	}
+	return &node{at: p.peek().at}
+}
 
 // nodeUnless returns an empty scalar if one of the enders is next.
 func (p *parser) nodeUnless(inMapping bool, enders ...tokenKind) *node {

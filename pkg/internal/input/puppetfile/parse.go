@@ -2,6 +2,7 @@
 package puppetfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -34,7 +35,12 @@ var publicForge = regexp.MustCompile(`^(https?://)?forge(api)?\.puppet(labs)?\.c
 // Parse runs the Puppetfile at a path of the code. It can read that code's files, and the
 // variables that outside gives. It can do nothing else: a command would see the working
 // tree, which need not be this code.
-func Parse(ctx context.Context, code *snapshot.Snapshot, file string, outside host.Host) ([]Module, error) {
+func Parse(ctx context.Context, code *snapshot.Snapshot, file string, outside host.Host) (modules []Module, err error) {
+	interrupted := budget.Guard(ctx, func(ctx context.Context) { modules, err = parse(ctx, code, file, outside) })
+	return modules, cmp.Or(interrupted, err)
+}
+
+func parse(ctx context.Context, code *snapshot.Snapshot, file string, outside host.Host) ([]Module, error) {
 	text, err := code.ReadFile(file)
 	if err != nil {
 		return nil, err

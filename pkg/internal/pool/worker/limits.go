@@ -1,6 +1,8 @@
 package worker
 
 import (
+	"troupe/pkg/internal/budget"
+
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"os"
@@ -32,6 +34,13 @@ func cacheFor(memory int64) int64 {
 		return most
 	}
 	return min(memory/4, most)
+}
+
+// fitNodes keeps one node from filling a small container.
+func fitNodes() {
+	if share := containerMemory() / 8 * 3; 0 < share && share < budget.MaxMemory {
+		budget.LimitMemory(share)
+	}
 }
 
 // limitMemory makes the garbage collector work harder before the container's limit is reached.

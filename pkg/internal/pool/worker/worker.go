@@ -80,6 +80,7 @@ func newWorker(config Config) *Worker {
 	if config.Slots == nil {
 		config.Slots = map[proto.Lane]int{proto.Native: DefaultSlots()}
 	}
+	fitNodes()
 	config.JobTimeout = cmp.Or(config.JobTimeout, DefaultJobTimeout)
 	config.CacheBytes = cmp.Or(config.CacheBytes, DefaultCacheBytes()/4)
 	w := &Worker{

@@ -36,8 +36,9 @@ func HOCON(text string) (root *value.Hash, err error) {
 }
 
 type hoconDecoder struct {
-	text string
-	at   int
+	text   string
+	at     int
+	values int
 	// sealed hashes have replaced something else, so nothing earlier merges into them.
 	sealed map[*value.Hash]bool
 }
@@ -174,6 +175,9 @@ func (d *hoconDecoder) path() (names []string) {
 
 func (d *hoconDecoder) value(depth int) value.Value {
 	budget.CheckNesting(depth)
+	if d.values++; d.values > budget.MaxParts {
+		panic(diag.Errorf(diag.Limit, "the HOCON has more than %d values", budget.MaxParts))
+	}
 	if d.accept("{") {
 		return d.object("}", depth)
 	} else if !d.accept("[") {

@@ -68,6 +68,7 @@ func (p *Program) Compile(node *Node, run Run) (outcome Outcome) {
 		workspace:    workspaces.Get().(*workspace), logged: map[string]struct{}{},
 	}
 	defer c.release()
+	c.files.Budget = c.budget
 	c.watchGaps(&run)
 	if run.NoteAbsent {
 		c.absentFacts = map[string]struct{}{}

@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
 )
 
@@ -33,7 +34,7 @@ type tokenList struct {
 // tokenize reads the whole file. A fault ends the tokens with tFault, so that
 // an earlier syntax error is still the one reported.
 func tokenize(file *File) ([]token, *diag.Error) {
-	list := &tokenList{file: file, tokens: make([]token, 0, len(file.Source)/12+8)}
+	list := &tokenList{file: file, tokens: make([]token, 0, min(len(file.Source)/12+8, budget.MaxParts))}
 	l := &lexer{tokenList: list, src: file.Source}
 	complete := 0
 	fault := diag.Catch(func() {
@@ -77,6 +78,9 @@ func (l *lexer) warnf(format string, args ...any) {
 }
 
 func (l *lexer) emit(kind tokenKind, start int, text string) {
+	if len(l.tokens) >= budget.MaxParts {
+		panic(l.file.errorAt(l.pos(start), diag.Limit, "this file has more than %d tokens", budget.MaxParts))
+	}
 	l.tokens = append(l.tokens, token{kind: kind, pos: l.pos(start), text: text})
 }
 

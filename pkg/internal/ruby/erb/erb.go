@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/ruby/syntax"
 )
 
@@ -201,6 +202,7 @@ func (c *compiler) newline() {
 
 // flushText writes the text as String#dump would, then as many newlines as it holds.
 func (c *compiler) flushText() {
+	budget.CheckString(c.script.Len()) // the Ruby may be many times as long as the template
 	if len(c.content) == 0 {
 		return
 	}

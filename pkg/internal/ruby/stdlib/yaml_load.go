@@ -127,7 +127,9 @@ func loadYAML(c call) value {
 		limits = yamlLimits(c, options, method == "load")
 	}
 	c.Budget.String(len(text))
-	root, err := yaml.Parse([]byte(text), limits)
+	var root *yaml.Value
+	var err error
+	c.Budget.Parsing(len(text), func() { root, err = yaml.Parse([]byte(text), limits) })
 	if raiseYAML(c.VM, err); root != nil {
 		return newYAMLLoader(c.VM, options).convert(root)
 	}

@@ -178,6 +178,7 @@ func (p *parser) withCaptures(call *Call, source string, extended bool) Node {
 }
 
 func (p *parser) unary() Node {
+	p.countOperand()
 	c := p.peek()
 	switch {
 	case c == 'd' && p.atWord("defined?") && p.ahead(len("defined?")) != '(':

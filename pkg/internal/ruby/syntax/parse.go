@@ -74,8 +74,9 @@ type parser struct {
 	encoding string
 	inBytes  bool
 
-	scope *scope
-	depth int
+	scope    *scope
+	depth    int
+	operands int // so far
 	context
 
 	// Some forms are legal only at the very start of something. These are the
@@ -188,6 +189,13 @@ func (p *parser) unexpected(wanted string) {
 func (p *parser) deeper() {
 	if p.depth++; p.depth > budget.MaxNesting {
 		panic(&Error{Line: int(p.line()), Message: fmt.Sprintf("expressions nest more than %d deep", budget.MaxNesting), Limit: true})
+	}
+}
+
+// countOperand bounds the size of the tree.
+func (p *parser) countOperand() {
+	if p.operands++; p.operands > budget.MaxParts {
+		panic(&Error{Line: int(p.line()), Message: fmt.Sprintf("the code has more than %d operands", budget.MaxParts), Limit: true})
 	}
 }
 
