@@ -25,6 +25,7 @@ type Step struct {
 	Name  string   // of the phase, class, type, function, template, key or host call
 	Title string   // of a defined resource
 	Pos   diag.Pos // where the thing is defined, or else where it is used
+	Waits bool     // for another program, so its cost is the time that passes
 }
 
 // Observer watches one compile, from the goroutine that runs it. A nil Observer

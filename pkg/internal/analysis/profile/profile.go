@@ -53,7 +53,7 @@ func (p *Profile) FirstUseTotal() (total time.Duration) {
 }
 
 // Refine takes each call's time from a repeat of the compile, where it is less: a cold
-// cache or a busy machine only ever adds time. The repeat had the host's answers from a
+// cache or the garbage collector only ever adds time. The repeat had the host's answers from a
 // tape, so the host's calls keep theirs. A repeat that went another way is ignored.
 func (p *Profile) Refine(repeat *Profile) {
 	sameCall := func(a, b Call) bool { return a.Parent == b.Parent && a.Frame == b.Frame && a.Count == b.Count }

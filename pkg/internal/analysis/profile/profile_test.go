@@ -76,7 +76,7 @@ func TestFirstUseIsApart(t *testing.T) {
 	loading := r.Enter(observe.Step{Kind: observe.Parse, Name: "a.pp"})
 	r.Leave(r.Enter(observe.Step{Kind: observe.Function, Name: "at_load"}))
 	r.Count(observe.Function)
-	r.began = r.began.Add(-time.Hour)
+	r.clock.lost -= time.Hour
 	r.Leave(loading)
 	r.Count(observe.Lookup)
 	p := r.Finish()

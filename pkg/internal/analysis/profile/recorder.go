@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"runtime"
 	"sync"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 // Recorder is the observer that makes a Profile.
 type Recorder struct {
 	profile *Profile
-	began   time.Time
+	clock   clock
 	open    []openStep
 	loading int // how many of the open steps are first use
 
@@ -22,21 +23,24 @@ type openStep struct {
 	call          int    // -1 for first use
 	file          string // of first use
 	began, inside time.Duration
+	waits         bool
 }
 
 // A compile has thousands of frames, and growing their tables anew would cost more than filling them.
 var recorders = sync.Pool{New: func() any { return &Recorder{frames: map[Frame]int{}, calls: map[[2]int32]int{}} }}
 
-// NewRecorder returns a recorder for one compile.
+// NewRecorder returns a recorder for one compile, which the same goroutine must make and Finish.
 func NewRecorder() *Recorder {
 	r := recorders.Get().(*Recorder)
-	r.profile, r.began = &Profile{}, time.Now()
+	runtime.LockOSThread()
+	r.profile, r.clock = &Profile{}, startClock()
 	return r
 }
 
 // Finish returns the profile. The recorder must not be used again.
 func (r *Recorder) Finish() *Profile {
 	r.Leave(0)
+	runtime.UnlockOSThread()
 	profile := r.profile
 	r.profile = nil
 	clear(r.frames)
@@ -47,7 +51,7 @@ func (r *Recorder) Finish() *Profile {
 
 // Enter implements observe.Observer.
 func (r *Recorder) Enter(step observe.Step) int {
-	depth, next := len(r.open), openStep{call: -1}
+	depth, next := len(r.open), openStep{call: -1, waits: step.Waits}
 	switch {
 	case step.Kind == observe.Parse:
 		r.loading++
@@ -59,9 +63,13 @@ func (r *Recorder) Enter(step observe.Step) int {
 		next.call = r.call(Frame{step.Kind, step.Name, step.Pos.File, step.Pos.Line})
 		r.profile.Calls[next.call].Count++
 	}
-	next.began = time.Since(r.began)
+	next.began = r.now()
 	r.open = append(r.open, next)
 	return depth
+}
+
+func (r *Recorder) now() time.Duration {
+	return r.clock.read(len(r.open) > 0 && r.open[len(r.open)-1].waits)
 }
 
 func (r *Recorder) call(frame Frame) int {
@@ -85,7 +93,7 @@ func (r *Recorder) call(frame Frame) int {
 
 // Leave implements observe.Observer.
 func (r *Recorder) Leave(depth int) {
-	now := time.Since(r.began)
+	now := r.now()
 	for len(r.open) > depth {
 		last := len(r.open) - 1
 		step := r.open[last]

@@ -23,12 +23,17 @@ type watchedHost struct {
 }
 
 // step returns the function that ends the step. Its name must hold no value of the code's.
-func (w *watchedHost) step(name string) func() {
+func (w *watchedHost) step(name string) func() { return w.enter(name, false) }
+
+// wait is step for a question to another program.
+func (w *watchedHost) wait(name string) func() { return w.enter(name, true) }
+
+func (w *watchedHost) enter(name string, waits bool) func() {
 	w.used.Outside = true
 	if w.observer == nil {
 		return func() {}
 	}
-	depth := w.observer.Enter(observe.Step{Kind: observe.Host, Name: name})
+	depth := w.observer.Enter(observe.Step{Kind: observe.Host, Name: name, Waits: waits})
 	return func() { w.observer.Leave(depth) }
 }
 
@@ -63,7 +68,7 @@ func (w *watchedHost) ReadKey(path string) ([]byte, error) {
 }
 
 func (w *watchedHost) Run(ctx context.Context, command host.Command) (host.Output, error) {
-	defer w.step("run " + path.Base(command.Args[0]))()
+	defer w.wait("run " + path.Base(command.Args[0]))()
 	w.secrets.Reach()
 	output, err := w.host.Run(ctx, command)
 	w.used.Ran = append(w.used.Ran, Ran{command, sha256.Sum256(slices.Concat([]byte{byte(output.Status)}, output.Stdout, output.Stderr))})
@@ -83,7 +88,7 @@ func (w *watchedHost) Getenv(name string) (string, bool, error) {
 }
 
 func (w *watchedHost) Resolve(ctx context.Context, record host.Record, name string) ([]string, error) {
-	defer w.step("resolve")()
+	defer w.wait("resolve")()
 	return w.host.Resolve(ctx, record, name)
 }
 
@@ -98,13 +103,13 @@ func (w *watchedHost) Random(buffer []byte) {
 }
 
 func (w *watchedHost) Query(ctx context.Context, query string) ([]byte, error) {
-	defer w.step("query")()
+	defer w.wait("query")()
 	answer, err := w.host.Query(ctx, query)
 	w.used.PuppetDB = w.used.PuppetDB || errors.Is(err, host.ErrNoPuppetDB)
 	return answer, err
 }
 
 func (w *watchedHost) Exports(ctx context.Context, typeName, exceptNode string) (*host.ExportList, error) {
-	defer w.step("exports of " + typeName)()
+	defer w.wait("exports of " + typeName)()
 	return w.host.Exports(ctx, typeName, exceptNode)
 }
