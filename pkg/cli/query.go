@@ -23,16 +23,18 @@ func defineQuery(f *command.Flags) command.Body {
 	request, how := fleet.QueryRequest{CompileRequest: fleet.CompileRequest{Request: fleet.Defaults()}}, &runner{}
 	defineCompileFlags(f, &request.CompileRequest, how)
 	return func(ctx context.Context, call *command.Call) error {
-		format := how.report
+		format := how.reports.format
 		switch {
 		case f.NArg() != 1:
 			return errors.New(`expected one query, in quotes, such as 'resources[certname, parameters.ensure] { type = "Package" and title = "nginx" }'`)
+		case len(how.reports.files) > 0:
+			return errors.New("a query's rows go to standard output, so its --report takes no file")
 		case format != "text" && format != "json":
 			return fmt.Errorf("a query's --report is text or json, not %s", format)
 		}
 		// Standard output is for the rows alone.
 		aside := *call
-		request.Query, how.report, aside.Stdout = f.Arg(0), "text", call.Stderr
+		request.Query, how.reports.format, aside.Stdout = f.Arg(0), "text", call.Stderr
 		return how.run(&aside, &request.Request, func(session *fleet.Session) (*report.Report, error) {
 			table, summary, err := session.Query(ctx, request)
 			if table == nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/command"
@@ -15,9 +16,9 @@ import (
 
 // runner holds the flags that say where a run takes place and how it is shown, and makes the run.
 type runner struct {
-	config fleet.Config
-	report string
-	quiet  bool
+	config  fleet.Config
+	reports reports
+	quiet   bool
 }
 
 // define declares the flags of a command that compiles. It ends within the group "Output", where a command may add its own.
@@ -53,8 +54,9 @@ func (r *runner) defineTracing(f *command.Flags, request *fleet.Request) {
 }
 
 func (r *runner) defineReport(f *command.Flags) {
-	r.report = "text"
-	command.Choice(f, &r.report, "report", "what goes to standard output", render.Formats()...)
+	r.reports.format = "text"
+	f.Var(&r.reports, "report", "write the report as "+strings.Join(render.Formats(), ", ")+", to standard output or to a file; repeatable")
+	f.Mark(command.WritesPath|command.PairPath, "report")
 	f.BoolVar(&r.quiet, "quiet", false, "show no progress")
 }
 
@@ -74,6 +76,9 @@ func (r *runner) open(request *fleet.Request, log func(string)) (*fleet.Session,
 
 // run has a session do the work of a request, and writes the report. Its error is the command's.
 func (r *runner) run(call *command.Call, request *fleet.Request, work func(*fleet.Session) (*report.Report, error)) error {
+	if err := r.reports.prepare(call.Flags.Written("report")...); err != nil {
+		return err
+	}
 	screen := &screen{call: call}
 	if !r.quiet {
 		r.config.Progress = screen.startMeter
@@ -88,10 +93,7 @@ func (r *runner) run(call *command.Call, request *fleet.Request, work func(*flee
 		return err
 	}
 	summary.Notes = append(summary.Notes, notes...)
-	if err := render.Write(summary, call.Stdout, r.report, styleOf(call.Stdout)); err != nil {
-		return fmt.Errorf("cannot write the report: %w", err)
-	}
-	err = errors.Join(err, closeErr)
+	err = errors.Join(r.reports.write(summary, call.Stdout), err, closeErr)
 	if err == nil && summary.Fails() {
 		return command.ExitFailed
 	}

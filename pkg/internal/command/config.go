@@ -159,6 +159,9 @@ func (c *Config) apply(flags *Flags, wanted ...*pflag.Flag) error {
 		if err == nil {
 			err = c.vetReview(flag.Name)
 		}
+		if err == nil && c.underReview && traits&WritesPath != 0 && len(flags.pathsOf(flag.Name)) > 0 {
+			err = c.requireTrust("have files written under --sandbox")
+		}
 		if err != nil {
 			return c.ErrorAt(node, "%s: %v", flag.Name, err)
 		}
@@ -189,7 +192,7 @@ func valuesFor(flag *pflag.Flag, node *yaml.Node, traits Trait) ([]string, error
 		return texts, nil
 	case node.Kind == yaml.SequenceNode && traits&PathList != 0:
 		return []string{strings.Join(texts, string(filepath.ListSeparator))}, nil
-	case node.Kind == yaml.MappingNode && isPairs(flag):
+	case node.Kind == yaml.MappingNode && (isPairs(flag) || traits&PairPath != 0):
 		var joined []string
 		for pair := range slices.Chunk(texts, 2) {
 			joined = append(joined, pair[0]+"="+pair[1])

@@ -25,6 +25,7 @@ const (
 	PathList
 	// PairPath marks NAME=PATH, and WordOrPath a value that may be a path. Such a
 	// path is relative to the file if it exists there, and otherwise stays as it is.
+	// With WritesPath it always is, and the NAME may stand alone.
 	PairPath
 	WordOrPath
 	// Privileged marks a flag that grants host access, runs a command or names a

@@ -27,6 +27,14 @@ func (c *Config) vet(flags *Flags, name, value string) (string, error) {
 			return "", err
 		}
 	}
+	if traits&PairPath != 0 && traits&WritesPath != 0 {
+		name, given, _ := strings.Cut(value, "=")
+		if given == "" || given == "-" {
+			return value, nil
+		}
+		path, err := c.path(given, true)
+		return name + "=" + path, err
+	}
 	if traits&(PairPath|WordOrPath) != 0 {
 		prefix, given := "", value
 		if traits&PairPath != 0 {
@@ -131,13 +139,32 @@ func (f *Flags) pathsOf(name string) []string {
 	case *Pairs:
 		return slices.Sorted(maps.Values(*value))
 	case pflag.SliceValue:
-		return value.GetSlice()
+		if f.traits[name]&PairPath == 0 {
+			return value.GetSlice()
+		}
+		var names []string
+		for _, pair := range value.GetSlice() {
+			if _, given, found := strings.Cut(pair, "="); found {
+				names = append(names, given)
+			}
+		}
+		return names
 	default:
 		if text := value.String(); text != "" && f.traits[name]&PathList == 0 {
 			return []string{text}
 		}
 		return filepath.SplitList(value.String())
 	}
+}
+
+// Written returns the paths that all flags but one write to.
+func (f *Flags) Written(except string) (names []string) {
+	for _, flag := range f.all() {
+		if flag.Name != except && f.Has(flag.Name, WritesPath) {
+			names = append(names, f.pathsOf(flag.Name)...)
+		}
+	}
+	return names
 }
 
 // inGit reports whether a path leads into the repository's own folder, with its hooks and its credentials.

@@ -182,3 +182,40 @@ func TestJUnit(t *testing.T) {
 		t.Errorf("the name came back as %q", got)
 	}
 }
+
+func TestJUnitStaysUnderGitLabsLimits(t *testing.T) {
+	r := largeDiff(10_000, 0)
+	r.Diff.StillFailing = nil
+	wide := strings.Repeat("<", 600)
+	for i := range r.Nodes {
+		own := []string{r.Nodes[i].Name}
+		change := report.Change{Resource: "File[/a]" + wide, Action: report.Modified, Detail: report.Detail{Form: report.Lines, Diff: "+" + wide}, Nodes: own}
+		r.Changes = append(r.Changes, change, change)
+		r.Errors = append(r.Errors, report.ErrorGroup{Error: report.Error{Message: "it fails " + wide + "\n" + wide}, Nodes: own})
+	}
+	text := written(t, r, "junit")
+	_, summary, _ := strings.Cut(text[strings.LastIndex(text, "</testcase>"):], "<system-out>")
+	if len(text) >= 30_000_000 || len(summary) >= 10_000_000 || !strings.Contains(summary, "validate_re") {
+		t.Errorf("the file has %d bytes, and the suite's output %d", len(text), len(summary))
+	}
+	for _, part := range []string{"<failure ", "File[/a]", "... and 1 more"} {
+		if count := strings.Count(text, part); count < len(r.Nodes) {
+			t.Errorf("%d nodes have %q", count, part)
+		}
+	}
+}
+
+func TestAReportsFileIsKnownAgain(t *testing.T) {
+	for _, r := range []*report.Report{largeDiff(10, 1), longTrace()} {
+		for _, format := range Formats() {
+			if content, err := File(r, format, ""); err != nil || !IsFile(bytes.NewReader(content)) {
+				t.Errorf("%s: %v: %.500s", format, err, content)
+			}
+		}
+	}
+	for _, other := range []string{"## troupe notes\n\nmine", "<!doctype html>\n<title>troupe diff: mine", `{"command": "ls"}`, xml.Header + "<testsuites>"} {
+		if IsFile(strings.NewReader(other)) {
+			t.Errorf("%q is taken for a report", other)
+		}
+	}
+}

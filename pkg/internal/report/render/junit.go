@@ -11,13 +11,6 @@ import (
 
 func init() { writers["junit"] = writeJUnit }
 
-// What one test case holds at most. Each node repeats what it shares with the others.
-const (
-	junitItems = 20
-	junitLines = 40
-	junitWidth = 500
-)
-
 type junitCounts struct {
 	Name     string  `xml:"name,attr"`
 	Tests    int     `xml:"tests,attr"`
@@ -61,31 +54,19 @@ var junitSkips = map[report.Status]string{
 // writeJUnit makes each node a test case, which fails if the node fails the run.
 func writeJUnit(w io.Writer, r *report.Report, style Style) error {
 	o := outlineOf(r, style)
-	suite := junitSuite{junitCounts: junitCounts{Name: "troupe." + r.Command, Seconds: r.Seconds}, Output: o.Headline + "\n"}
-	failures, others := map[string][]*item{}, map[string][]*item{}
-	var output strings.Builder
-	for _, section := range o.Sections {
-		fmt.Fprintf(&output, "\n%s\n", section.Title)
-		for _, it := range section.Items {
-			output.WriteString(it.plain(!section.Minor && it.Tone != failure))
-			if len(it.Nodes) > 0 {
-				fmt.Fprintf(&output, "  on %s: %s\n", report.Count(len(it.Nodes), "node"), report.Names(it.Nodes))
-			} else if it.Tone == failure {
-				suite.Cases = append(suite.Cases, junitCase{Class: suite.Name, Name: it.Title, Seconds: "0", Failure: junitFailure([]*item{it})})
-			}
-			for _, node := range it.Nodes {
-				if it.Tone == failure {
-					failures[node] = append(failures[node], it)
-				} else if !section.Minor {
-					others[node] = append(others[node], it)
-				}
-			}
-		}
+	suite := junitSuite{junitCounts: junitCounts{Name: "troupe." + r.Command, Seconds: r.Seconds}, Output: junitSummary(o)}
+	ofRun, failures, others := itemsByNode(o)
+	failureRoom, outputRoom := shareOf(junitFailuresRoom, len(ofRun)+len(failures)), shareOf(junitOutputsRoom, len(others))
+	for _, it := range ofRun {
+		name := clipEscaped(it.Title, junitWidth)
+		suite.Cases = append(suite.Cases, junitCase{Class: suite.Name, Name: name, Seconds: "0", Failure: junitFailure([]*item{it}, failureRoom-escapedSize(name))})
 	}
-	suite.Output += output.String()
 	for _, node := range r.Nodes {
-		c := junitCase{Class: suite.Name, Name: report.Line(node.Name), Seconds: fmt.Sprintf("%.3f", node.Milliseconds/1000), Output: junitText(others[node.Name], false)}
-		c.Failure = junitFailure(failures[node.Name])
+		c := junitCase{
+			Class: suite.Name, Name: report.Line(node.Name), Seconds: fmt.Sprintf("%.3f", node.Milliseconds/1000),
+			Failure: junitFailure(failures[node.Name], failureRoom),
+			Output:  junitText(others[node.Name], outputRoom, (*item).line, func(*item) bool { return false }),
+		}
 		if reason := junitSkips[node.Status]; c.Failure == nil && reason != "" {
 			c.Skipped = &junitVerdict{Message: reason}
 			suite.Skipped++
@@ -105,39 +86,41 @@ func writeJUnit(w io.Writer, r *report.Report, style Style) error {
 	return err
 }
 
-func junitFailure(items []*item) *junitVerdict {
+// itemsByNode returns the failures that are no node's, each node's failures, and what else matters of each.
+func itemsByNode(o *outline) (ofRun []*item, failures, others map[string][]*item) {
+	failures, others = map[string][]*item{}, map[string][]*item{}
+	for _, section := range o.Sections {
+		for _, it := range section.Items {
+			if len(it.Nodes) == 0 && it.Tone == failure {
+				ofRun = append(ofRun, it)
+			}
+			for _, node := range it.Nodes {
+				if it.Tone == failure {
+					failures[node] = append(failures[node], it)
+				} else if !section.Minor {
+					others[node] = append(others[node], it)
+				}
+			}
+		}
+	}
+	return ofRun, failures, others
+}
+
+// junitSummary gives each section the same room.
+func junitSummary(o *outline) string {
+	var text strings.Builder
+	text.WriteString(o.Headline + "\n")
+	for _, section := range o.Sections {
+		hasBody := func(it *item) bool { return !section.Minor && it.Tone != failure } // a failure's is in its cases
+		fmt.Fprintf(&text, "\n%s\n%s", section.Title, junitText(section.Items, junitSuiteRoom/len(o.Sections), (*item).lineWithNodes, hasBody))
+	}
+	return text.String()
+}
+
+func junitFailure(items []*item, room int) *junitVerdict {
 	if len(items) == 0 {
 		return nil
 	}
-	return &junitVerdict{clip(items[0].Title, junitWidth), items[0].Label, junitText(items, true)}
-}
-
-func junitText(items []*item, withBodies bool) string {
-	var text strings.Builder
-	for _, it := range items[:min(len(items), junitItems)] {
-		text.WriteString(it.plain(withBodies))
-	}
-	if len(items) > junitItems {
-		fmt.Fprintf(&text, "... and %d more\n", len(items)-junitItems)
-	}
-	return text.String()
-}
-
-func (it *item) plain(withBody bool) string {
-	var text strings.Builder
-	for _, part := range []string{it.Place, it.Label} {
-		if part != "" {
-			text.WriteString(part + ": ")
-		}
-	}
-	text.WriteString(clip(it.Title, junitWidth) + "\n")
-	if withBody {
-		for _, line := range it.Body[:min(len(it.Body), junitLines)] {
-			text.WriteString("  " + clip(line, junitWidth) + "\n")
-		}
-		if len(it.Body) > junitLines {
-			fmt.Fprintf(&text, "  ... and %s\n", report.Count(len(it.Body)-junitLines, "more line"))
-		}
-	}
-	return text.String()
+	message := clipEscaped(items[0].Title, min(junitWidth, room/3))
+	return &junitVerdict{message, items[0].Label, junitText(items, room-escapedSize(message), (*item).line, func(*item) bool { return true })}
 }
