@@ -87,6 +87,10 @@ func (c *call) fail(route string, err error) {
 	level, code, message := slog.LevelWarn, r.code, r.message
 	switch target := c.request.URL.RequestURI(); {
 	case r.passable && c.config.Upstream != "" && strings.HasPrefix(target, "/"):
+		if err := c.upstream.unreadable(c.request); err != nil {
+			c.fail(route, &refusal{code: http.StatusBadGateway, kind: "RUNTIME_ERROR", message: err.Error()})
+			return
+		}
 		c.response.Header().Set("Location", c.config.Upstream+target)
 		level, code, message = slog.LevelDebug, http.StatusTemporaryRedirect, "ask the upstream server"
 		if r.logged != "" {

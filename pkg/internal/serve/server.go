@@ -66,6 +66,7 @@ type Server struct {
 	service      *fleet.Service
 	ssl          *ssldir.Dir
 	trusted      *trustedSource
+	upstream     *upstream
 	environments *environments
 	admission    *admission
 	metrics      *metrics
@@ -83,6 +84,7 @@ func New(ctx context.Context, session *fleet.Session, config Config) (_ *Server,
 	if s.ssl, err = ssldir.Open(files, max(1, runtime.GOMAXPROCS(0)/2), s.logReload); err != nil {
 		return nil, fmt.Errorf("--ssldir: %w", err)
 	}
+	s.upstream = &upstream{url: config.Upstream, clientTLS: s.ssl.ClientConfig}
 	if s.trusted, err = newTrustedSource(&config); err != nil {
 		return nil, err
 	}

@@ -44,10 +44,11 @@ authorization: {
 }
 `
 
-// byCertificates takes the port, the ssldir and the server's name.
+// byCertificates takes the port, the ssldir and the server's name. Debian's agent cannot
+// read a compressed answer after a redirect.
 const byCertificates = `include file("/etc/puppet/puppetserver/conf.d/auth.conf")
 webserver: {
-  ssl-host: "127.0.0.1", ssl-port: %[1]d, client-auth: want
+  ssl-host: "127.0.0.1", ssl-port: %[1]d, client-auth: want, gzip-enable: false
   ssl-cert: "%[2]s/certs/%[3]s.pem", ssl-key: "%[2]s/private_keys/%[3]s.pem", ssl-ca-cert: "%[2]s/certs/ca.pem", ssl-crl-path: "%[2]s/crl.pem"
 }
 `

@@ -29,8 +29,8 @@ func TestFaults(t *testing.T) {
 		{"403", status(403), 1},
 		{"307", status(307), 1},
 		{"refuses the query: about", status(400), 1},
-		{"not a whole JSON array", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `[{"certname": "a"},`) }, 4},
-		{"not a whole JSON array", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `null`) }, 4},
+		{"not whole JSON", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `[{"certname": "a"},`) }, 4},
+		{"not whole JSON", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `null`) }, 4},
 		{"broke off", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", "9")
 			fmt.Fprint(w, `[]`)

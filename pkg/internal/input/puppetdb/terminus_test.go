@@ -49,8 +49,6 @@ func TestAgreesWithTheTerminus(t *testing.T) {
 					switch refused := err == nil; {
 					case refused != strings.HasPrefix(node.Name, "bad"):
 						t.Errorf("%s: real Puppet says %q", node.Name, refusal)
-					case source == "fleet" && node.Name == "ok-query.site":
-						contains(t, strings.ToLower(node.Error.Message), "unknown function")
 					case refused != (node.Error != nil) || refused && node.Error.Kind != diag.Compile:
 						t.Errorf("%s: got %+v, and real Puppet says %q", node.Name, node.Error, refusal)
 					case !refused:

@@ -108,8 +108,8 @@ func TestPuppetProcesses(t *testing.T) {
 
 func TestMissingPuppetSaysWhatToInstall(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	_, err := New(1).Find("99.1.0")
-	if _, missing := errors.AsType[*NotInstalledError](err); !missing || !strings.Contains(err.Error(), "install Puppet 99") {
+	_, err := New(1).Find("9.1.0")
+	if _, missing := errors.AsType[*NotInstalledError](err); !missing || !strings.Contains(err.Error(), "install Puppet 9 ") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -220,7 +220,7 @@ func TestWhatIsNotSent(t *testing.T) {
 	}
 	for name, want := range map[string]error{
 		".git/config": fs.ErrNotExist, "toconfig": fs.ErrNotExist, "a.iso": errIgnored, "m/spec/x": errIgnored, "m/local": errIgnored,
-		"keep.iso": nil, "local": nil, "key.pem": fs.ErrPermission, "tokey": fs.ErrPermission,
+		"keep.iso": nil, "local": nil, "key.pem": snapshot.ErrWithheld, "tokey": snapshot.ErrWithheld,
 	} {
 		if _, err := code.ReadFile(root + "/" + name); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", name, err, want)

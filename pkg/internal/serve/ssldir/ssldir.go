@@ -110,6 +110,12 @@ func (d *Dir) ServerConfig() *tls.Config {
 	}}
 }
 
+// ClientConfig trusts the servers of the site's authorities, and shows no certificate.
+func (d *Dir) ClientConfig() *tls.Config {
+	trusted, _ := d.current()
+	return &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: trusted.pool}
+}
+
 // ErrAnonymous is the error for a client without a certificate.
 var ErrAnonymous = errors.New("the request has no client certificate")
 
