@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"unicode/utf8"
@@ -22,19 +23,21 @@ type dfa struct {
 	start   *state
 	// anchored means that a match can begin only at the start of the text.
 	anchored bool
+	// nextLine is the state after a newline, if a match can begin only at the start of a line.
+	nextLine *state
 
 	mu     sync.Mutex
 	states map[string]*state
 }
 
 type state struct {
-	next         []atomic.Pointer[state] // by class; nil in the three final states
+	next         []atomic.Pointer[state] // by class; nil in the four final states
 	waiting      []uint32                // instructions, before following those that read nothing
 	previous     rune                    // stands for the last byte: -1, '\n', 'a' or ' '
 	matchesAtEnd bool
 }
 
-var matched, failed, overflowed = &state{}, &state{}, &state{}
+var matched, failed, failedLine, overflowed = &state{}, &state{}, &state{}, &state{}
 
 // newDFA returns nil if Go cannot compile the expression.
 func newDFA(expression string) *dfa {
@@ -49,6 +52,9 @@ func newDFA(expression string) *dfa {
 	d := &dfa{program: program, states: map[string]*state{}, anchored: program.StartCond()&syntax.EmptyBeginText != 0}
 	d.classifyBytes()
 	d.start = d.state([]uint32{uint32(program.Start)}, -1)
+	if !d.anchored && program.StartCond()&syntax.EmptyBeginLine != 0 {
+		d.nextLine = d.state([]uint32{uint32(program.Start)}, '\n')
+	}
 	return d
 }
 
@@ -85,7 +91,7 @@ func (d *dfa) classifyBytes() {
 // match gives up, with known false, on a byte beyond ASCII or when out of states.
 func (d *dfa) match(text string) (matches, known bool) {
 	current, edges := d.start, d.start.next
-	for i := range len(text) {
+	for i := 0; i < len(text); i++ {
 		b := text[i]
 		if b >= utf8.RuneSelf {
 			return false, false
@@ -99,7 +105,13 @@ func (d *dfa) match(text string) (matches, known bool) {
 			next = d.step(current, rune(b))
 			edge.Store(next)
 		}
-		if next.next == nil {
+		if next == failedLine {
+			skipped := strings.IndexByte(text[i:], '\n')
+			if skipped < 0 {
+				return false, true
+			}
+			i, next = i+skipped, d.nextLine
+		} else if next.next == nil {
 			return next == matched, next != overflowed
 		}
 		current, edges = next, next.next
@@ -123,6 +135,9 @@ func (d *dfa) step(from *state, r rune) *state {
 	}
 	if len(waiting) == 0 {
 		return failed
+	}
+	if len(waiting) == 1 && d.nextLine != nil { // only the start is left
+		return failedLine
 	}
 	slices.Sort(waiting)
 	switch {

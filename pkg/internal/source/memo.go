@@ -117,6 +117,9 @@ func (e *Entry[V]) replay(r *Reader) {
 
 // Volatile keeps the answer that is being worked out, if any, from being remembered.
 func (r *Reader) Volatile() {
+	if r.tap != nil {
+		r.tap.Volatile = true
+	}
 	if r.filling != nil {
 		r.filling.volatile = true
 	}

@@ -28,6 +28,7 @@ type Reader struct {
 	warned   map[diag.Warning]struct{}
 	filling  *trail // of the memo entry that is being worked out
 	replayed map[*trail]struct{}
+	tap      *Tap // or nil
 
 	// OnAbsent, if set, hears of each file that is asked about and is not there or is refused, and may
 	// give it a content. It hears nothing that a memo entry asks, so other compiles never see that.
@@ -158,6 +159,9 @@ func (r *Reader) stat(name string, aspect Aspect) (fs.FileInfo, error) {
 
 // standIn returns the file that OnAbsent gives in place of an error, or nil.
 func (r *Reader) standIn(name string, err error) fs.FS {
+	if r.tap != nil && err != nil {
+		r.tap.Missed = true
+	}
 	if r.OnAbsent == nil || r.filling != nil || err == nil {
 		return nil
 	}

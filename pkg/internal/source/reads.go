@@ -43,7 +43,27 @@ func (r *Reader) NoteKey(key string) {
 	}
 }
 
+// Tap overhears a Reader, for work whose result is kept apart from any Memo.
+type Tap struct {
+	Reads    []Read
+	Volatile bool // the host was asked
+	Missed   bool // a file was not there, which OnAbsent may want to hear
+}
+
+// Overhear adds to tap all that is asked from now on. Nil ends that.
+func (r *Reader) Overhear(tap *Tap) { r.tap = tap }
+
+// Repeat counts what a Tap has heard as read by r.
+func (r *Reader) Repeat(reads []Read) {
+	for _, read := range reads {
+		r.note(read)
+	}
+}
+
 func (r *Reader) note(read Read) {
+	if r.tap != nil {
+		r.tap.Reads = append(r.tap.Reads, read)
+	}
 	if r.filling != nil {
 		r.filling.reads = append(r.filling.reads, read)
 	} else if r.reads != nil {

@@ -12,8 +12,16 @@ type Sightings[K comparable] struct {
 }
 
 // Again notes key, and reports whether it came before.
-func (s *Sightings[K]) Again(key K) bool {
+func (s *Sightings[K]) Again(key K) bool { return s.AgainFrom(key, "") }
+
+// AgainFrom is Again where a key that last came from the same source, unless that is "", counts as new.
+func (s *Sightings[K]) AgainFrom(key K, source string) bool {
+	const sourceBits = 1<<12 - 1
 	hash := maphash.Comparable(tableSeed, key)
-	mark := uint32(hash>>32) | 1
-	return s.marks[hash%uint64(len(s.marks))].Swap(mark) == mark
+	mark := uint32(hash>>32)&^sourceBits | 1
+	if source != "" {
+		mark |= uint32(maphash.String(tableSeed, source)) & sourceBits
+	}
+	before := s.marks[hash%uint64(len(s.marks))].Swap(mark)
+	return before&^sourceBits == mark&^sourceBits && (source == "" || before != mark)
 }

@@ -8,8 +8,39 @@ type LookupContext interface {
 	// Call calls a method, such as "interpolate" or "cache". Block may be nil.
 	// It reports false if there is no such method.
 	Call(method string, args []value.Value, block Block) (value.Value, bool)
+	// Cached returns what the backend has cached under key, or nil.
+	Cached(key value.Value) value.Value
+	// FileData returns the compile's place for what cached_file_data makes of a file.
+	FileData(file string) *FileData
+	// Claim reports whether this call of f is the one that Hiera made. It may then return Missing.
+	Claim(f Function) bool
+}
+
+// FileData is what cached_file_data has made of a file, in one compile.
+type FileData struct {
+	// Value is nil until it is made, or taken from Model.
+	Value value.Value
+	// Model, if there is one, is what Value was at first. Compiles share it, so it never changes.
+	Model value.Value
+	// Mark and Checked are for whoever sets Model.
+	Mark    value.Value
+	Checked int
+}
+
+// Get returns the compile's own data, or nil if there is none yet.
+func (d *FileData) Get() value.Value {
+	if d.Value == nil && d.Model != nil {
+		d.Value = value.Replica(d.Model)
+	}
+	return d.Value
 }
 
 // NotFound is the panic with which a backend says that it lacks a key. To Ruby
 // it is throw(:no_such_key), so nothing rescues it.
 type NotFound struct{}
+
+// NotFoundTag is the name of that symbol.
+const NotFoundTag = "no_such_key"
+
+// Missing is the result that says the same as NotFound, without the cost of a panic. See LookupContext.Claim.
+var Missing value.Value = &value.Opaque{}

@@ -29,6 +29,7 @@ var readers = map[string]func(*source.Reader, string) (*document, error){
 type backendState struct {
 	answers map[string]*datum
 	cache   *value.Hash // the backend's own
+	options *value.Hash // with the location's name
 }
 
 func (place *location) state() *backendState {
@@ -89,9 +90,9 @@ func (s *session) loadLocation(q *query, l *resolvedLevel, place *location) *doc
 		}
 		return s.document(documentKey{place.name, module, l.function})
 	case l.kind == v4DataHash:
-		return s.checkedDocument(s.callBackend(q, l, nil), l)
+		return s.checkedDocument(s.callBackend(q, l, nil, nil), l)
 	}
-	return s.checkedDocument(s.callBackend(q, l, s.backendArguments(q, l, place)), l)
+	return s.checkedDocument(s.callBackend(q, l, place, nil), l)
 }
 
 type documentKey struct{ path, module, function string }
@@ -153,7 +154,7 @@ func (s *session) askBackend(q *query, l *resolvedLevel, place *location, k *key
 	}
 	answers := place.state().answers
 	if answers[name] == nil {
-		result := s.callBackend(q, l, append([]value.Value{argument}, s.backendArguments(q, l, place)...))
+		result := s.callBackend(q, l, place, argument)
 		if result == nil {
 			return nil
 		}
@@ -191,27 +192,44 @@ func undig(v value.Value, path []Segment) value.Value {
 	return v
 }
 
-// backendArguments returns the options and the context.
-func (s *session) backendArguments(q *query, l *resolvedLevel, place *location) []value.Value {
-	options := l.options.Copy(1)
-	if strings.HasPrefix(l.locator, "uri") {
-		options.PutField("uri", value.String(place.name))
-	} else if l.locator != "" {
-		options.PutField("path", value.String(place.name))
+// backendArguments returns the key if there is one, the options and the context.
+func (s *session) backendArguments(q *query, l *resolvedLevel, place *location, key value.Value, callee function.Function) []value.Value {
+	state := place.state()
+	if state.options == nil {
+		state.options = l.options.Copy(1)
+		if strings.HasPrefix(l.locator, "uri") {
+			state.options.PutField("uri", value.String(place.name))
+		} else if l.locator != "" {
+			state.options.PutField("path", value.String(place.name))
+		}
 	}
-	asked := *q
-	context := &lookupContext{interpolator{session: s, query: &asked}, place.state(), l.layer.config.module}
-	return []value.Value{options, &value.Opaque{Class: types.LookupContextClass, Text: "#<" + types.LookupContextClass + ">", Payload: context}}
+	// A node makes thousands of these calls, so each takes one allocation.
+	given := &struct {
+		args    [3]value.Value
+		options value.Hash // a header of its own, as Ruby may change it
+		opaque  value.Opaque
+		context lookupContext
+		query   query
+	}{options: *state.options, query: *q}
+	given.context = lookupContext{interpolator{session: s, query: &given.query}, state, l.layer.config.module, callee}
+	given.opaque = value.Opaque{Class: types.LookupContextClass, Text: "#<" + types.LookupContextClass + ">", Payload: &given.context}
+	given.args = [...]value.Value{key, &given.options, &given.opaque}
+	if key == nil {
+		return given.args[1:]
+	}
+	return given.args[:]
 }
 
-// callBackend gives nil if the function says not_found.
-func (s *session) callBackend(q *query, l *resolvedLevel, args []value.Value) value.Value {
-	if s.compile.Function(l.function) == nil {
+// callBackend gives nil if the function says not_found. Without a place it passes no arguments, and key may be nil.
+func (s *session) callBackend(q *query, l *resolvedLevel, place *location, key value.Value) value.Value {
+	callee := s.compile.Function(l.function)
+	if callee == nil {
 		panic(diag.Errorf(diag.Compile, "the level '%s' has %s as its %s, but there is no such function", l.name, l.function, l.kind).
 			At(diag.Pos{File: l.layer.config.path}).Coded(diag.UnknownFunction, l.function))
 	}
-	if s.files.OnAbsent != nil { // a backend looks for many files that need not be there
-		defer s.files.Unheard()()
+	if hears := s.files.OnAbsent; hears != nil { // a backend looks for many files that need not be there
+		s.files.OnAbsent = nil
+		defer func() { s.files.OnAbsent = hears }()
 	}
 	calling, depth := s.calling, s.compile.Budget().Depth()
 	s.calling = q.legacy
@@ -225,9 +243,21 @@ func (s *session) callBackend(q *query, l *resolvedLevel, args []value.Value) va
 		case nil:
 		case function.NotFound:
 			s.compile.Budget().Unwind(depth)
+		case interface{ Thrown() string }: // toward a backend further out
+			if cause.Thrown() != function.NotFoundTag {
+				panic(cause)
+			}
+			s.compile.Budget().Unwind(depth)
 		default:
 			panic(cause)
 		}
 	}()
-	return s.compile.CallFunction(q.scope, l.function, args, nil)
+	var args []value.Value
+	if place != nil {
+		args = s.backendArguments(q, l, place, key, callee)
+	}
+	if result := s.compile.CallFunction(q.scope, l.function, args, nil); result != function.Missing {
+		return result
+	}
+	return nil
 }

@@ -11,6 +11,7 @@ type lookupContext struct {
 	interpolator
 	state  *backendState
 	module string
+	callee function.Function // until it has claimed the call
 }
 
 var contextArities = map[string]int{
@@ -88,7 +89,8 @@ func (c *lookupContext) entries(block function.Block) value.Value {
 // fileData runs the block once a compile. Puppet keeps its result for longer,
 // which would let one node's facts reach another's catalog.
 func (c *lookupContext) fileData(file string, block function.Block) value.Value {
-	if known := c.session.fileData[file]; known != nil {
+	place := c.FileData(file)
+	if known := place.Get(); known != nil {
 		return known
 	}
 	content, err := c.files.Read(file)
@@ -97,9 +99,28 @@ func (c *lookupContext) fileData(file string, block function.Block) value.Value 
 	if block != nil {
 		data = block.Call1(data)
 	}
-	if c.session.fileData == nil {
-		c.session.fileData = map[string]value.Value{}
-	}
-	c.session.fileData[file] = data
+	*place = function.FileData{Value: data}
 	return data
+}
+
+func (c *lookupContext) FileData(file string) *function.FileData {
+	place := c.session.fileData[file]
+	if place == nil {
+		if c.session.fileData == nil {
+			c.session.fileData = map[string]*function.FileData{}
+		}
+		place = &function.FileData{}
+		c.session.fileData[file] = place
+	}
+	return place
+}
+
+func (c *lookupContext) Cached(key value.Value) value.Value { return c.state.cache.Get(key) }
+
+func (c *lookupContext) Claim(f function.Function) bool {
+	if c.callee != f {
+		return false
+	}
+	c.callee = nil
+	return true
 }

@@ -29,7 +29,7 @@ type session struct {
 	class   *function.ClassKeys
 	filters []keyFilter
 
-	fileData    map[string]value.Value // of cached_file_data
+	fileData    map[string]*function.FileData // of cached_file_data
 	decryptors  map[keySource]*decryptor
 	stores      map[string]bool // the backends that have read something of the host
 	standIns    bool

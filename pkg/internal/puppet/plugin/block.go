@@ -46,7 +46,7 @@ type rubyBlock struct {
 
 func (b rubyBlock) Call(args []value.Value) (result value.Value) {
 	s := b.session
-	s.enter(func() { result = s.toPuppet(s.vm.CallProc(b.proc, s.allToRuby(args)...)) })
+	s.enterAs(true, func() { result = s.toPuppet(s.vm.CallProc(b.proc, s.allToRuby(args)...)) })
 	return result
 }
 

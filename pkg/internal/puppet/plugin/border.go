@@ -15,9 +15,15 @@ import (
 // Puppet's. Ruby sees them lazily, and its changes are written through whenever
 // Puppet code is about to run.
 type border struct {
-	few      []standIn // the first ones, which is usually all
-	many     map[value.Value]interp.Value
-	changed  []interp.Value
+	few     []standIn // the first ones, which is usually all
+	many    map[value.Value]interp.Value
+	changed []interp.Value
+	// enduring holds the stand-ins for the data of backends, which a node goes through thousands of times.
+	// They outlast a call, unless anything was written or frozen, or one of them holds a passing stand-in.
+	enduring map[value.Value]interp.Value
+	spoilt   bool
+	writes   int                          // counts those to Puppet's collections
+	crossed  int                          // counts the values that Ruby has been given
 	exported map[interp.Value]value.Value // within one conversion to Puppet
 }
 
@@ -34,11 +40,18 @@ func (b *border) known(v value.Value) interp.Value {
 			return entry.ruby
 		}
 	}
-	return b.many[v]
+	if ruby := b.many[v]; ruby != nil {
+		return ruby
+	}
+	return b.enduring[v]
 }
 
-func (b *border) remember(puppet value.Value, ruby interp.Value, frozen bool) interp.Value {
+func (b *border) remember(puppet value.Value, ruby interp.Value, frozen, lasts bool) interp.Value {
 	switch {
+	case lasts && b.enduring == nil:
+		b.enduring = map[value.Value]interp.Value{puppet: ruby}
+	case lasts:
+		b.enduring[puppet] = ruby
 	case len(b.few) < fewStandIns:
 		b.few = append(b.few, standIn{puppet, ruby})
 	case b.many == nil:
@@ -52,17 +65,27 @@ func (b *border) remember(puppet value.Value, ruby interp.Value, frozen bool) in
 	return ruby
 }
 
-func (b *border) forget() {
-	for _, v := range b.changed {
+// endChanges follows the last write of a call. Any later change to what it has changed is reported anew.
+func (b *border) endChanges(before int) {
+	for _, v := range b.changed[before:] {
 		v.(interface{ Synced() }).Synced()
 	}
-	b.few, b.many, b.changed = b.few[:0], nil, nil
+	b.changed = b.changed[:before]
+}
+
+// forget drops the stand-ins. Unless the VM is pristine, one of them may have been frozen.
+func (b *border) forget(pristine bool) {
+	b.few, b.many = b.few[:0], nil
+	if b.spoilt || !pristine {
+		b.enduring, b.spoilt = nil, false
+	}
 }
 
 // writeThrough gives Puppet's collections the content of their changed
 // stand-ins. Those stay on the list, so only their first change needs reporting.
 func (s *session) writeThrough() {
 	for _, v := range s.changed {
+		s.writes, s.spoilt = s.writes+1, true
 		switch v := v.(type) {
 		case *interp.Array:
 			v.Origin().(*arrayOrigin).array.Items = s.exportItems(v, 0)
@@ -78,6 +101,7 @@ func (s *session) writeThrough() {
 type arrayOrigin struct {
 	*session
 	array *value.Array
+	lasts bool
 }
 
 func (o *arrayOrigin) WillChange(v interp.Value) { o.changed = append(o.changed, v) }
@@ -86,20 +110,21 @@ func (o *arrayOrigin) Len() int                  { return len(o.array.Items) }
 func (o *arrayOrigin) Elems() []interp.Value {
 	elems := make([]interp.Value, len(o.array.Items))
 	for i, item := range o.array.Items {
-		elems[i] = o.member(item, o.array.Frozen)
+		elems[i] = o.member(item, o.array.Frozen, o.lasts)
 	}
 	return elems
 }
 
 type hashOrigin struct {
 	*session
-	hash *value.Hash
+	hash  *value.Hash
+	lasts bool
 }
 
 func (o *hashOrigin) WillChange(v interp.Value) { o.changed = append(o.changed, v) }
-func (o *hashOrigin) Key(i int) interp.Value    { return o.member(o.hash.Entries()[i].Key, true) }
+func (o *hashOrigin) Key(i int) interp.Value    { return o.member(o.hash.Entries()[i].Key, true, o.lasts) }
 func (o *hashOrigin) Value(i int) interp.Value {
-	return o.member(o.hash.Entries()[i].Value, o.hash.Frozen)
+	return o.member(o.hash.Entries()[i].Value, o.hash.Frozen, o.lasts)
 }
 
 // Len comes before any Key or Value that Lookup does not ask for.
@@ -150,15 +175,18 @@ func exportString(text *interp.String) value.Value {
 	return value.Bytes(text.Text())
 }
 
-func (s *session) member(v value.Value, frozen bool) interp.Value {
+func (s *session) member(v value.Value, frozen, lasts bool) interp.Value {
 	if text, ok := v.(value.String); ok && frozen {
 		return interp.Freeze(importString(text))
 	}
-	return s.toRuby(v)
+	return s.standIn(v, lasts)
 }
 
 // toRuby converts without copying.
-func (s *session) toRuby(v value.Value) interp.Value {
+func (s *session) toRuby(v value.Value) interp.Value { return s.standIn(v, false) }
+
+func (s *session) standIn(v value.Value, lasts bool) interp.Value {
+	s.crossed++
 	switch v := v.(type) {
 	case nil, value.UndefValue:
 		return nil
@@ -174,18 +202,20 @@ func (s *session) toRuby(v value.Value) interp.Value {
 		return interp.Float(v)
 	case *value.Array:
 		if known := s.known(v); known != nil {
+			s.spoilt = s.spoilt || lasts && s.enduring[v] == nil
 			return known
 		}
-		return s.remember(v, s.withMixins(v, interp.NewForeignArray(&arrayOrigin{s, v})), v.Frozen)
+		return s.remember(v, s.withMixins(v, interp.NewForeignArray(&arrayOrigin{s, v, lasts})), v.Frozen, lasts)
 	case *value.Hash:
 		if known := s.known(v); known != nil {
+			s.spoilt = s.spoilt || lasts && s.enduring[v] == nil
 			return known
 		}
-		hash := interp.NewForeignHash(&hashOrigin{s, v})
+		hash := interp.NewForeignHash(&hashOrigin{s, v, lasts})
 		if v.HasDefault {
 			hash.LoseDefault((&value.Hash{HasDefault: true}).Missed)
 		}
-		return s.remember(v, s.withMixins(v, hash), v.Frozen)
+		return s.remember(v, s.withMixins(v, hash), v.Frozen, lasts)
 	case value.DefaultValue:
 		return interp.Symbol("default")
 	case *value.Regexp:
@@ -264,7 +294,7 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 				s.noteExtended(array, v)
 			}
 			if !array.Frozen && v.Origin() == nil {
-				v.Adopt(&arrayOrigin{s, array})
+				v.Adopt(&arrayOrigin{session: s, array: array})
 			}
 			return array
 		})
@@ -280,7 +310,7 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 				s.noteExtended(hash, v)
 			}
 			if !hash.Frozen && v.Origin() == nil {
-				v.Adopt(&hashOrigin{s, hash})
+				v.Adopt(&hashOrigin{session: s, hash: hash})
 			}
 			return hash
 		})

@@ -25,6 +25,7 @@ type modernFunction struct {
 	outline    interp.Outline
 	inert      bool
 	outcomes   outcomes
+	answers    outcomes // those of its calls as a backend
 }
 
 // dispatch is one of a function's signatures, and the method behind it.
@@ -108,26 +109,39 @@ func (f *modernFunction) Call(call *function.Call) (result value.Value) {
 	s := running(call.Compile)
 	s.enter(func() {
 		known, given := &f.outcomes, inputs{scope: call.Scope, args: call.Args}
+		if last := len(call.Args) - 1; last > 0 && contextOf(call.Args[last]) != nil && contextOf(call.Args[last]).Claim(f) {
+			known, given.backend = &f.answers, true
+		}
 		// The file runs even if the call does not, as other code may use what it defines.
 		if !f.inert && !s.instance(f).usual || call.Block != nil {
 			known = nil
 		}
 		if result = s.reused(known, given); result == nil {
 			in := s.instance(f)
-			result = s.recorded(known, given, nil, func() value.Value { return in.run(call) })
+			result = s.recorded(known, given, nil, func() value.Value { return in.run(call, given.backend) })
 		}
 	})
 	return result
 }
 
-func (in *instance) run(call *function.Call) value.Value {
+func (in *instance) run(call *function.Call, backend bool) value.Value {
 	s := in.session
 	args, block := s.allToRuby(call.Args), s.blockForRuby(call.Block)
 	if in.customCall != nil {
 		return s.toPuppet(in.call(call.Scope, args, block))
 	}
 	chosen := in.choose(call.Args, call.Block)
-	result := s.toPuppet(in.invoke(chosen, call.Scope, args, block))
+	var given interp.Value
+	var missing bool
+	if backend && !chosen.mismatch {
+		given, missing = s.vm.SendCatching(notFoundTag, in.object, chosen.method, block, s.inject(chosen.injections, call.Scope, args)...)
+	} else {
+		given = in.invoke(chosen, call.Scope, args, block)
+	}
+	if missing {
+		return function.Missing
+	}
+	result := s.toPuppet(given)
 	in.checkResult(chosen, result)
 	return result
 }
@@ -197,10 +211,7 @@ func (d *dispatch) takesBlock(block function.Block) bool {
 
 func (in *instance) invoke(d *dispatch, scope function.Scope, args []interp.Value, block *interp.Proc) interp.Value {
 	s := in.session
-	if d.injections != nil {
-		args = s.inject(d.injections, scope, args)
-	}
-	result := s.vm.SendBlock(in.object, d.method, block, args...)
+	result := s.vm.SendBlock(in.object, d.method, block, s.inject(d.injections, scope, args)...)
 	if d.mismatch {
 		refuse(interp.ArgumentError, "'%s' %s", in.name, s.vm.ToS(result))
 	}
@@ -208,6 +219,9 @@ func (in *instance) invoke(d *dispatch, scope function.Scope, args []interp.Valu
 }
 
 func (s *session) inject(injections []injection, scope function.Scope, args []interp.Value) []interp.Value {
+	if injections == nil {
+		return args
+	}
 	woven := make([]interp.Value, 0, len(args)+len(injections))
 	taken := 0
 	for _, injected := range injections {

@@ -139,6 +139,7 @@ func (s *session) runLegacy(body *legacyBody, call *function.Call) value.Value {
 
 // legacyArgument copies collections, and turns rich values into what Puppet 3 had.
 func (s *session) legacyArgument(v value.Value, depth int) interp.Value {
+	s.crossed++
 	budget.CheckNesting(depth)
 	switch v := v.(type) {
 	case *value.Array:

@@ -30,6 +30,8 @@ type plugins struct {
 	settings    *settings.Settings
 	rendered    source.Table[*interp.Program, *templateOutcomes]
 	store       reuse.Store
+	backends    reuse.Store // for the calls that Hiera makes, and the models of their files
+	models      source.Table[modelKey, value.Value]
 	found       source.Memo[string, string]     // a path under lib/ → the first module's file, or ""
 	legacyFiles source.Memo[string, string]     // the same, by the name of a legacy function
 	dataTypes   source.Memo[string, value.Type] // by their text
@@ -37,7 +39,11 @@ type plugins struct {
 
 // New returns the Ruby side of an environment.
 func New(s *settings.Settings) function.Plugins {
-	return &plugins{settings: s, store: reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements}}
+	return &plugins{
+		settings: s,
+		store:    reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements},
+		backends: reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements},
+	}
 }
 
 func (p *plugins) Start(c function.Compile) function.PluginSession { return p.newSession(c) }

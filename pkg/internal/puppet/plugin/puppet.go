@@ -94,6 +94,7 @@ func defineErrors() {
 func defineLogMethods(class *interp.Class, define func(class *interp.Class, names string, least, most int, body interp.Func)) {
 	defer class.Quoting(strings.Join(logLevels, " "))
 	define(class, "debug info", 0, interp.Many, constant(nil)) // below the level that a server logs
+	class.Discarding("debug info")
 	define(class, strings.Join(logLevels[2:], " "), 1, 1, func(c interp.Call) interp.Value {
 		message := c.Args[0]
 		if parts, ok := message.(*interp.Array); ok {

@@ -3,9 +3,11 @@ package plugin
 import (
 	"slices"
 
+	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/reuse"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/source"
 )
 
 // A template or function that only reads gives the same result whenever it gets the same
@@ -20,8 +22,11 @@ const (
 	// maxRemembered bounds the bytes in all the trees of an environment.
 	maxRemembered = 24 << 20
 	programSize   = 4 << 10 // a guess at an inline template, which its tree keeps alive
-	// maxElements bounds an answer or result that is kept: a larger one costs about as much to compare as to use.
-	maxElements = 400
+	// maxElements bounds an answer or result that is kept.
+	maxElements = 100_000
+	// freeElements is how much larger a call's answers may be than what it looked at of them. Beyond
+	// that they cost more to compare than to use.
+	freeElements = 400
 )
 
 // outcomes is the tree of one template or function.
@@ -29,8 +34,24 @@ type outcomes = reuse.Tree[read, outcome]
 
 // outcome is how a call ended.
 type outcome struct {
+	result   value.Value // nil if a backend said not_found
+	*effects             // or nil
+}
+
+// effects is what a call did besides.
+type effects struct {
+	reads        []source.Read
+	missed       bool // a file was absent. What OnAbsent then hears and answers is one compile's own
+	filled       []filledFile
+	cached       []cacheEntry
 	declarations []declaration
-	result       value.Value
+}
+
+func (p *plugins) storeFor(in inputs) *reuse.Store {
+	if in.backend {
+		return &p.backends
+	}
+	return &p.store
 }
 
 // mayReuse is false within a call that is being recorded, where all reads count as that call's.
@@ -48,38 +69,64 @@ func (s *session) reused(known *outcomes, in inputs) value.Value {
 	if found == nil {
 		return nil
 	}
+	result := function.Missing
+	if found.result != nil {
+		result = value.Clone(found.result)
+	}
+	if found.effects == nil {
+		return result
+	}
+	files := s.compile.Files()
+	if found.missed && files.OnAbsent != nil {
+		return nil
+	}
+	files.Repeat(found.reads)
+	found.repeatOnContexts(in.args, result)
 	for _, made := range found.declarations {
 		args := value.Clone(made.args).(*value.Array).Items
 		s.inPuppet(func() { s.compile.CallFunction(in.scope, made.function, args, nil) })
 	}
-	return value.Clone(found.result)
+	return result
 }
 
 // recorded returns what run gives, and keeps that for later calls if it can.
 // own is the object, if any, whose instance variables last only as long as the call.
 func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run func() value.Value) value.Value {
-	if !s.mayReuse(known) || s.trace.novel || !known.WorthRecording(&s.store) {
+	// A backend's first nodes miss thousands of keys in a row, which says nothing of the next ones.
+	if !s.mayReuse(known) || s.trace.novel || in.backend && s.backends.Full() || !in.backend && !known.WorthRecording(&s.store) {
 		return run()
 	}
 	s.trace.start(in)
 	for i := 0; in.template == nil && i <= len(in.args); i++ {
-		r := read{kind: readArgument, at: int32(i)}
+		r := read{kind: readArgument, at: int32(i), wide: in.backend && i == 0 && len(in.args) > 2}
 		s.trace.add(r, s.ask(&r))
 	}
 	s.vm.Isolate(own)
-	defer s.vm.Entangle()
+	defer func() {
+		s.vm.Entangle()
+		s.compile.Files().Overhear(nil)
+	}()
+	crossed, writes := s.crossed, s.writes
 	result := run()
-	if s.vm.Isolated() && len(s.changed) == 0 && s.isFresh(result) {
+	if s.vm.Isolated() && len(s.changed) == 0 && s.writes == writes && s.readOnlyTheSnapshot() && s.trace.fits(freeElements+s.crossed-crossed) && s.isFresh(result) {
 		s.keep(known, result)
 	}
 	return result
+}
+
+func (s *session) readOnlyTheSnapshot() bool {
+	return !s.trace.tap.Volatile && (!s.trace.tap.Missed || s.compile.Files().OnAbsent == nil)
 }
 
 // recall returns the outcome of an earlier call that got the same answers, or nil.
 func (s *session) recall(known *outcomes, in inputs) *outcome {
 	t := &s.trace
 	t.start(in)
-	found, novel := known.Recall(&s.store, func(r *read) value.Value {
+	node := ""
+	if in.backend { // its options may name the node, and then all its keys come again when the node does
+		node = s.compile.NodeName()
+	}
+	found, novel := known.RecallFor(s.storeFor(in), node, func(r *read) value.Value {
 		answer := s.ask(r)
 		t.answers = append(t.answers, answer)
 		return r.compared(answer)
@@ -97,37 +144,80 @@ func (s *session) keep(known *outcomes, result value.Value) {
 	for i, r := range t.reads {
 		record[i] = reuse.Step[read]{Question: r, Answer: r.compared(t.answers[i])}
 	}
-	known.Keep(&s.store, s.compile.Files(), record, func(copies *reuse.Copier) outcome {
-		o := outcome{result: copies.Value(result)}
-		for _, made := range t.declarations {
-			o.declarations = append(o.declarations, declaration{copies.String(made.function), copies.Value(made.args)})
+	known.Keep(s.storeFor(t.inputs), s.compile.Files(), record, func(copies *reuse.Copier) (o outcome) {
+		if result != function.Missing {
+			o.result = copies.Value(result)
+		}
+		if len(t.tap.Reads)+len(t.filled)+len(t.cached)+len(t.declarations) > 0 {
+			o.effects = t.keptEffects(result, copies)
 		}
 		return o
 	})
 }
 
-// isFresh reports whether a copy of result would serve as well. That is not so if
-// it holds a collection of the caller's, or one collection twice.
-func (s *session) isFresh(result value.Value) bool {
-	var seen []value.Value
-	var fresh func(v value.Value) bool
-	first := func(v value.Value, frozen bool) bool {
-		if frozen || len(seen) == maxElements || s.known(v) != nil || slices.Contains(seen, v) {
-			return false
-		}
-		seen = append(seen, v)
-		return true
+func (t *trace) keptEffects(result value.Value, copies *reuse.Copier) *effects {
+	const effectSize = 48
+	e := &effects{missed: t.tap.Missed}
+	for _, read := range slices.Compact(t.tap.Reads) {
+		e.reads = append(e.reads, source.Read{Path: copies.String(read.Path), Aspect: read.Aspect})
 	}
-	fresh = func(v value.Value) bool {
+	for _, file := range t.filled {
+		file.name = copies.String(file.name)
+		e.filled = append(e.filled, file)
+	}
+	for _, entry := range t.cached {
+		kept := cacheEntry{context: entry.context, key: copies.Value(entry.key)}
+		if !isSameCollection(entry.value, result) {
+			kept.value = copies.Value(entry.value)
+		}
+		e.cached = append(e.cached, kept)
+	}
+	for _, made := range t.declarations {
+		e.declarations = append(e.declarations, declaration{copies.String(made.function), copies.Value(made.args)})
+	}
+	copies.Count(effectSize * (2 + len(e.reads) + len(e.filled) + len(e.cached) + len(e.declarations)))
+	return e
+}
+
+func isSameCollection(a, b value.Value) bool {
+	return (a.Kind() == value.KindArray || a.Kind() == value.KindHash) && a == b
+}
+
+// fits reports whether no answer of the trace has more than so many elements.
+func (t *trace) fits(most int) bool {
+	var left int
+	var tooLarge func(v value.Value) bool
+	tooLarge = func(v value.Value) bool {
+		left--
 		switch v := v.(type) {
 		case *value.Array:
-			return first(v, v.Frozen) && !slices.ContainsFunc(v.Items, func(item value.Value) bool { return !fresh(item) })
+			return left < 0 || slices.ContainsFunc(v.Items, tooLarge)
 		case *value.Hash:
-			return first(v, v.Frozen) && !slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return !fresh(e.Value) })
+			return left < 0 || slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return tooLarge(e.Value) })
 		}
-		return true
+		return left < 0
 	}
-	return fresh(result)
+	for i := range t.reads {
+		left = min(most, maxElements)
+		if tooLarge(t.reads[i].compared(t.answers[i])) {
+			return false
+		}
+	}
+	return true
+}
+
+// isFresh reports whether copies of result, and of what the call has cached, would serve as well.
+// That is not so if they hold a collection of the caller's, or one collection twice.
+func (s *session) isFresh(result value.Value) bool {
+	made := result
+	for _, entry := range s.trace.cached {
+		if !isSameCollection(entry.value, result) {
+			made = value.NewArray(made, entry.value)
+		}
+	}
+	return everyCollection(made, maxElements, func(collection value.Value, frozen, again bool) bool {
+		return !frozen && !again && s.isMade(collection)
+	})
 }
 
 // templateOutcomes is the tree of a template. Files with the same content share a

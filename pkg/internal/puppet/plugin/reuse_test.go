@@ -56,6 +56,8 @@ var reuseBodies = []string{
 	`Puppet.deprecation_warning("old #{x}", 'key'); scope['c'].inspect`,
 	`Puppet::Pops::PuppetStack.stacktrace.inspect`,
 	`ENV['NAME'].inspect`,
+	`File.exist?("/code/modules/m/#{x == 1 ? 'manifests' : 'files'}") && File.read('/code/modules/m/manifests/init.pp')`,
+	`(1..600).map { |i| [i, x] }.size + [x, y].flatten.size`,
 	`found = scope.findresource('Notify[set]'); [found.to_s, found && found[:message], found && found.name].inspect`,
 	`found = scope.findresource('Notify', 'set'); found && found[:message]`,
 	`[scope.resource.to_s, scope.resource['c']].inspect`,
@@ -175,7 +177,10 @@ func outcome(t testing.TB, environment *engine.Environment, seed uint64) string 
 }
 
 func outcomeOf(t testing.TB, environment *engine.Environment, node *engine.Node, seed uint64) string {
-	result := environment.Compile(t.Context(), node, engine.Run{Host: variables{seed: seed}})
+	return describe(t, environment.Compile(t.Context(), node, engine.Run{Host: variables{seed: seed}}))
+}
+
+func describe(t testing.TB, result *engine.Result) string {
 	if result.Err != nil {
 		return fmt.Sprintf("fails: %#v %v", *result.Err, result.Warnings)
 	}

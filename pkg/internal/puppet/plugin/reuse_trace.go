@@ -6,6 +6,7 @@ import (
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/reuse"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
 )
 
 // read is a question that a call asked.
@@ -14,6 +15,7 @@ type read struct {
 	at   int32 // an argument's number, or that of the earlier read which gave a frozen hash
 	kind readKind
 	top  bool // it is asked of the top scope, not of the caller's
+	wide bool
 }
 
 type readKind uint8
@@ -25,6 +27,12 @@ const (
 	readVisible                  // scope.to_hash[name]
 	readKey                      // one key of a frozen hash
 	readWhole                    // all of a frozen hash
+
+	// These are put to the Puppet::LookupContext that is an argument.
+	readCacheKey // whether its cache has a key
+	readCached
+	readFileData // the mark of what cached_file_data has made of a file
+	readModule
 
 	// The rest go beyond values: see consult.
 	readFunction    // loads a function, and tells which it is
@@ -45,6 +53,9 @@ func (r read) Kept(copies *reuse.Copier) read {
 	return r
 }
 
+// IsWide lets a backend have a branch for each key.
+func (r read) IsWide() bool { return r.wide }
+
 // opens reports whether only the parts of answer that are read later count. An
 // argument counts whole, because its type is checked.
 func (r *read) opens(answer value.Value) bool {
@@ -54,7 +65,7 @@ func (r *read) opens(answer value.Value) bool {
 
 // compared returns what of an answer has to be the same.
 func (r *read) compared(answer value.Value) value.Value {
-	if r.opens(answer) {
+	if r.opens(answer) || r.kind == readArgument && contextOf(answer) != nil {
 		return reuse.Opened
 	}
 	return answer
@@ -65,6 +76,7 @@ type inputs struct {
 	scope    function.Scope
 	args     []value.Value
 	template *template
+	backend  bool // Hiera made the call, and takes function.Missing for a result
 }
 
 // declaration is a call that adds to the catalog.
@@ -80,6 +92,11 @@ type trace struct {
 	answers []value.Value
 	// declarations can only end a trace: were a later answer to differ, they could not be undone.
 	declarations []declaration
+	cached       []cacheEntry
+	filled       []filledFile
+	made         map[value.Value]bool // see isMade
+	// The snapshot is the same for all that share a tree. So what a call read of it is no question, but is repeated for diffs.
+	tap source.Tap
 
 	consulting bool
 	novel      bool // it left the tree by an answer that no call gave there before
@@ -88,7 +105,8 @@ type trace struct {
 
 func (t *trace) start(in inputs) {
 	t.inputs, t.reads, t.answers, t.declarations = in, t.reads[:0], t.answers[:0], t.declarations[:0]
-	t.novel, t.strayed = false, false
+	t.cached, t.filled, t.tap = t.cached[:0], t.filled[:0], source.Tap{Reads: t.tap.Reads[:0]}
+	t.made, t.novel, t.strayed = nil, false, false
 }
 
 func (t *trace) add(r read, answer value.Value) {
@@ -119,9 +137,16 @@ func (s *session) ask(r *read) value.Value {
 	case readFunction:
 		s.noteCallee(r.name)
 	case readKey:
-		return t.answers[r.at].(*value.Hash).Field(r.name)
+		hash := t.answers[r.at].(*value.Hash)
+		found := hash.Field(r.name)
+		if found == nil {
+			s.compile.NoteAbsent(hash, value.String(r.name))
+		}
+		return found
 	case readWhole:
 		return t.answers[r.at]
+	case readCacheKey, readCached, readFileData, readModule:
+		return s.askContext(contextOf(t.args[r.at]), r)
 	}
 	return s.askCompile(*r, false)
 }

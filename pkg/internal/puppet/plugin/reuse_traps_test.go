@@ -46,6 +46,11 @@ var reuseTraps = map[string]struct {
 		modern:    map[string]string{"f": modern("f", "def f(h); h.default = 80; end")},
 		sometimes: "gave a default",
 	},
+	"a change by an inner call": {
+		manifest:  `$h = [1]  notify { [inline_template('is <%= scope.call_function("f", [scope["h"]]) %>'), "now ${h}"]: }`,
+		legacy:    map[string]string{"f": legacy("f", "self['h'] << 2; 1")},
+		sometimes: "now [1, 2]",
+	},
 	"what an outer call freezes": {
 		manifest:  `$h = [1]  $t = 'is <%= @h.frozen? %>'  notify { if $odd { f($h, $t) } else { inline_template($t) }: }`,
 		modern:    map[string]string{"f": modern("f", "def f(h, t); h.freeze; call_function('inline_template', t); end")},

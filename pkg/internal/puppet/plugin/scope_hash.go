@@ -52,14 +52,16 @@ func (v *scopeView) variables() *value.Hash {
 
 func (v *scopeView) WillChange(interp.Value) {}
 func (v *scopeView) Len() int                { return v.variables().Len() }
-func (v *scopeView) Key(i int) interp.Value  { return v.member(v.variables().Entries()[i].Key, true) }
+func (v *scopeView) Key(i int) interp.Value {
+	return v.member(v.variables().Entries()[i].Key, true, false)
+}
 func (v *scopeView) Value(i int) interp.Value {
 	return v.toRuby(v.variables().Entries()[i].Value)
 }
 
 func (v *scopeView) Lookup(name string) (interp.Value, bool) {
 	if v.listed != nil || v.expired {
-		return (&hashOrigin{v.session, v.variables()}).Lookup(name)
+		return (&hashOrigin{session: v.session, hash: v.variables()}).Lookup(name)
 	}
 	found := v.noted(v.scope, read{kind: readVisible, name: name}, v.scope.Visible(name))
 	return v.toRuby(found), found != nil

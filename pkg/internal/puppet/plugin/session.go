@@ -66,25 +66,31 @@ func running(c function.Compile) *session { return c.PluginSession().(*session) 
 
 // enter runs Ruby for Puppet. An exception becomes an error without a place, so
 // that it gets that of the call, as in Puppet.
-func (s *session) enter(body func()) {
+func (s *session) enter(body func()) { s.enterAs(false, body) }
+
+// enterAs is enter for a block too, which may keep what it is given in the variables of an outer call.
+func (s *session) enterAs(isBlock bool, body func()) {
 	if s.depth++; s.depth == 1 {
 		s.vm.StartCall()
 	}
-	defer s.leave()
+	defer s.leave(len(s.few) == 0 && !isBlock, len(s.changed))
 	if exception := s.vm.Rescue(body); exception != nil {
 		panic(s.failure(exception))
 	}
 	s.checkMixins()
 }
 
-func (s *session) leave() {
+// leave ends a call. It is alone if no outer call has a stand-in, as under a function that only includes classes.
+func (s *session) leave(alone bool, changedBefore int) {
 	s.writeThrough()
 	s.expireViews()
-	if s.depth--; s.depth == 0 {
-		s.forget()
-		if !s.learning {
-			s.shareLoadPath()
-		}
+	s.endChanges(changedBefore)
+	s.depth--
+	if alone || s.depth == 0 {
+		s.forget(s.vm.Pristine())
+	}
+	if s.depth == 0 && !s.learning {
+		s.shareLoadPath()
 	}
 }
 
@@ -93,7 +99,7 @@ func (s *session) failure(exception *interp.Exception) any {
 	if exception.Payload != nil {
 		return exception.Payload
 	}
-	if exception.Is(interp.UncaughtThrowError) && strings.Contains(s.vm.Message(exception), ":no_such_key") {
+	if exception.Is(interp.UncaughtThrowError) && strings.Contains(s.vm.Message(exception), ":"+function.NotFoundTag) {
 		return function.NotFound{}
 	}
 	if s.server != nil {
@@ -189,8 +195,11 @@ func (p *plugins) learn(c function.Compile, path string, inspect func(s *session
 
 // Files and Host are the world of Ruby's standard library.
 func (s *session) Files() *source.Reader {
-	s.vm.Entangle()
-	return s.compile.Files()
+	files := s.compile.Files()
+	if s.vm.Isolated() {
+		files.Overhear(&s.trace.tap)
+	}
+	return files
 }
 
 func (s *session) Host() host.Host {

@@ -3,7 +3,6 @@ package plugin
 import (
 	"strings"
 
-	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
@@ -93,8 +92,6 @@ func init() {
 		class.Def("method_missing", 1, interp.Many, readMember)
 	}
 	deferredClass.Complete("name", "arguments", "_pcore_type", "_pcore_init_hash")
-	lookupContextClass.Def("cache cache_all cache_has_key cached_value cached_entries cached_file_data "+
-		"environment_name module_name explain interpolate not_found", 0, 2, callLookupContext)
 
 	defineIterators()
 	defineVersions()
@@ -110,14 +107,6 @@ func readMember(c interp.Call) interp.Value {
 		c.Decline("the method %s of a %s", name, value.TypeName(self[value.Value](c)))
 	}
 	return s.toRuby(member)
-}
-
-func callLookupContext(c interp.Call) interp.Value {
-	s, context := sessionOf(c), self[*value.Opaque](c).Payload.(function.LookupContext)
-	args := s.allToPuppet(c.Args)
-	var result value.Value
-	s.inPuppet(func() { result, _ = context.Call(c.Name(), args, s.blockForPuppet(c.Block)) })
-	return s.toRuby(result)
 }
 
 func defineIterators() {

@@ -1,8 +1,6 @@
 package reuse
 
 import (
-	"cmp"
-	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -16,6 +14,9 @@ type Question[Q any] interface {
 	// Kept returns an equal question that holds nothing of a node's memory.
 	Kept(*Copier) Q
 }
+
+// Wide is for a Question that may have thousands of answers which many nodes share, such as the key of a lookup.
+type Wide interface{ IsWide() bool }
 
 // Step is a question with its answer, which may be nil.
 type Step[Q any] struct {
@@ -40,13 +41,20 @@ type path[Q, R any] struct {
 // step is a Step in a tree. Only its branches change.
 type step[Q, R any] struct {
 	Step[Q]
-	branches atomic.Pointer[[]branch[Q, R]] // for other answers, sorted by code
+	branches atomic.Pointer[branches[Q, R]] // for other answers
+}
+
+// branches is a list while it is short. The rest are found by the digests of their answers.
+type branches[Q, R any] struct {
+	count atomic.Int32
+	few   [2]atomic.Pointer[branch[Q, R]] // comparing with so few costs less than a digest
+	more  source.Table[uint64, *branch[Q, R]]
 }
 
 type branch[Q, R any] struct {
-	code   uint64
 	answer value.Value
-	then   *path[Q, R]
+	then   path[Q, R]
+	next   atomic.Pointer[branch[Q, R]] // with the same digest
 }
 
 const (
@@ -61,6 +69,11 @@ const (
 // If there is none, novel says that an answer came for the first time. Such work is best not
 // recorded, which keeps out what is one node's own.
 func (t *Tree[Q, R]) Recall(s *Store, ask func(*Q) value.Value) (result *R, novel bool) {
+	return t.RecallFor(s, "", ask)
+}
+
+// RecallFor is Recall where an answer stays novel until it comes from a second node.
+func (t *Tree[Q, R]) RecallFor(s *Store, node string, ask func(*Q) value.Value) (result *R, novel bool) {
 	p := t.root.Load()
 	if p == nil {
 		return nil, false
@@ -70,7 +83,7 @@ func (t *Tree[Q, R]) Recall(s *Store, ask func(*Q) value.Value) (result *R, nove
 		if answer := ask(&at.Question); Identical(at.Answer, answer) {
 			i++
 		} else if p, i = at.branch(answer), 0; p == nil {
-			return nil, !s.deadEnds.Again(deadEnd{&at.Answer, digest(answer)})
+			return nil, !s.deadEnds.AgainFrom(deadEnd{&at.Answer, digest(answer)}, node)
 		}
 	}
 	// This and WorthRecording may lose a count to another compile, which changes no result.
@@ -101,18 +114,23 @@ func (t *Tree[Q, R]) Keep(s *Store, files *source.Reader, record []Step[Q], resu
 		return
 	}
 	copies := &Copier{store: s}
-	p := &path[Q, R]{result: result(copies), steps: make([]step[Q, R], len(record)-passed)}
+	b := &branch[Q, R]{then: path[Q, R]{result: result(copies), steps: make([]step[Q, R], len(record)-passed)}}
+	p := &b.then
 	for i, taken := range record[passed:] {
 		p.steps[i].Step = Step[Q]{taken.Question.Kept(copies), copies.answer(taken.Answer)}
 	}
 	var added bool
 	if fork == nil {
 		added = !copies.failed && t.root.CompareAndSwap(nil, p)
-	} else if answer := copies.answer(record[passed-1].Answer); !copies.failed {
-		added = fork.add(branch[Q, R]{digest(answer), answer, p})
+	} else {
+		b.answer = copies.answer(record[passed-1].Answer)
+		added = !copies.failed
+		if added {
+			fork.add(b)
+		}
 	}
 	if added {
-		s.Grow(files, copies.size+int(unsafe.Sizeof(*p))+len(p.steps)*int(unsafe.Sizeof(*fork)))
+		s.Grow(files, copies.size+int(unsafe.Sizeof(*b))+len(p.steps)*int(unsafe.Sizeof(*fork)))
 	}
 	s.Grow(files, copies.shared)
 }
@@ -132,46 +150,52 @@ func (t *Tree[Q, R]) fork(record []Step[Q]) (last *step[Q, R], passed int, isNew
 			p, i = last.branch(answer), 0
 		}
 	}
-	return last, passed, last == nil || len(last.others()) < maxBranches
+	return last, passed, last == nil || last.hasRoom()
 }
 
-func (s *step[Q, R]) others() []branch[Q, R] {
-	if branches := s.branches.Load(); branches != nil {
-		return *branches
+func (s *step[Q, R]) hasRoom() bool {
+	if others := s.branches.Load(); others == nil || others.count.Load() < maxBranches {
+		return true
 	}
-	return nil
-}
-
-func position[Q, R any](branches []branch[Q, R], code uint64) int {
-	at, _ := slices.BinarySearchFunc(branches, code, func(b branch[Q, R], code uint64) int { return cmp.Compare(b.code, code) })
-	return at
+	wide, ok := any(s.Question).(Wide)
+	return ok && wide.IsWide()
 }
 
 // branch returns what followed an answer other than the step's own, or nil.
 func (s *step[Q, R]) branch(answer value.Value) *path[Q, R] {
-	const few = 2 // comparing with so few costs less than a digest
-	branches := s.others()
-	var code uint64
-	sifted := len(branches) > few
-	if sifted {
-		code = digest(answer)
-		branches = branches[position(branches, code):]
+	others := s.branches.Load()
+	if others == nil {
+		return nil
 	}
-	for i := 0; i < len(branches) && (!sifted || branches[i].code == code); i++ {
-		if Identical(branches[i].answer, answer) {
-			return branches[i].then
+	for i := range others.few {
+		if b := others.few[i].Load(); b == nil {
+			return nil
+		} else if Identical(b.answer, answer) {
+			return &b.then
+		}
+	}
+	for b, _ := others.more.Load(digest(answer)); b != nil; b = b.next.Load() {
+		if Identical(b.answer, answer) {
+			return &b.then
 		}
 	}
 	return nil
 }
 
-func (s *step[Q, R]) add(b branch[Q, R]) bool {
-	before := s.branches.Load()
-	var branches []branch[Q, R]
-	if before != nil {
-		branches = *before
+// add may give an answer a second branch, if two compiles race. Only the first is ever taken.
+func (s *step[Q, R]) add(b *branch[Q, R]) {
+	if s.branches.Load() == nil {
+		s.branches.CompareAndSwap(nil, &branches[Q, R]{})
 	}
-	at := position(branches, b.code)
-	branches = slices.Concat(branches[:at], []branch[Q, R]{b}, branches[at:])
-	return s.branches.CompareAndSwap(before, &branches)
+	others := s.branches.Load()
+	others.count.Add(1)
+	for i := range others.few {
+		if others.few[i].CompareAndSwap(nil, b) {
+			return
+		}
+	}
+	last := others.more.LoadOrStore(digest(b.answer), b)
+	for last != b && !last.next.CompareAndSwap(nil, b) {
+		last = last.next.Load()
+	}
 }

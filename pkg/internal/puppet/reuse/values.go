@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
 )
 
 // Opened is the answer that stands for a hash of which only the keys that are read later count.
@@ -15,7 +16,8 @@ var Opened value.Value = &value.Opaque{}
 // Copier copies plain data for keeping, so that nothing of a node's memory is held.
 type Copier struct {
 	store  *Store
-	types  bool // a data type may be kept, by its address
+	types  bool                        // a data type may be kept, by its address
+	twins  map[value.Value]value.Value // if set, a collection that is held twice is copied once
 	size   int
 	shared int  // bytes that the store's texts have gained, whatever becomes of the copies
 	failed bool // a value was too large, or not plain data
@@ -25,6 +27,21 @@ type Copier struct {
 func (c *Copier) Value(v value.Value) value.Value {
 	left := c.store.MaxElements
 	return c.copy(v, &left)
+}
+
+// Model returns a copy of v that compiles may share, in which a collection that is held twice is still one; or else nil.
+func (s *Store) Model(files *source.Reader, v value.Value) value.Value {
+	if s.Full() {
+		return nil
+	}
+	copies := &Copier{store: s, twins: map[value.Value]value.Value{}}
+	model := copies.Value(v)
+	s.Grow(files, copies.shared)
+	if copies.failed {
+		return nil
+	}
+	s.Grow(files, copies.size)
+	return model
 }
 
 // String returns a copy of text.
@@ -59,6 +76,16 @@ func (c *Copier) text(v value.String) value.Value {
 }
 
 func (c *Copier) copy(v value.Value, left *int) value.Value {
+	if c.twins == nil || v.Kind() != value.KindArray && v.Kind() != value.KindHash {
+		return c.copyAnew(v, left)
+	}
+	if c.twins[v] == nil {
+		c.twins[v] = c.copyAnew(v, left)
+	}
+	return c.twins[v]
+}
+
+func (c *Copier) copyAnew(v value.Value, left *int) value.Value {
 	const valueSize = 32
 	c.size += valueSize
 	if *left--; *left < 0 || c.failed {
@@ -66,7 +93,7 @@ func (c *Copier) copy(v value.Value, left *int) value.Value {
 		return nil
 	}
 	switch v := v.(type) {
-	case nil, value.UndefValue, value.DefaultValue, value.Bool, value.Int, value.Float:
+	case nil, value.UndefValue, value.DefaultValue, value.Bool, value.Int, value.Float, *value.Regexp:
 	case value.String:
 		return c.text(v)
 	case *value.Ref:
@@ -109,6 +136,9 @@ func Identical(kept, v value.Value) bool {
 	case *value.Ref:
 		v, ok := v.(*value.Ref)
 		return ok && *kept == *v
+	case *value.Regexp:
+		v, ok := v.(*value.Regexp)
+		return ok && kept.Source() == v.Source() && kept.Flags() == v.Flags()
 	case value.Float:
 		v, ok := v.(value.Float)
 		return ok && math.Float64bits(float64(kept)) == math.Float64bits(float64(v))

@@ -28,6 +28,7 @@ type unit struct {
 	// that had to become panics because they stand inside an expression.
 	jumps, thrown int
 	loops         int
+	values        int  // how many expressions around the current one use its result
 	breaks        bool // the block has a break of its own
 	evaluated     bool // it is the code of a string
 }
@@ -58,7 +59,9 @@ func (c *compiler) compileUnit(u *unit, line int, scope *syntax.Scope, params *s
 // value compiles a node whose result is used, so that it cannot return a jump.
 func (c *compiler) value(node syntax.Node) expr {
 	before := c.unit.jumps
+	c.unit.values++
 	e := c.statement(node)
+	c.unit.values--
 	if c.unit.jumps == before {
 		return e
 	}

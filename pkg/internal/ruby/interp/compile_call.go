@@ -13,6 +13,7 @@ type callSite struct {
 	line int32
 	// onSelf reports a receiver that is absent or `self`, which may call private methods.
 	onSelf  bool
+	passes  bool // it stands as a statement, so it may return jumpThrow
 	missing missingKind
 }
 
@@ -31,10 +32,13 @@ func (s *callSite) call(f *frame, recv Value, args []Value, block *Proc, keyword
 	switch method := vm.findMethod(vm.classOf(recv), s.selector); {
 	case method == nil:
 		return vm.methodMissing(recv, s.name, args, block, keywords, s.missing)
-	case method.visibility == public || s.onSelf:
+	case method.visibility != public && !s.onSelf:
+		return vm.sendPublic(recv, s.selector, args, block, keywords)
+	case s.passes:
+		return vm.invokePassing(method, recv, args, block, keywords)
+	default:
 		return vm.invoke(method, recv, args, block, keywords)
 	}
-	return vm.sendPublic(recv, s.selector, args, block, keywords)
 }
 
 func (s *callSite) binary(f *frame, recv, arg Value) Value {
@@ -112,6 +116,7 @@ func (c *compiler) call(n *syntax.Call) expr {
 		c.unit.code.captured = true
 	}
 	site := newCallSite(n, n.Name)
+	site.passes = c.unit.values == 0
 	recv := func(f *frame) Value { return f.self }
 	if n.Recv != nil {
 		recv = c.value(n.Recv)
@@ -119,6 +124,9 @@ func (c *compiler) call(n *syntax.Call) expr {
 	quotes := quotingNames[n.Name] && len(n.Args) > 0
 	if isPlainCall(n) && !quotes {
 		return c.plainCall(site, recv, n)
+	}
+	if text, ok := onlyText(n); ok && discardingNames[n.Name] {
+		return c.logCall(site, recv, text)
 	}
 	invoke := site.call
 	if endsWithKeywords(n.Args) && slices.Contains([]string{"call", "yield", "instance_exec", "class_exec"}, n.Name) {

@@ -53,11 +53,14 @@ func (c *compiler) conditional(n *syntax.If) expr {
 }
 
 func (c *compiler) jump(kind *jump, line syntax.Pos, node syntax.Node) expr {
-	value := c.value(node)
+	value := c.statement(node)
 	c.unit.jumps++
 	return func(f *frame) Value {
-		f.vm.jumpValue = value(f)
-		f.line = int32(line)
+		v := value(f)
+		if isJump(v) {
+			return v
+		}
+		f.vm.jumpValue, f.line = v, int32(line)
 		return kind
 	}
 }

@@ -35,30 +35,51 @@ func (c *compiler) rational(n *syntax.Rational) expr {
 	}
 }
 
-func (c *compiler) interpolation(line syntax.Pos, nodes []syntax.Node) expr {
+// message is an interpolated string.
+type message struct {
+	parts    []expr
+	size     int // a guess
+	line     int32
+	encoding Encoding
+}
+
+func (c *compiler) message(line syntax.Pos, nodes []syntax.Node) *message {
 	const guessedPart = 16
-	parts, size, encoding := make([]expr, len(nodes)), 0, c.encoding
+	m := &message{parts: make([]expr, len(nodes)), line: int32(line), encoding: c.encoding}
 	for i, node := range nodes {
-		parts[i] = c.readOnly(node)
+		m.parts[i] = c.readOnly(node)
 		if literal, ok := node.(*syntax.Str); ok {
-			size += len(literal.Value)
+			m.size += len(literal.Value)
 		} else {
-			size += guessedPart
+			m.size += guessedPart
 		}
 	}
-	return func(f *frame) Value {
-		s := &String{enc: encoding}
-		s.reserve(size)
-		for i, part := range parts {
-			v := part(f)
-			f.line = int32(line)
-			if first, ok := v.(*String); i == 0 && ok && first.enc != ASCII && len(parts) > 1 {
-				s.enc = first.enc // Ruby starts from a copy of the first part
-			}
-			f.vm.appendValue(s, v)
+	return m
+}
+
+// finish joins the parts, of which the first may have been evaluated.
+func (m *message) finish(f *frame, evaluated []Value) *String {
+	s := &String{enc: m.encoding}
+	s.reserve(m.size)
+	for i, part := range m.parts {
+		var v Value
+		if i < len(evaluated) {
+			v = evaluated[i]
+		} else {
+			v = part(f)
 		}
-		return s
+		f.line = m.line
+		if first, ok := v.(*String); i == 0 && ok && first.enc != ASCII && len(m.parts) > 1 {
+			s.enc = first.enc // Ruby starts from a copy of the first part
+		}
+		f.vm.appendValue(s, v)
 	}
+	return s
+}
+
+func (c *compiler) interpolation(line syntax.Pos, nodes []syntax.Node) expr {
+	m := c.message(line, nodes)
+	return func(f *frame) Value { return m.finish(f, nil) }
 }
 
 // appendValue is s << "#{v}".

@@ -77,7 +77,12 @@ func (c *compiler) constantOwner(n *syntax.Const) func(f *frame) *Class {
 func (c *compiler) constant(n *syntax.Const) expr {
 	name, line, owner := n.Name, int32(n.Pos), c.constantOwner(n)
 	if owner == nil {
+		builtIn := ObjectClass.nativeConstants[name]
+		_, isClass := builtIn.(*Class)
 		return func(f *frame) Value {
+			if isClass && f.scope.isTopLevel() { // no code can replace or hide it there
+				return builtIn
+			}
 			f.line = line
 			if value, ok := f.vm.lexicalConstant(f.scope, name); ok {
 				return value

@@ -69,6 +69,14 @@ func (s *lexicalScope) innermost() *Class {
 	return s.class
 }
 
+// isTopLevel reports whether constants are sought in Object first.
+func (s *lexicalScope) isTopLevel() bool {
+	for s.borrowed {
+		s = s.parent
+	}
+	return s.parent == nil && s.class == ObjectClass
+}
+
 func (vm *VM) lexicalConstant(scope *lexicalScope, name string) (Value, bool) {
 	for s := scope; s.parent != nil; s = s.parent {
 		if !s.borrowed {

@@ -46,6 +46,7 @@ type frame struct {
 	caller    *frame
 	line      int32
 	lambda    bool // `return` ends this frame, though it is a block's
+	passes    bool // its caller passes jumpThrow on
 	done      bool
 	matchedAt uint32 // the moment of match
 }
@@ -101,7 +102,7 @@ func (vm *VM) newFrame(code *code, self Value, scope *lexicalScope) *frame {
 		f = &frame{vm: vm}
 	} else {
 		vm.spareFrames = f.caller
-		f.method, f.block, f.match, f.proc, f.parent, f.lambda, f.done = nil, nil, nil, nil, nil, false, false
+		f.method, f.block, f.match, f.proc, f.parent, f.lambda, f.passes, f.done = nil, nil, nil, nil, nil, false, false, false
 	}
 	if code.slots <= cap(f.locals) {
 		f.locals = f.locals[:code.slots]
@@ -171,6 +172,10 @@ func (vm *VM) enter(f *frame, args []Value, block *Proc, keywords bool) Value {
 // finishJump handles a jump that has reached the top of f's code.
 func (vm *VM) finishJump(f *frame, jump *jump) Value {
 	switch {
+	case jump == jumpThrow && f.passes:
+		return jump
+	case jump == jumpThrow:
+		panic(&unwind{target: catchTag{vm.jumpValue}})
 	case jump == jumpRedo || jump == jumpRetry:
 		vm.Decline("%s in this place", jump.keyword)
 	case jump == jumpNext || f.endsOnReturn():

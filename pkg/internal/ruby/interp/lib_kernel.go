@@ -32,7 +32,8 @@ func init() {
 	k.DefFunction("loop", 0, 0, kernelLoop)
 	k.DefFunction("catch", 0, 1, kernelCatch)
 	k.DefFunction("throw", 1, 2, func(c Call) Value {
-		if c.Entangle(); !slices.Contains(c.catchTags, c.Args[0]) {
+		c.Entangle()
+		if !c.Catches(c.Args[0]) {
 			Raise(UncaughtThrowError, "uncaught throw %s", c.Inspect(c.Args[0]))
 		}
 		panic(&unwind{target: catchTag{c.Args[0]}, value: c.Arg(1)})
@@ -97,8 +98,6 @@ func kernelLoop(c Call) Value {
 	}
 	return c.Send(e.Object, "result")
 }
-
-type catchTag struct{ tag Value }
 
 func kernelCatch(c Call) Value {
 	tag := c.Arg(0)

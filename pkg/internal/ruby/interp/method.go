@@ -24,8 +24,10 @@ type Method struct {
 	name       string // as first defined, whatever its aliases
 	owner      *Class
 	visibility visibility
-	undefined  bool // it hides an inherited method
-	quotes     bool // see Quoting
+	undefined  bool             // it hides an inherited method
+	quotes     bool             // see Quoting
+	discards   bool             // see DefDiscarding
+	throws     func(Call) Value // see DefThrowing
 
 	// The body is one of fn, code with scope, and proc.
 	fn       Func
