@@ -137,7 +137,7 @@ func (s *site) spec(sides []code.Side) *job.Site {
 		return spec
 	}
 	if spec.Now = s.now; s.ledger != nil {
-		spec.Queries = len(s.ledger.Queries())
+		spec.Queries, spec.Decoys = len(s.ledger.Queries()), s.ledger.WantedDecoys()
 	}
 	for i, given := range sides {
 		same := func(other code.Side) bool { return other.Snapshot == given.Snapshot }

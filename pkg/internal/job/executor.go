@@ -80,6 +80,7 @@ type Job struct {
 	witness     *witness
 	logs        []*stepLog
 	logsSteps   bool // though it makes no spans
+	hasMasked   bool
 	afterHiding []func()
 }
 

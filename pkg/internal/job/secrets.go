@@ -60,6 +60,7 @@ func (j *Job) workInSecret(ctx context.Context) error {
 	if j.metSecret() {
 		j.shareDecoys(ctx)
 		j.hide(ctx)
+		j.wantDecoys()
 	}
 	for _, finish := range j.afterHiding {
 		finish()
@@ -205,6 +206,7 @@ func (j *Job) noteFailure(code *snapshot.Snapshot, failure *diag.Error) *diag.Er
 // masked returns a compile's Catalog and Stored with redact.Mask for all that depends on a secret, and for each
 // Sensitive value. It costs another compile.
 func (j *Job) masked(ctx context.Context, side *Side, compiled *Compiled) (whole, stored []byte, err error) {
+	j.hasMasked = true
 	decoys := map[*Job]*Compiled{}
 	second := j.secondRun(func(second *Job) error {
 		again := second.Side(side.index)

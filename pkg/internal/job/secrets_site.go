@@ -13,7 +13,8 @@ import (
 func (j *Job) shareDecoys(ctx context.Context) {
 	for i := range j.Outcome.Shares {
 		share := &j.Outcome.Shares[i]
-		if len(share.Exports)+len(share.Parts) == 0 {
+		if len(share.Parts) == 0 && !share.ExportsAny(j.Spec.Site.Decoys) {
+			share.Owe()
 			continue
 		}
 		second := j.secondRun(func(second *Job) error {
@@ -35,7 +36,16 @@ func (j *Job) shareDecoys(ctx context.Context) {
 		for _, typeName := range moved {
 			share.AddDecoys(typeName, decoys[typeName])
 		}
+		share.WantsDecoys = len(moved)+len(share.DecoyParts) > 0
 		second.returnBuffers()
+	}
+}
+
+// wantDecoys asks for those of all that the job has collected, if it has hidden anything.
+func (j *Job) wantDecoys() {
+	for i := range j.Outcome.Shares {
+		share := &j.Outcome.Shares[i]
+		share.WantsDecoys = share.WantsDecoys || j.Outcome.Redacted || j.hasMasked
 	}
 }
 

@@ -31,6 +31,8 @@ type Site struct {
 	Share bool `msgpack:"share,omitempty"`
 	// Queries counts those that nodes have put to the fleet. A share has the node's part of their answers.
 	Queries int `msgpack:"queries,omitempty"`
+	// Decoys lists the exported types for which a share may not owe its decoys.
+	Decoys []string `msgpack:"decoys,omitempty"`
 	// Now is when the fleet's facts and catalogs count as stored.
 	Now time.Time `msgpack:"now,omitempty"`
 }

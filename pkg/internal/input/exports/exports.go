@@ -12,8 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vmihailenco/msgpack/v5/msgpcode"
-
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/analysis/query"
 	"troupe/pkg/internal/host"
@@ -39,25 +37,16 @@ type Share struct {
 	Parts map[int][]byte `msgpack:"parts,omitempty"`
 	// DecoyParts holds, for those that depend on a secret, what decoys make of them. That may be nothing.
 	DecoyParts map[int][]byte `msgpack:"decoy_parts,omitempty"`
+	// Owes says that it met a secret, but has not worked out what decoys make of its exports. It offers none in their place.
+	Owes bool `msgpack:"owes,omitempty"`
+	// WantsDecoys says that something of it was hidden, perhaps only because another node owes.
+	WantsDecoys bool `msgpack:"wants_decoys,omitempty"`
 	// Sketch tells whether it may have a part in a query that has yet to be asked.
 	Sketch query.Sketch `msgpack:"sketch,omitempty"`
 }
 
 // Depends reports whether the compile asked anything of other nodes.
 func (s *Share) Depends() bool { return len(s.Collects)+len(s.Asks) > 0 }
-
-// DecoysOf returns the name under which a type's exports are offered as decoys made them. No collector asks for it.
-func DecoysOf(typeName string) string { return decoyMark + typeName }
-
-const decoyMark = "decoys of "
-
-// AddDecoys adds what takes the place of a type's exports, which depend on a secret. Nil stands for no resources.
-func (s *Share) AddDecoys(typeName string, resources []byte) {
-	if resources == nil {
-		resources = []byte{msgpcode.FixedArrayLow}
-	}
-	s.Exports[DecoysOf(typeName)] = resources
-}
 
 // ByType picks the exported ones from a compile's stored resources. It drops their places, which no collector sees.
 func ByType(packed []byte) (map[string][]byte, error) {
@@ -115,8 +104,9 @@ func (o *Offer) Over(stored []host.Export) ([]host.Export, error) {
 // Ledger holds what each node of a batch exports and collects, on each side.
 // It is safe for concurrent use.
 type Ledger struct {
-	mu    sync.RWMutex
-	sides []map[string]*account // by the node's name
+	mu     sync.RWMutex
+	sides  []map[string]*account // by the node's name
+	wanted []string              // see WantedDecoys
 	queries
 }
 
@@ -164,11 +154,11 @@ type Round map[string][]Share
 type Next struct {
 	// Stale nodes saw exports or answers that have since changed.
 	Stale []string
-	// Surveyed nodes may have rows for a query that the round was the first to ask.
+	// Surveyed nodes may have rows for a query that the round was the first to ask, or owe decoys that it was the first to want.
 	Surveyed []string
 	// Waiting nodes asked such a query. They become stale if it has rows.
 	Waiting []string
-	// Discovering says that the round asked a new query, or was the survey for one.
+	// Discovering says that the round asked a new query, was the survey for one, or wanted more decoys.
 	Discovering bool
 }
 
@@ -208,8 +198,9 @@ func (l *Ledger) Close(round Round) Next {
 			}
 		}
 	}
+	owing := l.callInDecoys(surveyed)
 	sorted := func(set map[string]bool) []string { return slices.Sorted(maps.Keys(set)) }
-	return Next{sorted(stale), sorted(surveyed), sorted(waiting), wasSurveyed < len(l.texts)}
+	return Next{sorted(stale), sorted(surveyed), sorted(waiting), wasSurveyed < len(l.texts) || owing}
 }
 
 func (l *Ledger) next(side int, name string, shares []Share) *account {
@@ -278,7 +269,9 @@ func (c *changes) note(before, after *account) {
 
 func (c *changes) concern(a *account) bool {
 	return a.SawStored && c.known.besides(a.Certname) ||
-		slices.ContainsFunc(a.Collects, func(name string) bool { return c.byType[name].besides(a.Certname) })
+		slices.ContainsFunc(a.Collects, func(name string) bool {
+			return c.byType[name].besides(a.Certname) || c.byType[DecoysOf(name)].besides(a.Certname)
+		})
 }
 
 // Doubts returns, for each node that depends on others, the sorted nodes that failed and may export what it
