@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -15,6 +16,7 @@ import (
 	"troupe/pkg/internal/dev/conformance"
 	"troupe/pkg/internal/dev/pooltest"
 	"troupe/pkg/internal/dev/testkit"
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/workercli"
 )
 
@@ -33,6 +35,7 @@ func TestMain(m *testing.M) {
 //	puppet                    require real Puppet, and put its version in $PUPPET
 //	need PROGRAM...           require programs
 //	mode OCTAL FILE           check a file's permissions
+//	[has:PATH]                the condition that this machine has a file
 func TestScripts(t *testing.T) {
 	examples, _ := filepath.Abs("../../examples")
 	testdata, _ := filepath.Abs("testdata")
@@ -43,6 +46,13 @@ func TestScripts(t *testing.T) {
 			env.Setenv("EXAMPLES", examples)
 			env.Setenv("TESTDATA", testdata)
 			return nil
+		},
+		Condition: func(condition string) (bool, error) {
+			file, known := strings.CutPrefix(condition, "has:")
+			if !known {
+				return false, fmt.Errorf("unknown condition %s", condition)
+			}
+			return paths.Exists(file), nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status, "mode": mode,

@@ -106,12 +106,22 @@ func (c *clinic) settled() (doctor.Given, error) {
 	amendments := slices.Concat(overlaid, written.Amendments)
 	c.systemOf = systemsIn(amendments)
 	each, part := len(nodes.ClassGlobs) > 0, len(nodes.Globs)+len(written.Listed) > 0 || !nodes.Site.Filter.IsZero()
-	return doctor.Given{
+	given := doctor.Given{
 		Facts: nodes.hasSystem(amendments) || nodes.hasFacts() && !each, MadeUp: each || !nodes.hasFacts(), Part: part,
 		Fleet:  each || part || nodes.Classifier.Command != "" || slices.ContainsFunc(amendments, func(a inventory.Amendment) bool { return !inventory.IsGlob(a.Glob) }),
 		Puppet: c.given.PuppetGiven, Replay: c.given.Replay != "",
-	}, err
+	}
+	for _, amendment := range amendments {
+		given.Amendments = append(given.Amendments, amendment.JSON)
+	}
+	if !c.given.Sandbox {
+		given.Packaged = packagedModules
+	}
+	return given, err
 }
+
+// packagedModules are the folders of Puppet's own packages, and of Debian's.
+var packagedModules = []string{"/opt/puppetlabs/puppet/modules", "/usr/share/puppet/modules"}
 
 func (c *clinic) Tell(message string) {
 	if c.given.Tell != nil {
@@ -156,6 +166,9 @@ func (c *clinic) Examine(ctx context.Context, visit doctor.Visit) (_ map[string]
 		verb: "examining", sides: []code.Side{c.side}, nodes: cases,
 		spec: job.Spec{Work: job.ExamineWork, Engine: job.Native, Detail: job.Encode(&visit.Request)},
 	}
+	if visit.Fallback && r.request.Engine != job.Native {
+		b.spec.Engine = job.Auto
+	}
 	if visit.Cases != nil {
 		b.verb, cases.Source = "", inventory.Only(c.nodes, slices.Collect(maps.Keys(visit.Cases)))
 	}
@@ -169,7 +182,8 @@ func (c *clinic) Examine(ctx context.Context, visit doctor.Visit) (_ map[string]
 		}
 		cases.mu.Lock()
 		defer cases.mu.Unlock()
-		cases.results[result.name].Trail, cases.results[result.name].Err = *trail, result.Err
+		found := cases.results[result.name]
+		found.Trail, found.Err, found.Declined = *trail, result.Err, result.Declined
 		c.compiles++
 		if visit.Cases == nil {
 			result.Detail, c.asIs[result.name] = nil, result

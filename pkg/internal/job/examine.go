@@ -38,6 +38,9 @@ func examineNode(ctx context.Context, job *Job) error {
 		}
 		trail.Whole, trail.Outline = whole.Sum64(), outline.Sum64()
 	}
+	if request.Brief {
+		job.Outcome.AbsentFacts = nil
+	}
 	if request.Brief && job.metSecret() && job.Outcome.Err != nil && job.Outcome.Declined == nil {
 		job.Outcome.Err = gaps.Wordless(job.Outcome.Err)
 	}

@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"troupe/pkg/internal/analysis/gaps"
-	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/input/code"
 	"troupe/pkg/internal/input/puppetfile"
 )
@@ -39,20 +38,14 @@ type Visit struct {
 	// Cases are the nodes to compile. Without any, all are, as they are; but those in Seen have a nil result.
 	Cases map[string]Case
 	Seen  map[string]*Result
+	// Fallback lets real Puppet compile what is declined, as it would for the user.
+	Fallback bool
 }
 
 // Case is what one node is given beyond the mends.
 type Case struct {
 	System    string // in place of its own, or ""
 	Amendment string // see inventory.Amendment.JSON
-}
-
-// Result is what became of a node.
-type Result struct {
-	gaps.Trail
-	Err *diag.Error
-	// System is the node's stock system, if it is made up and could as well have another.
-	System string
 }
 
 // Given is what the user has settled.
@@ -63,6 +56,10 @@ type Given struct {
 	Fleet, Part bool
 	Puppet      bool // the version
 	Replay      bool
+	// Amendments are what the user adds to nodes, each as inventory.Amendment.JSON.
+	Amendments []string
+	// Packaged are the folders in which this machine's packages install modules.
+	Packaged []string
 }
 
 // Outcome is what the doctor found.
@@ -116,12 +113,12 @@ func (d *doctor) receive(ctx context.Context) error {
 	if err := d.open(ctx); err != nil {
 		return err
 	}
-	if !d.given.Facts && d.findCode() {
+	for _, find := range []func(){d.findCode, d.findModulePath, d.findModules} {
+		find()
 		if err := d.open(ctx); err != nil {
 			return err
 		}
 	}
-	d.findModules()
 	if d.given.Facts {
 		if err := d.seeAll(ctx); err != nil {
 			return err
@@ -155,7 +152,7 @@ func (d *doctor) seeAll(ctx context.Context) error {
 	if err := d.open(ctx); err != nil {
 		return err
 	}
-	results, err := d.clinic.Examine(ctx, Visit{Seen: d.asIs})
+	results, err := d.clinic.Examine(ctx, Visit{Seen: d.asIs, Fallback: d.given.Facts && d.asIs == nil})
 	for name, result := range results {
 		if result == nil {
 			results[name] = d.asIs[name]

@@ -27,8 +27,9 @@ type Mend struct {
 
 // These stand for a Flag where a mend is an entry of another file.
 const (
-	NodeEntry      = "a node"    // Key is its name, and Value its entry
-	RecordingEntry = "an answer" // Value is its entry
+	NodeEntry      = "a node"        // Key is its name, and Value its entry
+	NodeData       = "a node's data" // Key is its name, and Value a hash of Hiera keys
+	RecordingEntry = "an answer"     // Value is its entry
 )
 
 // Overlay is the folder for the doctor's stand-ins, beside the configuration.
@@ -63,6 +64,8 @@ func NewDraft(mends []Mend, folder, recording string) Draft {
 		switch {
 		case mend.Flag == NodeEntry:
 			put(code.OverlayNodesFile, mend)
+		case mend.Flag == NodeData:
+			put(nodeDataFile(mend.Key), mend)
 		case mend.Flag == RecordingEntry:
 			if recording == "" {
 				recording = filepath.Join(folder, Overlay, "recording.yaml")
@@ -88,6 +91,8 @@ func NewDraft(mends []Mend, folder, recording string) Draft {
 	}
 	return draft
 }
+
+func nodeDataFile(name string) string { return path.Join("data", "nodes", name+".yaml") }
 
 // Lines shows mends as they would be written. The untried are comments.
 func Lines(mends []Mend, folder string) string {
@@ -169,6 +174,13 @@ func EditOther(existing []byte, mends []Mend) ([]byte, error) {
 			return existing, nil
 		}
 		return []byte(mends[0].Value), nil
+	case NodeData:
+		return edit(existing, mends, yaml.MappingNode, func(root *yaml.Node, mend Mend) (err error) {
+			for pair := range slices.Chunk(valueNode(mend.Value).Content, 2) {
+				err = errors.Join(err, merge(root, pair[0].Value, pair[1]))
+			}
+			return err
+		})
 	case RecordingEntry:
 		return edit(existing, mends, yaml.SequenceNode, func(root *yaml.Node, mend Mend) error {
 			if root.Kind != yaml.SequenceNode {

@@ -52,8 +52,11 @@ func (d *doctor) findFleet() {
 		blocks := x.nodeBlocks()
 		names = d.nameBlocks(blocks)
 		hasDefault := len(blocks) == 0 || slices.ContainsFunc(blocks, inventory.NodeBlock.IsDefault)
-		if hasDefault && !d.nodesFromHiera(blocks) && !d.nodesFromIncludes() {
-			o.Mends = append(o.Mends, d.nodesFromRoles(names)...)
+		if hasDefault {
+			byHiera, byInclude := d.nodesFromHiera(blocks), d.nodesFromIncludes()
+			if !byHiera && !byInclude {
+				o.Mends = append(o.Mends, d.nodesFromRoles(names)...)
+			}
 		}
 	}
 	more := slices.DeleteFunc(slices.Collect(maps.Keys(f.entries)), func(name string) bool { return slices.Contains(names, name) })
@@ -184,7 +187,7 @@ func roleNode(role string) string {
 	return strings.Trim(notInNames.ReplaceAllString("role-"+strings.ToLower(role), "-"), "-") + "." + inventory.StockDomain
 }
 
-// nodesFromHiera makes a node of each file, for a host or for a role, that names classes. It reports whether there are any.
+// nodesFromHiera makes a node of each host's file and of each role's, where such files name classes. It reports whether there are any.
 func (d *doctor) nodesFromHiera(blocks []inventory.NodeBlock) (found bool) {
 	x := d.index
 	holding := map[string]bool{}
@@ -210,7 +213,7 @@ func (d *doctor) nodesFromHiera(blocks []inventory.NodeBlock) (found bool) {
 				if !strings.Contains(name, ".") {
 					name += "." + inventory.StockDomain
 				}
-				if at := inventory.BlockOf(blocks, name); holding[file] && inventory.CheckName(name) == nil && !inventory.IsGlob(name) && (at < 0 || blocks[at].IsDefault()) {
+				if at := inventory.BlockOf(blocks, name); inventory.CheckName(name) == nil && !inventory.IsGlob(name) && (at < 0 || blocks[at].IsDefault()) {
 					d.fleet.entries[name], found = nil, true
 				}
 			}
@@ -382,6 +385,7 @@ func (d *doctor) followSelectors(names []string) {
 					if last := fact[len(fact)-1]; last == "ip" || last == "ipaddress" {
 						d.fleet.set(name, []string{"facts", "ipaddress"}, text)
 						d.fleet.set(name, []string{"facts", "networking", "ip"}, text)
+						d.fleet.set(name, []string{"facts", "networking", "interfaces", "eth0", "ip"}, text)
 					}
 				}
 			}

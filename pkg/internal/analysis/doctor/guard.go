@@ -1,7 +1,7 @@
 package doctor
 
 // No mend may change the catalog of a node that compiled without it. Keys and facts cannot: a key stands in
-// only where a compile would fail, and a fact is given to all only if no such node missed it. The rest is tried.
+// only where a compile would fail, and such a node is given no fact. The rest is tried.
 
 import (
 	"context"
@@ -20,7 +20,7 @@ func (d *doctor) guard(ctx context.Context, kept int) (harmful bool, err error) 
 	all := d.setup
 	defer func() { d.setup = all }()
 	changedBy := func(mends []Mend, names []string, same func(a, b *Result) bool) (changed []string) {
-		visit := Visit{Cases: map[string]Case{}}
+		visit := Visit{Cases: map[string]Case{}, Fallback: true}
 		for _, name := range names {
 			visit.Cases[name] = Case{}
 		}

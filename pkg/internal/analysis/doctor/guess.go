@@ -8,10 +8,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"troupe/pkg/internal/analysis/gaps"
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/puppet/decode"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 )
@@ -60,11 +60,19 @@ func (d *doctor) suspects(p *patient) (all []suspect) {
 	absent := failure.Code != diag.WrongType || failure.Subject == diag.GotUndef
 	recent := []int{12, 8, 4}
 	for _, gap := range slices.Backward(p.best.Gaps) {
+		if gap.Kind == gaps.Undef && d.madeUp(p, gap) == nil && len(gap.Path) == 1 {
+			if score := d.undefGuilt(gap, p.best); score > 0 {
+				all = append(all, suspect{gap, score})
+			}
+			continue
+		}
 		score := d.nearness(gap, failure)
 		switch made := d.madeUp(p, gap); {
 		case gap.Kind == gaps.DNS, gap.Kind == gaps.Command, gap.Kind == gaps.Call && made == nil, gap.Kind == gaps.File && (score < possible || slices.Contains(p.best.Files, gap.Path[0])):
 			continue
 		case gap.Kind == gaps.Fact && !d.index.mayBeFact(gap.Path):
+			continue
+		case made == nil && score < probable && d.isCleared(gap):
 			continue
 		case made != nil && pathToMark(made, marks) != nil:
 			if gap.Kind != gaps.Call {
@@ -101,6 +109,49 @@ func (d *doctor) suspects(p *patient) (all []suspect) {
 	return all
 }
 
+// isCleared reports whether a gap has done no harm elsewhere, so that being recent does not make it a suspect.
+func (d *doctor) isCleared(gap gaps.Gap) bool {
+	const enough = 2
+	return gap.Kind == gaps.Fact && d.missed[nameOf(gap)] || d.inVain[nameOf(gap)] >= enough
+}
+
+// undefGuilt scores a key that came to undef, as most do harmlessly: the code around the failure must name it.
+func (d *doctor) undefGuilt(gap gaps.Gap, result *Result) int {
+	const before, after = 4, 12
+	failure := result.Err
+	if failure.Code != "" && failure.Subject != diag.GotUndef || len(result.Marks) > 0 || !d.mayAddData() {
+		return 0
+	}
+	if refuser := parameterOf(failure); refuser.File == gap.Pos.File && refuser.Line == gap.Pos.Line {
+		return certain
+	}
+	// Its variable is named after it, or is the one that its line sets.
+	names := regexp.QuoteMeta(lastWord(gap.Path[0]))
+	if set := setsVariable.FindStringSubmatch(d.index.line(gap.Pos)); set != nil {
+		names += "|" + set[1]
+	}
+	variable := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[$@][{\w:]*\b(` + names + `)\b`) })
+	score := 0
+	for _, note := range slices.Concat([]diag.Note{{Pos: failure.Pos}}, failure.Notes, failure.Stack[:min(1, len(failure.Stack))]) {
+		place := note.Pos
+		if place.File != gap.Pos.File && !strings.Contains(d.index.text(place.File), gap.Path[0]) && isManifest(place.File) {
+			continue
+		} else if variable().MatchString(d.index.line(place)) {
+			score = max(score, 3*probable)
+		} else if variable().MatchString(d.index.lines(place.File, max(place.Line-before, 1), place.Line+after)) && (place.File != gap.Pos.File || gap.Pos.Line < place.Line-before) {
+			score = max(score, probable+possible)
+		}
+	}
+	return score
+}
+
+var setsVariable = regexp.MustCompile(`\$(\w+)\s*=\s*(lookup|hiera\w*)\(`)
+
+// mayAddData reports whether an overlay's data would leave the healthy nodes alone. It renames Hiera's global file.
+func (d *doctor) mayAddData() bool {
+	return len(d.healthy) == 0 || len(d.index.mentioning("settings::hiera_config")) == 0
+}
+
 // mayBeFact rules out the variables that the code itself sets, or keeps to itself.
 func (x *index) mayBeFact(path []string) bool {
 	return len(path) > 1 && !strings.HasPrefix(path[1], "_") && x.assignment(path[:2]) == nil
@@ -113,6 +164,8 @@ func (d *doctor) madeUp(p *patient, gap gaps.Gap) value.Value {
 		return at(merged(d.facts, p.facts), gap.Path)
 	case gaps.Key:
 		return at(parse(d.keys[gap.Path[0]]), gap.Path[1:])
+	case gaps.Undef:
+		return at(p.data, gap.Path)
 	case gaps.Call:
 		for _, mend := range slices.Backward(d.setup) {
 			if mend.Flag == "stub" && (mend.Key == gap.Path[0] || strings.HasPrefix(mend.Key, gap.Path[0]+"(")) {
@@ -121,24 +174,6 @@ func (d *doctor) madeUp(p *patient, gap gaps.Gap) value.Value {
 		}
 	}
 	return nil
-}
-
-func parse(text string) value.Value {
-	v, err := decode.JSON(text)
-	if err != nil {
-		return nil
-	}
-	return types.FromExample(v)
-}
-
-func eachLeaf(v value.Value, path []string, visit func([]string, value.Value)) {
-	hash, isHash := v.(*value.Hash)
-	if len(path) > 0 && (!isHash || hash.Len() == 0) {
-		visit(path, v)
-	}
-	for _, entry := range hash.Entries() {
-		eachLeaf(entry.Value, append(slices.Clip(path), value.Text(entry.Key)), visit)
-	}
 }
 
 // pathToMark returns the way, through hashes, to what holds one of the marks; or nil.
@@ -201,9 +236,15 @@ func (d *doctor) trialsFor(p *patient, gap gaps.Gap, failure *diag.Error) (trial
 	} else if gap.Kind == gaps.Call {
 		name += "." + lastWord(strings.ReplaceAll(gap.Arguments, ", ", "."))
 	}
+	if gap.Kind == gaps.Undef && len(gap.Path) == 1 && d.madeUp(p, gap) == nil && failure == p.best.Err {
+		return []*trial{d.guessTrial(gap, value.Undef, failure)}
+	}
 	text := types.Example(name)
 	empty, none := value.NewHash(0), value.NewArray()
 	values := d.index.usesOf(gap).values(text)
+	if gap.Kind == gaps.Fact && !d.fleet.isRole(gap.Path) {
+		values = append(values, d.index.valuesOf(gap.Path, p.name)...)
+	}
 	if wanted := parse(strings.ReplaceAll(failure.Wanted, types.Mark(""), types.Mark(name))); failure.Code == diag.WrongType && wanted != nil {
 		fits := func(v value.Value) bool { return v.Kind() == wanted.Kind() }
 		if wanted == value.String(types.Mark(name)) { // any text will do
@@ -221,6 +262,8 @@ func (d *doctor) trialsFor(p *patient, gap gaps.Gap, failure *diag.Error) (trial
 			values = append(values, value.NewArray(text))
 		} else if strings.HasPrefix(after, "[") || strings.HasPrefix(after, ".keys") || strings.HasPrefix(after, ".each") {
 			values = append(values, empty)
+		} else if parsesText.MatchString(d.index.line(place)) {
+			values = append(values, value.String("{}"))
 		}
 	}
 	values = append(values, text, empty, none, value.Int(1), value.NewArray(text), value.String("1"), value.Bool(false), value.String("192.0.2.1"),
@@ -237,6 +280,8 @@ func (d *doctor) trialsFor(p *patient, gap gaps.Gap, failure *diag.Error) (trial
 	}
 	return trials
 }
+
+var parsesText = regexp.MustCompile(`(JSON|YAML)\.(parse|load|safe_load)|parse(json|yaml)`)
 
 // afterWord returns what follows a name on a line, past the quote and the bracket that may close it.
 func afterWord(line, word string) string {
@@ -266,6 +311,10 @@ func (d *doctor) guessTrial(gap gaps.Gap, v value.Value, failure *diag.Error) *t
 		if gap.Path[0] == "trusted" {
 			t.Mends = []Mend{nodeMend("*", with(nil, gap.Path, v))}
 		}
+	} else if gap.Kind == gaps.Undef {
+		t.Obstacle = obstacleOf(Key, gap.Path[0], failure)
+		t.Message = "the key '" + t.Name + "' is undef, and the code needs a value"
+		t.Advice = "each node's stand-in is in " + path.Join(Overlay, nodeDataFile("NODE")) + ", above all true data: delete it once you have that"
 	}
 	return t
 }
@@ -281,6 +330,10 @@ func (d *doctor) refinements(p *patient, t *trial, result *Result) []*trial {
 			trials := d.trialsFor(p, gap, result.Err)
 			return trials[:min(len(trials), 5)]
 		}
+	}
+	if g.kind == gaps.Undef && value.IsUndef(g.value) && result.failure() != p.best.failure() { // it is the one, and has no telling type
+		trials := d.trialsFor(p, gaps.Gap{Kind: g.kind, Path: g.path}, result.Err)
+		return trials[:min(len(trials), 4)]
 	}
 	if failure := result.Err; failure.Code == diag.WrongType && failure.Wanted != cmp.Or(p.best.Err.Wanted, "none") && failure.Subject != diag.GotUndef {
 		return d.trialsFor(p, gaps.Gap{Kind: g.kind, Path: g.path}, failure)[:1]

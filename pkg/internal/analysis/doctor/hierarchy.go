@@ -205,6 +205,17 @@ func (d *doctor) cause(p *patient) *trial {
 	return nil
 }
 
+// valuesOf returns the likeliest value that the names of Hiera's files have for a variable, or none.
+func (x *index) valuesOf(variable []string, node string) []value.Value {
+	for _, l := range x.hierarchy() {
+		if at := slices.IndexFunc(l.variables, func(v []string) bool { return slices.Equal(v, variable) }); at >= 0 && len(l.files) > 0 {
+			best := slices.MaxFunc(l.files, func(a, b string) int { return affinity(a, node) - affinity(b, node) })
+			return []value.Value{value.String(l.valuesIn(best)[at])}
+		}
+	}
+	return nil
+}
+
 // affinity is higher for a file that is named as the node is, or after production.
 func affinity(file, node string) int {
 	switch name := strings.TrimSuffix(path.Base(file), path.Ext(file)); {

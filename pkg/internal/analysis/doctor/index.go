@@ -23,6 +23,7 @@ type index struct {
 
 	// These follow the side's module path and Hiera's files.
 	manifests []string
+	mentions  map[string][]string
 	levels    []*level
 	ranking   []distribution
 }
@@ -35,7 +36,7 @@ func (x *index) use(side code.Side) {
 		x.Options.HieraConfig == side.Options.HieraConfig && slices.Equal(x.Stray, side.Stray)
 	x.Side = side
 	if !same {
-		x.manifests, x.levels, x.ranking, x.keyIn = nil, nil, nil, map[string][]string{}
+		x.manifests, x.levels, x.ranking, x.keyIn, x.mentions = nil, nil, nil, map[string][]string{}, map[string][]string{}
 	}
 }
 
@@ -180,7 +181,10 @@ func (x *index) allManifests() []string {
 }
 
 func (x *index) mentioning(word string) []string {
-	return slices.DeleteFunc(slices.Clone(x.allManifests()), func(file string) bool { return !strings.Contains(x.text(file), word) })
+	if _, known := x.mentions[word]; !known {
+		x.mentions[word] = slices.DeleteFunc(slices.Clone(x.allManifests()), func(file string) bool { return !strings.Contains(x.text(file), word) })
+	}
+	return x.mentions[word]
 }
 
 // forTests finds the names of what no server deploys.

@@ -3,13 +3,19 @@ package doctor
 // Modules that the module path lacks: where the repository has them, and empty ones where it has not.
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/input/code"
+	"troupe/pkg/internal/input/puppetfile"
 	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/syntax"
@@ -33,6 +39,27 @@ func (x *index) strayFolders() []string {
 	})
 }
 
+// findModulePath drops a pattern that leads out of the code, as what it would find is the server's alone.
+func (d *doctor) findModulePath() {
+	x := d.index
+	conf := path.Join(x.Options.Code, "environment.conf")
+	found := modulePathLine.FindStringSubmatch(x.text(conf))
+	if _, set := x.Options.Settings["modulepath"]; set || found == nil || x.Settings != nil {
+		return
+	}
+	entries := strings.Split(found[1], ":")
+	kept := slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return strings.ContainsAny(entry, "*?[") && !filepath.IsLocal(entry) })
+	if len(kept) == len(entries) {
+		return
+	}
+	d.prescribe(Obstacle{
+		Kind: Module, Name: "modulepath", Pos: diag.Pos{File: conf}, Message: "the module path has a pattern outside the code",
+		Advice: "add the folders that it finds on the server, if you have them", Mends: []Mend{{Flag: "set", Key: "modulepath", Value: strings.Join(kept, ":")}},
+	})
+}
+
+var modulePathLine = regexp.MustCompile(`(?m)^\s*modulepath\s*=\s*["']?([^"'\s]+)`)
+
 // onPath returns the mend that adds a folder to the module path.
 func (x *index) onPath(folder string) Mend {
 	conf := x.text(path.Join(x.Options.Code, "environment.conf"))
@@ -53,13 +80,17 @@ func (d *doctor) moduleRemedies(p *patient) (trials []*trial) {
 		return nil
 	}
 	for _, folder := range x.strayFolders() {
-		if x.isModule(path.Join(folder, module)) || slices.ContainsFunc(x.folders(folder), func(holder string) bool {
-			return slices.ContainsFunc([]string{"type", "functions", "parser/functions"}, func(kind string) bool {
-				return x.exists(path.Join(holder, "lib/puppet", kind, module+".rb"))
-			})
-		}) {
+		if x.isModule(path.Join(folder, module)) || slices.ContainsFunc(x.folders(folder), func(holder string) bool { return hasPlugin(x.exists, holder, module) }) {
 			o := obstacleOf(Module, x.shown(folder), failure, x.onPath(folder))
 			o.Message += ": it is in " + x.shown(folder) + ", which is not on the module path"
+			trials = append(trials, wideTrial(o))
+		}
+	}
+	for _, folder := range d.packaged() {
+		if name := path.Base(folder); !x.hasModule(name) && (name == module || hasPlugin(paths.Exists, folder, module)) {
+			o := obstacleOf(Module, name, failure, Mend{Flag: "module", Key: name, Value: folder})
+			o.Message += ": there is no module '" + name + "' on the module path"
+			o.Advice = packagedAdvice
 			trials = append(trials, wideTrial(o))
 		}
 	}
@@ -71,6 +102,56 @@ func (d *doctor) moduleRemedies(p *patient) (trials []*trial) {
 		trials = append(trials, setupTrial(o))
 	}
 	return trials
+}
+
+// hasPlugin reports whether a module's Ruby has a resource type or a function of some name.
+func hasPlugin(exists func(string) bool, module, name string) bool {
+	return slices.ContainsFunc([]string{"type", "functions", "parser/functions"}, func(kind string) bool {
+		return exists(path.Join(module, "lib/puppet", kind, name+".rb"))
+	})
+}
+
+const packagedAdvice = "this machine's copy may be of another version"
+
+// packaged lists the modules that are installed on this machine.
+func (d *doctor) packaged() (modules []string) {
+	for _, folder := range d.given.Packaged {
+		found, _ := filepath.Glob(folder + "/*") // the pattern is well formed
+		modules = append(modules, found...)
+	}
+	return modules
+}
+
+// packagedCopy returns the folder in which this machine has a Puppetfile's module, or "". Another author's of that name is none.
+func (d *doctor) packagedCopy(module puppetfile.Module) string {
+	for _, folder := range d.given.Packaged {
+		var metadata struct{ Name string }
+		text, _ := os.ReadFile(path.Join(folder, module.Name, "metadata.json"))
+		if json.Unmarshal(text, &metadata) != nil {
+			continue
+		}
+		owner, _, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(metadata.Name, "/", "-")), "-")
+		if strings.EqualFold(owner, module.Owner) || module.Kind == puppetfile.Git && strings.Contains(strings.ToLower(module.Source), owner) {
+			return path.Join(folder, module.Name)
+		}
+	}
+	return ""
+}
+
+// findModules deals with the Puppetfile's modules that cannot be had.
+func (d *doctor) findModules() {
+	for _, got := range d.site.Unavailable {
+		o := Obstacle{
+			Kind: Module, Name: got.Name, Pos: got.Pos, Message: fmt.Sprintf("cannot get %s: %v", got.Title(), got.Err),
+			Advice: "if nodes need it, name a folder with a copy in place of skip", Mends: []Mend{{Flag: "module", Key: got.Name, Value: code.SkipModule}},
+		}
+		if copied := got.In(d.site.Options.Code); d.index.isModule(copied) {
+			o.Advice, o.Mends[0].Value = "the copy that is there may be of another version", d.index.shown(copied)
+		} else if copied := d.packagedCopy(got.Module); copied != "" {
+			o.Advice, o.Mends[0].Value = packagedAdvice, copied
+		}
+		d.prescribe(o)
+	}
 }
 
 // mayHollow reports whether stand-ins for modules are worth having. With most of the Puppetfile missing they are not.

@@ -39,8 +39,27 @@ type Obstacle struct {
 	Nodes                       []string // none stands for all that fail
 }
 
+// withoutWords say what a failure is due to, where its own message was not worth a second compile.
+var withoutWords = map[string]string{
+	Fact: "a value is missing", System: "this compiles only on another system, such as", Version: "this compiles only with Puppet",
+	Module: "the code needs", Function: "there is no answer from", Host: "there is no answer from", Secrets: "there is no key for",
+}
+
 func obstacleOf(kind, name string, failure *diag.Error, mends ...Mend) Obstacle {
-	return Obstacle{Kind: kind, Name: name, Message: failure.Message, Pos: failure.Pos, Mends: mends}
+	o := Obstacle{Kind: kind, Name: name, Message: failure.Message, Pos: failure.Pos, Mends: mends}
+	if strings.HasPrefix(o.Message, wordless) {
+		o.Message = cmp.Or(withoutWords[kind], o.Message)
+		if kind != Fact && withoutWords[kind] != "" {
+			o.Message += " " + name
+		}
+	}
+	return o
+}
+
+func declined(failure *diag.Error) Obstacle {
+	o := obstacleOf(Declined, cmp.Or(failure.Feature, failure.Message), failure)
+	o.Advice = "real Puppet compiles such nodes, where it is installed and there is no --sandbox"
+	return o
 }
 
 // lasting describes a failure for which no remedy was found.
@@ -54,8 +73,7 @@ func (d *doctor) lasting(p *patient) Obstacle {
 	o := obstacleOf(Broken, "", failure)
 	switch {
 	case failure.Kind == diag.Declined:
-		o.Kind, o.Name = Declined, cmp.Or(failure.Feature, failure.Message)
-		o.Advice = "real Puppet compiles such nodes, where it is installed and there is no --sandbox"
+		o = declined(failure)
 		if call := p.best.failedCall(); call != nil {
 			o.Mends = []Mend{{Flag: "stub", Key: call.Path[0], Value: quote(types.MadeUp), Untried: true}}
 		}
@@ -91,9 +109,7 @@ func (d *doctor) conclude() *Outcome {
 			at, places[identity] = len(outcome.Obstacles), len(outcome.Obstacles)
 			outcome.Obstacles = append(outcome.Obstacles, o)
 		}
-		if nodes := &outcome.Obstacles[at].Nodes; !slices.Contains(*nodes, node) {
-			*nodes = append(*nodes, node)
-		}
+		outcome.Obstacles[at].Nodes = append(outcome.Obstacles[at].Nodes, node)
 	}
 	used := map[string]bool{}
 	for _, p := range d.patients {
@@ -122,8 +138,14 @@ func (d *doctor) conclude() *Outcome {
 			add(o, o.Kind+cmp.Or(o.Name, p.best.failure()), p.name)
 		}
 	}
+	for _, name := range outcome.Nodes {
+		if result := d.healthy[name]; result != nil && result.Declined != nil {
+			o := declined(result.Declined)
+			add(o, o.Kind+o.Name, name)
+		}
+	}
 	for i := range outcome.Obstacles {
-		slices.Sort(outcome.Obstacles[i].Nodes)
+		outcome.Obstacles[i].Nodes = slices.Compact(slices.Sorted(slices.Values(outcome.Obstacles[i].Nodes)))
 	}
 	outcome.Mends = slices.Concat(d.setup, d.nodeMends())
 	for _, key := range slices.Sorted(maps.Keys(used)) {
@@ -149,21 +171,29 @@ func (d *doctor) missingKey(key string, at diag.Pos) Obstacle {
 
 // nodeMends writes the facts and the systems down: what all nodes share, and each node's own.
 func (d *doctor) nodeMends() (mends []Mend) {
-	facts, _ := d.facts.Field("facts").(*value.Hash)
+	// Code can read the facts whole, so a node that was no patient must get none.
+	forAll, forEach := d.facts, (*value.Hash)(nil)
+	if len(d.healthy) > 0 || d.given.Part {
+		forAll, forEach = nil, d.facts
+	}
+	facts, _ := forAll.Field("facts").(*value.Hash)
 	for _, fact := range facts.Entries() {
 		mends = append(mends, Mend{Flag: "fact", Key: value.Text(fact.Key), Value: types.ExampleJSON(fact.Value)})
 	}
-	if trusted := d.facts.Field("trusted"); trusted != nil {
+	if trusted := forAll.Field("trusted"); trusted != nil {
 		mends = append(mends, nodeMend("*", with(nil, []string{"trusted"}, trusted)))
 	}
 	for _, p := range d.patients {
-		own := p.facts
+		own := merged(forEach, p.facts)
 		if p.system != d.asIs[p.name].System {
 			own = with(own, []string{"os"}, value.String(p.system))
 		}
 		for _, name := range append([]string{p.name}, p.twins...) {
 			if own.Len() > 0 {
 				mends = append(mends, nodeMend(name, own))
+			}
+			if certname, _, _ := strings.Cut(name, "@"); p.data.Len() > 0 {
+				mends = append(mends, Mend{Flag: NodeData, Key: certname, Value: types.ExampleJSON(p.data)})
 			}
 		}
 	}
@@ -172,45 +202,4 @@ func (d *doctor) nodeMends() (mends []Mend) {
 
 func nodeMend(name string, entry *value.Hash) Mend {
 	return Mend{Flag: NodeEntry, Key: name, Value: types.ExampleJSON(entry.Copy(0))}
-}
-
-func factName(path []string) string { return strings.TrimPrefix(strings.Join(path, "."), "facts.") }
-
-func quote(text string) string { return types.ExampleJSON(value.String(text)) }
-
-// with returns a copy of a hash, which may be nil, with a value at a path. Hashes on the way are made or kept.
-func with(hash *value.Hash, path []string, v value.Value) *value.Hash {
-	changed := hash.Copy(1)
-	if len(path) > 1 {
-		inner, _ := hash.Field(path[0]).(*value.Hash)
-		v = with(inner, path[1:], v)
-	}
-	changed.PutField(path[0], v)
-	return changed
-}
-
-// at returns what a value has at a path, or nil.
-func at(v value.Value, path []string) value.Value {
-	for _, name := range path {
-		hash, _ := v.(*value.Hash)
-		v = hash.Field(name)
-	}
-	return v
-}
-
-// merged lays one hash over another, at every depth. Either may be nil.
-func merged(under, over *value.Hash) *value.Hash {
-	all := under.Copy(over.Len())
-	for _, entry := range over.Entries() {
-		inner, isHash := entry.Value.(*value.Hash)
-		if earlier, wasHash := all.Get(entry.Key).(*value.Hash); isHash && wasHash {
-			entry.Value = merged(earlier, inner)
-		}
-		all.Put(entry.Key, entry.Value)
-	}
-	return all
-}
-
-func startsWith(path, start []string) bool {
-	return len(path) >= len(start) && slices.Equal(path[:len(start)], start)
 }

@@ -163,7 +163,7 @@ func (d *doctor) hostRemedies(p *patient) (trials []*trial) {
 	}
 	ruby := d.index.rubyOf(failure)
 	needsMore := failure.Kind == diag.Declined && reachesOut.MatchString(ruby) ||
-		failure.Kind == diag.Compile && (failure.Code == diag.MissingLibrary || failure.Code == "" && needsLibrary.MatchString(ruby))
+		failure.Kind == diag.Compile && (failure.Code == diag.MissingLibrary || failure.Code == diag.MissingGem || failure.Code == "" && needsLibrary.MatchString(ruby))
 	const record = "for the real answer, use --record where the call works, and then --replay"
 	switch {
 	case failure.Code == diag.NotRecorded && asked == nil:
@@ -177,7 +177,7 @@ func (d *doctor) hostRemedies(p *patient) (trials []*trial) {
 		trials = append(trials, setupTrial(o))
 	case failure.Code == diag.UnknownFunction && d.mayHollow():
 		stub(Function, call.Path[0], noteOf(failure))
-	case failure.Code == diag.MissingLibrary && failure.Kind == diag.Compile:
+	case failure.Code == diag.MissingGem, failure.Code == diag.MissingLibrary && failure.Kind == diag.Compile:
 		stub(Function, call.Path[0], "it runs only where the library '"+failure.Subject+"' is installed")
 	case needsMore:
 		stub(Host, call.Path[0], "it needs a library, or asks another machine")

@@ -32,8 +32,8 @@ func (x *index) nearFolders() (folders []string) {
 	return folders
 }
 
-// findCode looks for the environment below a folder that is none, and reports whether it found one.
-func (d *doctor) findCode() bool {
+// findCode looks for the environment below a folder that is none.
+func (d *doctor) findCode() {
 	x := d.index
 	signs := func(folder string) (count int) {
 		for _, name := range []string{"environment.conf", "manifests/site.pp", "manifests", "hiera.yaml", "Puppetfile"} {
@@ -47,26 +47,12 @@ func (d *doctor) findCode() bool {
 		return count
 	}
 	folders := x.nearFolders()
-	if len(folders) == 0 || x.exists(x.Options.Code+"/environment.conf") || x.exists(x.Options.Code+"/manifests") {
-		return false
+	if len(folders) == 0 || x.exists(x.Options.Code+"/environment.conf") || x.exists(x.Options.Code+"/manifests") || d.given.Facts && x.exists(x.Options.Code+"/modules") {
+		return
 	}
 	best := slices.MaxFunc(folders, func(a, b string) int { return signs(a) - signs(b) })
-	return signs(best) >= max(2, signs(x.Options.Code)+1) && d.prescribe(Obstacle{
-		Kind: Code, Name: x.shown(best), Message: "the environment is in " + x.shown(best), Mends: []Mend{{Flag: "code", Value: best}},
-	})
-}
-
-// findModules deals with the Puppetfile's modules that cannot be had.
-func (d *doctor) findModules() {
-	for _, got := range d.site.Unavailable {
-		o := Obstacle{
-			Kind: Module, Name: got.Name, Pos: got.Pos, Message: fmt.Sprintf("cannot get %s: %v", got.Title(), got.Err),
-			Advice: "if nodes need it, name a folder with a copy in place of skip", Mends: []Mend{{Flag: "module", Key: got.Name, Value: code.SkipModule}},
-		}
-		if copied := got.In(d.site.Options.Code); d.index.isModule(copied) {
-			o.Advice, o.Mends[0].Value = "the copy that is there may be of another version", d.index.shown(copied)
-		}
-		d.prescribe(o)
+	if signs(best) >= max(2, signs(x.Options.Code)+1) {
+		d.prescribe(Obstacle{Kind: Code, Name: x.shown(best), Message: "the environment is in " + x.shown(best), Mends: []Mend{{Flag: "code", Value: best}}})
 	}
 }
 
@@ -164,7 +150,7 @@ func (x *index) hieraConfigs() (configs []string) {
 	for _, file := range all {
 		name := x.shown(file)
 		if !strings.Contains(name, "hiera") || !hasHierarchy.MatchString(x.text(file)) ||
-			path.Base(file) == "hiera.yaml" && path.Dir(file) != x.Options.Code && x.isModule(path.Dir(file)) || strings.Contains(name, "/spec/") {
+			path.Base(file) == "hiera.yaml" && path.Dir(file) != x.Options.Code && (x.isModule(path.Dir(file)) || x.isModuleData(path.Dir(file))) || strings.Contains(name, "/spec/") {
 			continue
 		}
 		configs = append(configs, file)
@@ -182,7 +168,7 @@ func (x *index) hieraConfigs() (configs []string) {
 			}
 		}
 		scores[file] = 4 * (1 + len(reached))
-		if forServers.MatchString(path.Base(file)) {
+		if forServers.MatchString(path.Base(file)) || name == "hiera.yaml" {
 			scores[file] *= 2
 		}
 		if forTests.MatchString(name) || slices.ContainsFunc(code.HieraOption(x.Snapshot, file, "datadir"), forTests.MatchString) {
@@ -191,6 +177,10 @@ func (x *index) hieraConfigs() (configs []string) {
 	}
 	slices.SortStableFunc(configs, func(a, b string) int { return cmp.Or(scores[b]-scores[a], len(a)-len(b)) })
 	return configs
+}
+
+func (x *index) isModuleData(folder string) bool {
+	return path.Base(folder) == "data" && path.Dir(folder) != x.Options.Code && x.isModule(path.Dir(folder))
 }
 
 var forSecrets = regexp.MustCompile(`(?i)private|secret|secure|vault`)

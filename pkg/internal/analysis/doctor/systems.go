@@ -16,8 +16,11 @@ import (
 	"troupe/pkg/internal/puppet/value"
 )
 
-// stock is a stock system, with its facts in lower case.
-type stock struct{ system, name, family, major, codename string }
+// stock is a stock system, with the names of its release in lower case.
+type stock struct {
+	system, name, family, major, codename string
+	facts                                 value.Value
+}
 
 // distribution is the releases of one, the likeliest first.
 type distribution struct {
@@ -32,7 +35,7 @@ var stocks = sync.OnceValue(func() (all []stock) {
 			text, _ := at(facts, append([]string{"os"}, path...)).(value.String)
 			return strings.ToLower(string(text))
 		}
-		s := stock{system: system, name: fact("name"), family: fact("family"), major: fact("release", "major")}
+		s := stock{system: system, facts: facts, name: fact("name"), family: fact("family"), major: fact("release", "major")}
 		if s.family == "debian" {
 			s.codename = fact("distro", "codename")
 		}

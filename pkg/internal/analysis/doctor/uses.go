@@ -62,6 +62,8 @@ func (x *index) usesOf(gap gaps.Gap) *uses {
 	root := 1
 	if gap.Kind == gaps.Fact {
 		root = 2
+	} else if gap.Kind == gaps.Undef {
+		gap.Kind = gaps.Key
 	} else if gap.Kind != gaps.Key {
 		return nil
 	}

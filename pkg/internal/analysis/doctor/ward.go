@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -40,9 +39,10 @@ type ward struct {
 	revisions map[string]int
 	// files are made up, as are all that the code misses in folders.
 	files, folders []string
-	facts          *value.Hash     // an amendment of every node
+	facts          *value.Hash     // an amendment of every patient
 	shared         [][]string      // the paths that were set in it, in order
-	missed         map[string]bool // the facts that a node which compiles does without
+	missed         map[string]bool // the facts that a patient which compiles does without
+	inVain         map[string]int  // how often a fact was tried on mere suspicion
 	learnt         *value.Hash     // the facts that have helped any node
 }
 
@@ -66,6 +66,7 @@ type patient struct {
 type state struct {
 	system string
 	facts  *value.Hash // its own amendment
+	data   *value.Hash // its own keys, in the place of undef
 	best   *Result
 	known  int // the length of ward.shared that best was compiled with
 	cures  []Obstacle
@@ -96,73 +97,18 @@ type trial struct {
 type guess struct {
 	kind  gaps.Kind
 	path  []string
-	value value.Value
-	own   bool // it is no fact for other nodes
-}
-
-// failure tells one failure from another, whatever the node and the values are. It is "" for none.
-func (r *Result) failure() string {
-	if r.Err == nil {
-		return ""
-	}
-	identity := fmt.Sprint(r.Err.Kind, r.Err.Pos, r.Err.Feature)
-	for _, note := range r.Err.Notes {
-		identity += note.Pos.String()
-	}
-	if len(r.Err.Stack) > 0 && strings.Contains(r.Err.Pos.File, "/functions/") { // it fails for its caller
-		identity += r.Err.Stack[0].Pos.String()
-	}
-	if r.Err.Code != diag.WrongType {
-		identity += string(r.Err.Code) + r.Err.Subject
-	}
-	if file := r.lastAtFailure(gaps.File); file != nil {
-		identity += file.Path[0]
-	}
-	if r.Err.Code == "" && !r.Err.Pos.Known() {
-		identity += r.Err.Message
-	}
-	return identity
-}
-
-func (r *Result) lastAtFailure(kind gaps.Kind) *gaps.Gap {
-	for i, gap := range slices.Backward(r.Gaps) {
-		if gap.Kind == kind && !slices.Contains(r.Files, gap.Path[0]) && gap.Pos.File == r.Err.Pos.File && gap.Pos.Line == r.Err.Pos.Line {
-			return &r.Gaps[i]
-		}
-	}
-	return nil
-}
-
-var functionFile = regexp.MustCompile(`/lib/puppet/(?:parser/)?functions/([\w/]+)\.rb$`)
-
-// failedCall returns the Ruby function, or the unknown one, in which the compile failed; or nil.
-// One that failed to load has no arguments yet.
-func (r *Result) failedCall() *gaps.Gap {
-	name := ""
-	for _, place := range placesOf(r.Err) {
-		if found := functionFile.FindStringSubmatch(place.File); found != nil {
-			name = strings.ReplaceAll(found[1], "/", "::")
-		}
-	}
-	if r.Err.Code == diag.UnknownFunction {
-		name = r.Err.Subject
-	}
-	if last := len(r.Gaps) - 1; r.Failed && last >= 0 && r.Gaps[last].Kind == gaps.Call && (name == "" || name == r.Gaps[last].Path[0]) {
-		return &r.Gaps[last]
-	} else if name != "" {
-		return &gaps.Gap{Kind: gaps.Call, Path: []string{name}}
-	}
-	return nil
+	value value.Value // for an undef key, undef leaves it to the type
+	own   bool        // it is no fact for other nodes
 }
 
 // register makes patients of the nodes that are not healthy, in an order whose beginning is a fair sample.
 func (d *doctor) register(outdated bool) {
 	d.inquiries, d.keys, d.revisions, d.missed = map[string]*inquiry{}, map[string]string{}, map[string]int{}, map[string]bool{}
+	d.inVain = map[string]int{}
 	byBlock := map[string]*patient{}
 	for _, name := range slices.Sorted(maps.Keys(d.asIs)) {
 		result, block := d.asIs[name], d.fleet.bodies[name]
 		if d.healthy[name] != nil {
-			d.noteMissed(result)
 			continue
 		} else if first := byBlock[block]; first != nil && block != "" && len(d.asIs) >= manyNodes && result.Err != nil {
 			first.twins = append(first.twins, name)
@@ -299,19 +245,31 @@ func (d *doctor) visit(ctx context.Context, turn []*patient, brief bool) (map[st
 	if err := d.open(ctx); err != nil {
 		return nil, err
 	}
-	visit := Visit{Cases: map[string]Case{}, Request: gaps.Request{MakeUp: true, Brief: brief, Known: d.keys, Trials: map[string]map[string]string{}, Files: slices.Clip(d.files), Folders: d.folders}}
+	visit := Visit{Cases: map[string]Case{}, Request: gaps.Request{MakeUp: true, Brief: brief, Known: d.keys, Trials: map[string]map[string]string{}, Own: map[string]map[string]string{}, Files: slices.Clip(d.files), Folders: d.folders}}
 	for _, p := range turn {
-		system, facts := p.system, merged(d.facts, p.facts)
+		system, facts, data := p.system, merged(d.facts, p.facts), p.data
 		if t := p.next; t != nil {
 			system = cmp.Or(t.system, system)
 			if t.file != "" {
 				visit.Files = append(visit.Files, t.file)
 			}
-			if g := t.guess; g != nil && g.kind == gaps.Fact {
+			switch g := t.guess; {
+			case g == nil:
+			case g.kind == gaps.Fact:
 				facts = with(facts, g.path, g.value)
-			} else if g != nil {
+			case g.kind == gaps.Undef:
+				data = with(data, g.path, g.value)
+			default:
 				visit.Trials[p.name] = map[string]string{g.path[0]: d.keyWith(g)}
 			}
+		}
+		visit.Own[p.name] = map[string]string{}
+		for _, entry := range data.Entries() {
+			text := ""
+			if !value.IsUndef(entry.Value) {
+				text = types.ExampleJSON(entry.Value)
+			}
+			visit.Own[p.name][value.Text(entry.Key)] = text
 		}
 		visit.Cases[p.name] = Case{System: system, Amendment: types.ExampleJSON(facts)}
 	}
@@ -450,138 +408,3 @@ func (d *doctor) readmit(affected func(*patient) bool) {
 		p.done, p.stale = false, true
 	}
 }
-
-// judge takes a compile's result in. Known is the length of shared that it was made with.
-func (d *doctor) judge(p *patient, result *Result, known int) {
-	t := p.next
-	p.next = nil
-	if t != nil && !p.isHelped(t, result) {
-		if t.explains == nil {
-			p.trials = append(d.refinements(p, t, result), p.trials...)
-		}
-		return
-	}
-	if t != nil {
-		d.keep(p, t)
-	}
-	for key, text := range result.Keys {
-		if _, made := d.keys[key]; !made {
-			d.keys[key] = text
-		}
-	}
-	for _, file := range result.Files {
-		if !slices.Contains(d.files, file) {
-			d.files = append(d.files, file)
-		}
-	}
-	if result.failure() != p.planned {
-		d.endInquiry(p)
-	}
-	p.best, p.known, p.stale = result, known, t != nil && t.Kind == Version // its facts are forgotten
-	p.seen[result.failure()] = true
-}
-
-// isHelped reports whether a trial has taken a patient further.
-func (p *patient) isHelped(t *trial, result *Result) bool {
-	before, now := p.best.Err, result.Err
-	switch {
-	case t.explains != nil:
-		explained := slices.ContainsFunc(t.explains, func(key string) bool { return result.Keys[key] == "" })
-		return explained && (now == nil || result.Declared > 3 && 2*result.Declared >= p.best.Declared)
-	case now == nil:
-		return true
-	case p.seen[result.failure()] || now.Kind == diag.Input:
-		return false
-	case result.Declared != p.best.Declared || t.system != "":
-		return result.Declared > p.best.Declared
-	}
-	return now.Pos.File != before.Pos.File || now.Pos.Line >= before.Pos.Line
-}
-
-// keep makes a trial that has helped part of the treatment.
-func (d *doctor) keep(p *patient, t *trial) {
-	if t.explains != nil && p.best.Err == nil && p.sound == nil {
-		sound := p.state
-		p.sound = &sound
-	} else if q := d.inquiries[p.planned]; t.explains == nil && q != nil && q.remedy == nil {
-		q.remedy = t
-	}
-	if t.file == "" && (t.guess == nil || t.guess.kind == gaps.Fact) {
-		p.cures = append(slices.DeleteFunc(slices.Clone(p.cures), func(o Obstacle) bool {
-			return o.Kind == t.Kind && (o.Name == t.Name || o.Kind == System)
-		}), t.Obstacle)
-	}
-	switch g := t.guess; {
-	case t.system != "":
-		p.system = t.system
-	case t.folder != "" && len(d.banned) == 0 && !slices.Contains(d.folders, t.folder):
-		d.folders = append(d.folders, t.folder)
-	case t.setup && !d.inForce(t.Mends):
-		d.clinic.Tell(t.Kind + ": " + report.Line(t.Name))
-		d.setup = enforce(d.setup, t.Mends)
-		if t.wide {
-			d.startOver(p, t.Kind == Version)
-		}
-	case g != nil && g.kind == gaps.Fact:
-		d.keepFact(p, g)
-	case g != nil:
-		if key, text := g.path[0], d.keyWith(g); text != d.keys[key] {
-			d.keys[key] = text
-			d.revisions[key]++
-			d.readmit(func(other *patient) bool { return other.done && other.best.Keys[key] != "" })
-		}
-	}
-}
-
-// keepFact gives a fact to all nodes, as a real one would be, unless that could change one that compiles.
-func (d *doctor) keepFact(p *patient, g *guess) {
-	earlier := at(d.facts, g.path)
-	if earlier != nil && value.Same(earlier, g.value) && at(p.facts, g.path) == nil {
-		return
-	}
-	if !g.own {
-		d.learnt = with(d.learnt, g.path, g.value)
-	}
-	forAll := !g.own && !d.given.Part && at(p.facts, g.path[:2]) == nil
-	for _, other := range d.current {
-		// One that has got by without it, and fails elsewhere, may be better off so.
-		forAll = forAll && (other.best.failure() == p.best.failure() || !slices.ContainsFunc(other.best.Gaps, func(gap gaps.Gap) bool {
-			return gap.Kind == gaps.Fact && startsWith(g.path, gap.Path)
-		}))
-	}
-	for end := 2; end <= len(g.path); end++ {
-		made := at(d.facts, g.path[:end])
-		replaces := made != nil && (end == len(g.path) || made.Kind() != value.KindHash)
-		forAll = forAll && !d.missed[factName(g.path[:end])] && (!replaces || len(d.current) == 1 && d.done == 0)
-	}
-	if forAll {
-		d.facts, d.shared = with(d.facts, g.path, g.value), append(d.shared, g.path)
-		d.readmit(func(other *patient) bool {
-			retry := other.done && other.best.Err != nil && d.isOutdated(other)
-			if q := d.inquiries[other.best.failure()]; retry && q != nil {
-				q.inVain = min(q.inVain, maxScouts-1)
-			}
-			return retry
-		})
-	} else {
-		p.facts = with(p.facts, g.path, g.value)
-	}
-}
-
-// startOver has all patients compiled again. With forget, what was made up for them is dropped.
-func (d *doctor) startOver(scout *patient, forget bool) {
-	for _, q := range d.inquiries {
-		q.inVain = 0
-	}
-	d.readmit(func(p *patient) bool { return p != scout })
-	if !forget {
-		return
-	}
-	d.facts, d.learnt = nil, nil
-	for _, p := range d.patients {
-		p.facts, p.sound, p.seen = nil, nil, map[string]bool{}
-		p.cures = slices.DeleteFunc(p.cures, func(o Obstacle) bool { return o.Kind == Fact })
-	}
-}
-
-func lastWord(name string) string { return name[strings.LastIndexAny(name, ":.")+1:] }

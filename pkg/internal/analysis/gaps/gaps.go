@@ -3,6 +3,7 @@
 package gaps
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -24,6 +25,7 @@ type Kind string
 const (
 	Fact    Kind = "fact"    // "facts" or "trusted", and the way into it
 	Key     Kind = "key"     // a Hiera key that was made up, and the way into its value
+	Undef   Kind = "undef"   // a Hiera key that came to undef, and the way into what stands in for that
 	File    Kind = "file"    // its path
 	Call    Kind = "call"    // a function that failed or is stubbed
 	DNS     Kind = "dns"     // the type of a question that had no answer
@@ -45,6 +47,8 @@ type Request struct {
 	MakeUp bool                         `msgpack:"make_up,omitempty"`
 	Known  map[string]string            `msgpack:"known,omitempty"`
 	Trials map[string]map[string]string `msgpack:"trials,omitempty"`
+	// Own has, by node, the keys that get a value where they come to undef. One that is "" is made up.
+	Own map[string]map[string]string `msgpack:"own,omitempty"`
 	// Brief spares a compile that met a secret the second one that its error's words would cost: it leaves them out.
 	Brief bool `msgpack:"brief,omitempty"`
 	// Files are those that are made up if they are absent, and so is any below one of Folders.
@@ -61,6 +65,8 @@ type Trail struct {
 	// Keys are those that were made up, with their values in JSON.
 	Keys  map[string]string `msgpack:"keys,omitempty" redact:"safe"`
 	Files []string          `msgpack:"files,omitempty" redact:"safe"` // that were made up
+	// Own are those of the request's that were used, likewise.
+	Own map[string]string `msgpack:"own,omitempty" redact:"safe"`
 	// Declared and Locations are engine.Result's.
 	Declared  int             `msgpack:"declared,omitempty"`
 	Locations map[string]bool `msgpack:"locations,omitempty" redact:"safe"`
@@ -74,22 +80,22 @@ type Trail struct {
 }
 
 const (
-	maxGaps  = 2000
+	maxGaps  = 4000
 	maxDepth = 16
 	maxName  = 1024
 )
 
 // Recorder makes the Trail of one compile.
 type Recorder struct {
-	request *Request
-	node    string
-	hashes  map[*value.Hash]Gap // those in facts and in made-up values, each with its place there
-	met     map[string]met
-	count   int
-	keys    map[string]string
-	files   []string
-	made    []*value.Hash // those of hashes that are in made-up values, in order
-	failed  bool
+	request   *Request
+	node      string
+	hashes    map[*value.Hash]Gap // those in facts and in made-up values, each with its place there
+	met       map[string]met
+	count     int
+	keys, own map[string]string
+	files     []string
+	made      []*value.Hash // those of hashes that are in made-up values, in order
+	failed    bool
 }
 
 type met struct {
@@ -99,7 +105,7 @@ type met struct {
 
 // Watch has a run watched.
 func Watch(run *engine.Run, request *Request, node string) *Recorder {
-	r := &Recorder{request: request, node: node, hashes: map[*value.Hash]Gap{}, met: map[string]met{}, keys: map[string]string{}}
+	r := &Recorder{request: request, node: node, hashes: map[*value.Hash]Gap{}, met: map[string]met{}, keys: map[string]string{}, own: map[string]string{}}
 	run.Host = watchedHost{run.Host, r}
 	run.Gaps = func(facts, trusted *value.Hash) (function.Gaps, function.MissingKey) {
 		r.follow(facts, Fact, []string{"facts"})
@@ -119,7 +125,7 @@ func (r *Recorder) Trail(failure *diag.Error) *Trail {
 		all = append(all, m)
 	}
 	slices.SortFunc(all, func(a, b met) int { return a.order - b.order })
-	trail := &Trail{Keys: r.keys, Files: r.files, Failed: r.failed}
+	trail := &Trail{Keys: r.keys, Own: r.own, Files: r.files, Failed: r.failed}
 	if failure != nil {
 		trail.Marks = types.Marks.FindAllString(failure.Subject+" "+failure.Message, -1)
 		if failure.Code == diag.WrongType {
@@ -127,7 +133,9 @@ func (r *Recorder) Trail(failure *diag.Error) *Trail {
 		}
 	}
 	for _, m := range all[max(0, len(all)-maxGaps):] {
-		if m.Kind != Call || failure != nil && (m.Pos.File == failure.Pos.File || len(trail.Marks) > 0 || r.failed && m.order == r.count) {
+		switch {
+		case failure == nil && (m.Kind == Undef || m.Kind == Call):
+		case m.Kind != Call || m.Pos.File == failure.Pos.File || len(trail.Marks) > 0 || r.failed && m.order == r.count:
 			trail.Gaps = append(trail.Gaps, m.Gap)
 		}
 	}
@@ -162,7 +170,7 @@ func (r *Recorder) follow(v value.Value, kind Kind, path []string) {
 		return
 	}
 	r.hashes[hash] = Gap{Kind: kind, Path: path}
-	if kind == Key {
+	if kind != Fact {
 		r.made = append(r.made, hash)
 	}
 	for _, entry := range hash.Entries() {
@@ -190,12 +198,34 @@ func (r *Recorder) makeUp(names []string, wanted []value.Type, at diag.Pos) valu
 		}
 		text = types.ExampleJSON(example)
 	}
+	r.keys[name] = text
+	r.note(Key, at, name)
+	return r.read(text, Key, name)
+}
+
+// read returns a made-up value, and follows what the code looks for in it.
+func (r *Recorder) read(text string, kind Kind, name string) value.Value {
 	made, err := decode.JSON(text)
 	diag.Check(err)
-	made, r.keys[name] = types.FromExample(made), text
-	r.follow(made, Key, []string{name})
-	r.note(Key, at, name)
+	made = types.FromExample(made)
+	r.follow(made, kind, []string{name})
 	return made
+}
+
+// Undef implements function.Gaps. A key with dots gets no stand-in, which would hide its siblings.
+func (r *Recorder) Undef(key string, wanted func() []value.Type, at diag.Pos) value.Value {
+	if !r.request.MakeUp || strings.Contains(key, ".") {
+		return nil
+	}
+	r.note(Undef, at, key)
+	text, given := r.request.Own[r.node][key]
+	if text = cmp.Or(text, r.own[key]); !given {
+		return nil
+	} else if text == "" {
+		text = types.ExampleJSON(types.Example(key, wanted()...))
+	}
+	r.own[key] = text
+	return r.read(text, Undef, key)
 }
 
 // VariablePath returns the Path of a variable, which has dots for what is inside it. Any fact

@@ -179,6 +179,9 @@ func (c *compile) lookUpMissing(r *resource, s *scope, start int) {
 		if found == nil && given == nil {
 			found = c.standInFor(d, slot)
 		}
+		if c.gaps != nil && value.IsUndef(found) {
+			found = c.noteUndefParameter(d, slot, found)
+		}
 		if found != nil && (!p.initial.exists() || !value.IsUndef(found)) {
 			c.stack[start+slot] = found
 			r.setParameter(p.name, found, given != nil)

@@ -57,7 +57,33 @@ func (c *compile) StandIn(names []string, wanted value.Type) value.Value {
 		return nil
 	}
 	at := c.callPlace()
-	return c.missingKey(names, slices.DeleteFunc([]value.Type{c.receivingType(at), wanted}, func(t value.Type) bool { return t == nil }), at.stepPos())
+	return c.missingKey(names, knownTypes(c.receivingType(at), wanted), at.stepPos())
+}
+
+func knownTypes(all ...value.Type) []value.Type {
+	return slices.DeleteFunc(all, func(t value.Type) bool { return t == nil })
+}
+
+// NoteUndef implements function.Compile.
+func (c *compile) NoteUndef(key string, wanted value.Type) value.Value {
+	if c.gaps == nil {
+		return value.Undef
+	}
+	at := c.callPlace()
+	return value.OrUndef(c.gaps.Undef(key, func() []value.Type { return knownTypes(c.receivingType(at), wanted) }, at.stepPos()))
+}
+
+// noteUndefParameter is NoteUndef for a class's parameter that Hiera has no value for. Found is nil or undef.
+func (c *compile) noteUndefParameter(d *definition, slot int, found value.Value) value.Value {
+	p := &d.unit.params[slot]
+	written := d.params[slot].Default
+	if _, undef := written.(*syntax.Undef); written != nil && !undef {
+		return found
+	}
+	if given := c.gaps.Undef(d.lookupKeys.Keys[slot], func() []value.Type { return knownTypes(c.typeOf(p)) }, p.place.stepPos()); given != nil {
+		return given
+	}
+	return found
 }
 
 // receivingType returns the type of the parameter whose whole default is the call at a place, or nil.
@@ -87,11 +113,7 @@ func (c *compile) standInFor(d *definition, slot int) value.Value {
 	if c.missingKey == nil || p.initial.exists() {
 		return nil
 	}
-	var wanted []value.Type
-	if t := c.typeOf(p); t != nil {
-		wanted = append(wanted, t)
-	}
-	return c.missingKey([]string{d.lookupKeys.Keys[slot]}, wanted, p.place.stepPos())
+	return c.missingKey([]string{d.lookupKeys.Keys[slot]}, knownTypes(c.typeOf(p)), p.place.stepPos())
 }
 
 // wanting codes the error about a parameter's value.

@@ -55,6 +55,8 @@ type Compile interface {
 	StandIn(names []string, wanted value.Type) value.Value
 	// NoteAbsent tells the compile's Gaps, if it has any, that the code found no key in a hash.
 	NoteAbsent(in *value.Hash, key value.Value)
+	// NoteUndef is NoteAbsent for a lookup that has come to undef. It returns the value to go on with. Wanted may be nil.
+	NoteUndef(key string, wanted value.Type) value.Value
 	// NoteAbsentVariable is NoteAbsent for a variable, with dots for what is inside it.
 	NoteAbsentVariable(name string)
 

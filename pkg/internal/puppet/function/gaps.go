@@ -12,6 +12,8 @@ type Gaps interface {
 	Variable(name string, at diag.Pos)
 	// Entry is a key that a hash lacks.
 	Entry(in *value.Hash, key value.Value, at diag.Pos)
+	// Undef is a key that has come to undef, in the data or by default. The compile takes a value that is not nil in its place.
+	Undef(key string, wanted func() []value.Type, at diag.Pos) value.Value
 	// File is a path that the code asked about. The compile takes a content that is found for the file's.
 	File(path string, at diag.Pos) (content string, found bool)
 	// Call is one that a stub has answered; or else that of a Ruby function, or of an unknown one, in which the compile has failed.

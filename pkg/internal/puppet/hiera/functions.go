@@ -49,7 +49,7 @@ func (s *session) answer(q *query, r Request, block function.Block) value.Value 
 			found = s.search(q, value.Text(name), r.Merge)
 		}
 		if found != nil {
-			return r.checked("the value", name, found)
+			return r.checked("the value", name, s.noted(&r, name, found))
 		}
 	}
 	for _, name := range names {
@@ -60,12 +60,20 @@ func (s *session) answer(q *query, r Request, block function.Block) value.Value 
 	if block != nil {
 		return r.checked("the default", r.Names, block.Call1(r.Names))
 	} else if r.Default != nil {
-		return r.checked("the default", r.Names, r.Default)
+		return r.checked("the default", r.Names, s.noted(&r, r.Names, r.Default))
 	}
 	if standIn := s.compile.StandIn(texts(r.Names), r.wanted()); standIn != nil {
 		return r.checked("the stand-in", r.Names, standIn)
 	}
 	panic(s.notFound(q, texts(r.Names)).Raising("Puppet::DataBinding::LookupError"))
+}
+
+// noted tells the compile of an answer that is undef, and returns the one to go on with.
+func (s *session) noted(r *Request, name, answer value.Value) value.Value {
+	if key, single := name.(value.String); single && value.IsUndef(answer) {
+		return s.compile.NoteUndef(string(key), r.wanted())
+	}
+	return answer
 }
 
 // wanted returns the type that the request names, or else the one that its merge gives, or nil.
