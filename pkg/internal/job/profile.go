@@ -51,7 +51,7 @@ func profileNode(ctx context.Context, job *Job) error {
 		return nil
 	}
 	overBudget := func() bool { return request.Budget > 0 && now.compiled.Err == nil && now.time() > request.Budget }
-	for i := 0; i < maxRepeats && (overBudget() || request.Careful && now.time() < quickCompile); i++ {
+	for i := 0; i < maxRepeats && (overBudget() || (request.Careful || now.crowded) && now.time() < quickCompile); i++ {
 		now.repeat(ctx)
 	}
 	answer := Profiled{Profile: now.profile, Explanation: now.compiled.Explanation}
@@ -82,6 +82,7 @@ type measurement struct {
 	compiled *Compiled
 	profile  *profile.Profile
 	elapsed  time.Duration
+	crowded  bool // no compile so far has had a core to itself
 }
 
 func measure(ctx context.Context, job *Job, index int, explain string) *measurement {
@@ -91,7 +92,9 @@ func measure(ctx context.Context, job *Job, index int, explain string) *measurem
 	m := &measurement{job: job, side: side, tape: host.NewTape(side.Run.Host)}
 	side.Run.Host, side.Run.Observer, side.Run.Explain = m.tape, recorder, explain
 	m.compiled = job.Compile(ctx, side)
-	if m.elapsed, m.profile = time.Since(began), recorder.Finish(); m.compiled.Engine != Native {
+	m.elapsed, m.crowded = time.Since(began), recorder.Crowded()
+	m.profile = recorder.Finish()
+	if m.compiled.Engine != Native {
 		m.profile = nil
 	} else if m.profile.FirstUseTotal() > m.profile.Total()/10 {
 		// Not all of first use can be told apart: Ruby's methods and regular expressions are prepared as they run.
@@ -116,6 +119,7 @@ func (m *measurement) repeat(ctx context.Context) {
 	side, recorder := m.side, profile.NewRecorder()
 	side.Run.Host, side.Run.Observer = m.tape.Replay(), recorder
 	m.job.runEngine(ctx, side)
+	m.crowded = m.crowded && recorder.Crowded()
 	m.profile.Refine(recorder.Finish())
 }
 

@@ -29,3 +29,17 @@ func TestOnlyWaitingIsChargedForTimeOffTheCore(t *testing.T) {
 		t.Errorf("the step that was interrupted took %v, the host %v, and the one that worked %v", interrupted, host, busy)
 	}
 }
+
+func TestAnInterruptedCompileIsCrowded(t *testing.T) {
+	for _, waits := range []bool{false, true} {
+		r := NewRecorder()
+		depth := r.Enter(observe.Step{Kind: observe.Host, Waits: waits})
+		r.clock = startClock() // so that nothing before the step counts
+		time.Sleep(10 * time.Millisecond)
+		r.Leave(depth)
+		if r.Crowded() == waits {
+			t.Errorf("a step that waits: %v, crowded: %v", waits, r.Crowded())
+		}
+		r.Finish()
+	}
+}

@@ -37,6 +37,10 @@ func NewRecorder() *Recorder {
 	return r
 }
 
+// Crowded reports whether the compile has so far lacked a core for most of its time.
+// Even its own time is then too long, as others have emptied its caches.
+func (r *Recorder) Crowded() bool { return 2*r.clock.lost > r.clock.last }
+
 // Finish returns the profile. The recorder must not be used again.
 func (r *Recorder) Finish() *Profile {
 	r.Leave(0)
