@@ -23,8 +23,11 @@ func defineDiff(f *command.Flags) command.Body {
 	f.StringVar(&request.To, "to", "", "the new side: a git `REVISION` or a folder (default --code)")
 	f.StringVar(&request.ToPuppet, "to-puppet", "", "the language's `VERSION` on the new side")
 	f.Var((*command.Pairs)(&request.ToFacts), "to-fact", "a fact on the new side, such as os.release.major=13; repeatable")
+	f.StringVar(&request.ToEnvironment, "to-environment", "", "the environment's `NAME` on the new side")
+	f.Var((*command.Pairs)(&request.StandIns.ToMounts), "to-mount", "another folder for a --mount on the new side, as `SERVER_PATH=FOLDER`; repeatable")
+	f.Mark(command.PairPath, "to-mount")
 	f.BoolVar(&request.NoSkip, "no-skip", false, "compile the new side even where the old one read nothing that changed")
-	f.Mark(command.ChoosesSide, "from", "to")
+	f.Mark(command.ChoosesSide, "from", "to", "to-environment", "to-mount")
 	request.Code.Eyaml = code.Placeholder
 	defineCode(f, &request.Code)
 	defineNodes(f, &request.Nodes)

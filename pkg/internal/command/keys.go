@@ -112,7 +112,9 @@ var DispatcherKeys = strings.Fields(`
 	tlsfirst
 	tlskey
 	to
+	to-environment
 	to-fact
+	to-mount
 	to-puppet
 	trace
 	trace-level

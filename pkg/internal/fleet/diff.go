@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,10 +24,10 @@ type DiffRequest struct {
 	From, To string
 	// CodeImplied says that the code's folder is only where the caller happens to be, so To may take its place.
 	CodeImplied bool
-	// ToPuppet and ToFacts hold for the new side only.
-	ToPuppet string
-	ToFacts  map[string]string
-	Checks   check.Options
+	// ToPuppet, ToEnvironment and ToFacts hold for the new side only, as does StandIns.ToMounts.
+	ToPuppet, ToEnvironment string
+	ToFacts                 map[string]string
+	Checks                  check.Options
 	// Assertions are the rules whose new rows are findings.
 	Assertions []Rule
 	Rules      []diff.Rule
@@ -87,7 +88,7 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 	}
 	spec.Types, c.fleet = slices.Sorted(maps.Keys(plugins)), diff.NewFleet(spec.Rules, plugins)
 	err = r.send(ctx, batch{
-		verb: "comparing", spec: job.Spec{Work: job.DiffWork, Detail: job.Encode(&spec)},
+		verb: "comparing", spec: job.Spec{Work: job.DiffWork, Detail: job.Encode(&spec), FormerEnvironment: c.formerEnvironment()},
 		sides: sides.opened, nodes: c.placeNodes(nodes, sides.opened), handle: func(result *nodeResult) error { return c.take(r, result) },
 	})
 	if err != nil {
@@ -137,11 +138,25 @@ func (c *differ) labels(sides *diffSides) (from, to string) {
 	if c.ToPuppet != "" {
 		from, to = from+" as Puppet "+c.Code.Puppet, to+" as Puppet "+c.ToPuppet
 	}
-	if len(c.ToFacts) > 0 {
-		to += " with"
+	if c.ToEnvironment != "" {
+		from, to = from+" in "+c.Code.Environment, to+" in "+c.ToEnvironment
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.ToFacts)) {
-		to += " " + name + "=" + c.ToFacts[name]
+	var with []string
+	for _, pairs := range []map[string]string{c.ToFacts, c.StandIns.ToMounts} {
+		for _, name := range slices.Sorted(maps.Keys(pairs)) {
+			with = append(with, name+"="+pairs[name])
+		}
+	}
+	if len(with) > 0 {
+		to += " with " + strings.Join(with, " ")
 	}
 	return from, to
+}
+
+// formerEnvironment is the old side's name, if the new side has another.
+func (c *differ) formerEnvironment() string {
+	if c.ToEnvironment == "" {
+		return ""
+	}
+	return c.Code.Environment
 }

@@ -34,7 +34,7 @@ func (d *diffSides) close() {
 
 // findSides opens no side yet.
 func (c *differ) findSides(ctx context.Context, d *diffSides) error {
-	if c.From == "" && c.ToPuppet == "" && len(c.ToFacts) == 0 {
+	if c.From == "" && c.ToPuppet == "" && c.ToEnvironment == "" && len(c.ToFacts)+len(c.StandIns.ToMounts) == 0 {
 		return errors.New("--from is missing: name a git revision, a folder of code or saved catalogs, as in --from origin/production")
 	}
 	if err := c.prepareSite(); err != nil {
@@ -44,6 +44,10 @@ func (c *differ) findSides(ctx context.Context, d *diffSides) error {
 }
 
 func (c *differ) openSides(ctx context.Context, r *run, d *diffSides) error {
+	if err := c.StandIns.CheckToMounts(d.from != nil); err != nil {
+		return err
+	}
+	d.to.IsNew = true
 	if d.from != nil && c.From != "" {
 		if err := code.Pair(ctx, d.from, d.to, c.StandIns.ControlBranch); err != nil {
 			return err
@@ -68,7 +72,7 @@ func (c *differ) openSides(ctx context.Context, r *run, d *diffSides) error {
 		}
 		d.opened = append(d.opened, old)
 	}
-	options.Puppet = cmp.Or(c.ToPuppet, options.Puppet)
+	options.Puppet, options.Environment = cmp.Or(c.ToPuppet, options.Puppet), cmp.Or(c.ToEnvironment, options.Environment)
 	latest, err := c.openSideAt(ctx, r, d.to, options)
 	if err != nil {
 		return err

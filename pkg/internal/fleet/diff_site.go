@@ -25,6 +25,8 @@ func (c *differ) prepareSite() error {
 	}
 	switch folders := filepath.SplitList(c.Code.EnvironmentPath); {
 	case len(folders) == 0:
+	case c.ToEnvironment != "":
+		return errors.New("--to-environment is for one environment: name the two folders with --from and --to, in place of --environmentpath")
 	case len(folders) > 1:
 		return errors.New("in a diff, --environmentpath must be one folder")
 	case filepath.Clean(c.Code.Folder) != ".":

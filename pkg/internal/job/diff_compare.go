@@ -63,7 +63,7 @@ func (d *differ) compareSamples(ctx context.Context, before, after *packed.Catal
 	comparison := diff.Comparison{
 		From: before, To: after, FromAgain: d.from.catalogs, ToAgain: d.to.catalogs, FromLikeTo: d.delta == nil,
 		Delta: d.delta, Ask: func(sources []diff.Source) ([][]diff.ServedChange, error) { return d.askServed(ctx, sources) },
-		Rules: d.spec.Rules, Withhold: d.spec.Withhold, ShowValues: d.ShowsValues(),
+		Rules: d.spec.Rules, Untrusted: d.Spec.Sandbox, Withhold: d.spec.Withhold, ShowValues: d.ShowsValues(),
 	}
 	if err := result.Add(&comparison); err != nil {
 		return err

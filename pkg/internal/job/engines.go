@@ -30,6 +30,7 @@ type Side struct {
 	fleet   *fleetHost // or nil
 	trusted bool       // it is not the change under review
 	placed  bool       // the dispatcher has chosen the environment, whichever the classifier names
+	former  string     // a name of its environment that the classifier may use too
 	// parsed, if set, sees the node before the compile takes its values over.
 	parsed func(*engine.Node)
 	ready  *engine.Node // if set, it stands for Node, which need not be parsed
@@ -38,6 +39,9 @@ type Side struct {
 // Side returns the compile that the job's snapshot of that index stands for.
 func (j *Job) Side(index int) Side {
 	side := Side{Code: j.task.Code[index], Options: j.Spec.Sides[index], Node: *j.Node, Run: engine.Run{Host: j.Host}}
+	if index == len(j.Spec.Sides)-1 {
+		side.former = j.Spec.FormerEnvironment
+	}
 	j.joinSite(&side, index)
 	return side
 }
@@ -111,7 +115,7 @@ func parseNode(side *Side) (*engine.Node, *diag.Error) {
 		return side.ready, nil
 	}
 	node, named, failure := inventory.Parse(&side.Node)
-	if name := environmentName(&side.Options); named != "" && named != name && !side.placed {
+	if name := environmentName(&side.Options); named != "" && named != name && named != side.former && !side.placed {
 		return nil, diag.Errorf(diag.Input, "the classifier puts the node in the environment %q, but the code is that of %q", named, name).Coded(diag.OtherEnvironment, named)
 	}
 	if node != nil && side.parsed != nil {

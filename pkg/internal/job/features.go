@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"troupe/pkg/internal/analysis/diff"
 	"troupe/pkg/internal/host/recording"
 	"troupe/pkg/internal/puppet/engine"
 )
@@ -30,6 +31,14 @@ var features = map[string]func(*Spec) bool{
 	"stub-globs": onAnySide(func(o engine.Options) bool {
 		return strings.ContainsAny(strings.Join(slices.Collect(maps.Keys(o.Stubs)), ""), "*?(")
 	}),
+	"former-environment": func(s *Spec) bool { return s.FormerEnvironment != "" },
+	"ignore-by-content": func(s *Spec) bool {
+		if s.Work != DiffWork {
+			return false
+		}
+		spec, err := Decode[DiffSpec](s.Detail)
+		return err != nil || slices.ContainsFunc(spec.Rules, func(r diff.Rule) bool { return r.Tag != "" || r.Value != "" })
+	},
 	"server":    onAnySide(func(o engine.Options) bool { return o.TimeZone != "" || o.IPv6 }),
 	"stand-ins": onAnySide(func(o engine.Options) bool { return o.EyamlPlaceholder || len(o.StandIns)+len(o.Stubs) > 0 }),
 }

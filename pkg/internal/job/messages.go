@@ -30,9 +30,11 @@ type Spec struct {
 	// Work names what to do with each node. It is also the feature that a worker must have.
 	Work string `msgpack:"work"`
 	// Sides holds the options for each of a job's snapshots, in their order.
-	Sides   []engine.Options `msgpack:"sides"`
-	Engine  Engine           `msgpack:"engine"`
-	Timeout time.Duration    `msgpack:"timeout"` // for one compile
+	Sides []engine.Options `msgpack:"sides"`
+	// FormerEnvironment, if set, is another name by which a classifier may know the last side's environment.
+	FormerEnvironment string        `msgpack:"former_environment,omitempty"`
+	Engine            Engine        `msgpack:"engine"`
+	Timeout           time.Duration `msgpack:"timeout"` // for one compile
 	// Sandbox withdraws all that the worker grants, real Puppet too.
 	Sandbox bool `msgpack:"sandbox,omitempty"`
 	// Format is that of the files to send back; with none, no catalog is kept.

@@ -22,6 +22,8 @@ type Comparison struct {
 	// Ask is Delta.Served, of a delta that has the sides' files where they lie.
 	Ask   func([]Source) ([][]ServedChange, error)
 	Rules []Rule
+	// Untrusted says that the new side may try to pass for what a rule hides.
+	Untrusted bool
 	// Withhold keeps all values out of the result, and Private those texts.
 	Withhold bool
 	Private  []string
@@ -203,7 +205,7 @@ func (c *comparer) tagCounts(before, after *packed.Resource) bool {
 // exportedTags compares all that a collector can choose an export by, the names of the classes around it too.
 func (c *comparer) exportedTags(before, after *packed.Resource) {
 	lost, gained := without(before.Tags, after.Tags), without(after.Tags, before.Tags)
-	if (lost != nil || gained != nil) && !c.hidden(c.to, after, "tag") {
+	if (lost != nil || gained != nil) && !c.hiddenWith(c.to, after, "tag", func() (any, any) { return lost, gained }) {
 		detail := describeList(mapTexts(lost, c.scrub), mapTexts(gained, c.scrub))
 		detail.Parameter = "tag"
 		c.add(Changes, c.to, after, report.Change{Action: report.Modified, Detail: detail}, "")
@@ -227,7 +229,7 @@ func (c *comparer) parameter(before, after *packed.Resource, name string) {
 		oldValue, newValue, resized = c.steady(c.from.sample(before, name), c.to.sample(after, name))
 	}
 	same := equal(oldValue, newValue)
-	if same && !remarked && !resized || c.hidden(c.to, after, name) {
+	if same && !remarked && !resized || c.hiddenWith(c.to, after, name, func() (any, any) { return oldValue, newValue }) {
 		return
 	}
 	change, unseen, section := report.Change{Action: report.Modified}, "", Changes
@@ -314,21 +316,6 @@ func describeList(before, after any) report.Detail {
 		return strings.Join(texts, ", ")
 	}
 	return report.Detail{Form: report.Values, Old: join(before), New: join(after)}
-}
-
-// hidden applies the rules to one change, and counts it. A rule for a file holds for its fragments too.
-func (c *comparer) hidden(side *view, r *packed.Resource, parameter string) bool {
-	for i, rule := range c.Rules {
-		file := side.fileBuiltBy(r)
-		if rule.hides(r.Key, parameter) || file != nil && rule.hides(packed.Key{Type: "File", Title: pathOf(file)}, "content") {
-			if c.Hidden == nil {
-				c.Hidden = make([]int, len(c.Rules))
-			}
-			c.Hidden[i]++
-			return true
-		}
-	}
-	return false
 }
 
 // add completes a change from its resource.

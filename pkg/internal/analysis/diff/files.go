@@ -15,7 +15,7 @@ import (
 func (d *Delta) ChangedFiles(skip func(name string) bool) (changed []string) {
 	var roots []string
 	for _, mount := range slices.Concat(d.from.Mounts(), d.to.Mounts()) {
-		if _, isLink := mount.Target(); !isLink {
+		if _, isLink := mount.Target(); !isLink || d.leadsApart(mount.Path) {
 			roots = append(roots, mount.Path)
 		}
 	}
@@ -31,6 +31,12 @@ func (d *Delta) ChangedFiles(skip func(name string) bool) (changed []string) {
 		d.walk(root, 0, passes, func(name string) { changed = append(changed, name) })
 	}
 	return sortedSet(changed)
+}
+
+// leadsApart reports whether both sides have a link at a path, each to another place.
+func (d *Delta) leadsApart(name string) bool {
+	before, after := d.from.realName(name), d.to.realName(name)
+	return before != after && before != name && after != name
 }
 
 // maxWalkDepth ends a walk through links that form a loop.
@@ -102,7 +108,7 @@ func (d *Delta) Unread(changed, read []string) []string {
 
 // identity describes a file as its own file system does.
 func (c Code) identity(name string) fs.FileInfo {
-	mount, inner, _ := c.MountOf(name)
+	mount, inner, _ := c.MountOf(c.realName(name))
 	if mount.FS == nil {
 		return nil
 	}

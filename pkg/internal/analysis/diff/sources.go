@@ -121,7 +121,7 @@ func (c *comparer) served() error {
 		f := c.fetches[i]
 		for _, change := range changes {
 			c.Served = append(c.Served, change.names()...)
-			if f.before != nil && !c.hidden(c.to, f.after, f.parameter) {
+			if f.before != nil && !c.hiddenWith(c.to, f.after, f.parameter, func() (any, any) { return c.servedContents(change) }) {
 				c.servedChange(f, change)
 			}
 		}
@@ -160,6 +160,19 @@ func (c *comparer) servedChange(f fetch, change ServedChange) {
 	if before.Kind == after.Kind && before.Runs != after.Runs {
 		add(report.Detail{Form: report.Values, Summary: what + " has another mode", Old: modeOf(before), New: modeOf(after)})
 	}
+}
+
+// servedContents gives none unless all that changed is the content of a file.
+func (c *comparer) servedContents(change ServedChange) (before, after any) {
+	if !change.Content || change.Old.Runs != change.New.Runs {
+		return nil, nil
+	}
+	oldText, readOld := c.Delta.from.contentOf(change.Old)
+	newText, readNew := c.Delta.to.contentOf(change.New)
+	if !readOld || !readNew {
+		return nil, nil
+	}
+	return oldText, newText
 }
 
 func modeOf(file ServedFile) string {

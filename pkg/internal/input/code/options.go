@@ -53,7 +53,7 @@ func (o Options) Engine() engine.Options {
 	return options
 }
 
-// StandIns supply what a server has and a clone lacks. They apply to each side alike.
+// StandIns supply what a server has and a clone lacks. But for ToMounts, they apply to each side alike.
 type StandIns struct {
 	Puppetfile, Offline            bool
 	Modules                        map[string]string // a folder, or SkipModule
@@ -64,6 +64,7 @@ type StandIns struct {
 	TrustedSources []string
 
 	Mounts            map[string]string // by the server's path
+	ToMounts          map[string]string // in place of those, on the new side of a diff
 	Overlays, Private []string
 	// Data, MissingData and Stubs have values in JSON.
 	Data, MissingData, Stubs map[string]string
@@ -74,7 +75,9 @@ type StandIns struct {
 const SkipModule = "skip"
 
 // MovesFiles reports whether the snapshot has files at paths where this machine has not.
-func (s *StandIns) MovesFiles() bool { return len(s.Mounts)+len(s.Overlays)+len(s.Files) > 0 }
+func (s *StandIns) MovesFiles() bool {
+	return len(s.Mounts)+len(s.ToMounts)+len(s.Overlays)+len(s.Files) > 0
+}
 
 func (s *StandIns) cacheFolder() string {
 	if s.ModuleCache != "" {

@@ -24,6 +24,8 @@ type Origin struct {
 	Code  string
 	// Trusted says that the origin is not the change under review.
 	Trusted bool
+	// IsNew says that it is the new side of a diff.
+	IsNew bool
 	// Branch, if set, is what :control_branch stands for on this side.
 	Branch string
 	// repository holds code, or is nil if no side is a revision.

@@ -135,7 +135,7 @@ type layout struct {
 func (o *Opener) privacy(ctx context.Context, m *mounter, options *engine.Options, known *settings.Settings) (snapshot.Privacy, error) {
 	l := &layout{code: m.code, root: options.Code, realRoot: m.realRoot(options.Code), needed: pathSet{}, mounted: pathSet{}, private: pathSet{}, outside: pathSet{}}
 	l.findNeeded(options, known)
-	for _, folder := range o.StandIns.Mounts {
+	for _, folder := range o.StandIns.mountedFolders() {
 		l.mounted.add(paths.Absolute(folder), path.Join(l.root, folder))
 	}
 	l.askGit(ctx, o)
@@ -147,6 +147,7 @@ func (o *Opener) privacy(ctx context.Context, m *mounter, options *engine.Option
 			return snapshot.Privacy{}, err
 		}
 	}
+	o.markMountedSecrets(ctx, l)
 	for folder := range l.needed {
 		for name := range l.outside {
 			// A datadir beside the code is read through the host.

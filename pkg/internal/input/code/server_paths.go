@@ -1,12 +1,9 @@
 package code
 
 import (
-	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,21 +26,7 @@ func (o *Opener) mountServerPaths(m *mounter, options *engine.Options) error {
 			m.put(snapshot.Link(at, options.Code))
 		}
 	}
-	mounts := o.StandIns.Mounts
-	for _, given := range slices.Sorted(maps.Keys(mounts)) {
-		at := path.Clean(given)
-		if filepath.IsLocal(at) {
-			at = path.Join(options.Code, at)
-		}
-		if !path.IsAbs(at) || paths.Within(at, options.Code) {
-			return fmt.Errorf("--mount: %s must be an absolute path, or one inside the code, that does not hold the code itself", given)
-		}
-		if err := m.place("--mount "+given, at, mounts[given], options.Code); err != nil {
-			return err
-		}
-	}
-	m.build()
-	return m.err
+	return o.mountFolders(m, options.Code)
 }
 
 // mountCodeFolders serves a repository that is deployed as the server's whole code folder.

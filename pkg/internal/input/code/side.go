@@ -81,7 +81,7 @@ func (o *Opener) OpenAt(ctx context.Context, at *Origin, options engine.Options)
 	stray := slices.Concat(m.findStrayData(path.Join(options.Code, "hiera.yaml"), &options), m.findStrayData(global, &options))
 	for _, folder := range stray {
 		// A global layer's data is expected to lie beside it.
-		if !folder.Missing && at.Holds(folder.Folder) {
+		if !folder.Missing && (at.Holds(folder.Folder) || o.StandIns.differsBySide(folder.Folder)) {
 			continue
 		}
 		if folder.Missing || o.Compared || !paths.Within(path.Dir(global), folder.Folder) || global == "" {
