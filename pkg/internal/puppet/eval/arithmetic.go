@@ -174,18 +174,18 @@ func (o *operation) onCollection(c *compile, a, b value.Value) value.Value {
 	case *value.Array:
 		switch o.op {
 		case syntax.Add:
-			return c.concatenate(a.Items, operands(b))
+			return c.concatenate(a, operands(b))
 		case syntax.ShiftLeft:
-			return c.concatenate(a.Items, []value.Value{value.Bounded(b)})
+			return c.concatenate(a, []value.Value{value.Bounded(b)})
 		case syntax.Subtract:
-			return c.without(a.Items, operands(b))
+			return value.NewArray(value.Without(a.Items, operands(b), c.budget.Tick)...)
 		}
 	case *value.Hash:
 		switch o.op {
 		case syntax.Add:
 			added := asHash(b)
 			c.budget.Collection(a.Len() + added.Len())
-			return a.Merge(added)
+			return c.growing.hashes.Join(a, added)
 		case syntax.Subtract:
 			return withoutKeys(a, b)
 		case syntax.ShiftLeft:
@@ -219,19 +219,9 @@ func operands(v value.Value) []value.Value {
 	return []value.Value{v}
 }
 
-func (c *compile) concatenate(a, b []value.Value) *value.Array {
-	c.budget.Collection(len(a) + len(b))
-	items := make([]value.Value, len(a)+len(b))
-	copy(items[copy(items, a):], b)
-	return &value.Array{Items: items}
-}
-
-func (c *compile) without(items, removed []value.Value) *value.Array {
-	kept := slices.DeleteFunc(slices.Clone(items), func(item value.Value) bool {
-		c.budget.Tick()
-		return slices.ContainsFunc(removed, func(other value.Value) bool { return value.RubyEqual(item, other) })
-	})
-	return &value.Array{Items: slices.Clip(kept)}
+func (c *compile) concatenate(a *value.Array, b []value.Value) *value.Array {
+	c.budget.Collection(len(a.Items) + len(b))
+	return c.growing.arrays.Join(a, b)
 }
 
 func withoutKeys(hash *value.Hash, keys value.Value) *value.Hash {

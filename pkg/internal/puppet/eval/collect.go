@@ -193,7 +193,7 @@ func (c *compile) runCollector(k *collector) bool {
 	if c.observer != nil {
 		defer c.observer.Leave(c.observer.Enter(observe.Step{Kind: observe.Collector, Name: k.table.kind.name, Pos: k.place.stepPos()}))
 	}
-	before := len(k.collected)
+	c.justTaken = c.justTaken[:0]
 	var narrowed bool
 	if c.positions, narrowed = k.table.candidates(c.positions[:0], k.query); narrowed {
 		slices.Sort(c.positions)
@@ -209,19 +209,22 @@ func (c *compile) runCollector(k *collector) bool {
 	if k.exported && !k.imported {
 		k.imported = true
 		c.importExports(k)
-		k.table.forgetIndexes()
 	}
-	found := k.collected[before:]
-	if len(found) > 0 && len(k.params) > 0 && !slices.Contains(c.collecting, k.scope.source) {
-		c.collecting = append(c.collecting, k.scope.source)
+	found := c.justTaken
+	if len(found) > 0 && len(k.params) > 0 {
+		if c.collecting == nil {
+			c.collecting = map[*definition]bool{}
+		}
+		c.collecting[k.scope.source] = true
 	}
-	for _, r := range found {
+	for _, position := range found {
+		r := k.table.resources[position]
 		r.virtual = false
 		if len(k.params) > 0 {
 			// Puppet builds the override as a resource, which takes the defaults of the collector's scope.
 			params := k.scope.appendDefaults(slices.Clip(k.params), r.kind)
 			c.applyOverride(r, &override{r.kind, r.title, params, k.scope.source, k.place})
-			c.noteChanged(k.table, params)
+			c.noteChanged(k.table, position, params)
 		}
 	}
 	return len(found) > 0
@@ -238,6 +241,7 @@ func (k *collector) take(position int32) {
 	c := k.scope.base.c
 	at, _ := slices.BinarySearch(k.taken, position)
 	k.taken = slices.Insert(c.positionArena.grow(k.taken, 1), at, position)
+	c.justTaken = append(c.justTaken, position)
 	k.collected = c.listArena.append(k.collected, k.table.resources[position])
 }
 

@@ -54,12 +54,14 @@ type compile struct {
 	lastRead  *scope // see classScope
 	shadowed  bool   // Ruby has set a variable, which may hide one that has a slot
 
+	growing growing
+
 	// The catalog.
 	classes []string
 
 	// What waits for the end.
 	collectors     []*collector
-	collecting     []*definition // whose collectors have overridden something
+	collecting     map[*definition]bool // whose collectors have overridden something
 	overrides      []*override
 	exporters      map[*resource]string // of collected resources
 	aliasesChanged bool

@@ -123,7 +123,7 @@ func include(c *compile, s *scope, call *function.Call) value.Value {
 func contain(c *compile, s *scope, call *function.Call) value.Value {
 	classes := c.classesNamed(call.Args)
 	for _, class := range c.includeClasses(s, classes) {
-		if !slices.Contains(class.parts().containers, s.resource) {
+		if !s.resource.contains(class) {
 			c.addEdge(s.resource, class)
 		}
 	}
@@ -134,9 +134,8 @@ func require(c *compile, s *scope, call *function.Call) value.Value {
 	classes := c.classesNamed(call.Args)
 	c.includeClasses(s, classes)
 	for _, class := range classes {
-		required := value.AppendFlat(nil, value.OrUndef(s.resource.get(requireAttr)))
-		required = append(slices.DeleteFunc(required, value.IsUndef), class.ref.AsPlain())
-		s.resource.set(param{name: requireAttr, value: &value.Array{Items: required}, source: s.resource.source})
+		required := c.growing.withRequirement(s.resource.get(requireAttr), class.ref)
+		s.resource.set(param{name: requireAttr, value: required, source: s.resource.source})
 	}
 	return c.classRefs(classes)
 }

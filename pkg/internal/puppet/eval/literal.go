@@ -49,6 +49,7 @@ func (t *translator) interpolation(node *syntax.Interpolation) expr {
 	return func(f *frame) value.Value {
 		c := f.c
 		start, raw := len(c.text), false
+		var head value.String // a long first part, which is not copied
 		for i := range parts {
 			if text, ok := parts[i].literal.(value.String); ok {
 				c.text = append(c.text, text...)
@@ -56,11 +57,21 @@ func (t *translator) interpolation(node *syntax.Interpolation) expr {
 			} else {
 				v := parts[i].evaluate(f)
 				c.at = at
-				c.text = c.appendText(c.text, start, v)
+				if text, ok := v.(value.String); i == 0 && ok && c.growing.texts.Suits(text) {
+					head = text
+				} else {
+					c.text = c.appendText(c.text, start-len(head), v)
+				}
 				raw = value.BytesAfter(raw, i == 0, v)
 			}
 		}
-		result := value.String(c.text[start:])
+		var result value.String
+		if head == "" {
+			result = value.String(c.text[start:])
+		} else {
+			c.budget.String(len(head) + len(c.text) - start)
+			result = c.growing.texts.Join(head, c.text[start:])
+		}
 		if raw {
 			result = value.Bytes(string(result))
 		}

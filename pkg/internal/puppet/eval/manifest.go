@@ -18,6 +18,7 @@ type mainManifest struct {
 	definitions []*definition
 	named       map[definitionKey]*definition
 	patterns    []*definition // the node blocks with a regular expression
+	matcher     regex.List    // their expressions
 	hasNodes    bool
 	functions   map[string]declaration[*syntax.Function]
 	aliases     map[string]declaration[*syntax.TypeAlias]
@@ -57,6 +58,7 @@ func (m *mainManifest) add(f *file) {
 		m.hasNodes = m.hasNodes || d.kind == nodeKind
 		if d.pattern != nil {
 			m.patterns = append(m.patterns, d)
+			m.matcher.Add(d.pattern)
 		}
 	}
 	for _, node := range f.Definitions {
@@ -131,10 +133,9 @@ func (m *mainManifest) blockNamed(name string) (*definition, *match) {
 	if d := m.named[definitionKey{nodeKind, name}]; d != nil {
 		return d, nil
 	}
-	for _, d := range m.patterns {
-		if groups := d.pattern.Find(name, 0); groups != nil {
-			return d, &match{subject: name, pattern: d.pattern, groups: groups}
-		}
+	if at := m.matcher.First(name); at >= 0 {
+		d := m.patterns[at]
+		return d, &match{subject: name, pattern: d.pattern, groups: d.pattern.Find(name, 0)}
 	}
 	return nil, nil
 }

@@ -214,6 +214,9 @@ func (o *operation) matches(f *frame, subject, pattern value.Value) bool {
 
 // includes is "sought in whole".
 func (s *scope) includes(whole, sought value.Value) bool {
+	if found, known := s.base.c.growing.members.Has(whole, sought); known {
+		return found
+	}
 	switch whole := whole.(type) {
 	case value.String:
 		switch sought := sought.(type) {

@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"slices"
-
 	"troupe/pkg/internal/puppet/syntax"
 	"troupe/pkg/internal/puppet/value"
 )
@@ -68,7 +66,7 @@ func (c *compile) overrideParam(r *resource, p param) {
 		panic(p.place.errorf("'%s' is set on %s already, and only a collector or an inheriting class can change it", p.name, r).
 			WithNote(current.place.pos(), "it is first set here"))
 	case p.place.adds:
-		p.value = &value.Array{Items: slices.Clip(value.AppendFlat(value.AppendFlat(nil, current.value), p.value))}
+		p.value = c.growing.withAddition(current.value, p.value)
 	}
 	c.aliasesChanged = c.aliasesChanged || p.name == aliasAttr
 	r.set(p)
@@ -77,7 +75,7 @@ func (c *compile) overrideParam(r *resource, p param) {
 // mayOverride reports whether code may change what owner has set. Puppet allows
 // that to a subclass, and from then on to any code whose collector has overridden something.
 func (c *compile) mayOverride(code, owner *definition) bool {
-	for code != nil && !slices.Contains(c.collecting, code) {
+	for code != nil && !c.collecting[code] {
 		if code.parent == "" {
 			return false
 		}

@@ -56,6 +56,14 @@ func (r *resource) ownParts() *rareParts {
 	return r.rare
 }
 
+// contains searches the shorter of the two lists that hold the edge.
+func (r *resource) contains(class *resource) bool {
+	if contents := r.parts().contents; len(contents) < len(class.parts().containers) {
+		return slices.Contains(contents, class)
+	}
+	return slices.Contains(class.parts().containers, r)
+}
+
 // note keeps track of the checks that a parameter calls for.
 func (r *resource) note(p *param) {
 	r.related = r.related || p.name.is(relational)

@@ -26,6 +26,7 @@ type workspace struct {
 	calls     []*activation
 	frames    []*localFrame
 	positions []int32 // of a collector's candidates
+	justTaken []int32 // the positions that the running collector has taken
 	edges     []byte  // of the catalog that is being encoded
 	shown     []param // of the resource that is being encoded
 	ends      []end   // of an arrow

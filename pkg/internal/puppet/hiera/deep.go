@@ -192,18 +192,22 @@ func (m *deepMerger) mergeArray(source *value.Array, dest value.Value) value.Val
 
 // knockOut takes the steps of Ruby's delete_if, as source and dest may be one array.
 func (m *deepMerger) knockOut(source, dest *value.Array) {
+	var unwanted []value.Value
+	removeUnwanted := func() { dest.Items, unwanted = value.Without(dest.Items, unwanted, m.budget.Tick), nil }
 	read, kept := 0, 0
 	for ; read < len(source.Items); read++ {
 		item := source.Items[read]
 		if m.knockedOut(item) {
-			remove(dest, m.target(item.(value.String)))
-			remove(dest, item.(value.String))
+			if unwanted = append(unwanted, m.target(item.(value.String)), item); source == dest {
+				removeUnwanted()
+			}
 			continue
 		}
 		source.Items[kept] = item
 		kept++
 	}
 	source.Items = source.Items[:min(kept, len(source.Items))]
+	removeUnwanted()
 }
 
 // rubyOrder is Ruby's <=>, and fails where that has no answer.

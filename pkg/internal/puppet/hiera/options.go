@@ -21,6 +21,7 @@ type optionTable struct {
 	source   *datum
 	exact    map[string]*keyOptions
 	patterns []*keyOptions
+	matcher  regex.List                        // their expressions
 	matched  source.Table[string, *keyOptions] // what the patterns give, by key
 	matches  atomic.Int64
 	faulty   bool // some entry fails each lookup that it applies to
@@ -29,7 +30,6 @@ type optionTable struct {
 }
 
 type keyOptions struct {
-	pattern    *regex.Regexp
 	merge      strategy
 	convertTo  []value.Value // a type or its name, and more arguments for new
 	fault      *diag.Error
@@ -59,10 +59,8 @@ func (t *optionTable) find(root string) *keyOptions {
 }
 
 func (t *optionTable) match(root string) *keyOptions {
-	for _, options := range t.patterns {
-		if options.pattern.Match(root) {
-			return options
-		}
+	if at := t.matcher.First(root); at >= 0 {
+		return t.patterns[at]
 	}
 	return &noOptions
 }
@@ -114,10 +112,10 @@ func (t *optionTable) add(entry value.Entry, first bool) {
 	}
 	t.faulty = t.faulty || options.fault != nil || options.mergeFault != nil
 	if isPattern {
-		var err error
-		options.pattern, err = regex.Compile(string(text), 0)
+		pattern, err := regex.Compile(string(text), 0)
 		diag.Check(err)
 		t.patterns = append(t.patterns, options)
+		t.matcher.Add(pattern)
 	} else if !value.IsUndef(entry.Value) {
 		t.exact[name] = options
 	}

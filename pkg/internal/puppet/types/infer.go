@@ -98,8 +98,17 @@ func detailsOf(items []value.Value, depth int) []*dataType {
 
 func commonOf(items []value.Value, depth int) *dataType {
 	t := undefType
-	for _, item := range items {
-		t = common(t, infer(item, depth+1))
+	for i := 0; i < len(items); {
+		// An Enum takes a row of strings in one step.
+		var words []string
+		for ; i < len(items) && len(t.words) > 1 && items[i].Kind() == value.KindString; i++ {
+			words = append(words, string(items[i].(value.String)))
+		}
+		if words != nil {
+			t = enumOf(append(words, t.words...), false)
+		} else {
+			t, i = common(t, infer(items[i], depth+1)), i+1
+		}
 	}
 	return t
 }

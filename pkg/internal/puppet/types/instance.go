@@ -1,6 +1,7 @@
 package types
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"troupe/pkg/internal/budget"
@@ -164,6 +165,10 @@ func (t *dataType) hasText(text string) bool {
 }
 
 func (t *dataType) hasWord(text string) bool {
+	if !t.flag && len(t.words) > 16 {
+		_, found := slices.BinarySearch(t.words, text)
+		return found
+	}
 	for _, word := range t.words {
 		if word == text || t.flag && value.EqualFold(word, text) {
 			return true

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync/atomic"
 
 	"troupe/pkg/internal/diag"
 )
@@ -14,7 +15,7 @@ import (
 // changes but by Replace, and goroutines may share it. A nil *Hash reads as empty.
 type Hash struct {
 	entries []Entry
-	index   []int32 // open addressing over entries, from 1; nil while the hash is small
+	index   []int32 // open addressing over entries, from 1; nil while the hash is small. See filed.
 	Frozen  bool    // Ruby may not change it, as with facts
 	// HasDefault marks a hash that Ruby made with an answer for absent keys, which is lost.
 	HasDefault bool
@@ -79,10 +80,32 @@ func (h *Hash) Find(key Value) int {
 		return h.findString(string(text))
 	}
 	at := h.findOther(key)
-	if rich, ok := key.(Rich); ok && at >= 0 && (rich.TypeName() == "Timespan" || rich.TypeName() == "Timestamp") {
+	if rich, ok := key.(Rich); ok && at >= 0 && isTime(rich) {
 		panic(diag.Decline("finding a %s among keys, which Ruby does by its address", rich.TypeName()))
 	}
 	return at
+}
+
+func isTime(v Rich) bool { return v.TypeName() == "Timespan" || v.TypeName() == "Timestamp" }
+
+// filed returns the position in a slot of the index, or -1 if it is free. A HashJoiner
+// may fill further slots for a longer hash, at any time, and to this one they are still free.
+func (h *Hash) filed(slot uint64) int {
+	if at := int(atomic.LoadInt32(&h.index[slot])) - 1; at < len(h.entries) {
+		return at
+	}
+	return -1
+}
+
+func (h *Hash) copyIndex() []int32 {
+	if len(h.entries) < longList {
+		return slices.Clone(h.index)
+	}
+	index := make([]int32, len(h.index))
+	for slot := range index {
+		index[slot] = int32(h.filed(uint64(slot)) + 1)
+	}
+	return index
 }
 
 func (h *Hash) findOther(key Value) int {
@@ -90,12 +113,11 @@ func (h *Hash) findOther(key Value) int {
 		return slices.IndexFunc(h.Entries(), func(entry Entry) bool { return Same(entry.Key, key) })
 	}
 	mask := uint64(len(h.index) - 1)
-	for slot := hashCode(key, 0) & mask; h.index[slot] != 0; slot = (slot + 1) & mask {
-		if at := int(h.index[slot] - 1); Same(h.entries[at].Key, key) {
+	for slot := hashCode(key, 0) & mask; ; slot = (slot + 1) & mask {
+		if at := h.filed(slot); at < 0 || Same(h.entries[at].Key, key) {
 			return at
 		}
 	}
-	return -1
 }
 
 func (h *Hash) findString(key string) int {
@@ -111,13 +133,15 @@ func (h *Hash) findString(key string) int {
 		return -1
 	}
 	mask := uint64(len(h.index) - 1)
-	for slot := maphash.String(seed, key) & mask; h.index[slot] != 0; slot = (slot + 1) & mask {
-		at := int(h.index[slot] - 1)
+	for slot := maphash.String(seed, key) & mask; ; slot = (slot + 1) & mask {
+		at := h.filed(slot)
+		if at < 0 {
+			return -1
+		}
 		if text, ok := h.entries[at].Key.(String); ok && string(text) == key {
 			return at
 		}
 	}
-	return -1
 }
 
 // Put sets key to v. A key that is there already keeps its place.
@@ -151,7 +175,7 @@ func (h *Hash) Copy(extra int) *Hash {
 		return NewHash(extra)
 	}
 	entries := append(make([]Entry, 0, len(h.entries)+extra), h.entries...)
-	return &Hash{entries: entries, index: slices.Clone(h.index), HasDefault: h.HasDefault}
+	return &Hash{entries: entries, index: h.copyIndex(), HasDefault: h.HasDefault}
 }
 
 // WithValues returns a hash with the same keys, and the values that convert gives.
@@ -160,7 +184,7 @@ func (h *Hash) WithValues(convert func(Entry) Value) *Hash {
 	for i, entry := range h.entries {
 		entries[i] = Entry{entry.Key, convert(entry)}
 	}
-	return &Hash{entries: entries, index: slices.Clone(h.index)}
+	return &Hash{entries: entries, index: h.copyIndex()}
 }
 
 // Merge returns a new hash with the entries of h, and then those of other.
@@ -186,16 +210,21 @@ func (h *Hash) reindex() {
 	}
 }
 
-func (h *Hash) insert(at int) {
+func (h *Hash) insert(at int) { *h.freeSlot(h.entries[at].Key) = int32(at + 1) }
+
+func (h *Hash) freeSlot(key Value) *int32 {
 	mask := uint64(len(h.index) - 1)
-	slot := hashCode(h.entries[at].Key, 0) & mask
+	slot := hashCode(key, 0) & mask
 	for h.index[slot] != 0 {
 		slot = (slot + 1) & mask
 	}
-	h.index[slot] = int32(at + 1)
+	return &h.index[slot]
 }
 
-// hashCode is equal for values that are the Same. It looks only two levels deep.
+// hashDepth is how far hashCode looks into a value.
+const hashDepth = 16
+
+// hashCode is equal for values that are the Same, and, but for times, for those that are RubyEqual.
 func hashCode(v Value, depth int) uint64 {
 	switch v := v.(type) {
 	case String:
@@ -203,18 +232,33 @@ func hashCode(v Value, depth int) uint64 {
 	case Int:
 		return maphash.Comparable(seed, v)
 	case Float:
+		if sameNumber(Int(v), v) {
+			return maphash.Comparable(seed, Int(v))
+		}
 		return maphash.Comparable(seed, math.Float64bits(float64(v)))
+	case Bool:
+		return maphash.Comparable(seed, v)
+	case Binary:
+		return maphash.String(seed, string(v))
+	case *Regexp:
+		return maphash.String(seed, v.Source())
+	case *Opaque:
+		return maphash.String(seed, v.Text)
+	case *Sensitive:
+		return hashCode(v.Value, depth+1)
+	case *Deferred:
+		return hashCode(&Array{Items: v.Arguments()}, depth+1)
 	case *Ref:
 		return maphash.String(seed, v.Title)
 	case *Array:
 		code := uint64(len(v.Items))
-		for i := 0; depth < 2 && i < len(v.Items); i++ {
+		for i := 0; depth < hashDepth && i < len(v.Items); i++ {
 			code = code*31 + hashCode(v.Items[i], depth+1)
 		}
 		return code
 	case *Hash:
 		code := uint64(v.Len())
-		for i := 0; depth < 2 && i < len(v.entries); i++ {
+		for i := 0; depth < hashDepth && i < len(v.entries); i++ {
 			code += hashCode(v.entries[i].Key, depth+1)*31 ^ hashCode(v.entries[i].Value, depth+1)
 		}
 		return code

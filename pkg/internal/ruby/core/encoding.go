@@ -86,7 +86,7 @@ func inBuffer(describe interp.Func) interp.Func {
 }
 
 func isValid(s *String) bool {
-	return s.Encoding() == interp.Binary || rubyfmt.IsASCII(s.Text()) || s.Encoding() == interp.UTF8 && utf8.ValidString(s.Text())
+	return s.Encoding() == interp.Binary || s.IsLongASCII() || rubyfmt.IsASCII(s.Text()) || s.Encoding() == interp.UTF8 && utf8.ValidString(s.Text())
 }
 
 func checkValid(s *String) {
@@ -247,7 +247,7 @@ func codeOf(character string) rune {
 
 // length counts the characters in text, which is all or part of s.
 func length(s *String, text string) int {
-	if s.Encoding() != interp.UTF8 {
+	if s.Encoding() != interp.UTF8 || s.IsLongASCII() {
 		return len(text)
 	}
 	return utf8.RuneCountInString(text)
@@ -255,7 +255,7 @@ func length(s *String, text string) int {
 
 // offsetOf returns where character index starts in text, which is all or part of s, or the end.
 func offsetOf(s *String, text string, index int) int {
-	if s.Encoding() != interp.UTF8 {
+	if s.Encoding() != interp.UTF8 || s.IsLongASCII() {
 		return min(index, len(text))
 	}
 	for offset := range text {

@@ -97,7 +97,7 @@ func init() {
 	def("+", 1, 1, func(c Call) Value {
 		tail := c.ToStr(c.Args[0])
 		c.Budget.String(len(text(c)) + len(tail.Text()))
-		return interp.NewEncoded(text(c)+tail.Text(), joinedEncoding(text(c), str(c).Encoding(), tail))
+		return str(c).Plus(tail.Text(), joinedEncoding(text(c), str(c).Encoding(), tail))
 	})
 	def("*", 1, 1, func(c Call) Value {
 		times := countArg(c, "negative argument")

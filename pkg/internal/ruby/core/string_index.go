@@ -86,7 +86,7 @@ func substring(c Call, w window, found bool) Value {
 	if sought, isString := c.Args[0].(*String); isString { // Ruby gives a copy of that
 		return like(sought, sought.Text())
 	}
-	return like(str(c), text(c)[w.start:w.end()])
+	return str(c).Slice(w.start, w.end())
 }
 
 func around(c Call, w window, found bool) Value {

@@ -90,6 +90,11 @@ func (vm *VM) appendValue(s *String, v Value) {
 		}
 		s.SetEncoding(other.enc)
 	}
+	if head, ok := v.(*String); ok && s.text == "" && len(head.text) >= longText {
+		s.willChange(s, s.origin)
+		s.continueFrom(head)
+		return
+	}
 	vm.appendText(s, vm.ToS(v))
 }
 

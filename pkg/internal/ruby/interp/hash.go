@@ -28,6 +28,7 @@ type Hash struct {
 	origin    HashOrigin
 	peeked    variables // the values taken from origin while lazy
 	removed   int32
+	front     int32 // all entries before this one are removed
 	iterating int32
 	lazy      bool
 	mutable
@@ -92,7 +93,7 @@ func (h *Hash) All() iter.Seq2[Value, Value] {
 			h.iterating++
 			defer func() { h.iterating-- }()
 		}
-		for i := 0; i < len(h.entries); i++ {
+		for i := int(h.front); i < len(h.entries); i++ {
 			if entry := h.entries[i]; !entry.isRemoved() && !yield(entry.key, entry.value) {
 				return
 			}
@@ -192,6 +193,9 @@ func (h *Hash) Delete(key Value) (Value, bool) {
 	value := h.entries[at].value
 	h.entries[at] = hashEntry{key: removedKey}
 	h.removed++
+	for int(h.front) < len(h.entries) && h.entries[h.front].isRemoved() {
+		h.front++
+	}
 	return value, true
 }
 
@@ -199,7 +203,7 @@ func (h *Hash) Delete(key Value) (Value, bool) {
 func (h *Hash) Clear() {
 	h.load()
 	h.willChange(h, h.origin)
-	h.entries, h.index, h.removed = nil, nil, 0
+	h.entries, h.index, h.removed, h.front = nil, nil, 0, 0
 }
 
 func (e hashEntry) isRemoved() bool {
@@ -257,7 +261,7 @@ func (h *Hash) loadOrigin() {
 
 func (h *Hash) reindex() {
 	if h.removed > 0 {
-		h.entries, h.removed = slices.DeleteFunc(h.entries, hashEntry.isRemoved), 0
+		h.entries, h.removed, h.front = slices.DeleteFunc(h.entries, hashEntry.isRemoved), 0, 0
 	}
 	h.index = make([]int32, 2<<bits.Len(uint(len(h.entries))))
 	for at := range h.entries {

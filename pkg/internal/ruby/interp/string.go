@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"unicode/utf8"
 	"unsafe"
 
 	"troupe/pkg/internal/budget"
@@ -25,6 +26,7 @@ type String struct {
 	text   string
 	origin Origin
 	spare  uint32 // bytes after text that this String alone may append into
+	ascii  uint32 // so many bytes at the start are known to be ASCII
 	enc    Encoding
 	mutable
 }
@@ -78,7 +80,7 @@ func (s *String) Set(text string) {
 		return
 	}
 	s.willChange(s, s.origin)
-	s.text, s.spare = text, 0
+	s.text, s.spare, s.ascii = text, 0, s.asciiIn(text)
 }
 
 // SetEncoding relabels the bytes.
@@ -88,6 +90,61 @@ func (s *String) SetEncoding(enc Encoding) {
 	}
 	s.willChange(s, s.origin)
 	s.enc = enc
+}
+
+// longText is the size from which it pays not to read or copy a whole string for each step of a loop.
+const longText = 256
+
+// IsLongASCII reports whether s is long and all ASCII. It reads each byte once, however often it is asked.
+func (s *String) IsLongASCII() bool {
+	if len(s.text) < longText {
+		return false
+	}
+	known := int(s.ascii)
+	for known < len(s.text) && s.text[known] < utf8.RuneSelf {
+		known++
+	}
+	if !s.frozen { // a frozen string may be shared
+		s.ascii = uint32(known)
+	}
+	return known == len(s.text)
+}
+
+// asciiIn returns the length of text if it lies within the bytes of s that are known to be ASCII, and else 0.
+func (s *String) asciiIn(text string) uint32 {
+	offset := uintptr(unsafe.Pointer(unsafe.StringData(text))) - uintptr(unsafe.Pointer(unsafe.StringData(s.text)))
+	if offset < uintptr(s.ascii) && uintptr(len(text)) <= uintptr(s.ascii)-offset {
+		return uint32(len(text))
+	}
+	return 0
+}
+
+// Slice returns a new string of the bytes from start to end.
+func (s *String) Slice(start, end int) *String {
+	part := s.text[start:end]
+	return &String{text: part, ascii: s.asciiIn(part), enc: s.enc}
+}
+
+// Plus returns a new string of s and tail. A loop of += costs no more than one of <<.
+func (s *String) Plus(tail string, enc Encoding) *String {
+	if len(s.text) < longText {
+		return NewEncoded(s.text+tail, enc)
+	}
+	joined := &String{enc: enc}
+	joined.continueFrom(s)
+	if len(tail) > int(joined.spare) {
+		joined.reserve(len(tail) + len(s.text)/4)
+	}
+	joined.Append(tail)
+	return joined
+}
+
+// continueFrom gives an empty string the text of head, and takes over the room after it.
+func (s *String) continueFrom(head *String) {
+	s.text, s.spare, s.ascii = head.text, 0, head.ascii
+	if !head.frozen {
+		s.spare, head.spare = head.spare, 0
+	}
 }
 
 // minGrowth is the least room that a growing string gains beyond what it needs.

@@ -82,3 +82,7 @@ Struct.new(:a).new(1).freeze.a = 2
 #=> raises FrozenError
 class Stack < Array; end; Stack.new # declines
 {}.compare_by_identity # declines
+h = (1..20).to_h { |i| [i, i] }; 12.times { h.shift }; (21..90).each { |i| h[i] = i }; h.delete(14); [h.shift, h.first, h.dup.first, h.size]
+#=> [[13, 13], [15, 15], [15, 15], 76]
+h = {a: 1}; h.shift; h[:b] = 2; first = h.first; h.shift; h.clear; h[:c] = 3; [first, h.to_a]
+#=> [[:b, 2], [[:c, 3]]]

@@ -68,3 +68,13 @@ s = "<a & 'é'>\"\r\n\n"; [s.encode(xml: :attr), s.encode(xml: :text), s.encode(
 # Ruby would match one letter with two, and refuse a file for a faulty expression.
 "Straße" =~ /ss/i # declines
 false && /(/ # declines
+a = "x" * 300; a += "1"; b = a + "2"; c = a + "3"; a << "4"; b << "5"; [a, b, c].map { |s| s[299..] }
+#=> ["x14", "x125", "x13"]
+a = "x" * 300; a << "1"; b = "#{a}2"; c = "#{a}3"; a << "5"; [a[299..], b[299..], c[299..]]
+#=> ["x15", "x12", "x13"]
+a = "x" * 300; a.size; a << "é"; b = a[10..]; c = a + "é"; [a.size, b.size, c.size, b[-1], "#{a}y"[300]]
+#=> [301, 291, 302, "é", "é"]
+a = "x" * 600; a.size; b = a[0, 300]; b << "é"; a.chop!; a << "éz"; [a.size, a[-2], b.size, a.index("z")]
+#=> [601, "é", 301, 600]
+a = "x" * 300; a.size; a.replace("é" * 300); b = ("x" * 300); b.size; b[5] = "é"; [a.size, b.size, b[5]]
+#=> [300, 300, "é"]
