@@ -193,7 +193,10 @@ func TestPlantedSecretsReachNoOutput(t *testing.T) {
 	t.Run("native", func(t *testing.T) {
 		t.Parallel()
 		site := newPlantedSite(t, rand.New(rand.NewPCG(*secretSeed, 1)), *secretChains)
-		commands := [][]string{{"check", "--report", "junit"}, {"trace", "--report", "json"}, {"trace", "--node", "n2", "--explain", "ignored::n2"}}
+		commands := [][]string{
+			{"check", "--report", "junit"}, {"trace", "--report", "json"},
+			{"trace", "--node", "n1", "--explain", "encrypted::n1"}, {"trace", "--node", "n2", "--explain", "ignored::n2"},
+		}
 		for _, format := range []string{"text", "markdown", "html"} {
 			commands = append(commands, []string{"diff", "--from", "main", "--report", format})
 		}

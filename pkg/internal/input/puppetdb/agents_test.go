@@ -268,7 +268,9 @@ func (w *twins) details(catalog string) string {
 	w.check(json.Unmarshal(w.rawQuery(fmt.Sprintf(`reports[logs, metrics] { catalog_uuid = "%s" }`, catalog)), &reports))
 	metrics, _ := json.Marshal(reports[0].Metrics.Data)
 	times := regexp.MustCompile(`"time": ?"[^"]*"`)
-	return canonical(times.ReplaceAll(reports[0].Logs.Data, []byte(`"time":""`))) + "\n" + canonical(metrics)
+	// Puppet 8 logs the name that later releases of Puppet Server send, as we do.
+	compiledBy := regexp.MustCompile(`(?m)^.*"Catalog compiled by puppet.example.com".*\n`)
+	return compiledBy.ReplaceAllString(canonical(times.ReplaceAll(reports[0].Logs.Data, []byte(`"time":""`)))+"\n", "") + canonical(metrics)
 }
 
 func (w *twins) listFiles(home string, folders ...string) (listing string) {

@@ -73,7 +73,10 @@ func TestAgreesWithTheTerminus(t *testing.T) {
 			"Sensitive('old')", "Sensitive('new')", "user hunter2 end", "user eyaml-placeholder-0123456789abcdef end", "'was plain'", "Sensitive('was plain')",
 		).Replace(manifest)
 		code[1] = folder(t, "production/manifests/site.pp", changed)
-		summary, _ := dispatch(t, 0, slices.Concat([]string{"diff", "--from", "puppetdb", "--exports", "fleet", "--query", `certname ~ "^(ex|ok-tags|ok-stored)"`}, code, stored)...)
+		diff := slices.Concat([]string{"diff", "--from", "puppetdb", "--exports", "fleet", "--query", `certname ~ "^(ex|ok-tags|ok-stored)"`}, code, stored)
+		summary, _ := dispatch(t, 0, diff...)
+		contains(t, changes(summary), "Notify[[redacted]] removed") // PuppetDB does not say whether the title was a secret
+		summary, _ = dispatch(t, 0, append(diff, "--show-values")...)
 		equal(t, "changes", changes(summary), "File[renamed] changed path [ok-stored.site]; Notify[comes] added  [ok-stored.site]; "+
 			"Notify[leaves] removed  [ok-stored.site]; Notify[marked] changed message [ok-stored.site]; Notify[member second] changed message [ok-tags.site]")
 	})
