@@ -104,7 +104,7 @@ func (e *Entry[V]) Use(r *Reader) V {
 }
 
 func (e *Entry[V]) replay(r *Reader) {
-	if r.filling == nil && e.silent && r.reads.sieve != nil {
+	if r.filling == nil && r.recorder == nil && e.silent && r.reads != nil && r.reads.sieve != nil {
 		if sieve := r.reads.sieve; e.blank.Load() == sieve {
 			return
 		} else if sieve.residueOf(&e.trail) == nil {
@@ -122,6 +122,8 @@ func (r *Reader) Volatile() {
 	}
 	if r.filling != nil {
 		r.filling.volatile = true
+	} else if r.recorder != nil {
+		r.recorder.heard.volatile = true
 	}
 }
 
@@ -149,6 +151,10 @@ func (r *Reader) replay(t *trail) {
 		outer.used = append(outer.used, t)
 		outer.warns = outer.warns || !t.silent()
 		outer.volatile = outer.volatile || t.volatile
+		return
+	}
+	if r.recorder != nil {
+		r.recorder.use(t)
 		return
 	}
 	whole := r.reads != nil && r.reads.sieve == nil

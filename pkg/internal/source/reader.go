@@ -26,7 +26,8 @@ type Reader struct {
 	stamp    uint64 // see Cell
 	warnings []diag.Warning
 	warned   map[diag.Warning]struct{}
-	filling  *trail // of the memo entry that is being worked out
+	filling  *trail    // of the memo entry that is being worked out
+	recorder *Recorder // or nil
 	replayed map[*trail]struct{}
 	tap      *Tap // or nil
 
@@ -47,11 +48,16 @@ type Reader struct {
 
 // NewReader returns a view of tree. If reads is not nil, all that is read is added to it.
 func NewReader(tree *Tree, outside host.Host, observer observe.Observer, reads *Reads) *Reader {
-	r := &Reader{tree: tree, host: outside, observer: observer, reads: reads, stamp: heedless}
-	if reads != nil {
-		r.stamp = reads.sieve.stamp()
-	}
+	r := &Reader{tree: tree, host: outside, observer: observer, reads: reads}
+	r.stamp = r.usualStamp()
 	return r
+}
+
+func (r *Reader) usualStamp() uint64 {
+	if r.reads == nil {
+		return heedless
+	}
+	return r.reads.sieve.stamp()
 }
 
 // Covers reports whether name lies in the snapshot, not on the host.
@@ -309,23 +315,35 @@ func guard(err error) error {
 func (r *Reader) Warn(warning diag.Warning) {
 	if r.filling != nil {
 		r.filling.warnings = append(r.filling.warnings, warning)
-	} else if len(r.warnings) < maxWarnings {
+		return
+	}
+	r.Volatile()
+	r.log(warning)
+}
+
+func (r *Reader) log(warning diag.Warning) {
+	if len(r.warnings) < maxWarnings {
 		r.warnings = append(r.warnings, warning)
 	}
 }
 
 // WarnOnce is Warn, unless the compile has had that same message from WarnOnce.
 func (r *Reader) WarnOnce(warning diag.Warning) {
-	if r.filling == nil {
-		if _, seen := r.warned[warning]; seen {
-			return
-		}
-		if r.warned == nil {
-			r.warned = map[diag.Warning]struct{}{}
-		}
-		r.warned[warning] = struct{}{}
+	if r.filling != nil {
+		r.Warn(warning)
+		return
 	}
-	r.Warn(warning)
+	if r.recorder != nil {
+		r.recorder.warnOnce(warning)
+	}
+	if _, seen := r.warned[warning]; seen {
+		return
+	}
+	if r.warned == nil {
+		r.warned = map[diag.Warning]struct{}{}
+	}
+	r.warned[warning] = struct{}{}
+	r.log(warning)
 }
 
 // maxWarnings keeps a loop that logs from filling the memory.

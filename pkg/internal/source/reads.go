@@ -38,7 +38,12 @@ func NewReads() *Reads {
 func (r *Reader) NoteKey(key string) {
 	if r.filling != nil {
 		r.filling.keys = append(r.filling.keys, key)
-	} else if r.reads != nil {
+		return
+	}
+	if r.recorder != nil {
+		r.recorder.heard.keys = append(r.recorder.heard.keys, key)
+	}
+	if r.reads != nil {
 		r.reads.addKey(key)
 	}
 }
@@ -66,7 +71,12 @@ func (r *Reader) note(read Read) {
 	}
 	if r.filling != nil {
 		r.filling.reads = append(r.filling.reads, read)
-	} else if r.reads != nil {
+		return
+	}
+	if r.recorder != nil {
+		r.recorder.heard.reads = append(r.recorder.heard.reads, read)
+	}
+	if r.reads != nil {
 		r.reads.addFile(read)
 	}
 }

@@ -8,7 +8,7 @@ import (
 // Sightings keeps what is one node's own out of memory that all share: a key is worth keeping
 // when it comes a second time. Its size is fixed, so it may forget a key. The zero value is ready.
 type Sightings[K comparable] struct {
-	marks [1 << 14]atomic.Uint32
+	marks [1 << 16]atomic.Uint32
 }
 
 // Again notes key, and reports whether it came before.

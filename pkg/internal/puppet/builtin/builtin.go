@@ -81,6 +81,9 @@ func (b *builtin) Call(c *function.Call) value.Value {
 	panic(function.Mismatch(c, b.signatures...))
 }
 
+// Transparent implements function.Transparent.
+func (*builtin) Transparent() {}
+
 // Conduct is for function.ConductOf.
 func (b *builtin) Conduct([]value.Value) function.Conduct {
 	if b.pure {

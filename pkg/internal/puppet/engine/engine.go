@@ -34,7 +34,7 @@ type Options struct {
 	EyamlPrivateKey  string `msgpack:"eyaml_private_key,omitempty"` // a path on the host
 	EyamlPublicKey   string `msgpack:"eyaml_public_key,omitempty"`  // only real Puppet may need it, for a hiera-eyaml before 4.1
 
-	// NoReuse runs every template, Ruby function and merge of Hiera's, though an earlier result would hold.
+	// NoReuse runs every statement, template, Ruby function and merge of Hiera's, though an earlier result would hold.
 	NoReuse bool `msgpack:"no_reuse,omitempty"`
 
 	// Version, if set, is the output of config_version, which the compile then does not run.
@@ -116,6 +116,8 @@ type Result struct {
 	Collected []string // the types whose exported resources it asked for
 	// FilesParsed and FilesReused count the cache's misses and hits.
 	FilesParsed, FilesReused int
+	// StatementsReused counts those for which an earlier compile's record stood in.
+	StatementsReused int
 }
 
 // HostUse says what a compile asked of its host.

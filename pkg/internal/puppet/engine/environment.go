@@ -152,7 +152,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 		result.Explanation = strings.Join(explained(), "\n")
 	}
 	result.Relationships, result.Stored = outcome.Relationships, outcome.Stored
-	result.FilesParsed, result.FilesReused = files.Parsed, files.Reused
+	result.FilesParsed, result.FilesReused, result.StatementsReused = files.Parsed, files.Reused, outcome.Repeated
 	if shared.tree.Size() > e.cache.Limit() {
 		e.tables.CompareAndSwap(shared, e.newTables())
 	}

@@ -12,27 +12,45 @@ import (
 
 func (t *translator) access(node *syntax.Access) expr {
 	at, target, keys := t.place(node), t.term(node.X), list{items: t.terms(node.Keys)}
-	general := func(f *frame, v value.Value) value.Value {
+	ofVariable := isOfVariable(node)
+	// evaluate also says which question of a record gave the target, if any.
+	evaluate := func(f *frame) (v value.Value, source int) {
+		if f.c.record == nil || !ofVariable {
+			return target.evaluate(f), -1
+		}
+		mark := len(f.c.record.heard)
+		v = target.evaluate(f)
+		return v, f.c.record.source(mark, v)
+	}
+	general := func(f *frame, v value.Value, source int) value.Value {
 		start := keys.push(f)
-		f.c.at = at
+		if f.c.at = at; f.c.record != nil {
+			f.c.record.narrow(source, f.c.stack[start:]...)
+		}
 		result := f.c.index(v, f.c.stack[start:])
 		f.c.stack = f.c.stack[:start]
 		return result
 	}
 	if isConstant(node) {
-		return shared(func(f *frame) value.Value { return general(f, target.evaluate(f)) })
+		return shared(func(f *frame) value.Value { return general(f, target.evaluate(f), -1) })
 	}
 	name, named := onlyStringKey(node)
 	if !named {
-		return func(f *frame) value.Value { return general(f, target.evaluate(f)) }
+		return func(f *frame) value.Value {
+			v, source := evaluate(f)
+			return general(f, v, source)
+		}
 	}
 	name, fact := t.texts.text(name), factPath(node)
 	key := value.Value(value.String(name))
 	return func(f *frame) value.Value {
-		v := target.evaluate(f)
+		v, source := evaluate(f)
 		hash, ok := v.(*value.Hash)
 		if !ok {
-			return general(f, v)
+			return general(f, v, -1)
+		}
+		if f.c.record != nil {
+			f.c.record.narrow(source, key)
 		}
 		if found := hash.Field(name); found != nil {
 			return found
@@ -44,6 +62,15 @@ func (t *translator) access(node *syntax.Access) expr {
 		}
 		return value.Undef
 	}
+}
+
+// isOfVariable reports whether node is $name[…], or […] of such.
+func isOfVariable(node *syntax.Access) bool {
+	if inner, ok := node.X.(*syntax.Access); ok {
+		return isOfVariable(inner)
+	}
+	_, is := node.X.(*syntax.Variable)
+	return is
 }
 
 func onlyStringKey(node *syntax.Access) (string, bool) {
@@ -192,6 +219,7 @@ func sliceRange(length, start, count int) (from, to int) {
 
 // readParameters is Type['title']['attribute'].
 func (c *compile) readParameters(ref *value.Ref, keys []value.Value) value.Value {
+	c.spoil()
 	if len(keys) == 0 {
 		diag.Failf("[] on a reference needs the name of an attribute")
 	}

@@ -67,6 +67,7 @@ func (cs *callSite) member(f *frame, receiver value.Value, args []value.Value) v
 	member, ok := types.Member(receiver, cs.name, args)
 	if opaque, isOpaque := receiver.(*value.Opaque); isOpaque {
 		if context, isContext := opaque.Payload.(function.LookupContext); isContext {
+			f.c.spoil()
 			var given function.Block
 			if cs.lambda != nil {
 				given = &block{cs.lambda, f}
@@ -111,6 +112,9 @@ func (c *compile) invoke(target function.Function, a *activation) value.Value {
 	before := c.mark()
 	c.callDepth++
 	c.budget.Enter()
+	if c.record != nil {
+		c.record.followCall(target)
+	}
 	if c.observer != nil {
 		if step, timed := functionStep(target, a.call.Name); timed {
 			defer c.observer.Leave(c.observer.Enter(step))
@@ -135,6 +139,12 @@ type rubyFunction struct {
 	path string
 }
 
+func (f *rubyFunction) Call(call *function.Call) value.Value {
+	result := f.Function.Call(call)
+	call.Compile.(*compile).checkServed()
+	return result
+}
+
 // CallFunction implements function.Compile.
 func (c *compile) CallFunction(from function.Scope, name string, args []value.Value, given function.Block) value.Value {
 	a := c.activate(c.callPlace(), from.(*scope), className(name), args)
@@ -157,7 +167,7 @@ func (c *compile) callPlace() *place {
 // Function implements function.Compile.
 func (c *compile) Function(name string) function.Function {
 	found := c.findFunction(className(name), "")
-	if query, ok := found.(*eitherQuery); ok && !c.storeConfigs {
+	if query, ok := found.(*eitherQuery); ok && !c.storesConfigs() {
 		found = query.own
 	}
 	if plugin, ok := found.(*rubyFunction); ok {

@@ -78,15 +78,13 @@ func isMain(r *resource) bool { return r.scope == nil && r.title == "main" }
 
 // add puts r into the catalog, inside the resource of its scope.
 func (c *compile) add(r *resource) {
-	t := r.table
 	if earlier := c.names.claim(r, r.title); earlier != nil {
 		panic(r.place.errorf("%s is declared twice", r).WithNote(earlier.cause.pos(), "it is first declared here"))
 	}
 	if len(c.resources) >= budget.MaxResources {
 		panic(diag.Errorf(diag.Limit, "the catalog has more than %d resources", budget.MaxResources))
 	}
-	c.budget.Tick()
-	t.resources, c.resources = append(t.resources, r), append(c.resources, r)
+	c.enlist(r)
 	fromTitle := c.parseTitle(r.kind, r.titleValue)
 	if fromTitle != nil {
 		r.ownParts().fromTitle = fromTitle
@@ -97,16 +95,22 @@ func (c *compile) add(r *resource) {
 			c.names.alias(r, key)
 		}
 	}
+	if r.kind != classType && value.Truthy(r.get(stageAttr)) {
+		diag.Failf("%s cannot have a stage; only classes can", r)
+	}
+	c.contain(r)
+}
+
+func (c *compile) enlist(r *resource) {
+	c.budget.Tick()
+	r.table.resources, c.resources = append(r.table.resources, r), append(c.resources, r)
 	if r.kind.native == nil {
 		c.unevaluated = append(c.unevaluated, r)
 	}
-	if r.kind == classType {
-		return
-	}
-	if value.Truthy(r.get(stageAttr)) {
-		diag.Failf("%s cannot have a stage; only classes can", r)
-	}
-	if r.kind.name != "Stage" {
+}
+
+func (c *compile) contain(r *resource) {
+	if r.kind != classType && r.kind.name != "Stage" {
 		container := r.scope.resource.ownParts()
 		container.contents = c.listArena.append(container.contents, r)
 	}
@@ -219,7 +223,7 @@ func (c *compile) parseTitle(t *resourceType, given value.Value) []param {
 		return c.paramArena.append(nil, param{name: *t.wholeTitle, value: given})
 	}
 	for _, pattern := range t.native.TitlePatterns {
-		if found := (&match{title, pattern.Regexp, pattern.Regexp.Find(title, 0)}); found.groups != nil {
+		if found := (&match{subject: title, pattern: pattern.Regexp, groups: pattern.Regexp.Find(title, 0)}); found.groups != nil {
 			entries := c.paramArena.make(len(pattern.Attributes))
 			for i, attribute := range pattern.Attributes {
 				entries[i] = param{name: c.attr(attribute), value: found.group(i + 1)}
@@ -254,6 +258,13 @@ func (c *compile) resolve(ref *value.Ref) *resource {
 }
 
 func (c *compile) findByName(typeName, title string) *resource {
+	if c.record != nil {
+		c.record.askCatalog(askResource, subject{class: typeName, name: title})
+	}
+	return c.findNamed(typeName, title)
+}
+
+func (c *compile) findNamed(typeName, title string) *resource {
 	if t := c.tables[typeName]; t != nil {
 		return c.findIn(t, title)
 	}

@@ -65,6 +65,7 @@ func (c *compile) evaluateMatched(r *resource, nodeMatch *match) {
 		return
 	}
 	r.evaluated = true
+	c.spoil()
 	d, at, outer := r.definition, c.at, c.evaluating
 	c.budget.Enter()
 	c.evaluating = r
@@ -74,12 +75,18 @@ func (c *compile) evaluateMatched(r *resource, nodeMatch *match) {
 	}
 	r.inheritTags(r.scope.resource)
 	s := c.openScope(r)
-	c.bindParameters(r, s, at)
-	if d.kind == classKind {
-		c.addToStage(r)
+	stray := c.bindGiven(r, s, at)
+	c.at = at
+	if u := d.code(); u.bindingBody != nil && stray == nil && !u.catchesNext && !u.catchesReturn {
+		u.bindingBody.run(&s.base, 0)
+	} else {
+		c.bindDefaults(&s.base, stray)
+		if d.kind == classKind {
+			c.addToStage(r)
+		}
+		s.match = nodeMatch
+		u.run(&s.base)
 	}
-	s.match = nodeMatch
-	d.code().run(&s.base)
 	if nodeMatch != nil {
 		s.match = nil
 	}
@@ -103,8 +110,8 @@ func (c *compile) openScope(r *resource) *scope {
 	return s
 }
 
-// bindParameters gives each parameter its value: the declaration's, Hiera's, or its default.
-func (c *compile) bindParameters(r *resource, s *scope, at *place) {
+// bindGiven gives the parameters the declaration's values, or Hiera's. It returns the first attribute that is no parameter.
+func (c *compile) bindGiven(r *resource, s *scope, at *place) (stray *param) {
 	d, u, f := r.definition, r.definition.code(), &s.base
 	if len(u.layout.names) < len(u.params)+len(implicitVariables) || u.layout.names[len(u.params)] != implicitVariables[0] ||
 		u.layout.names[len(u.params)+1] != implicitVariables[1] {
@@ -119,7 +126,7 @@ func (c *compile) bindParameters(r *resource, s *scope, at *place) {
 	// Until all are known, the values wait on the stack where no code can see them.
 	start := len(c.stack)
 	c.stack = append(c.stack, make([]value.Value, len(u.params))...)
-	stray := c.takeGiven(r, f, start)
+	stray = c.takeGiven(r, f, start)
 	if d.kind == classKind {
 		c.lookUpMissing(r, s, start)
 	}
@@ -129,21 +136,27 @@ func (c *compile) bindParameters(r *resource, s *scope, at *place) {
 	if d.kind != defineKind {
 		c.classScopes[d.name], c.lastRead = s, nil
 	}
+	c.stack = c.stack[:start]
+	return stray
+}
 
+// bindDefaults gives the other parameters their defaults, and checks all.
+func (c *compile) bindDefaults(f *frame, stray *param) {
+	r, u, at := f.scope.resource, f.scope.source.unit, c.at
 	f.binding = true
 	for slot := range u.params {
 		if p := &u.params[slot]; value.IsUndef(f.vars[slot]) && p.initial.exists() {
-			v := p.initial.literal
+			v, present := p.initial.literal, f.vars[slot] != nil
 			if v == nil {
 				v = p.initial.evaluate(f)
 				c.at = p.place
 				v = forParameter.convert(v, 0)
 			}
 			c.at, f.vars[slot] = p.place, c.secrets.Bind(v)
-			r.setParameter(p.name, v, c.stack[start+slot] != nil)
+			r.setParameter(p.name, v, present)
 		}
 	}
-	f.binding, c.at, c.stack = false, at, c.stack[:start]
+	f.binding, c.at = false, at
 	if stray != nil {
 		panic(at.locate(r.noSuchParameter(stray)))
 	}
@@ -257,12 +270,16 @@ func (c *compile) addClassName(name string) {
 	c.tags.addToCatalog(c.tags.addText(nil, name))
 }
 
-func (c *compile) addToStage(class *resource) {
-	name := class.get(stageAttr)
-	if !value.Truthy(name) {
-		name = class.scope.resource.get(stageAttr)
+// stageName returns the stage that a class asks for, or else the one of what declared it.
+func (r *resource) stageName() value.Value {
+	if name := r.get(stageAttr); value.Truthy(name) {
+		return name
 	}
-	stage := c.resources[0]
+	return r.scope.resource.get(stageAttr)
+}
+
+func (c *compile) addToStage(class *resource) {
+	name, stage := class.stageName(), c.resources[0]
 	if value.Truthy(name) {
 		if stage = c.findByName("Stage", value.RubyText(name)); stage == nil {
 			diag.Failf("%s is to run in the stage %s, which is not declared", class, describe(name))

@@ -98,7 +98,7 @@ func (c *compile) enter(l *layout, outer *frame) *localFrame {
 	c.frameDepth++
 	vars := slices.Grow(f.vars[:0], len(l.names))[:len(l.names)]
 	clear(vars)
-	*f = localFrame{frame{c: c, scope: s, layout: l, vars: vars, up: outer}, s.locals, s.match, c.at}
+	*f = localFrame{frame{c: c, scope: s, layout: l, vars: vars, up: outer, depth: int32(c.frameDepth)}, s.locals, s.match, c.at}
 	s.locals = &f.frame
 	return f
 }

@@ -37,9 +37,12 @@ type compile struct {
 	ownNativeTypes   map[string]*source.Entry[*restype.Type]
 
 	storeConfigs bool
+	reusing      bool
+	repeated     int // statements
 
 	// What is running.
-	at             *place // the place of an error that comes without one
+	record         *record // or nil: see reuse.go
+	at             *place  // the place of an error that comes without one
 	evaluating     *resource
 	callDepth      int
 	frameDepth     int
@@ -76,15 +79,46 @@ type compile struct {
 
 func (c *compile) Settings() *settings.Settings { return c.settings }
 func (c *compile) Budget() *budget.Budget       { return c.budget }
-func (c *compile) Host() host.Host              { return c.host }
 func (c *compile) Files() *source.Reader        { return c.files }
-func (c *compile) Secrets() *secret.Watch       { return c.secrets }
-func (c *compile) NodeName() string             { return c.node.Name }
 func (c *compile) TopScope() function.Scope     { return c.top }
-func (c *compile) Classes() []string            { return slices.Clone(c.classes) }
-func (c *compile) Tags() []string               { return c.tags.texts(c.tags.catalog) }
 func (c *compile) Position() diag.Pos           { return c.callPlace().pos() }
 func (c *compile) Modules() []*function.Module  { return c.program.loader.Modules(c.files) }
+
+// unheard returns c to a method that gives out what no record hears of.
+func (c *compile) unheard() *compile {
+	c.spoil()
+	return c
+}
+
+func (c *compile) Host() host.Host        { return c.unheard().host }
+func (c *compile) Secrets() *secret.Watch { return c.unheard().secrets }
+func (c *compile) NodeName() string       { return c.unheard().node.Name }
+func (c *compile) Classes() []string      { return slices.Clone(c.unheard().classes) }
+func (c *compile) Tags() []string         { return c.unheard().tags.texts(c.tags.catalog) }
+
+func (c *compile) GivenNames() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, variable := range c.top.base.extra.Entries() {
+			if !value.IsUndef(variable.Value) && !yield(value.Text(variable.Key)) {
+				return
+			}
+		}
+	}
+}
+
+func (c *compile) Getenv(name string) (text string, set bool) {
+	text, set, err := c.host.Getenv(name)
+	switch {
+	case c.record == nil || c.files.Filling():
+		c.files.Volatile()
+	case set:
+		c.record.hear(question{kind: askEnvironment}, subject{name: name}, value.String(text))
+	default:
+		c.record.hear(question{kind: askEnvironment}, subject{name: name}, nil)
+	}
+	diag.Check(err)
+	return text, set
+}
 
 func (c *compile) LibFolders() []string { return c.program.loader.LibFolders(c.files) }
 
@@ -108,6 +142,7 @@ func (c *compile) PluginSession() function.PluginSession {
 }
 
 func (c *compile) DataSession() function.DataSession {
+	c.spoil()
 	if c.data == nil {
 		c.data = c.program.services.Data.Start(c)
 	}
@@ -126,6 +161,7 @@ func (c *compile) Resource(typeName, title string) function.Resource {
 }
 
 func (c *compile) Resources() iter.Seq[function.Resource] {
+	c.spoil()
 	return func(yield func(function.Resource) bool) {
 		for _, r := range c.resources {
 			if !yield(r) {
@@ -136,6 +172,9 @@ func (c *compile) Resources() iter.Seq[function.Resource] {
 }
 
 func (c *compile) Stack() []diag.Pos {
+	if c.record != nil {
+		c.record.readStack()
+	}
 	var stack []diag.Pos
 	var previous *place
 	for _, a := range slices.Backward(c.calls[:c.callDepth]) {
@@ -152,6 +191,9 @@ func (c *compile) Log(level diag.Level, message string) {
 }
 
 func (c *compile) LogOnce(key string, level diag.Level, message string) {
+	if c.record != nil {
+		c.record.ask(question{kind: askLogged}, subject{name: key})
+	}
 	if _, seen := c.logged[key]; !seen {
 		c.logged[key] = struct{}{}
 		c.Log(level, message)
@@ -164,6 +206,7 @@ func (c *compile) Try(body func()) *diag.Error {
 	if err == nil {
 		return nil
 	}
+	c.spoil()
 	if err.Kind != diag.Compile {
 		panic(err)
 	}
@@ -184,6 +227,9 @@ func (c *compile) strictly(at *place, format string, args ...any) {
 }
 
 func (c *compile) noteAbsentFact(name string) {
+	if c.record != nil {
+		c.record.noteAbsentFact(name)
+	}
 	if c.absentFacts != nil {
 		c.absentFacts[name] = struct{}{}
 	}

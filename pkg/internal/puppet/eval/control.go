@@ -197,6 +197,6 @@ func (s *scope) search(pattern *regex.Regexp, subject string) bool {
 	if !pattern.Match(subject) {
 		return false
 	}
-	s.match = &match{subject: subject, pattern: pattern}
+	s.match = &match{subject: subject, pattern: pattern, record: s.base.c.record}
 	return true
 }

@@ -157,7 +157,7 @@ func (e *resourceExpr) declare(f *frame, wanted bool) (declared []*resource) {
 	if e.typeExpr != nil {
 		name = resourceTypeName(e.typeExpr(f), e.typeSite)
 	}
-	if e.form == syntax.Exported && !c.storeConfigs {
+	if e.form == syntax.Exported && !c.storesConfigs() {
 		c.warnNoPuppetDB(e.place, "exported resources go nowhere")
 	}
 	var room [1]evaluatedBody
@@ -252,7 +252,9 @@ func (c *compile) declarableType(name string) *resourceType {
 
 // declare adds a resource to the catalog, and evaluates it if it is a class. It takes over params.
 func (c *compile) declare(s *scope, kind *resourceType, title value.Value, form syntax.Form, params []param, at *place) *resource {
-	c.at = at
+	if c.at = at; c.record != nil {
+		c.record.noteDeclaration(s, kind, params)
+	}
 	if kind == classType {
 		class := c.findClass(value.Text(title))
 		if class == nil {

@@ -108,10 +108,17 @@ func (e *encoder) checkSize() {
 }
 
 func (e *encoder) resource(r *resource) {
-	if e.c.at = r.cause; !utf8.ValidString(r.title) {
+	e.c.at = r.cause
+	var form encodedForm
+	var sensitive []string
+	switch {
+	case e.gatherAdded(r):
+		form = r.kept.encodedForm
+	case !utf8.ValidString(r.title):
 		panic(diag.Decline("a title that is not UTF-8"))
+	default:
+		sensitive = e.gatherParams(r)
 	}
-	sensitive := e.gatherParams(r)
 	if e.stored {
 		e.storeParams(r, sensitive)
 		sensitive = nil
@@ -120,7 +127,8 @@ func (e *encoder) resource(r *resource) {
 	if r.place != nil {
 		fields += 2
 	}
-	fields += min(len(e.params), 1) + min(len(sensitive), 1)
+	shown := int(form.shown) + len(e.params)
+	fields += min(shown, 1) + min(len(sensitive), 1)
 	if e.containers && r.virtual {
 		e.out.hash(fields + 1)
 		e.out.text("uncollected_in")
@@ -136,19 +144,13 @@ func (e *encoder) resource(r *resource) {
 	e.out = append(e.out, "\xa4tags"...)
 	e.tags = e.c.tags.appendNew(append(e.tags[:0], r.tags...), r.containerTags)
 	e.c.tags.pack(&e.out, e.tags)
-	if r.place != nil {
-		e.out = append(e.out, "\xa4file"...)
-		e.out.text(r.place.file.Path)
-		e.out = append(e.out, "\xa4line"...)
-		e.out.integer(int64(r.place.line))
+	if e.out = append(e.out, form.origin...); form.origin == "" {
+		e.origin(r)
 	}
-	e.out = append(e.out, "\xa8exported"...)
-	e.out.boolean(r.exported)
-	e.out = append(e.out, "\xa4kind"...)
-	e.out.text(r.kindName())
-	if len(e.params) > 0 {
+	if shown > 0 {
 		e.out = append(e.out, "\xaaparameters"...)
-		e.out.hash(len(e.params))
+		e.out.hash(shown)
+		e.out = append(e.out, form.parameters...)
 		for i := range e.params {
 			e.param(r, &e.params[i])
 		}
@@ -163,6 +165,19 @@ func (e *encoder) resource(r *resource) {
 		e.data(value.Strings(sensitive), 0)
 	}
 	e.checkSize()
+}
+
+func (e *encoder) origin(r *resource) {
+	if r.place != nil {
+		e.out = append(e.out, "\xa4file"...)
+		e.out.text(r.place.file.Path)
+		e.out = append(e.out, "\xa4line"...)
+		e.out.integer(int64(r.place.line))
+	}
+	e.out = append(e.out, "\xa8exported"...)
+	e.out.boolean(r.exported)
+	e.out = append(e.out, "\xa4kind"...)
+	e.out.text(r.kindName())
 }
 
 func (r *resource) kindName() string {

@@ -15,7 +15,7 @@ import (
 )
 
 func (c *compile) warnNoPuppetDB(at *place, consequence string) {
-	c.wantedPuppetDB = true
+	c.unheard().wantedPuppetDB = true
 	c.files.WarnOnce(diag.Warning{Level: diag.Warn, Pos: at.pos(), Message: "without storeconfigs, " + consequence})
 }
 
@@ -134,4 +134,11 @@ func exportMatches(q *query, stored *catalog.Resource) bool {
 		equal = present && value.Same(types.FromDocument(actual), stringified(q.value, 0))
 	}
 	return equal == (q.op == syntax.Equal)
+}
+
+func (c *compile) storesConfigs() bool {
+	if c.record != nil {
+		c.record.ask(question{kind: askStoreConfigs}, subject{})
+	}
+	return c.storeConfigs
 }

@@ -53,7 +53,7 @@ func (c *compile) noteFailedCall() {
 
 // StandIn implements function.Compile.
 func (c *compile) StandIn(names []string, wanted value.Type) value.Value {
-	if c.missingKey == nil {
+	if c.unheard().missingKey == nil {
 		return nil
 	}
 	at := c.callPlace()

@@ -17,6 +17,7 @@ type intrinsic struct {
 	signature function.Signature
 	run       func(c *compile, s *scope, call *function.Call) value.Value
 	result    value.Type // nil unless Puppet declares one
+	followed  bool       // a record hears all that it learns and does
 }
 
 func (i *intrinsic) Call(call *function.Call) value.Value {
@@ -53,18 +54,18 @@ func init() {
 	}}
 	rendered := types.MustParse("Variant[String, Sensitive[String]]")
 	intrinsics = map[string]*intrinsic{
-		"include": {some, include, nil}, "contain": {some, contain, nil}, "require": {some, require, nil},
-		"realize": {some, realize, nil}, "create_resources": {instances, createResources, nil},
-		"defined": {some, defined, nil}, "tag": {some, tag, nil}, "tagged": {some, tagged, nil},
-		"epp": {template, epp, rendered}, "inline_epp": {template, inlineEPP, rendered},
-		"template": {some, erb, nil}, "inline_template": {some, inlineERB, nil},
+		"include": {some, include, nil, true}, "contain": {some, contain, nil, false}, "require": {some, require, nil, false},
+		"realize": {some, realize, nil, false}, "create_resources": {instances, createResources, nil, true},
+		"defined": {some, defined, nil, true}, "tag": {some, tag, nil, false}, "tagged": {some, tagged, nil, false},
+		"epp": {template, epp, rendered, true}, "inline_epp": {template, inlineEPP, rendered, true},
+		"template": {some, erb, nil, true}, "inline_template": {some, inlineERB, nil, true},
 		"next": {result, func(c *compile, _ *scope, call *function.Call) value.Value {
 			return c.startJump(false, call.Arg(0))
-		}, nil},
+		}, nil, true},
 		"return": {result, func(c *compile, _ *scope, call *function.Call) value.Value {
 			return c.startJump(true, call.Arg(0))
-		}, nil},
-		"break": {function.Signature{}, func(*compile, *scope, *function.Call) value.Value { panic(function.Break{}) }, nil},
+		}, nil, true},
+		"break": {function.Signature{}, func(*compile, *scope, *function.Call) value.Value { panic(function.Break{}) }, nil, true},
 	}
 }
 
@@ -116,6 +117,9 @@ func (c *compile) classRefs(classes []*definition) value.Value {
 
 func include(c *compile, s *scope, call *function.Call) value.Value {
 	classes := c.classesNamed(call.Args)
+	for i := 0; i < len(classes) && c.record != nil; i++ {
+		c.record.include(classes[i])
+	}
 	c.includeClasses(s, classes)
 	return c.classRefs(classes)
 }
@@ -224,7 +228,7 @@ func (c *compile) variableExists(s *scope, name string) bool {
 	case class == settingsClass.name && c.setting(leaf) != nil:
 		return true
 	case class != "":
-		s = c.classScopes[class]
+		s = c.unheard().classScopes[class]
 	case qualified:
 		s = c.top
 	}
@@ -234,6 +238,7 @@ func (c *compile) variableExists(s *scope, name string) bool {
 	for from := s; from != nil; from = from.next() {
 		for f := from.locals; f != nil; f = f.up {
 			if _, isParam := f.layout.hasParam(leaf); f.binding && isParam {
+				c.spoil()
 				return true
 			}
 		}

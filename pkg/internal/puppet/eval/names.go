@@ -33,8 +33,13 @@ func (n *catalogNames) findHashed(t *table, name string, hash uint32) *resource 
 func (n *catalogNames) claim(r *resource, name string) (holder *resource) {
 	hash := hashName(name) + r.table.salt
 	if holder = n.findHashed(r.table, name, hash); holder == nil {
-		n.index.add(hash)
-		n.entries = append(n.entries, catalogName{name, r.table, r})
+		n.add(r, name, hash)
 	}
 	return holder
+}
+
+// add is claim for a name that is free.
+func (n *catalogNames) add(r *resource, name string, hash uint32) {
+	n.index.add(hash)
+	n.entries = append(n.entries, catalogName{name, r.table, r})
 }

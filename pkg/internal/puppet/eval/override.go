@@ -54,6 +54,9 @@ func (c *compile) applyOverride(r *resource, o *override) {
 }
 
 func (c *compile) overrideParam(r *resource, p param) {
+	if p.place != nil && p.place.adds {
+		r.ownParams()
+	}
 	current := findParam(r.params, p.name)
 	if current == nil && r.evaluated && r.definition.code().layout.paramSlot(p.name) >= 0 {
 		current = &param{name: p.name, value: value.Undef, source: r.source}

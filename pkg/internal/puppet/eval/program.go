@@ -7,13 +7,13 @@
 package eval
 
 import (
-	"strings"
 	"sync/atomic"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/loader"
 	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/reuse"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/syntax"
 	"troupe/pkg/internal/puppet/value"
@@ -54,12 +54,15 @@ type Program struct {
 	templates     source.Memo[string, *closure]
 	inline        source.Memo[string, *closure]
 	texts         texts
+	store         reuse.Store // of the statements
+	shelves       shelves
+	subjects      subjects
 	typeCount     atomic.Uint32
 }
 
 // texts holds one copy of each short string and each reference in a program's code.
 type texts struct {
-	table      source.Table[value.String, value.Value]
+	store      *reuse.Store
 	references source.Table[value.Ref, *value.Ref]
 }
 
@@ -68,11 +71,7 @@ func (t *texts) value(text value.String) value.Value {
 	if len(text) > short {
 		return text
 	}
-	kept, found := t.table.Load(text)
-	if !found {
-		text = value.String(strings.Clone(string(text)))
-		kept = t.table.LoadOrStore(text, text)
-	}
+	kept, _ := t.store.Text(text)
 	return kept
 }
 
@@ -82,7 +81,10 @@ func (t *texts) text(text string) string { return string(t.value(value.String(te
 
 // NewProgram returns the program of an environment. It reads nothing yet.
 func NewProgram(s *settings.Settings, services Services) *Program {
-	return &Program{settings: s, loader: loader.New(s), services: services}
+	p := &Program{settings: s, loader: loader.New(s), services: services}
+	p.store = reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements, MaxBranches: maxBranches, LongestShared: 64 << 10}
+	p.texts.store = &p.store
+	return p
 }
 
 // cached holds one answer that follows from the files alone.

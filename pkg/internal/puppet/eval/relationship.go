@@ -70,6 +70,10 @@ func (c *compile) relate(arrow *relationship, source end, targets []end) {
 		arrow.place.failf("the arrow to %s starts at %s, which is not in the catalog", targets[0].reference(), source.ref)
 	}
 	current := source.resource.get(arrow.attribute)
+	if r := source.resource; current != nil && r.sharing && findParam(r.kept.params, arrow.attribute) != nil {
+		r.ownParams()
+		current = r.get(arrow.attribute)
+	}
 	list, ok := current.(*value.Array)
 	if !ok {
 		r, at := source.resource, &arrow.ownPlace

@@ -21,6 +21,7 @@ type resource struct {
 	likeResource      bool // a class that was declared as a resource is
 	doubtful          bool // it may have an attribute that its type lacks
 	related           bool // it may have references that nothing has resolved
+	sharing           bool // see keptResource
 
 	tags tagSet
 	// containerTags are further tags of a resource that contains nothing. They
@@ -31,10 +32,11 @@ type resource struct {
 	title      string
 	titleValue value.Value // a String, or else an Integer
 	params     []param
-	source     *definition // whose code declared it
-	place      *place      // its file and line in the catalog, or nil
-	cause      *place      // what brought it in, for messages
-	rare       *rareParts  // or nil
+	source     *definition   // whose code declared it
+	place      *place        // its file and line in the catalog, or nil
+	cause      *place        // what brought it in, for messages
+	rare       *rareParts    // or nil
+	kept       *keptResource // that it was made from, or nil
 }
 
 // rareParts are those that most resources lack.
@@ -105,8 +107,9 @@ func (r *resource) set(p param) {
 	if r.note(&p); p.name == tagAttr {
 		r.addTags(p.value)
 	}
-	if current := findParam(r.params, p.name); current != nil {
-		*current = p
+	if findParam(r.params, p.name) != nil {
+		r.ownParams()
+		*findParam(r.params, p.name) = p
 	} else {
 		r.params = r.table.c.paramArena.append(r.params, p)
 	}
@@ -164,21 +167,35 @@ func (r *resource) inheritTags(from *resource) {
 
 func (r *resource) TypeName() string  { return r.kind.name }
 func (r *resource) Title() string     { return r.title }
-func (r *resource) Pos() diag.Pos     { return r.place.pos() }
-func (r *resource) Virtual() bool     { return r.virtual }
-func (r *resource) Exported() bool    { return r.exported }
-func (r *resource) Tags() []string    { return r.table.c.tags.texts(r.tags) }
-func (r *resource) AddTag(tag string) { r.addTags(value.String(tag)) }
+func (r *resource) Pos() diag.Pos     { return r.unheard().place.pos() }
+func (r *resource) Virtual() bool     { return r.unheard().virtual }
+func (r *resource) Exported() bool    { return r.unheard().exported }
+func (r *resource) Tags() []string    { return r.table.c.tags.texts(r.unheard().tags) }
+func (r *resource) AddTag(tag string) { r.unheard().addTags(value.String(tag)) }
 
-func (r *resource) Param(name string) value.Value { return r.get(r.table.c.attr(name)) }
+func (r *resource) Param(name string) value.Value {
+	c := r.table.c
+	r.ownParams()
+	if c.record != nil {
+		c.record.askCatalog(askAttribute, subject{class: r.kind.name, name: r.title, attribute: name})
+	}
+	return r.get(c.attr(name))
+}
+
+// unheard is as that of the compile.
+func (r *resource) unheard() *resource {
+	r.table.c.spoil()
+	return r
+}
 
 func (r *resource) SetParam(name string, v value.Value) {
-	r.set(param{name: r.table.c.attr(name), value: forParameter.convert(v, 0), source: r.source})
+	r.unheard().set(param{name: r.table.c.attr(name), value: forParameter.convert(v, 0), source: r.source})
 	r.revised = true
 }
 
 func (r *resource) Params() *value.Hash {
-	params := value.NewHash(len(r.params))
+	r.ownParams()
+	params := value.NewHash(len(r.unheard().params))
 	for _, p := range r.params {
 		if !value.IsUndef(p.value) {
 			params.PutField(p.name.String(), p.value)

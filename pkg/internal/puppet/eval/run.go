@@ -52,6 +52,7 @@ type Outcome struct {
 	Classes          []string
 	Relationships    []Relationship
 	Err              *diag.Error
+	Repeated         int // the statements for which an earlier record stood in
 	Declared         int // the resources that there were at Err
 
 	AbsentFacts    []string
@@ -70,6 +71,7 @@ func (p *Program) Compile(node *Node, run Run) (outcome Outcome) {
 	defer c.release()
 	c.files.Budget = c.budget
 	c.watchGaps(&run)
+	c.reusing = run.Steps == nil && run.Gaps == nil && run.Secrets.Shape() == 0
 	if run.NoteAbsent {
 		c.absentFacts = map[string]struct{}{}
 	}
@@ -78,6 +80,7 @@ func (p *Program) Compile(node *Node, run Run) (outcome Outcome) {
 			outcome = Outcome{Err: c.explain(cause), Declared: len(c.resources)}
 			c.noteFailedCall()
 		}
+		outcome.Repeated = c.repeated
 		outcome.AbsentFacts = slices.Sorted(maps.Keys(c.absentFacts))
 		outcome.Classes, outcome.Collected, outcome.WantedPuppetDB = c.classes, c.collectedTypes, c.wantedPuppetDB
 	}()

@@ -70,6 +70,7 @@ type frame struct {
 
 	// binding is set while the parameters' defaults are evaluated.
 	binding bool
+	depth   int32 // among the compile's frames, from 1; 0 for a scope's own
 }
 
 // own returns a variable of this frame alone, or nil.
@@ -115,7 +116,8 @@ func isReserved(name string) bool {
 type match struct {
 	subject string
 	pattern *regex.Regexp
-	groups  []int // nil until a group is read, which most code never does
+	record  *record // during which it was made
+	groups  []int   // nil until a group is read, which most code never does
 }
 
 func (m *match) group(number int) value.Value {
@@ -180,6 +182,13 @@ func (s *scope) local(name string) value.Value {
 }
 
 func (s *scope) unqualified(name string) value.Value {
+	if r := s.base.c.record; r != nil {
+		r.readByName(s, name, askVariable)
+	}
+	return s.findUnqualified(name)
+}
+
+func (s *scope) findUnqualified(name string) value.Value {
 	for ; s != nil; s = s.next() {
 		if v := s.local(name); v != nil {
 			return v
@@ -189,6 +198,9 @@ func (s *scope) unqualified(name string) value.Value {
 }
 
 func (s *scope) group(number int) value.Value {
+	if c := s.base.c; s.match == nil || s.match.record != c.record {
+		c.spoil()
+	}
 	for ; s != nil; s = s.next() {
 		if s.match != nil {
 			return s.match.group(number)
@@ -199,6 +211,13 @@ func (s *scope) group(number int) value.Value {
 
 // qualified returns $class::name, or nil. The class "" is the top scope.
 func (c *compile) qualified(class, name string) value.Value {
+	if c.record != nil {
+		c.record.readQualified(class, name)
+	}
+	return c.findQualified(class, name)
+}
+
+func (c *compile) findQualified(class, name string) value.Value {
 	switch class {
 	case "":
 		return c.top.base.own(name)
@@ -305,6 +324,13 @@ func (c *compile) unknownVariable(s *scope, name string, strictness settings.Str
 
 // Visible implements function.Scope.
 func (s *scope) Visible(name string) value.Value {
+	if r := s.base.c.record; r != nil {
+		r.readByName(s, name, askVisible)
+	}
+	return s.findVisible(name)
+}
+
+func (s *scope) findVisible(name string) value.Value {
 	if v := s.local(name); v != nil {
 		if value.IsUndef(v) {
 			return nil
@@ -312,12 +338,12 @@ func (s *scope) Visible(name string) value.Value {
 		return v
 	}
 	if s.inherited != nil {
-		if v := s.inherited.Visible(name); v != nil {
+		if v := s.inherited.findVisible(name); v != nil {
 			return v
 		}
 	}
 	if s.enclosing != nil {
-		return s.enclosing.Visible(name)
+		return s.enclosing.findVisible(name)
 	}
 	s.base.c.NoteAbsentVariable(name)
 	return nil
@@ -325,6 +351,7 @@ func (s *scope) Visible(name string) value.Value {
 
 // Variables implements function.Scope.
 func (s *scope) Variables() *value.Hash {
+	s.base.c.spoil()
 	all := value.NewHash(0)
 	if s.enclosing != nil {
 		all = s.enclosing.Variables()
@@ -368,7 +395,7 @@ func (s *scope) Set(name string, v value.Value) {
 	if strings.Contains(name, "::") {
 		panic(diag.Decline("setting a variable with a qualified name"))
 	}
-	s.locals.assign(name, v)
+	s.unheard().locals.assign(name, v)
 	s.base.c.shadowed = true
 }
 
@@ -376,7 +403,13 @@ func (s *scope) Set(name string, v value.Value) {
 func (s *scope) Compile() function.Compile { return s.base.c }
 
 // Resource implements function.Scope.
-func (s *scope) Resource() function.Resource { return s.resource }
+func (s *scope) Resource() function.Resource {
+	if r := s.base.c.record; r != nil && s == r.frame.scope {
+		r.ask(question{kind: askTitle}, subject{})
+		return s.resource
+	}
+	return s.unheard().resource
+}
 
 // ModuleName implements function.Scope.
-func (s *scope) ModuleName() string { return s.source.moduleName() }
+func (s *scope) ModuleName() string { return s.unheard().source.moduleName() }

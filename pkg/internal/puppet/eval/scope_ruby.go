@@ -9,14 +9,22 @@ import (
 
 // What only Ruby asks of a scope.
 
-func (s *scope) Bound(name string) bool { return s.locals.own(name) != nil }
-func (s *scope) Global() function.Scope { return s.global() }
+func (s *scope) Bound(name string) bool { return s.unheard().locals.own(name) != nil }
+func (s *scope) Global() function.Scope { return s.unheard().global() }
 
-func (s *scope) Parent() function.Scope             { return s.caller.orNil() }
-func (s *scope) Enclosing() function.Scope          { return s.enclosing.orNil() }
-func (s *scope) Inherited() function.Scope          { return s.inherited.orNil() }
-func (s *scope) OfClass(name string) function.Scope { return s.base.c.classScopes[name].orNil() }
-func (s *scope) Local(name string) value.Value      { return s.local(name) }
+func (s *scope) Parent() function.Scope    { return s.unheard().caller.orNil() }
+func (s *scope) Enclosing() function.Scope { return s.unheard().enclosing.orNil() }
+func (s *scope) Inherited() function.Scope { return s.unheard().inherited.orNil() }
+func (s *scope) OfClass(name string) function.Scope {
+	return s.unheard().base.c.classScopes[name].orNil()
+}
+func (s *scope) Local(name string) value.Value { return s.unheard().local(name) }
+
+// unheard is as that of the compile.
+func (s *scope) unheard() *scope {
+	s.base.c.spoil()
+	return s
+}
 
 func (s *scope) orNil() function.Scope {
 	if s == nil {
@@ -26,6 +34,7 @@ func (s *scope) orNil() function.Scope {
 }
 
 func (s *scope) With(variables *value.Hash, body func()) {
+	s.base.c.spoil()
 	defer func(locals *frame, match *match) { s.locals, s.match = locals, match }(s.locals, s.match)
 	if variables == nil {
 		s.locals, s.match = &s.base, nil
@@ -36,6 +45,7 @@ func (s *scope) With(variables *value.Hash, body func()) {
 }
 
 func (s *scope) Defaults(typeName string) iter.Seq[function.Attribute] {
+	s.base.c.spoil()
 	return func(yield func(function.Attribute) bool) {
 		for _, table := range s.defaults {
 			for _, p := range table.params {
@@ -49,6 +59,6 @@ func (s *scope) Defaults(typeName string) iter.Seq[function.Attribute] {
 
 func (s *scope) Locals() *value.Hash {
 	locals := value.NewHash(0)
-	s.locals.addVariables(locals)
+	s.unheard().locals.addVariables(locals)
 	return locals
 }

@@ -61,7 +61,10 @@ func (t *tagTable) intern(name string) tagID {
 var separator = []byte("::")
 
 func (t *tagTable) internLower(name []byte) tagID {
-	hash := uint32(maphash.Bytes(nameSeed, name))
+	return t.internHashed(name, uint32(maphash.Bytes(nameSeed, name)))
+}
+
+func (t *tagTable) internHashed(name []byte, hash uint32) tagID {
 	if id := t.index.find(hash, func(id int32) bool { return bytes.Equal(t.name(tagID(id)), name) }); id >= 0 {
 		return tagID(id)
 	}

@@ -207,6 +207,7 @@ func (c *compile) joinRendered(call *function.Call, render func(string) string) 
 			diag.Failf("%s() takes Strings, got %s", call.Name, value.TypeName(arg))
 		}
 		rendered := render(string(text))
+		c.checkServed()
 		c.budget.GrowString(len(joined)+len(rendered), len(rendered))
 		joined, bytes = joined+rendered, value.BytesAfter(bytes, i == 0, value.String(rendered))
 	}

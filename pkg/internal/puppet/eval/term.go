@@ -45,6 +45,9 @@ func (t *term) evaluate(f *frame) value.Value {
 	}
 	if t.slot >= 0 {
 		if v := f.vars[t.slot]; v != nil {
+			if f.c.record != nil {
+				f.c.record.readSlot(f, int(t.slot))
+			}
 			return v
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/puppet/reuse"
 	"troupe/pkg/internal/puppet/syntax"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
@@ -20,6 +21,8 @@ type unit struct {
 	params  []parameter
 	body    expr
 	returns *typeExpr
+	// bindingBody, if there is one, is body after the binding of defaults.
+	bindingBody *reusedBlock
 	// Catching a jump costs a deferred call, so only bodies that make one pay.
 	catchesNext, catchesReturn bool
 }
@@ -42,6 +45,7 @@ type translator struct {
 	sites   []place              // allocated together, since the collector pays for each object
 	layouts []*layout            // of the bodies around the code, innermost last
 	unused  map[syntax.Node]bool // the expressions whose value nothing reads
+	reusing bool                 // its blocks are those of a class or a defined type
 	depth   int                  // of the expression being translated
 }
 
@@ -52,11 +56,12 @@ var implicitVariables = []string{"module_name", "caller_module_name", "title", "
 func isImplicit(name string) bool { return slices.Contains(implicitVariables, name) }
 
 func translateDefinition(d *definition) *unit {
-	t := &translator{texts: &texts{}}
+	t := &translator{texts: &texts{store: &reuse.Store{}}}
 	if d.file != nil {
 		t = d.file.translator()
 	}
 	t.discard(d.body)
+	t.reusing = d.file != nil && d.kind != nodeKind && !d.file.program.settings.NoReuse
 	u := t.unit(d.params, implicitVariables, nil, d.body)
 	if d.kind == nodeKind {
 		u.catchesNext, u.catchesReturn = false, false
@@ -104,6 +109,8 @@ func (t *translator) unit(params []*syntax.Param, others []string, returns synta
 		u.params[i] = parameter{name: u.layout.attrs[i], place: t.place(param), kind: t.typeExpr(param.Type), rest: param.Rest}
 	}
 	t.layouts = append(t.layouts, u.layout)
+	reusing := t.reusing
+	t.reusing = false // defaults run while the frame is binding
 	for i, param := range params {
 		if param.Default != nil && mayMatch(param.Default) {
 			u.params[i].initial = termOf(t.guarded(t.expr(param.Default), param.Default))
@@ -111,7 +118,12 @@ func (t *translator) unit(params []*syntax.Param, others []string, returns synta
 			u.params[i].initial = t.term(param.Default)
 		}
 	}
-	u.body = t.block(body)
+	t.reusing = reusing
+	if reusing && others != nil && len(params) > 0 {
+		t.reusedBody(u, body)
+	} else {
+		u.body = t.block(body)
+	}
 	t.layouts = t.layouts[:len(t.layouts)-1]
 	u.catchesNext, u.catchesReturn = calls(body, "next"), calls(body, "return")
 	return u
@@ -172,18 +184,20 @@ func (t *translator) place(node syntax.Node) *place {
 
 func (t *translator) block(statements []syntax.Node) expr {
 	t.discard(statements[:max(len(statements)-1, 0)])
+	if t.reusing && worthReusing(statements) {
+		return t.reused(statements)
+	}
 	return sequence(t.exprs(statements))
 }
 
 // discard notes that nothing reads the values of some statements.
 func (t *translator) discard(statements []syntax.Node) {
 	for _, statement := range statements {
+		if t.unused == nil {
+			t.unused = map[syntax.Node]bool{}
+		}
+		t.unused[statement] = true
 		switch node := statement.(type) {
-		case *syntax.Resource, *syntax.Relationship, *syntax.Collect, *syntax.Call:
-			if t.unused == nil {
-				t.unused = map[syntax.Node]bool{}
-			}
-			t.unused[node] = true
 		case *syntax.If:
 			t.discard(node.Then[max(len(node.Then)-1, 0):])
 			t.discard(node.Else[max(len(node.Else)-1, 0):])
@@ -232,6 +246,9 @@ const levelsPerCall = 64
 func (t *translator) expr(node syntax.Node) expr {
 	t.depth++
 	code := t.anyExpr(node)
+	if !isFollowed(node) && types.Scalar(node) == nil {
+		code = spoiling(code)
+	}
 	t.depth--
 	if (t.depth+1)%levelsPerCall != 0 {
 		return code

@@ -39,7 +39,12 @@ func (t *translator) variableByName(node *syntax.Variable) expr {
 	class, leaf, qualified := splitQualified(name)
 	switch {
 	case class == "" && leaf == "facts":
-		return func(f *frame) value.Value { return f.c.facts }
+		return func(f *frame) value.Value {
+			if f.c.record != nil {
+				f.c.record.hear(question{kind: askFacts}, subject{}, f.c.facts)
+			}
+			return f.c.facts
+		}
 	case qualified:
 		return (&qualifiedVariable{class: t.texts.text(class), leaf: t.texts.text(leaf), name: name, place: at}).read
 	}
@@ -63,7 +68,7 @@ type qualifiedVariable struct {
 func (q *qualifiedVariable) read(f *frame) value.Value {
 	c := f.c
 	c.at = q.place
-	if s := c.classScope(q.class); s != nil {
+	if s := c.classScope(q.class); s != nil && c.record == nil {
 		slot, layout := int(q.guess.Load()), s.base.layout
 		if slot >= len(layout.names) || layout.names[slot] != q.leaf {
 			var known bool
@@ -103,6 +108,9 @@ func slotReader(depth, slot int, byName expr) expr {
 	if depth == 0 {
 		return func(f *frame) value.Value {
 			if v := f.vars[slot]; v != nil {
+				if f.c.record != nil {
+					f.c.record.readSlot(f, slot)
+				}
 				return v
 			}
 			return byName(f)
@@ -114,6 +122,9 @@ func slotReader(depth, slot int, byName expr) expr {
 			outer = outer.up
 		}
 		if v := outer.vars[slot]; v != nil && !f.c.shadowed {
+			if f.c.record != nil {
+				f.c.record.readSlot(outer, slot)
+			}
 			return v
 		}
 		return byName(f)
@@ -155,6 +166,9 @@ func (t *translator) assignment(node *syntax.Assign) expr {
 
 func (f *frame) destructure(target syntax.Node, v value.Value) {
 	if variable, ok := target.(*syntax.Variable); ok {
+		if _, hasSlot := f.layout.slot(variable.Name); !hasSlot {
+			f.c.spoil()
+		}
 		f.assign(variable.Name, v)
 		return
 	}
@@ -174,7 +188,7 @@ func (f *frame) destructure(target syntax.Node, v value.Value) {
 		return
 	case *value.Ref:
 		if v.IsClass() && !v.Plain {
-			if f.c.find(classType, value.ClassTitle(v.Title)) == nil {
+			if f.c.unheard().find(classType, value.ClassTitle(v.Title)) == nil {
 				diag.Failf("%s is not in the catalog", v)
 			}
 			f.assignFromClass(targets, v.Title)

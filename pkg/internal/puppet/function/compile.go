@@ -24,8 +24,14 @@ type Compile interface {
 	Observer() observe.Observer // or nil
 	Secrets() *secret.Watch     // or nil
 
+	Recording() Recording // or nil
+	// Getenv returns a variable of the host's.
+	Getenv(name string) (text string, set bool)
+
 	NodeName() string
 	TopScope() Scope
+	// GivenNames yields those of the top scope's variables that no manifest assigns, such as facts. A Recording does not hear of them.
+	GivenNames() iter.Seq[string]
 
 	// Module returns the module of that name on the module path, or nil.
 	Module(name string) *Module

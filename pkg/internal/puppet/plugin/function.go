@@ -108,7 +108,7 @@ func (s *session) instance(f *modernFunction) *instance {
 func (f *modernFunction) Call(call *function.Call) (result value.Value) {
 	s := running(call.Compile)
 	s.enter(func() {
-		known, given := &f.outcomes, inputs{scope: call.Scope, args: call.Args}
+		known, given := &f.outcomes, inputs{scope: call.Scope, args: call.Args, callee: f}
 		if last := len(call.Args) - 1; last > 0 && contextOf(call.Args[last]) != nil && contextOf(call.Args[last]).Claim(f) {
 			known, given.backend = &f.answers, true
 		}

@@ -69,13 +69,8 @@ func (p *plugins) loadLegacy(c function.Compile, name, path string) function.Fun
 func (f *legacyFunction) Call(call *function.Call) (result value.Value) {
 	s := running(call.Compile)
 	s.enter(func() {
-		known, given := &f.outcomes, inputs{scope: call.Scope, args: call.Args}
-		first := s.firstCalled(f.name)
-		if f.inert && s.legacy[f.name] == nil && (first == nil || first == f) {
-			if first == nil {
-				s.postponed = append(s.postponed, f)
-			}
-		} else if !reuse.Identical(f.place, s.bodyOf(f).place) { // another block has taken the name
+		known, given := &f.outcomes, inputs{scope: call.Scope, args: call.Args, callee: f}
+		if !s.postpone(f) && !reuse.Identical(f.place, s.bodyOf(f).place) { // another block has taken the name
 			known = nil
 		}
 		if result = s.reused(known, given); result == nil {
@@ -87,6 +82,18 @@ func (f *legacyFunction) Call(call *function.Call) (result value.Value) {
 		}
 	})
 	return result
+}
+
+// postpone gives f its name without running its file, if it can.
+func (s *session) postpone(f *legacyFunction) bool {
+	if !f.inert || s.legacy[f.name] != nil {
+		return false
+	}
+	first := s.firstCalled(f.name)
+	if first == nil {
+		s.postponed = append(s.postponed, f)
+	}
+	return first == nil || first == f
 }
 
 // firstCalled returns the postponed function that has taken a name, or nil.
@@ -219,11 +226,14 @@ func (s *session) autoloadLegacy(name string) *legacyBody {
 	if slices.Contains(logLevels, name) {
 		return nil
 	}
-	files := s.compile.Files()
-	if path := s.legacyFiles.Get(files, name, func() string { return s.Find("puppet/parser/functions/" + name + ".rb") }); path != "" {
+	if path := s.legacyFile(name); path != "" {
 		s.vm.Run(s.Load(path), path)
 	}
 	return s.legacy[name]
+}
+
+func (s *session) legacyFile(name string) string {
+	return s.legacyFiles.Get(s.compile.Files(), name, func() string { return s.Find("puppet/parser/functions/" + name + ".rb") })
 }
 
 // callLegacy is scope.function_NAME(given).

@@ -41,8 +41,8 @@ type plugins struct {
 func New(s *settings.Settings) function.Plugins {
 	return &plugins{
 		settings: s,
-		store:    reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements},
-		backends: reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements},
+		store:    reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements, MaxBranches: maxBranches, LongestShared: shortText},
+		backends: reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements, MaxBranches: maxBranches, LongestShared: shortText},
 	}
 }
 

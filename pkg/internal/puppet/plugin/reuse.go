@@ -27,6 +27,8 @@ const (
 	// freeElements is how much larger a call's answers may be than what it looked at of them. Beyond
 	// that they cost more to compare than to use.
 	freeElements = 400
+	maxBranches  = 256
+	shortText    = 64
 )
 
 // outcomes is the tree of one template or function.
@@ -57,7 +59,11 @@ func (p *plugins) storeFor(in inputs) *reuse.Store {
 // mayReuse is false within a call that is being recorded, where all reads count as that call's.
 // It is also false once an outer call has changed a collection, which would not report another change.
 func (s *session) mayReuse(known *outcomes) bool {
-	return known != nil && !s.settings.NoReuse && !s.vm.Isolated() && !s.trace.consulting && len(s.changed) == 0 && s.vm.Pristine()
+	return known != nil && !s.settings.NoReuse && s.isUndisturbed()
+}
+
+func (s *session) isUndisturbed() bool {
+	return !s.vm.Isolated() && !s.trace.consulting && len(s.changed) == 0 && s.vm.Pristine()
 }
 
 // reused repeats an earlier call that got the same answers, and returns its result; or else nil.
@@ -74,6 +80,7 @@ func (s *session) reused(known *outcomes, in inputs) value.Value {
 		result = value.Clone(found.result)
 	}
 	if found.effects == nil {
+		s.vouch()
 		return result
 	}
 	files := s.compile.Files()
@@ -86,12 +93,17 @@ func (s *session) reused(known *outcomes, in inputs) value.Value {
 		args := value.Clone(made.args).(*value.Array).Items
 		s.inPuppet(func() { s.compile.CallFunction(in.scope, made.function, args, nil) })
 	}
+	s.vouch()
 	return result
 }
 
 // recorded returns what run gives, and keeps that for later calls if it can.
 // own is the object, if any, whose instance variables last only as long as the call.
 func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run func() value.Value) value.Value {
+	recording := s.compile.Recording()
+	if recording != nil {
+		recording.Refuse()
+	}
 	// A backend's first nodes miss thousands of keys in a row, which says nothing of the next ones.
 	if !s.mayReuse(known) || s.trace.novel || in.backend && s.backends.Full() || !in.backend && !known.WorthRecording(&s.store) {
 		return run()
@@ -109,7 +121,9 @@ func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run fun
 	crossed, writes := s.crossed, s.writes
 	result := run()
 	if s.vm.Isolated() && len(s.changed) == 0 && s.writes == writes && s.readOnlyTheSnapshot() && s.trace.fits(freeElements+s.crossed-crossed) && s.isFresh(result) {
-		s.keep(known, result)
+		if kept := s.keep(known, result); kept && recording != nil {
+			recording.Postpone()
+		}
 	}
 	return result
 }
@@ -126,9 +140,13 @@ func (s *session) recall(known *outcomes, in inputs) *outcome {
 	if in.backend { // its options may name the node, and then all its keys come again when the node does
 		node = s.compile.NodeName()
 	}
+	defer reuse.Forgive(new(true))
+	vouching := s.compile.Recording() != nil
 	found, novel := known.RecallFor(s.storeFor(in), node, func(r *read) value.Value {
 		answer := s.ask(r)
-		t.answers = append(t.answers, answer)
+		if t.answers = append(t.answers, answer); vouching {
+			t.reads = append(t.reads, *r)
+		}
 		return r.compared(answer)
 	})
 	t.novel = novel
@@ -138,13 +156,13 @@ func (s *session) recall(known *outcomes, in inputs) *outcome {
 	return found
 }
 
-func (s *session) keep(known *outcomes, result value.Value) {
+func (s *session) keep(known *outcomes, result value.Value) bool {
 	t := &s.trace
 	record := make([]reuse.Step[read], len(t.reads))
 	for i, r := range t.reads {
 		record[i] = reuse.Step[read]{Question: r, Answer: r.compared(t.answers[i])}
 	}
-	known.Keep(s.storeFor(t.inputs), s.compile.Files(), record, func(copies *reuse.Copier) (o outcome) {
+	return known.Keep(s.storeFor(t.inputs), s.compile.Files(), record, func(copies *reuse.Copier) (o outcome) {
 		if result != function.Missing {
 			o.result = copies.Value(result)
 		}

@@ -63,7 +63,7 @@ func (s *session) answer(r read, calling bool) value.Value {
 	case readCaller:
 		return value.String(nameOf(s.trace.scope.Resource()))
 	case readEnvironment:
-		if text, set := s.getenv(r.name); set {
+		if text, set := s.compile.Getenv(r.name); set {
 			return value.String(text)
 		}
 	case readStack:
@@ -171,12 +171,5 @@ func (s *session) Getenv(name string) (text string, set bool) {
 		return s.server.getenv(name)
 	}
 	s.consult(readEnvironment, name)
-	return s.getenv(name)
-}
-
-func (s *session) getenv(name string) (text string, set bool) {
-	s.compile.Files().Volatile()
-	text, set, err := s.compile.Host().Getenv(name)
-	diag.Check(err)
-	return text, set
+	return s.compile.Getenv(name)
 }

@@ -76,7 +76,8 @@ type inputs struct {
 	scope    function.Scope
 	args     []value.Value
 	template *template
-	backend  bool // Hiera made the call, and takes function.Missing for a result
+	callee   function.Premise // nil for a template
+	backend  bool             // Hiera made the call, and takes function.Missing for a result
 }
 
 // declaration is a call that adds to the catalog.

@@ -164,9 +164,13 @@ func lookupVariable(c interp.Call, s *session, scope function.Scope) interp.Valu
 
 // noteCallee tells the VM of a function whose result differs between nodes.
 func (s *session) noteCallee(name string) {
-	if name == "lookup" || name == "getvar" || name == "fqdn_rand" || strings.HasPrefix(name, "hiera") {
+	if isInput(name) {
 		s.vm.NoteInput()
 	}
+}
+
+func isInput(name string) bool {
+	return name == "lookup" || name == "getvar" || name == "fqdn_rand" || strings.HasPrefix(name, "hiera")
 }
 
 // callFunction calls any function. From one written in Ruby to another, values

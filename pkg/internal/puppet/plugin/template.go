@@ -124,8 +124,7 @@ func (t *template) IvarNames() []string {
 func (s *session) oddVariables() map[string]string {
 	if s.oddNames == nil {
 		s.oddNames = map[string]string{}
-		for _, variable := range s.compile.TopScope().Variables().Entries() {
-			name := stringOf(variable.Key)
+		for name := range s.compile.GivenNames() {
 			if spelt := ivarName(name); spelt != name {
 				s.oddNames[spelt] = name
 			}

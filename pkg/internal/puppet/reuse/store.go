@@ -16,8 +16,10 @@
 package reuse
 
 import (
+	"strings"
 	"sync/atomic"
 
+	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
 )
@@ -28,9 +30,13 @@ type Store struct {
 	MaxBytes int64
 	// MaxElements bounds each value that is kept. It also ends a walk through one that holds itself.
 	MaxElements int
+	// MaxBranches ends the growth of a tree where an answer is each node's own, like its name.
+	MaxBranches int
+	// LongestShared is the length up to which its trees hold one copy of each string.
+	LongestShared int
 
 	size     atomic.Int64
-	texts    source.Table[value.String, value.Value] // one copy of each short string, which keeps the common ones in the cache
+	texts    source.Table[value.String, value.Value] // the common ones stay in the cache, and compare by their addresses
 	deadEnds source.Sightings[deadEnd]
 }
 
@@ -38,6 +44,30 @@ type Store struct {
 type deadEnd struct {
 	at     *value.Value // the step's own answer
 	answer uint64
+}
+
+// Copier returns one for values that must be copied before Keep. End with its Discard.
+func (s *Store) Copier() *Copier { return &Copier{store: s} }
+
+// Text returns the one copy of a string, which is the one in the trees.
+func (s *Store) Text(text value.String) (kept value.Value, isNew bool) {
+	if kept, found := s.texts.Load(text); found {
+		return kept, false
+	}
+	text = value.String(strings.Clone(string(text)))
+	return s.texts.LoadOrStore(text, text), true
+}
+
+// Forgive is deferred around questions. One may fail, as by reading a parameter that has no value
+// yet. That counts as a miss, and the work meets the failure itself, in its true place.
+func Forgive(asking *bool) {
+	if !*asking {
+		return
+	}
+	cause := recover()
+	if failure, ok := cause.(*diag.Error); cause != nil && (!ok || failure.Kind == diag.Limit) {
+		panic(cause)
+	}
 }
 
 // Full reports whether the trees have stopped growing.

@@ -57,13 +57,8 @@ type branch[Q, R any] struct {
 	next   atomic.Pointer[branch[Q, R]] // with the same digest
 }
 
-const (
-	// maxBranches ends the growth of a tree where an answer is each node's own, like its name.
-	maxBranches = 256
-
-	// From this debt on, only one run in so many is recorded.
-	maxDebt, retryEvery = 64, 32
-)
+// From this debt on, only one run in so many is recorded.
+const maxDebt, retryEvery = 64, 32
 
 // Recall returns the result of earlier work that got the same answers, which must not be changed.
 // If there is none, novel says that an answer came for the first time. Such work is best not
@@ -93,37 +88,43 @@ func (t *Tree[Q, R]) RecallFor(s *Store, node string, ask func(*Q) value.Value) 
 	return &p.result, false
 }
 
+// WorthRecalling is false as long as a tree seldom has a result, for work that costs little more than its questions.
+func (t *Tree[Q, R]) WorthRecalling() bool {
+	debt := t.debt.Load()
+	return debt <= maxDebt || debt == maxDebt+retryEvery-1
+}
+
+// IsEmpty reports whether nothing has been kept.
+func (t *Tree[Q, R]) IsEmpty() bool { return t.root.Load() == nil }
+
 // WorthRecording is asked before work runs. It is mostly false for a tree that seldom has a result.
 func (t *Tree[Q, R]) WorthRecording(s *Store) bool {
-	if s.Full() {
-		return false
-	}
 	debt := t.debt.Load() + 1
 	if debt == maxDebt+retryEvery {
 		debt = maxDebt
 	}
 	t.debt.Store(debt)
-	return debt <= maxDebt
+	return debt <= maxDebt && !s.Full()
 }
 
 // Keep adds the record of some work, whose result copies all that it holds through the Copier.
 // The record is simply dropped if a copy fails, or another compile gets there first.
-func (t *Tree[Q, R]) Keep(s *Store, files *source.Reader, record []Step[Q], result func(*Copier) R) {
-	fork, passed, isNew := t.fork(record)
+func (t *Tree[Q, R]) Keep(s *Store, files *source.Reader, record []Step[Q], result func(*Copier) R) (added bool) {
+	fork, passed, isNew := t.fork(record, s.MaxBranches)
 	if !isNew {
-		return
+		return false
 	}
-	copies := &Copier{store: s}
+	copies := s.Copier()
+	defer copies.Discard(files)
 	b := &branch[Q, R]{then: path[Q, R]{result: result(copies), steps: make([]step[Q, R], len(record)-passed)}}
 	p := &b.then
 	for i, taken := range record[passed:] {
-		p.steps[i].Step = Step[Q]{taken.Question.Kept(copies), copies.answer(taken.Answer)}
+		p.steps[i].Step = Step[Q]{taken.Question.Kept(copies), copies.Answer(taken.Answer)}
 	}
-	var added bool
 	if fork == nil {
 		added = !copies.failed && t.root.CompareAndSwap(nil, p)
 	} else {
-		b.answer = copies.answer(record[passed-1].Answer)
+		b.answer = copies.Answer(record[passed-1].Answer)
 		added = !copies.failed
 		if added {
 			fork.add(b)
@@ -132,12 +133,12 @@ func (t *Tree[Q, R]) Keep(s *Store, files *source.Reader, record []Step[Q], resu
 	if added {
 		s.Grow(files, copies.size+int(unsafe.Sizeof(*b))+len(p.steps)*int(unsafe.Sizeof(*fork)))
 	}
-	s.Grow(files, copies.shared)
+	return added
 }
 
 // fork returns the step at which a record leaves the tree, and how many of its steps come before
 // the next one. It reports false if there is nothing to add.
-func (t *Tree[Q, R]) fork(record []Step[Q]) (last *step[Q, R], passed int, isNew bool) {
+func (t *Tree[Q, R]) fork(record []Step[Q], maxBranches int) (last *step[Q, R], passed int, isNew bool) {
 	p := t.root.Load()
 	for i := 0; p != nil; passed++ {
 		if i == len(p.steps) || passed == len(record) || p.steps[i].Question != record[passed].Question {
@@ -150,11 +151,11 @@ func (t *Tree[Q, R]) fork(record []Step[Q]) (last *step[Q, R], passed int, isNew
 			p, i = last.branch(answer), 0
 		}
 	}
-	return last, passed, last == nil || last.hasRoom()
+	return last, passed, last == nil || last.hasRoom(maxBranches)
 }
 
-func (s *step[Q, R]) hasRoom() bool {
-	if others := s.branches.Load(); others == nil || others.count.Load() < maxBranches {
+func (s *step[Q, R]) hasRoom(maxBranches int) bool {
+	if others := s.branches.Load(); others == nil || int(others.count.Load()) < maxBranches {
 		return true
 	}
 	wide, ok := any(s.Question).(Wide)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
@@ -53,24 +54,31 @@ func (c *Copier) Count(bytes int) { c.size += bytes }
 // Fail drops the record.
 func (c *Copier) Fail() { c.failed = true }
 
-// answer is Value for one that is only compared, and never handed to another compile.
-func (c *Copier) answer(v value.Value) value.Value {
+// Failed reports whether a copy has.
+func (c *Copier) Failed() bool { return c.failed }
+
+// Size estimates the bytes of the copies, without the strings that the store shares.
+func (c *Copier) Size() int { return c.size }
+
+// Discard counts the strings that the store has gained, whatever becomes of the copies.
+func (c *Copier) Discard(files *source.Reader) { c.store.Grow(files, c.shared) }
+
+// Answer is Value for one that is only compared, and never handed to another compile.
+func (c *Copier) Answer(v value.Value) value.Value {
 	c.types = true
 	defer func() { c.types = false }()
 	return c.Value(v)
 }
 
 func (c *Copier) text(v value.String) value.Value {
-	const short = 64
-	if len(v) > short || v.IsBytes() {
+	if len(v) > c.store.LongestShared || v.IsBytes() {
 		c.size += len(v)
 		return v.Derived(strings.Clone(string(v)))
 	}
-	kept, found := c.store.texts.Load(v)
-	if !found {
-		v = value.String(strings.Clone(string(v)))
-		kept = c.store.texts.LoadOrStore(v, v)
-		c.shared += 2 * short
+	kept, isNew := c.store.Text(v)
+	if isNew {
+		const entrySize = 96
+		c.shared += entrySize + len(v)
 	}
 	return kept
 }
@@ -86,8 +94,6 @@ func (c *Copier) copy(v value.Value, left *int) value.Value {
 }
 
 func (c *Copier) copyAnew(v value.Value, left *int) value.Value {
-	const valueSize = 32
-	c.size += valueSize
 	if *left--; *left < 0 || c.failed {
 		c.failed = true
 		return nil
@@ -98,12 +104,13 @@ func (c *Copier) copyAnew(v value.Value, left *int) value.Value {
 		return c.text(v)
 	case *value.Ref:
 		copied := *v
-		copied.Type, copied.Title = strings.Clone(v.Type), strings.Clone(v.Title)
-		c.size += len(v.Type) + len(v.Title)
+		copied.Type, copied.Title = c.String(v.Type), c.String(v.Title)
+		c.size += int(unsafe.Sizeof(copied))
 		return &copied
 	case value.Type:
 		c.failed = !c.types
 	case *value.Array:
+		c.size += int(unsafe.Sizeof(*v) + unsafe.Sizeof(v.Items[0])*uintptr(len(v.Items)))
 		copied := &value.Array{Frozen: v.Frozen, Items: make([]value.Value, 0, min(len(v.Items), *left))}
 		for i := 0; i < len(v.Items) && !c.failed; i++ {
 			copied.Items = append(copied.Items, c.copy(v.Items[i], left))
@@ -111,6 +118,7 @@ func (c *Copier) copyAnew(v value.Value, left *int) value.Value {
 		return copied
 	case *value.Hash:
 		c.failed = v.HasDefault
+		c.size += int(unsafe.Sizeof(*v) + unsafe.Sizeof(value.Entry{})*uintptr(v.Len()))
 		entries := make([]value.Entry, 0, min(v.Len(), *left))
 		for _, entry := range v.Entries() {
 			c.failed = c.failed || entry.Key.Kind() > value.KindString
@@ -129,6 +137,12 @@ func (c *Copier) copyAnew(v value.Value, left *int) value.Value {
 
 // Identical reports whether no code could tell the content of v from that of kept, which a Copier made.
 func Identical(kept, v value.Value) bool {
+	// Most are the very same value, and this sees so without reading it.
+	type words [2]unsafe.Pointer
+	return *(*words)(unsafe.Pointer(&kept)) == *(*words)(unsafe.Pointer(&v)) || identical(kept, v)
+}
+
+func identical(kept, v value.Value) bool {
 	switch kept := kept.(type) {
 	case value.String:
 		v, ok := v.(value.String)
