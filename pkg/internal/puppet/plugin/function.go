@@ -77,7 +77,8 @@ type instance struct {
 	session    *session
 	object     interp.Value
 	customCall *interp.Method // the function's own call method, or nil
-	usual      bool           // it has the methods that its file gives it in a new VM, and no others
+	misses     []miss
+	usual      bool // it has the methods that its file gives it in a new VM, and no others
 }
 
 func (s *session) instance(f *modernFunction) *instance {
@@ -109,14 +110,16 @@ func (f *modernFunction) Call(call *function.Call) (result value.Value) {
 	s := running(call.Compile)
 	s.enter(func() {
 		known, given := &f.outcomes, inputs{scope: call.Scope, args: call.Args, callee: f}
-		if last := len(call.Args) - 1; last > 0 && contextOf(call.Args[last]) != nil && contextOf(call.Args[last]).Claim(f) {
+		if claims(f, call.Args) {
 			known, given.backend = &f.answers, true
 		}
 		// The file runs even if the call does not, as other code may use what it defines.
 		if !f.inert && !s.instance(f).usual || call.Block != nil {
 			known = nil
 		}
-		if result = s.reused(known, given); result == nil {
+		if given.backend && known != nil && s.instances[f].missesAgain(given) {
+			result = function.Missing
+		} else if result = s.reused(known, given); result == nil {
 			in := s.instance(f)
 			result = s.recorded(known, given, nil, func() value.Value { return in.run(call, given.backend) })
 		}
@@ -134,7 +137,7 @@ func (in *instance) run(call *function.Call, backend bool) value.Value {
 	var given interp.Value
 	var missing bool
 	if backend && !chosen.mismatch {
-		given, missing = s.vm.SendCatching(notFoundTag, in.object, chosen.method, block, s.inject(chosen.injections, call.Scope, args)...)
+		given, missing = in.answer(chosen, call, args)
 	} else {
 		given = in.invoke(chosen, call.Scope, args, block)
 	}
@@ -144,6 +147,20 @@ func (in *instance) run(call *function.Call, backend bool) value.Value {
 	result := s.toPuppet(given)
 	in.checkResult(chosen, result)
 	return result
+}
+
+// answer is invoke for a backend, which may say not_found.
+func (in *instance) answer(chosen *dispatch, call *function.Call, args []interp.Value) (given interp.Value, missing bool) {
+	s := in.session
+	sealed := s.vm.Isolated() && sealable(call.Args)
+	if sealed {
+		s.vm.Seal(args[0].(*interp.String))
+	}
+	given, missing = s.vm.SendCatching(notFoundTag, in.object, chosen.method, nil, s.inject(chosen.injections, call.Scope, args)...)
+	if sealed {
+		in.noteMiss(chosen, missing)
+	}
+	return given, missing
 }
 
 // ResultType implements function.Typed.
@@ -176,11 +193,19 @@ func (in *instance) dispatch(scope function.Scope, args []interp.Value, block *i
 	return result
 }
 
-func (in *instance) choose(args []value.Value, block function.Block) *dispatch {
-	for _, d := range in.dispatches {
+// accepting returns the first dispatch that takes a call, or nil.
+func (f *modernFunction) accepting(args []value.Value, block function.Block) *dispatch {
+	for _, d := range f.dispatches {
 		if d.Accepts(args, block) && d.takesBlock(block) {
 			return d
 		}
+	}
+	return nil
+}
+
+func (in *instance) choose(args []value.Value, block function.Block) *dispatch {
+	if d := in.accepting(args, block); d != nil {
+		return d
 	}
 	var signatures []*function.Signature
 	for _, d := range in.dispatches {

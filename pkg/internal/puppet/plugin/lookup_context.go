@@ -63,7 +63,14 @@ func init() {
 	defineOnContext("explain", 0, func(contextCall) value.Value { return nil })
 	defineOnContext("environment_name", 0, func(c contextCall) value.Value { return c.with() })
 	defineOnContext("module_name", 0, func(c contextCall) value.Value { return c.noted(read{kind: readModule}) })
-	defineOnContext("cache_has_key", 1, func(c contextCall) value.Value { return c.readCache(readCacheKey) })
+	defineOnContext("cache_has_key", 1, func(c contextCall) value.Value {
+		has := c.readCache(readCacheKey)
+		if value.Truthy(has) || int(c.at) != len(c.session.trace.args)-1 {
+			c.BreakSeal(c.Args[0])
+		}
+		return has
+	})
+	lookupContextClass.KeepingSeals("cache_has_key") // see missesAgain
 	defineOnContext("cached_value", 1, func(c contextCall) value.Value { return c.readCache(readCached) })
 	defineOnContext("cached_file_data", 1, contextCall.fileData)
 	defineOnContext("cache", 2, func(c contextCall) value.Value {

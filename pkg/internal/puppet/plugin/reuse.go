@@ -24,11 +24,11 @@ const (
 	programSize   = 4 << 10 // a guess at an inline template, which its tree keeps alive
 	// maxElements bounds an answer or result that is kept.
 	maxElements = 100_000
-	// freeElements is how much larger a call's answers may be than what it looked at of them. Beyond
-	// that they cost more to compare than to use.
-	freeElements = 400
-	maxBranches  = 256
-	shortText    = 64
+	// An answer may have freeElements, and so many more for each value that Ruby was given. A larger
+	// one costs more to compare than to use.
+	freeElements, elementsPerValue = 400, 16
+	maxBranches                    = 256
+	shortText                      = 64
 )
 
 // outcomes is the tree of one template or function.
@@ -104,8 +104,9 @@ func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run fun
 	if recording != nil {
 		recording.Refuse()
 	}
-	// A backend's first nodes miss thousands of keys in a row, which says nothing of the next ones.
-	if !s.mayReuse(known) || s.trace.novel || in.backend && s.backends.Full() || !in.backend && !known.WorthRecording(&s.store) {
+	// A backend is always followed: its first nodes ask thousands of new keys in a row, and any call may be a miss.
+	novel := s.trace.novel
+	if !s.mayReuse(known) || !in.backend && (novel || !known.WorthRecording(&s.store)) {
 		return run()
 	}
 	s.trace.start(in)
@@ -118,37 +119,34 @@ func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run fun
 		s.vm.Entangle()
 		s.compile.Files().Overhear(nil)
 	}()
-	crossed, writes := s.crossed, s.writes
+	s.trace.crossed, s.trace.writes = s.crossed, s.writes
 	result := run()
-	if s.vm.Isolated() && len(s.changed) == 0 && s.writes == writes && s.readOnlyTheSnapshot() && s.trace.fits(freeElements+s.crossed-crossed) && s.isFresh(result) {
-		if kept := s.keep(known, result); kept && recording != nil {
+	if !novel && !s.storeFor(in).Full() && s.isRepeatable() && s.isFresh(result) {
+		if kept := s.keep(known, result); kept && recording != nil && !in.backend {
 			recording.Postpone()
 		}
 	}
 	return result
 }
 
-func (s *session) readOnlyTheSnapshot() bool {
-	return !s.trace.tap.Volatile && (!s.trace.tap.Missed || s.compile.Files().OnAbsent == nil)
+// isRepeatable reports whether the trace has all that the call has learnt and done, and is worth following.
+func (s *session) isRepeatable() bool {
+	t := &s.trace
+	return s.vm.Isolated() && len(s.changed) == 0 && s.writes == t.writes &&
+		!t.tap.Volatile && (!t.tap.Missed || s.compile.Files().OnAbsent == nil) && t.fits(freeElements+elementsPerValue*(s.crossed-t.crossed))
 }
 
 // recall returns the outcome of an earlier call that got the same answers, or nil.
 func (s *session) recall(known *outcomes, in inputs) *outcome {
 	t := &s.trace
 	t.start(in)
+	t.vouching = s.compile.Recording() != nil
 	node := ""
 	if in.backend { // its options may name the node, and then all its keys come again when the node does
 		node = s.compile.NodeName()
 	}
 	defer reuse.Forgive(new(true))
-	vouching := s.compile.Recording() != nil
-	found, novel := known.RecallFor(s.storeFor(in), node, func(r *read) value.Value {
-		answer := s.ask(r)
-		if t.answers = append(t.answers, answer); vouching {
-			t.reads = append(t.reads, *r)
-		}
-		return r.compared(answer)
-	})
+	found, novel := known.RecallFor(s.storeFor(in), node, s.follow)
 	t.novel = novel
 	if !s.vm.Pristine() { // a question has loaded a file that patches it
 		return nil
@@ -156,13 +154,27 @@ func (s *session) recall(known *outcomes, in inputs) *outcome {
 	return found
 }
 
+// follow asks the next question of a path.
+func (s *session) follow(r *read) value.Value {
+	t, answer := &s.trace, s.ask(r)
+	t.answers = append(t.answers, answer)
+	if t.vouching {
+		t.reads = append(t.reads, *r)
+	}
+	return r.compared(answer)
+}
+
+func (t *trace) steps() []reuse.Step[read] {
+	steps := make([]reuse.Step[read], len(t.reads))
+	for i, r := range t.reads {
+		steps[i] = reuse.Step[read]{Question: r, Answer: r.compared(t.answers[i])}
+	}
+	return steps
+}
+
 func (s *session) keep(known *outcomes, result value.Value) bool {
 	t := &s.trace
-	record := make([]reuse.Step[read], len(t.reads))
-	for i, r := range t.reads {
-		record[i] = reuse.Step[read]{Question: r, Answer: r.compared(t.answers[i])}
-	}
-	return known.Keep(s.storeFor(t.inputs), s.compile.Files(), record, func(copies *reuse.Copier) (o outcome) {
+	return known.Keep(s.storeFor(t.inputs), s.compile.Files(), t.steps(), func(copies *reuse.Copier) (o outcome) {
 		if result != function.Missing {
 			o.result = copies.Value(result)
 		}
@@ -201,13 +213,15 @@ func isSameCollection(a, b value.Value) bool {
 	return (a.Kind() == value.KindArray || a.Kind() == value.KindHash) && a == b
 }
 
-// fits reports whether no answer of the trace has more than so many elements.
+// fits reports whether no answer of the trace has more than so many elements, or one that cannot be compared.
 func (t *trace) fits(most int) bool {
 	var left int
 	var tooLarge func(v value.Value) bool
 	tooLarge = func(v value.Value) bool {
 		left--
 		switch v := v.(type) {
+		case value.Rich:
+			return true
 		case *value.Array:
 			return left < 0 || slices.ContainsFunc(v.Items, tooLarge)
 		case *value.Hash:

@@ -16,6 +16,16 @@ import (
 var backendBodies = []string{
 	`context.not_found unless data(options, context).include?(key); context.cache(key, context.interpolate(data(options, context)[key]))`,
 	`return context.cached_value(key) if context.cache_has_key(key); found = data(options, context)[key]; found ? found : context.not_found`,
+	`return context.cached_value(key) if context.cache_has_key(key); Puppet.debug("for #{key}"); has(data(options, context), key) ? 1 : context.not_found`,
+	`context.cache('m::absent', 5) if data(options, context)[key]; context.cache_has_key(key) ? context.cached_value(key) : context.not_found`,
+	`data(options, context)[key] and data(options, context)['m::absent'] = 7; data(options, context)[key] || context.not_found`,
+	`data(options, context); { 'twin' => 1 }[key] || context.not_found`,
+	`data(options, context); "#{key}" == 'twin' ? 1 : context.not_found`,
+	`data(options, context); ['twin'].include?(key) ? 1 : context.not_found`,
+	`data(options, context); copy = key; rest(copy) || context.not_found`,
+	`data(options, context); rest(key) || context.not_found`,
+	`data(options, context); binding.local_variable_get(:key) == 'twin' ? 1 : context.not_found`,
+	`data(options, context); data(options, context).include?(key) && context.cached_value('on') ? 1 : (context.cache('on', 1) if options.key?(key); context.not_found)`,
 	`context.cache('count', (context.cached_value('count') || 0) + 1)`,
 	`context.cache('last', key); [context.cached_value('last'), context.cache_has_key('plain')]`,
 	`before = context.cached_value('last'); context.cache('last', key); [before]`,
@@ -49,21 +59,24 @@ func openBackend(t testing.TB, body string, noReuse bool) *engine.Environment {
 	const config = "version: 5\nhierarchy: [" + level + "]"
 	const data = "plain: 1\nlist: &list [1]\ntwin: *list\nfilled: '%{facts.pairing}'\npattern: !ruby/regexp /^1/"
 	return openFiles(t, noReuse, map[string]string{
-		"manifests/site.pp": `$keys = ['plain', 'list', 'filled', 'm::absent', 'twin']
-			[0, 1, 2, 3, 1].each |$round, $i| {
-				notify { "round ${round}": message => [lookup($keys[($i + $facts['pairing']) % 5], 'default_value' => 'none')] }
+		"manifests/site.pp": `$keys = ['plain', 'list', 'filled', 'm::absent', 'twin', 'other']
+			[0, 1, 2, 3, 4, 5, 1, 3].each |$round, $i| {
+				notify { "round ${round}": message => [lookup($keys[($i + $facts['pairing']) % 6], 'default_value' => 'none')] }
 			}`,
 		"hiera.yaml":                   fmt.Sprintf(config, "own"),
 		"data/common.yaml":             data,
+		"data/reserved.yaml":           "lookup_options: 1",
 		"data/common.yaml.1":           "for one",
 		"modules/m/hiera.yaml":         fmt.Sprintf(config, "module"),
 		"modules/m/data/common.yaml":   data,
 		"modules/m/functions/relay.pp": "function m::relay($context) { $context.not_found }",
 		"modules/m/lib/puppet/functions/m/backend.rb": modern("'m::backend'", `
 			def backend(key, options, context)
-				return context.not_found if key == 'lookup_options'
+				return context.not_found if context.cached_file_data('/code/data/reserved.yaml') { |text| YAML.load(text) }.key?(key)
 				`+body+`
 			end
+			def has(hash, key) = hash.key?(key)
+			def rest(*all) = all == ['twin']
 			def data(options, context) = context.cached_file_data(options['path']) { |text| YAML.unsafe_load(text) }`+"\n"+
 			"dispatch(:backend) { param 'String', :key; param 'Hash', :options; param 'Puppet::LookupContext', :context }"),
 	})
@@ -107,6 +120,22 @@ func TestReuseOfBackendsSavesWork(t *testing.T) {
 		return testing.AllocsPerRun(2, compile)
 	}
 	if with, without := allocations(false), allocations(true); with > without-2500 {
+		t.Errorf("%.0f allocations with reuse, and %.0f without", with, without)
+	}
+}
+
+func TestOneMissAnswersForOtherKeys(t *testing.T) {
+	files := map[string]string{
+		"manifests/site.pp": `Integer[1, 20].each |$i| { lookup("key${i}", 'default_value' => 0) }`,
+		"hiera.yaml":        "version: 5\nhierarchy: [{name: own, lookup_key: slow}]",
+		"lib/puppet/functions/slow.rb": modern("slow", `def slow(key, options, context)
+			(1..500).map(&:to_s); context.not_found unless options.include?(key); end`),
+	}
+	allocations := func(noReuse bool) float64 {
+		environment := openFiles(t, noReuse, files)
+		return testing.AllocsPerRun(1, func() { environment.Compile(t.Context(), randomNode(0), engine.Run{Host: host.None{}}) })
+	}
+	if with, without := allocations(false), allocations(true); with > without/4 {
 		t.Errorf("%.0f allocations with reuse, and %.0f without", with, without)
 	}
 }

@@ -99,9 +99,11 @@ type trace struct {
 	// The snapshot is the same for all that share a tree. So what a call read of it is no question, but is repeated for diffs.
 	tap source.Tap
 
-	consulting bool
-	novel      bool // it left the tree by an answer that no call gave there before
-	strayed    bool // the call has a scope that is the top one on some nodes only
+	crossed, writes int  // the border's counts, when recording began
+	vouching        bool // the questions that it follows are wanted, and not just their answers
+	consulting      bool
+	novel           bool // it left the tree by an answer that no call gave there before
+	strayed         bool // the call has a scope that is the top one on some nodes only
 }
 
 func (t *trace) start(in inputs) {

@@ -170,14 +170,19 @@ func (c *compiler) plainCall(site *callSite, recv expr, n *syntax.Call) expr {
 		if site.name == "is_a?" || site.name == "kind_of?" {
 			return typeTest(site, recv, c.value(n.Args[0]))
 		}
-		arg := c.value(n.Args[0])
-		return func(f *frame) Value { return site.binary(f, recv(f), arg(f)) }
+		arg := c.unbroken(n.Args[0], c.value)
+		return func(f *frame) Value {
+			self, given := recv(f), arg(f)
+			args := f.vm.newValues(1)
+			args[0] = given
+			return site.judged(f, self, args)
+		}
 	}
 	args := make([]expr, len(n.Args))
 	for i, arg := range n.Args {
-		args[i] = c.value(arg)
+		args[i] = c.unbroken(arg, c.value)
 	}
-	return func(f *frame) Value { return site.call(f, recv(f), evaluateAll(f, args), nil, false) }
+	return func(f *frame) Value { return site.judged(f, recv(f), evaluateAll(f, args)) }
 }
 
 // shortcut compiles hash['key'] and text == 'literal', the commonest calls in templates,

@@ -47,7 +47,7 @@ func (c *compiler) message(line syntax.Pos, nodes []syntax.Node) *message {
 	const guessedPart = 16
 	m := &message{parts: make([]expr, len(nodes)), line: int32(line), encoding: c.encoding}
 	for i, node := range nodes {
-		m.parts[i] = c.readOnly(node)
+		m.parts[i] = c.unbroken(node, c.readOnly)
 		if literal, ok := node.(*syntax.Str); ok {
 			m.size += len(literal.Value)
 		} else {
@@ -69,6 +69,7 @@ func (m *message) finish(f *frame, evaluated []Value) *String {
 			v = part(f)
 		}
 		f.line = m.line
+		f.vm.BreakSeal(v)
 		if first, ok := v.(*String); i == 0 && ok && first.enc != ASCII && len(m.parts) > 1 {
 			s.enc = first.enc // Ruby starts from a copy of the first part
 		}

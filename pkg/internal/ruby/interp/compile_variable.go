@@ -19,9 +19,17 @@ func (f *frame) outer(depth int) *frame {
 func localVar(n *syntax.LocalVar) expr {
 	depth, slot := n.Depth, n.Index
 	if depth == 0 {
-		return func(f *frame) Value { return f.locals[slot] }
+		return func(f *frame) Value {
+			v := f.locals[slot]
+			f.vm.BreakSeal(v)
+			return v
+		}
 	}
-	return func(f *frame) Value { return f.outer(depth).locals[slot] }
+	return func(f *frame) Value {
+		v := f.outer(depth).locals[slot]
+		f.vm.BreakSeal(v)
+		return v
+	}
 }
 
 func instanceVar(n *syntax.InstanceVar) expr {

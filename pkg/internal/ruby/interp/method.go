@@ -27,6 +27,7 @@ type Method struct {
 	undefined  bool             // it hides an inherited method
 	quotes     bool             // see Quoting
 	discards   bool             // see DefDiscarding
+	keepsSeals bool             // see KeepingSeals
 	throws     func(Call) Value // see DefThrowing
 
 	// The body is one of fn, code with scope, and proc.

@@ -32,7 +32,9 @@ func (vm *VM) SendCatching(tag, recv Value, name string, block *Proc, args ...Va
 	thrown = true
 	vm.catch(catchTag{tag}, func() Value {
 		vm.catchTags = append(vm.catchTags, tag)
-		if method := vm.MethodOf(recv, name); method != nil {
+		method := vm.MethodOf(recv, name)
+		vm.judge(method, recv, args)
+		if method != nil {
 			result = vm.invokePassing(method, recv, args, block, false)
 		} else {
 			result = vm.SendBlock(recv, name, block, args...)

@@ -28,6 +28,7 @@ type VM struct {
 	isolation
 	carry
 	quotation
+	seal
 
 	frame       *frame
 	spareFrames *frame
