@@ -1,12 +1,5 @@
 package synth
 
-import (
-	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
-)
-
 // Shape is code that has very many of one thing, to show how a compile's time grows.
 type Shape struct {
 	Name           string
@@ -23,25 +16,9 @@ var Shapes = []Shape{
 
 // Write makes an environment with size of the shape's things.
 func (s Shape) Write(folder string, size int) error {
-	repeat := func(pattern string) string {
-		var text strings.Builder
-		for i := range size {
-			text.WriteString(strings.ReplaceAll(pattern, "#", strconv.Itoa(i)))
-		}
-		return text.String()
-	}
-	for name, content := range map[string]string{
-		"manifests/site.pp": "notify { 'hub': }\n" + repeat(s.manifest),
+	return writeFiles(folder, map[string]string{
+		"manifests/site.pp": "notify { 'hub': }\n" + numbered(s.manifest, size),
 		"hiera.yaml":        "version: 5\n",
-		"data/common.yaml":  "first: 1\n" + repeat(s.data),
-	} {
-		file := filepath.Join(folder, name)
-		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(file, []byte(content), 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
+		"data/common.yaml":  "first: 1\n" + numbered(s.data, size),
+	})
 }
