@@ -27,6 +27,7 @@ func defineDiff(f *command.Flags) command.Body {
 	f.Var((*command.Pairs)(&request.StandIns.ToMounts), "to-mount", "another folder for a --mount on the new side, as `SERVER_PATH=FOLDER`; repeatable")
 	f.Mark(command.PairPath, "to-mount")
 	f.BoolVar(&request.NoSkip, "no-skip", false, "compile the new side even where the old one read nothing that changed")
+	f.BoolVar(&request.NoSearch, "no-search", false, "compile no part of the change to find which edit is behind what")
 	f.Mark(command.ChoosesSide, "from", "to", "to-environment", "to-mount")
 	request.Code.Eyaml = code.Placeholder
 	defineCode(f, &request.Code)

@@ -67,6 +67,7 @@ var DispatcherKeys = strings.Fields(`
 	nats
 	nkey
 	no-reuse
+	no-search
 	no-skip
 	node
 	nodes

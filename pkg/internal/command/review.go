@@ -11,7 +11,7 @@ import (
 
 // harmless are the keys that say how a run is made and shown, and never what is compiled or what passes.
 var harmless = strings.Fields(`
-	cache-size enable-check enc-jobs enc-timeout eyaml format jobs no-reuse no-skip offline
+	cache-size enable-check enc-jobs enc-timeout eyaml format jobs no-reuse no-search no-skip offline
 	puppetdb-timeout quiet report sandbox timeout trace-level trace-slow unused wait
 `)
 

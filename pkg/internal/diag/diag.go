@@ -54,8 +54,10 @@ type Note struct {
 // Error is a failure with its place. Code that does not know the place leaves
 // Pos empty, and the evaluator supplies that of the expression at fault.
 type Error struct {
-	Kind    Kind   `redact:"safe"`
-	Pos     Pos    `redact:"safe"` // the place that Puppet would name first
+	Kind Kind `redact:"safe"`
+	Pos  Pos  `redact:"safe"` // the place that Puppet would name first
+	// Own, if set, is the place in Stack that the code's author would rather edit.
+	Own     Pos    `redact:"safe"`
 	Message string // in the terms of the code's author
 	Feature string // for Declined: a short, stable name, such as "Ruby: String#unpack"
 	Source  string `redact:"safe"` // the text of Pos's line

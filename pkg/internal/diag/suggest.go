@@ -13,7 +13,7 @@ func Nearest(name string, candidates iter.Seq[string]) string {
 		if candidate == name || max(len(candidate)-len(name), len(name)-len(candidate)) > bestDistance {
 			continue
 		}
-		distance := editDistance(name, candidate)
+		distance := Distance(name, candidate)
 		if distance < bestDistance || distance == bestDistance && candidate < best {
 			best, bestDistance = candidate, distance
 		}
@@ -21,8 +21,8 @@ func Nearest(name string, candidates iter.Seq[string]) string {
 	return best
 }
 
-// editDistance counts insertions, deletions, replacements and swaps of neighbours.
-func editDistance(a, b string) int {
+// Distance counts insertions, deletions, replacements and swaps of neighbours.
+func Distance(a, b string) int {
 	before, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

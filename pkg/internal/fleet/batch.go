@@ -151,8 +151,10 @@ func (n *nodeResult) status() report.Status {
 	return report.Compiled
 }
 
-// advise adds the caller's advice to an error, which may be nil.
-func (r *run) advise(failure *diag.Error) *diag.Error { return r.session.advise(failure) }
+// advise adds the caller's advice, and the place in the user's own code, to an error, which may be nil.
+func (r *run) advise(failure *diag.Error) *diag.Error {
+	return report.Ownership(r.opener.IsOwn).Failing(r.session.advise(failure), nil)
+}
 
 func (s *Session) advise(failure *diag.Error) *diag.Error {
 	if advise := s.config.Advise; advise != nil && failure != nil {

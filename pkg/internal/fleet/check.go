@@ -29,11 +29,12 @@ type CheckRequest struct {
 
 // checker gathers the results of a check.
 type checker struct {
-	unused bool
+	survey *check.Survey // nil unless what is unused is asked for
 	out    *keeper
 
-	mu   sync.Mutex
-	used check.Usage
+	mu    sync.Mutex
+	used  check.Usage
+	doubt check.Doubt
 }
 
 // Check compiles a fleet and checks its catalogs.
@@ -51,15 +52,16 @@ func (s *Session) Check(ctx context.Context, request CheckRequest) (*report.Repo
 	if err != nil {
 		return nil, err
 	}
-	c := &checker{unused: request.Unused}
+	c := &checker{}
 	if c.out, err = request.Out.open(r); err != nil {
 		return nil, err
 	}
 	spec := job.CheckSpec{Options: request.Checks}
-	if c.unused {
-		if spec.Candidates, err = r.candidates(side); err != nil {
+	if request.Unused {
+		if c.survey, err = r.survey(side); err != nil {
 			return nil, fmt.Errorf("--unused: %w", err)
 		}
+		spec.Candidates = c.survey.Candidates
 	}
 	err = r.send(ctx, batch{
 		verb: "checking", spec: job.Spec{Work: job.CheckWork, Format: c.out.Format, Detail: job.Encode(&spec)},
@@ -69,37 +71,47 @@ func (s *Session) Check(ctx context.Context, request CheckRequest) (*report.Repo
 		return nil, err
 	}
 	c.out.noteLeftovers(r)
-	return r.finish("check", func(summary *report.Report) {
-		for _, fault := range c.used.Unused(spec.Candidates) {
-			summary.Findings = append(summary.Findings, report.Finding{Fault: fault, Nodes: []string{}})
-		}
-	})
+	return r.finish("check", c.addUnused)
 }
 
-func (c *checker) take(r *run, result *nodeResult) error {
+func (c *checker) take(r *run, result *nodeResult) (err error) {
 	r.record(result, result.status())
-	switch {
-	case !c.unused:
-	case result.Err != nil:
-		r.Note("what only the failed nodes use is listed as unused")
-	case result.Engine == job.Puppet:
-		r.Note("real Puppet does not say what it reads: templates and Hiera keys that only its nodes use are listed as unused")
-	}
-	if result.Err == nil {
-		checked, err := job.Decode[job.Checked](result.Detail)
-		if err != nil {
+	checked := &job.Checked{}
+	if result.Detail != nil {
+		if checked, err = job.Decode[job.Checked](result.Detail); err != nil {
 			return fmt.Errorf("cannot read the checks of %s: %w", result.name, err)
 		}
-		r.AddFindings(result.name, checked.Findings)
+	}
+	r.AddFindings(result.name, checked.Findings)
+	if c.survey != nil {
 		c.mu.Lock()
-		c.used.Add(checked.Used)
+		if result.Err == nil {
+			c.used.Add(checked.Used)
+		}
+		if result.Err != nil || result.Engine == job.Puppet {
+			c.doubt.Add(c.survey, checked.Used, result.Err)
+		}
 		c.mu.Unlock()
 	}
 	return c.out.keep(result)
 }
 
-// candidates lists all that may turn out to be unused.
-func (r *run) candidates(side code.Side) (all []check.Candidate, err error) {
+func (c *checker) addUnused(summary *report.Report) {
+	if c.survey == nil {
+		return
+	}
+	known := c.used.Count()
+	c.used.Add(c.doubt.Spared(c.survey))
+	if spared := c.used.Count() - known; spared > 0 {
+		summary.Notes = append(summary.Notes, "--unused leaves out "+report.Count(spared, "thing")+" that may be used by the nodes which failed or went to real Puppet")
+	}
+	for _, fault := range c.survey.Unused(c.used) {
+		summary.Findings = append(summary.Findings, report.Finding{Fault: fault, Nodes: []string{}})
+	}
+}
+
+// survey lists all that may turn out to be unused.
+func (r *run) survey(side code.Side) (survey *check.Survey, err error) {
 	if side.Environments != nil {
 		return nil, errors.New("it looks at one environment: give --code in place of --environmentpath")
 	}
@@ -107,15 +119,14 @@ func (r *run) candidates(side code.Side) (all []check.Candidate, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var unreadable []string
 	failure := environment.Inspect(host.None{}, func(modules *loader.Loader, files *source.Reader) {
-		all, unreadable = check.Candidates(side.Options.Code, environment.Settings(), modules, files)
+		survey = check.NewSurvey(side.Options.Code, side.StandInPaths, environment.Settings(), modules, files)
 	})
 	if failure != nil {
 		return nil, failure
 	}
-	for _, name := range unreadable {
+	for _, name := range survey.Unreadable {
 		r.Note("--unused passes over " + report.Line(paths.Shown(name)) + ", which cannot be parsed")
 	}
-	return all, nil
+	return survey, nil
 }

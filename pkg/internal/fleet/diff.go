@@ -33,6 +33,8 @@ type DiffRequest struct {
 	Rules      []diff.Rule
 	Notes      []string // for the report
 	NoSkip     bool
+	// NoSearch tries no part of the change, so a cause is sure only where a node read one edit.
+	NoSearch bool
 	// A node that cannot be compared fails the run, unless it is among the Accepted or MinCompared is set and met.
 	MinCompared *Quorum
 	Accepted    inventory.Selection
@@ -84,18 +86,24 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 	delta, changed := sides.changedFiles(c.Nodes.Facts)
 	var plugins map[string][]string
 	if delta != nil {
-		plugins, spec.Keys = delta.Plugins(changed), delta.ChangedKeys(changed)
+		plugins, spec.Keys, spec.NewKeys = delta.Plugins(changed), delta.ChangedKeys(changed), delta.NewKeys(changed)
 	}
-	spec.Types, c.fleet = slices.Sorted(maps.Keys(plugins)), diff.NewFleet(spec.Rules, plugins)
-	err = r.send(ctx, batch{
+	spec.Types, c.fleet = slices.Sorted(maps.Keys(plugins)), diff.NewFleet(spec.Rules, plugins, spec.Keys)
+	compared := batch{
 		verb: "comparing", spec: job.Spec{Work: job.DiffWork, Detail: job.Encode(&spec), FormerEnvironment: c.formerEnvironment()},
 		sides: sides.opened, nodes: c.placeNodes(nodes, sides.opened), handle: func(result *nodeResult) error { return c.take(r, result) },
-	})
+	}
+	if err := r.send(ctx, compared); err != nil {
+		return nil, err
+	}
+	searched, err := c.findCauses(ctx, r, compared, spec)
 	if err != nil {
 		return nil, err
 	}
 	return r.finish("diff", func(summary *report.Report) {
-		c.fleet.Complete(summary)
+		c.fleet.Complete(summary, delta)
+		summary.Diff.SearchCompiles = searched
+		c.noteUnsure(summary)
 		summary.Diff.From, summary.Diff.To = c.labels(sides)
 		if delta != nil {
 			summary.Diff.Unread = delta.Unread(changed, c.fleet.Seen())
@@ -119,7 +127,7 @@ func (c *differ) take(r *run, result *nodeResult) error {
 	if result.Engine == job.Puppet {
 		r.Note("real Puppet does not say what it reads: for its nodes no cause is named, and their files may be listed as unread")
 	}
-	status, cause := c.fleet.Add(result.name, &found.Node, result.Err)
+	status, cause := c.fleet.Add(result.name, &found.Node, found.Findings, result.Err)
 	if status == report.NotCompared {
 		result.Err = cause
 	}

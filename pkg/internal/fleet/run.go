@@ -85,6 +85,7 @@ func (r *run) finish(command string, complete func(*report.Report)) (*report.Rep
 	}
 	summary.Seconds = time.Since(r.started).Round(time.Millisecond).Seconds()
 	complete(summary)
+	report.Ownership(r.opener.IsOwn).Complete(summary)
 	r.describeStandIns(summary)
 	return summary, r.saveRecording()
 }

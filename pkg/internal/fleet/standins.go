@@ -27,6 +27,7 @@ type standInState struct {
 
 	mu       sync.Mutex
 	recorded []recording.Read
+	stubbed  bool
 	absent   map[string]map[string]bool // fact → nodes
 }
 
@@ -41,7 +42,6 @@ func (r *run) readRecording() error {
 		return fmt.Errorf("--replay: %w", err)
 	}
 	r.standIns.replayed, err = recording.Parse(r.request.Replay, text)
-	r.Note("commands, DNS and PuppetDB are answered from " + r.request.Replay)
 	return err
 }
 
@@ -67,6 +67,12 @@ func (r *run) learn(result *nodeResult) {
 	if result.Redacted {
 		r.Note("what depends on a secret reads " + redact.Mask + "; --show-values shows it")
 	}
+	if result.UsedPlaceholders {
+		r.Note("eyaml secrets are stand-ins: do not deploy these catalogs")
+	}
+	if result.UsedHost && r.request.Replay != "" {
+		r.Note("commands, DNS and PuppetDB are answered from " + r.request.Replay)
+	}
 	if result.UsedScratch {
 		r.Note("code wrote to a scratch vardir, so what it keeps there, such as passwords, is not the server's; --set vardir=DIR keeps it")
 	}
@@ -76,7 +82,7 @@ func (r *run) learn(result *nodeResult) {
 	known := &r.standIns
 	known.mu.Lock()
 	defer known.mu.Unlock()
-	known.recorded = append(known.recorded, result.HostReads...)
+	known.recorded, known.stubbed = append(known.recorded, result.HostReads...), known.stubbed || result.UsedStubs
 	for _, fact := range result.AbsentFacts {
 		if known.absent == nil {
 			known.absent = map[string]map[string]bool{}
@@ -99,7 +105,7 @@ func (r *run) describeStandIns(summary *report.Report) {
 	if len(absent) > 0 {
 		note("facts that were read and absent: %s", report.List(absent, 20))
 	}
-	if len(summary.Stubs) > 0 {
+	if len(summary.Stubs) > 0 && r.standIns.stubbed {
 		note("stubs in force: %s", strings.Join(summary.Stubs, ", "))
 	}
 	if r.standIns.synthetic {

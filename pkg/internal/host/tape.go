@@ -18,6 +18,7 @@ type Tape struct {
 	answers map[question][]answer
 	// played counts the answers given to each question. It is nil while the tape records.
 	played map[question]int
+	sealed bool
 }
 
 type question struct{ verb, subject string }
@@ -33,6 +34,11 @@ func NewTape(host Host) *Tape { return &Tape{host: host, answers: map[question][
 // Replay returns a host that gives the recorded answers again, in their order.
 func (t *Tape) Replay() Host {
 	return &Tape{host: t.host, answers: t.answers, played: map[question]int{}}
+}
+
+// Sealed is Replay for other code than was recorded. It puts no new question to DNS or PuppetDB either, so nothing leaves the machine.
+func (t *Tape) Sealed() Host {
+	return &Tape{host: t.host, answers: t.answers, played: map[question]int{}, sealed: true}
 }
 
 // ask repeats a question's last answer if it is asked more often than it was. A question
@@ -100,7 +106,7 @@ func (t *Tape) Getenv(name string) (string, bool, error) {
 }
 
 func (t *Tape) Resolve(ctx context.Context, record Record, name string) ([]string, error) {
-	found, err := ask(t, question{"resolve " + string(record), name}, false, func() ([]string, error) { return t.host.Resolve(ctx, record, name) })
+	found, err := ask(t, question{"resolve " + string(record), name}, t.sealed, func() ([]string, error) { return t.host.Resolve(ctx, record, name) })
 	return slices.Clone(found), err
 }
 
@@ -118,9 +124,10 @@ func (t *Tape) Random(buffer []byte) {
 }
 
 func (t *Tape) Query(ctx context.Context, query string) ([]byte, error) {
-	return t.bytes(question{"query", query}, func() ([]byte, error) { return t.host.Query(ctx, query) })
+	rows, err := ask(t, question{"query", query}, t.sealed, func() ([]byte, error) { return t.host.Query(ctx, query) })
+	return slices.Clone(rows), err
 }
 
 func (t *Tape) Exports(ctx context.Context, typeName, exceptNode string) (*ExportList, error) {
-	return ask(t, question{"exports of " + typeName, exceptNode}, false, func() (*ExportList, error) { return t.host.Exports(ctx, typeName, exceptNode) })
+	return ask(t, question{"exports of " + typeName, exceptNode}, t.sealed, func() (*ExportList, error) { return t.host.Exports(ctx, typeName, exceptNode) })
 }

@@ -42,6 +42,7 @@ func checkNode(ctx context.Context, job *Job) error {
 	side.Run.RecordReads = len(spec.Candidates) > 0
 	compiled := job.Compile(ctx, side)
 	if job.Keep(compiled); job.Outcome.Err != nil {
+		job.Detail = &Checked{Used: check.Use(spec.Candidates, nil, nil, compiled.Reads)}
 		return nil
 	}
 	index, err := packed.Index(compiled.Catalog)

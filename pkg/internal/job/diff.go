@@ -27,8 +27,9 @@ type DiffSpec struct {
 	Now     time.Time         `msgpack:"now"` // what every compile's clock says
 	ToFacts map[string]string `msgpack:"to_facts,omitempty"`
 	Rules   []diff.Rule       `msgpack:"rules,omitempty"`
-	// Keys are the Hiera keys that changed.
-	Keys []string `msgpack:"keys,omitempty"`
+	// Keys are the Hiera keys that changed, and NewKeys some of those that a file has gained.
+	Keys    []string `msgpack:"keys,omitempty"`
+	NewKeys []string `msgpack:"new_keys,omitempty"`
 	// Types are those whose Ruby changed, in lower case.
 	Types    []string      `msgpack:"types,omitempty"`
 	Withhold bool          `msgpack:"withhold,omitempty"`
@@ -39,6 +40,8 @@ type DiffSpec struct {
 	// StandInPaths hold the snapshots' stand-in data and files. SkipsModules says that the sides lack some of the server's.
 	StandInPaths []string `msgpack:"stand_in_paths,omitempty"`
 	SkipsModules bool     `msgpack:"skips_modules,omitempty"`
+	// Assignments are those of CausesWork, by the node's name.
+	Assignments map[string]*diff.Assignment `msgpack:"assignments,omitempty"`
 }
 
 // Diffed is what a diff found on one node.
@@ -95,6 +98,7 @@ func (d *differ) run(ctx context.Context) error {
 	if d.Outcome.Declined = cmp.Or(d.to.Declined, d.from.Declined); d.from.Engine == Puppet {
 		d.Outcome.Engine = Puppet
 	}
+	d.noteEdits()
 	known := map[string]bool{}
 	for _, warning := range d.from.Warnings {
 		known[warning.Message] = true
@@ -189,11 +193,27 @@ func (d *differ) compileBoth(ctx context.Context) {
 // repeats reports whether the first compile rests on nothing but its reads, and the second would start alike.
 // An error is not taken over, as it may name a line of data that has only moved.
 func (d *differ) repeats() bool {
-	from, to := &d.from, &d.to
+	from := &d.from
 	return !d.spec.NoSkip && from.Engine == Native && from.Err == nil && !from.Used.Outside && !from.Used.Random &&
-		(d.Spec.Site == nil || len(from.Collected) == 0) && len(d.spec.ToFacts) == 0 &&
-		bytes.Equal(from.side.Node.Classification, to.side.Node.Classification) &&
-		bytes.Equal(Encode(&from.side.Options), Encode(&to.side.Options))
+		(d.Spec.Site == nil || len(from.Collected) == 0) && d.startsAlike()
+}
+
+// startsAlike reports whether the sides differ in nothing but their files, and the other nodes.
+func (d *differ) startsAlike() bool {
+	from, to := &d.from.side, &d.to.side
+	return len(d.spec.ToFacts) == 0 && bytes.Equal(from.Node.Classification, to.Node.Classification) && bytes.Equal(Encode(&from.Options), Encode(&to.Options))
+}
+
+// noteEdits lists all that may be behind what the node shows.
+func (d *differ) noteEdits() {
+	node, causes := &d.found.Node, &d.found.Node.Causes
+	if causes.Blind = d.from.Engine == Puppet || d.to.Engine == Puppet; d.delta == nil || causes.Blind {
+		return
+	}
+	causes.Keys, node.NearKeys = d.delta.LookedUp(d.to.Reads)
+	if causes.Edits = d.delta.Edits(d.from.Reads, d.to.Reads); !d.startsAlike() {
+		causes.Edits = append(causes.Edits, diff.Edit{Other: report.NodeInputs})
+	}
 }
 
 func (d *differ) changeFacts(node *inventory.Node) *diag.Error {

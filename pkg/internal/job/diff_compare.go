@@ -3,6 +3,7 @@ package job
 import (
 	"bytes"
 	"context"
+	"troupe/pkg/internal/puppet/engine"
 
 	"troupe/pkg/internal/analysis/diff"
 	"troupe/pkg/internal/analysis/packed"
@@ -39,6 +40,9 @@ func (d *differ) compare(ctx context.Context, before, after *packed.Catalog) err
 		}
 	}
 	d.identity.Generalize(result.Differences)
+	if result.Has(diff.Exports) {
+		d.found.Node.Words = d.identity.Words
+	}
 	return nil
 }
 
@@ -72,15 +76,31 @@ func (d *differ) compareSamples(ctx context.Context, before, after *packed.Catal
 		result.UnseenExports = !known && d.to.Exports != nil
 		return nil
 	}
-	comparison.Exports, comparison.FromAgain, comparison.ToAgain = true, d.from.exports, d.to.exports
+	comparison.FromAgain, comparison.ToAgain = d.from.exports, d.to.exports
 	comparison.Private = diff.Secrets(comparison.Private, before, after)
-	if comparison.From, err = packed.IndexResources(d.from.Exports); err != nil {
+	return addExports(result, comparison, d.from.Result, d.to.Result)
+}
+
+// addExports follows the comparison of two compiles' catalogs with that of their exports.
+func addExports(result *diff.Result, comparison diff.Comparison, from, to *engine.Result) (err error) {
+	comparison.Exports, comparison.FromHome, comparison.ToHome = true, comparison.From, comparison.To
+	if comparison.From, err = indexExports(from); err != nil {
 		return err
 	}
-	if comparison.To, err = packed.IndexResources(d.to.Exports); err != nil {
+	if comparison.To, err = indexExports(to); err != nil {
 		return err
 	}
 	return result.Add(&comparison)
+}
+
+func indexExports(compiled *engine.Result) (*packed.Catalog, error) {
+	exports, err := packed.IndexResources(compiled.Exports)
+	if err == nil && len(compiled.ExportedIn) == len(exports.Resources) {
+		for i, container := range compiled.ExportedIn {
+			exports.Resources[i].UncollectedIn = container
+		}
+	}
+	return exports, err
 }
 
 // ServedQuestion is the subject of AskServed.

@@ -101,6 +101,7 @@ func (d *deltas) get(open *environments, code []*snapshot.Snapshot, options []en
 		}
 	}
 	wanted.delta = diff.NewDelta(sides[0], sides[1], spec.Keys)
+	wanted.delta.WatchNear(spec.NewKeys)
 	d.kept = append(slices.Delete(d.kept, 0, max(0, len(d.kept)+1-maxDeltas)), wanted)
 	return wanted.delta
 }

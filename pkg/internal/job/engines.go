@@ -60,6 +60,10 @@ type Compiled struct {
 func (j *Job) Compile(ctx context.Context, side Side) *Compiled {
 	j.Outcome.Compiles++
 	compiled := j.compile(ctx, side)
+	outcome, unseen := &j.Outcome, compiled.Engine == Puppet
+	outcome.UsedPlaceholders = outcome.UsedPlaceholders || compiled.Placeholders
+	outcome.UsedStubs = outcome.UsedStubs || compiled.Stubbed || unseen
+	outcome.UsedHost = outcome.UsedHost || compiled.Used.Outside || unseen
 	j.share(ctx, &side, compiled)
 	return compiled
 }

@@ -16,6 +16,7 @@ import (
 var features = map[string]func(*Spec) bool{
 	"sandbox":         func(s *Spec) bool { return s.Sandbox },
 	"verdict":         func(s *Spec) bool { return s.Work == DiffWork },
+	"edits":           func(s *Spec) bool { return s.Work == DiffWork },
 	"secrets":         func(s *Spec) bool { return s.Secrets != ShowSecrets },
 	"trusted-queries": func(s *Spec) bool { return s.Sandbox && s.Site != nil && s.Site.PuppetDB },
 	"site":            func(s *Spec) bool { return s.Site != nil },
@@ -26,6 +27,7 @@ var features = map[string]func(*Spec) bool{
 	"recording-globs": func(s *Spec) bool {
 		return slices.ContainsFunc(s.Host.Reads, func(r recording.Read) bool { return r.Glob })
 	},
+	"placeholders": onAnySide(func(o engine.Options) bool { return o.EyamlPlaceholder }),
 	"gems":         onAnySide(func(o engine.Options) bool { return len(o.Gems) > 0 }),
 	"missing-data": onAnySide(func(o engine.Options) bool { return len(o.MissingData) > 0 }),
 	"stub-globs": onAnySide(func(o engine.Options) bool {

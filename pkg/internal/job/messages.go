@@ -84,6 +84,10 @@ type Outcome struct {
 	OldAnswers *Answers `msgpack:"old_answers,omitempty" redact:"safe"`
 	// AbsentFacts were read by one of the node's compiles, and are not there.
 	AbsentFacts []string `msgpack:"absent_facts,omitempty"`
+	// UsedPlaceholders, UsedStubs and UsedHost say that some compile read those, or may have.
+	UsedPlaceholders bool `msgpack:"used_placeholders,omitempty"`
+	UsedStubs        bool `msgpack:"used_stubs,omitempty"`
+	UsedHost         bool `msgpack:"used_host,omitempty"`
 	// UsedScratch and HostReads answer Spec.Host.
 	UsedScratch bool             `msgpack:"used_scratch,omitempty"`
 	HostReads   []recording.Read `msgpack:"host_reads,omitempty" redact:"safe"`

@@ -42,13 +42,13 @@ func (c *Collector) Add(entry Entry) {
 	c.compiles += entry.Compiles
 	c.nodes = append(c.nodes, entry.Node)
 	if failure := entry.Err; failure != nil {
-		c.errors.add(groupKey{failure.Pos, string(failure.Kind), general(failure.Message)}, name, failure)
+		c.errors.add(groupKey{failure.Pos, failure.Own, string(failure.Kind), general(failure.Message)}, name, failure)
 	}
 	if declined := entry.Declined; declined != nil {
 		c.declined.add(groupKey{message: cmp.Or(declined.Feature, declined.Message)}, name, declined)
 	}
 	for _, warning := range entry.Warnings {
-		c.warnings.add(groupKey{warning.Pos, string(warning.Level), general(warning.Message)}, name, warning)
+		c.warnings.add(groupKey{pos: warning.Pos, kind: string(warning.Level), message: general(warning.Message)}, name, warning)
 	}
 }
 
@@ -76,6 +76,13 @@ func (c *Collector) AddCompiles(count int) {
 	c.compiles += count
 }
 
+// Compiles returns how many there have been.
+func (c *Collector) Compiles() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.compiles
+}
+
 // Note adds a note to the report, once.
 func (c *Collector) Note(note string) {
 	c.mu.Lock()
@@ -96,7 +103,7 @@ func (c *Collector) Report(command string) *Report {
 	slices.Sort(r.Notes)
 	slices.SortFunc(r.Nodes, func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })
 	for _, g := range c.errors.joined(func(e *diag.Error) string { return e.Message }).sorted() {
-		r.Errors = append(r.Errors, ErrorGroup{*ErrorOf(g.example), g.nodes, g.example})
+		r.Errors = append(r.Errors, ErrorGroup{Error: *ErrorOf(g.example), Nodes: g.nodes, Full: g.example})
 	}
 	for _, g := range c.warnings.joined(func(w diag.Warning) string { return w.Message }).sorted() {
 		r.Warnings = append(r.Warnings, WarningGroup{g.example.Level, g.example.Message, g.key.pos.File, g.key.pos.Line, g.nodes})
@@ -108,7 +115,7 @@ func (c *Collector) Report(command string) *Report {
 }
 
 type groupKey struct {
-	pos           diag.Pos
+	pos, own      diag.Pos
 	kind, message string
 }
 
@@ -140,7 +147,7 @@ func (all *groups[T]) add(key groupKey, node string, example T) {
 func (all groups[T]) joined(message func(T) string) groups[T] {
 	joined := groups[T]{}
 	for _, g := range all {
-		key := groupKey{g.key.pos, g.key.kind, message(g.example)}
+		key := groupKey{g.key.pos, g.key.own, g.key.kind, message(g.example)}
 		if same := joined[key]; same == nil {
 			joined[key] = &group[T]{key, slices.Clone(g.nodes), g.first, g.example}
 		} else if same.nodes = append(same.nodes, g.nodes...); g.first < same.first {
@@ -157,6 +164,6 @@ func (all groups[T]) sorted() []*group[T] {
 	return slices.SortedFunc(maps.Values(all), func(a, b *group[T]) int {
 		x, y := a.key, b.key
 		return cmp.Or(len(b.nodes)-len(a.nodes), cmp.Compare(x.pos.File, y.pos.File), x.pos.Line-y.pos.Line,
-			x.pos.Column-y.pos.Column, cmp.Compare(x.message, y.message), cmp.Compare(x.kind, y.kind))
+			x.pos.Column-y.pos.Column, cmp.Compare(x.message, y.message), cmp.Compare(x.kind, y.kind), cmp.Compare(a.first, b.first))
 	})
 }

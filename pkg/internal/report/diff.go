@@ -39,6 +39,10 @@ type Diff struct {
 	Plugins []Plugin `json:"plugins"`
 	// Minor holds what is no change: each has the Form Random or Reordered.
 	Minor []Change `json:"minor"`
+	// Edits are those of the files that some node reads or gets, the weightiest first.
+	Edits []Edit `json:"edits"`
+	// SearchCompiles counts those of the report's Compiles that were made to find causes.
+	SearchCompiles int `json:"search_compiles"`
 	// Unread names the changed files that no node read.
 	Unread  []string  `json:"unread"`
 	Ignored []Ignored `json:"ignored"`
@@ -94,12 +98,15 @@ type Change struct {
 	// Builds is the file of which Resource is a concat fragment, such as "File[/etc/motd]".
 	Builds string `json:"builds,omitempty" redact:"ref"`
 	// Via is the instance of a defined type that declares Resource.
-	Via  string `json:"via,omitempty" redact:"ref"`
-	File string `json:"file,omitempty" redact:"safe"`
-	Line int    `json:"line,omitempty" redact:"safe"`
-	// Files and Keys are the changed files and Hiera keys that the nodes read, the most read first.
-	Files []string `json:"changed_files,omitempty" redact:"safe"`
-	Keys  []string `json:"changed_keys,omitempty" redact:"safe"`
+	Via     string   `json:"via,omitempty" redact:"ref"`
+	File    string   `json:"file,omitempty" redact:"safe"`
+	Line    int      `json:"line,omitempty" redact:"safe"`
+	OwnCode *Place   `json:"own_code,omitempty" msgpack:"-"`
+	Holders []Holder `json:"-" msgpack:",omitempty" redact:"safe"`
+	Cause   `redact:"safe"`
+	// Exporters are the nodes from which Resource is collected. Where those differ by their own
+	// names or addresses, the texts have <exporter.certname> and its like.
+	Exporters []string `json:"exporters,omitempty" msgpack:"-"`
 	// Restarts names the services and execs that the change would refresh.
 	Restarts []string `json:"restarts,omitempty" redact:"ref"`
 	Nodes    []string `json:"nodes" redact:"safe"`
@@ -113,6 +120,8 @@ type Change struct {
 type Variant struct {
 	Via, File string
 	Line      int
+	OwnCode   *Place
+	Holders   []Holder
 	Restarts  []string
 	Nodes     []string
 }

@@ -33,19 +33,20 @@ const (
 
 // Fault is what a check found in one catalog.
 type Fault struct {
-	Check    Check  `msgpack:"check" json:"check" redact:"safe"`
-	Level    Level  `msgpack:"level" json:"level" redact:"safe"`
-	Message  string `msgpack:"message" json:"message"`
-	Resource string `msgpack:"resource" json:"resource,omitempty" redact:"ref"`
-	File     string `msgpack:"file" json:"file" redact:"safe"`
-	Line     int    `msgpack:"line" json:"line" redact:"safe"`
-	// Steps go once around a cycle.
+	Check    Check    `msgpack:"check" json:"check" redact:"safe"`
+	Level    Level    `msgpack:"level" json:"level" redact:"safe"`
+	Message  string   `msgpack:"message" json:"message"`
+	Resource string   `msgpack:"resource" json:"resource,omitempty" redact:"ref"`
+	File     string   `msgpack:"file" json:"file" redact:"safe"`
+	Line     int      `msgpack:"line" json:"line" redact:"safe"`
+	Holders  []Holder `msgpack:"holders,omitempty" json:"-" redact:"safe"`
+	// Steps go once around a cycle, or are the parts of something unused.
 	Steps []Step `msgpack:"steps,omitempty" json:"steps,omitempty"`
 	// Existing says that the old side of a diff has the fault too.
 	Existing bool `msgpack:"existing,omitempty" json:"existing,omitempty"`
 }
 
-// Step is one link of a cycle.
+// Step is one link of a cycle or of a chain of calls.
 type Step struct {
 	Message string `msgpack:"message" json:"message"`
 	File    string `msgpack:"file" json:"file" redact:"safe"`
@@ -58,7 +59,9 @@ func (f *Fault) Fails() bool { return f.Level == ErrorLevel && !f.Existing }
 // Finding is a fault with the nodes that share it. The wording is the first node's.
 type Finding struct {
 	Fault
-	Nodes []string `json:"nodes"` // empty for what is unused, and for a rule's fault as a whole
+	OwnCode *Place   `json:"own_code,omitempty"`
+	Cause            // in a diff, of one that is new
+	Nodes   []string `json:"nodes"` // empty for what is unused, and for a rule's fault as a whole
 }
 
 // AddFindings takes in all the findings of one node.
@@ -66,14 +69,14 @@ func (c *Collector) AddFindings(node string, findings []Fault) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, f := range findings {
-		c.findings.add(groupKey{diag.Pos{File: f.File, Line: f.Line}, strconv.FormatBool(f.Existing), replaceWord(f.Message, node)}, node, f)
+		c.findings.add(groupKey{pos: diag.Pos{File: f.File, Line: f.Line}, kind: strconv.FormatBool(f.Existing), message: replaceWord(f.Message, node)}, node, f)
 	}
 }
 
 func (c *Collector) sortedFindings() []Finding {
 	all := []Finding{}
 	for _, g := range c.findings.sorted() {
-		all = append(all, Finding{g.example, g.nodes})
+		all = append(all, Finding{Fault: g.example, Nodes: g.nodes})
 	}
 	sortFindings(all)
 	return all
@@ -82,7 +85,7 @@ func (c *Collector) sortedFindings() []Finding {
 // AddFindings adds some that belong to no node.
 func (r *Report) AddFindings(faults []Fault) {
 	for _, f := range faults {
-		r.Findings = append(r.Findings, Finding{f, []string{}})
+		r.Findings = append(r.Findings, Finding{Fault: f, Nodes: []string{}})
 	}
 	sortFindings(r.Findings)
 }

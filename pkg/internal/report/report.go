@@ -68,13 +68,17 @@ type AbsentFact struct {
 	Nodes []string `json:"nodes"`
 }
 
-// Error is an error without its surroundings.
+// Error is an error as reports hold it.
 type Error struct {
 	Kind    diag.Kind `json:"kind"`
 	Message string    `json:"message"`
 	File    string    `json:"file"`
 	Line    int       `json:"line"`
 	Column  int       `json:"column"`
+	OwnCode *Place    `json:"own_code,omitempty"`
+	// Notes are hints and related places. Calls are the calls, declarations and includes that led there, innermost first.
+	Notes []Step `json:"notes,omitempty"`
+	Calls []Step `json:"calls,omitempty"`
 }
 
 // ErrorOf returns the form that reports hold, or nil for nil.
@@ -82,12 +86,27 @@ func ErrorOf(failure *diag.Error) *Error {
 	if failure == nil {
 		return nil
 	}
-	return &Error{failure.Kind, failure.Message, failure.Pos.File, failure.Pos.Line, failure.Pos.Column}
+	e := &Error{
+		Kind: failure.Kind, Message: failure.Message, File: failure.Pos.File, Line: failure.Pos.Line, Column: failure.Pos.Column,
+		Notes: stepsOf(failure.Notes), Calls: stepsOf(failure.Stack),
+	}
+	if failure.Own.Known() {
+		e.OwnCode = &Place{failure.Own.File, failure.Own.Line}
+	}
+	return e
+}
+
+func stepsOf(notes []diag.Note) (steps []Step) {
+	for _, note := range notes {
+		steps = append(steps, Step{note.Message, note.Pos.File, note.Pos.Line})
+	}
+	return steps
 }
 
 // ErrorGroup is an error with the nodes that share it. The wording is the first node's.
 type ErrorGroup struct {
 	Error
+	Cause             // in a diff, of a node that broke or was fixed
 	Nodes []string    `json:"nodes"`
 	Full  *diag.Error `json:"-"`
 }

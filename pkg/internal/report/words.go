@@ -12,6 +12,9 @@ func Count(count int, noun string) string {
 	if count == 1 {
 		return "1 " + noun
 	}
+	if strings.HasSuffix(noun, "s") {
+		noun += "e"
+	}
 	return fmt.Sprintf("%d %ss", count, noun)
 }
 

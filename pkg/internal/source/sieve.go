@@ -8,6 +8,8 @@ type Sieve struct {
 	// Wants is called from any goroutine, and must keep to its answers.
 	Wants func(Read) bool
 	Keys  map[string]bool
+	// WantsKey, if set, is like Wants for the keys that are not among the Keys.
+	WantsKey func(string) bool
 
 	number atomic.Uint64
 }
@@ -66,7 +68,7 @@ func (r *Reads) addFile(read Read) {
 }
 
 func (r *Reads) addKey(key string) {
-	if r.sieve == nil || r.sieve.Keys[key] {
+	if r.sieve == nil || r.sieve.Keys[key] || r.sieve.WantsKey != nil && r.sieve.WantsKey(key) {
 		r.Keys[key] = struct{}{}
 	}
 }

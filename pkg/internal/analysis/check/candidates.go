@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/puppet/loader"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/syntax"
@@ -17,18 +18,33 @@ import (
 // maxDepth ends a walk that links lead in a circle.
 const maxDepth = 12
 
-type survey struct {
-	files      *source.Reader
-	modulePath []string
-	found      map[Candidate]struct{}
-	unreadable []string
+// Survey is what a repository defines.
+type Survey struct {
+	Candidates []Candidate
+	Unreadable []string // files that cannot be parsed
+
+	moduleOf map[Candidate]string // of all but keys, and what the main manifest defines
+	// texts holds the code or the values behind each name of a candidate or a function, as code writes it.
+	texts   map[string][]string
+	isKey   map[string]bool
+	foreign map[string]bool // the modules that are left out
+	main    []passage
 }
 
-// Candidates lists what the repository in the folder code defines, and names the
-// files that cannot be parsed. Modules from elsewhere are left out, as are those
-// that a Puppetfile installs: nobody expects to use all of them.
-func Candidates(code string, s *settings.Settings, modules *loader.Loader, files *source.Reader) (all []Candidate, unreadable []string) {
-	v := &survey{files: files, modulePath: s.ModulePath, found: map[Candidate]struct{}{}}
+type surveyor struct {
+	Survey
+	files      *source.Reader
+	modulePath []string
+	standIns   []string
+	module     string // that is being surveyed
+}
+
+// NewSurvey looks through the repository in the folder code. Modules from elsewhere are left out, as are
+// those that a Puppetfile installs: nobody expects to use all of them. So is all at or below the standIns.
+func NewSurvey(code string, standIns []string, s *settings.Settings, modules *loader.Loader, files *source.Reader) *Survey {
+	v := &surveyor{files: files, modulePath: s.ModulePath, standIns: standIns, Survey: Survey{
+		moduleOf: map[Candidate]string{}, texts: map[string][]string{}, isKey: map[string]bool{}, foreign: map[string]bool{},
+	}}
 	for _, name := range modules.MainFiles(files) {
 		v.manifest(name)
 	}
@@ -36,17 +52,23 @@ func Candidates(code string, s *settings.Settings, modules *loader.Loader, files
 	v.data(path.Join(code, "hiera.yaml"))
 	installed := installFolder(code, files)
 	for _, module := range modules.Modules(files) {
-		if !strings.HasPrefix(module.Path, code+"/") || path.Dir(module.Path) == installed {
+		if v.module = module.Name; !strings.HasPrefix(module.Path, code+"/") || path.Dir(module.Path) == installed {
+			v.foreign[module.Name] = true
 			continue
 		}
 		v.walk(path.Join(module.Path, "manifests"), 0, v.manifest)
 		templates := path.Join(module.Path, "templates")
-		v.walk(templates, 0, func(name string) { v.add(Template, module.Name+strings.TrimPrefix(name, templates), name, 0) })
+		v.walk(templates, 0, func(name string) {
+			v.add(Candidate{Kind: Template, Name: module.Name + strings.TrimPrefix(name, templates), File: name}, v.text(name))
+		})
+		v.functions(path.Join(module.Path, "functions"), module.Name+"/")
+		v.functions(path.Join(module.Path, "lib/puppet/functions"), "")
 		v.data(path.Join(module.Path, "hiera.yaml"))
 	}
-	return slices.SortedFunc(maps.Keys(v.found), func(a, b Candidate) int {
+	v.Candidates = slices.SortedFunc(maps.Keys(v.moduleOf), func(a, b Candidate) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
-	}), v.unreadable
+	})
+	return &v.Survey
 }
 
 // installFolder returns where a Puppetfile puts its modules, or "" if there is none.
@@ -64,11 +86,30 @@ func installFolder(code string, files *source.Reader) string {
 	return path.Join(code, "modules")
 }
 
-func (v *survey) add(kind Kind, name, file string, line int) {
-	v.found[Candidate{Kind: kind, Name: name, File: file, Line: line}] = struct{}{}
+func (v *surveyor) add(candidate Candidate, texts ...string) {
+	name := candidate.written()
+	v.texts[name] = append(v.texts[name], texts...)
+	if slices.ContainsFunc(v.standIns, func(place string) bool { return paths.Within(place, candidate.File) }) {
+		return
+	}
+	if v.moduleOf[candidate] = v.module; candidate.Kind == HieraKey {
+		v.moduleOf[candidate], v.isKey[name] = "", true
+	}
 }
 
-func (v *survey) walk(folder string, depth int, visit func(name string)) {
+func (v *surveyor) text(name string) string {
+	text, _ := v.files.Read(name) // what cannot be read names nothing
+	return text
+}
+
+func (v *surveyor) functions(folder, namespace string) {
+	v.walk(folder, 0, func(file string) {
+		name := strings.ReplaceAll(namespace+strings.TrimSuffix(file[len(folder)+1:], path.Ext(file)), "/", "::")
+		v.texts[name] = append(v.texts[name], v.text(file))
+	})
+}
+
+func (v *surveyor) walk(folder string, depth int, visit func(name string)) {
 	if depth > maxDepth || !v.files.Covers(folder) || slices.Contains(v.modulePath, folder) {
 		return
 	}
@@ -84,38 +125,69 @@ func (v *survey) walk(folder string, depth int, visit func(name string)) {
 	}
 }
 
-func (v *survey) manifest(name string) {
+func (v *surveyor) manifest(name string) {
 	if path.Ext(name) != ".pp" {
 		return
 	}
 	text, readErr := v.files.Read(name)
 	file, err := syntax.Parse(text)
 	if readErr != nil || err != nil {
-		v.unreadable = append(v.unreadable, name)
+		v.Unreadable = append(v.Unreadable, name)
 		return
 	}
 	for _, definition := range file.Definitions {
 		switch d := definition.(type) {
 		case *syntax.Class:
-			v.add(Class, capitalize(strings.TrimPrefix(d.Name, "::")), name, file.Line(d.Pos))
+			v.add(Candidate{Kind: Class, Name: capitalize(strings.TrimPrefix(d.Name, "::")), File: name, Line: file.Line(d.Pos)}, v.unlessMain(text))
 		case *syntax.Define:
-			v.add(DefinedType, capitalize(strings.TrimPrefix(d.Name, "::")), name, file.Line(d.Pos))
+			v.add(Candidate{Kind: DefinedType, Name: capitalize(strings.TrimPrefix(d.Name, "::")), File: name, Line: file.Line(d.Pos)}, v.unlessMain(text))
 		}
+	}
+	if v.module == "" {
+		v.main = append(v.main, passagesOf(name, text, file)...)
 	}
 }
 
+// unlessMain keeps a class of the main manifest from naming all that its node blocks do.
+func (v *surveyor) unlessMain(text string) string {
+	if v.module == "" {
+		return ""
+	}
+	return text
+}
+
+// passagesOf takes a node block to end at the first line that starts with a brace. Any other text is in a passage that is no node's.
+func passagesOf(name, text string, file *syntax.File) (passages []passage) {
+	lines, next := strings.SplitAfter(text, "\n"), 1
+	add := func(last int, isNode bool) {
+		passages, next = append(passages, passage{name, next, last, strings.Join(lines[next-1:last], ""), isNode}), last+1
+	}
+	for _, definition := range file.Definitions {
+		if block, isNode := definition.(*syntax.NodeDef); isNode && file.Line(block.Pos) >= next {
+			add(file.Line(block.Pos)-1, false)
+			add(min(len(lines), next+max(0, slices.IndexFunc(lines[next-1:], endsBlock))), true)
+		}
+	}
+	add(len(lines), false)
+	return passages
+}
+
+func endsBlock(line string) bool {
+	return strings.HasPrefix(line, "}") || strings.HasPrefix(line, "node") && strings.HasSuffix(strings.TrimSpace(line), "}")
+}
+
 // parse reads YAML, or JSON as YAML. It never returns nil.
-func (v *survey) parse(name string) *yaml.Value {
+func (v *surveyor) parse(name string) *yaml.Value {
 	text, readErr := v.files.Read(name)
 	document, err := yaml.Parse([]byte(text), yaml.Options{})
 	if readErr != nil || err != nil {
-		v.unreadable = append(v.unreadable, name)
+		v.Unreadable = append(v.Unreadable, name)
 	}
 	return cmp.Or(document, &yaml.Value{})
 }
 
 // data adds the keys in the data folders of one hiera.yaml.
-func (v *survey) data(config string) {
+func (v *surveyor) data(config string) {
 	if config == "" || !v.files.Covers(config) || v.files.Kind(config) != source.File {
 		return
 	}
@@ -133,11 +205,22 @@ func (v *survey) data(config string) {
 			for _, pair := range v.parse(name).Pairs {
 				// A key with an anchor may be there only to be aliased.
 				if key := pair.Key.Text; key != "" && key != "lookup_options" && !pair.Value.Anchored {
-					v.add(HieraKey, key, name, pair.Key.Line)
+					v.add(Candidate{Kind: HieraKey, Name: key, File: name, Line: pair.Key.Line}, scalarsOf(nil, pair.Value)...)
 				}
 			}
 		})
 	}
+}
+
+func scalarsOf(texts []string, v *yaml.Value) []string {
+	texts = append(texts, v.Text)
+	for _, item := range v.Items {
+		texts = scalarsOf(texts, item)
+	}
+	for _, pair := range v.Pairs {
+		texts = scalarsOf(append(texts, pair.Key.Text), pair.Value)
+	}
+	return texts
 }
 
 func dataFolders(config *yaml.Value) []string {

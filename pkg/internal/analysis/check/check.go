@@ -86,7 +86,17 @@ func Run(catalog *packed.Catalog, code Code, options *Options) []Finding {
 
 func (c *checker) found(check report.Check, level report.Level, r *resource, message string) {
 	ref := r.Ref()
-	c.findings = append(c.findings, Finding{Fault: report.Fault{Check: check, Level: level, Message: ref + ": " + message, Resource: ref, File: r.File, Line: r.Line}})
+	c.findings = append(c.findings, Finding{Fault: report.Fault{Check: check, Level: level, Message: ref + ": " + message, Resource: ref, File: r.File, Line: r.Line, Holders: Holders(c.catalog.Holders(r.Resource))}})
+}
+
+// Holders returns where some containers are declared, as far as they say.
+func Holders(containers []*packed.Resource) (holders []report.Holder) {
+	for _, r := range containers {
+		if r.File != "" {
+			holders = append(holders, report.Holder{Place: report.Place{File: r.File, Line: r.Line}, Defined: r.IsDefined()})
+		}
+	}
+	return holders
 }
 
 // shown returns a space and a parameter's text, or nothing if that may be a secret.

@@ -105,6 +105,8 @@ func (c *checker) describe(loop []edge) Finding {
 		f.Steps, f.loop, names = append(f.Steps, step), append(f.loop, from.Key), append(names, from.Ref())
 		if f.File == "" && e.link <= bySubscribe {
 			f.File, f.Line = step.File, step.Line
+		} else if e.link <= bySubscribe { // the user may have written another of its arrows
+			f.Holders = append(f.Holders, report.Holder{Place: report.Place{File: step.File, Line: step.Line}})
 		}
 	}
 	if f.Resource = names[0]; f.File == "" {

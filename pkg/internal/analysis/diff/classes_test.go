@@ -45,16 +45,16 @@ func TestAnExportedSecretHidesTheValuesOfClasses(t *testing.T) {
 }
 
 func TestNodesKeepTheirOwnRestarts(t *testing.T) {
-	fleet := NewFleet(nil, nil)
+	fleet := NewFleet(nil, nil, nil)
 	for node, service := range map[string]string{"a": "ssh", "b": "sshd", "c": "ssh"} {
 		manifest := fmt.Sprintf(`file { '/a': content => old } ~> service { %s: } file { '/b': content => old }`, service)
 		from, to := codeOf(t, manifest), codeOf(t, strings.ReplaceAll(manifest, "old", "new"))
 		var found Node
 		must(t, found.Add(comparisonOf(t, from, to)))
-		fleet.Add(node, &found, nil)
+		fleet.Add(node, &found, nil, nil)
 	}
 	var r report.Report
-	fleet.Complete(&r)
+	fleet.Complete(&r, nil)
 	var got []any
 	for _, change := range r.Changes {
 		got = append(got, change.Resource)

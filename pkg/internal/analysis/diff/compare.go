@@ -1,10 +1,12 @@
 package diff
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"slices"
 	"strings"
 
+	"troupe/pkg/internal/analysis/check"
 	"troupe/pkg/internal/analysis/packed"
 	"troupe/pkg/internal/report"
 )
@@ -16,9 +18,10 @@ type Comparison struct {
 	FromAgain, ToAgain []*packed.Catalog
 	// FromLikeTo takes what is random on the new side to have been so on the old, which is not compiled again.
 	FromLikeTo bool
-	// Exports says that the catalogs hold what the node exports.
-	Exports bool
-	Delta   *Delta // nil if the old side has no code
+	// Exports says that the catalogs hold what the node exports. FromHome and ToHome are then its own, or nil.
+	Exports          bool
+	FromHome, ToHome *packed.Catalog
+	Delta            *Delta // nil if the old side has no code
 	// Ask is Delta.Served, of a delta that has the sides' files where they lie.
 	Ask   func([]Source) ([][]ServedChange, error)
 	Rules []Rule
@@ -49,7 +52,10 @@ type Difference struct {
 	// General is Change without the node's own names and addresses, or nil if it has none.
 	General *report.Change `msgpack:"general,omitempty"`
 	// Unseen tells apart differences that read alike, such as two of binary content. It is never of a secret.
-	Unseen string `msgpack:"unseen,omitempty"`
+	Unseen  string  `msgpack:"unseen,omitempty"`
+	Symptom Symptom `msgpack:"symptom,omitempty"`
+	// Origin is the same for an export and for all that collecting it brings.
+	Origin Symptom `msgpack:"origin,omitempty"`
 }
 
 // Result is what a Comparison found.
@@ -83,7 +89,8 @@ type comparer struct {
 func (r *Result) Add(comparison *Comparison) error {
 	c := &comparer{
 		Comparison: comparison, Result: r,
-		from: &view{Catalog: comparison.From, again: comparison.FromAgain}, to: &view{Catalog: comparison.To, again: comparison.ToAgain},
+		from: &view{Catalog: comparison.From, home: cmp.Or(comparison.FromHome, comparison.From), again: comparison.FromAgain},
+		to:   &view{Catalog: comparison.To, home: cmp.Or(comparison.ToHome, comparison.To), again: comparison.ToAgain},
 	}
 	c.match()
 	c.matchRandomTitles()
@@ -152,7 +159,7 @@ func isRelationship(parameter string) bool {
 
 // lone takes a resource that only one side has.
 func (c *comparer) lone(side *view, r *packed.Resource, action report.Action) {
-	if !c.Exports && (isDefined(r) || r.Type == "Node") || c.hidden(side, r, "") {
+	if !c.Exports && (r.IsDefined() || r.Type == "Node") || c.hidden(side, r, "") {
 		return
 	}
 	change, unseen := report.Change{Action: action}, ""
@@ -221,7 +228,7 @@ func (c *comparer) parameter(before, after *packed.Resource, name string) {
 	}
 	c.rewired = c.rewired || after.IsContainer() && (isRelationship(name) || name == "alias" || name == "name")
 	// A defined resource shows in the real ones that it declares. Its relationships would not.
-	if !c.Exports && isDefined(before) && isDefined(after) && !isRelationship(name) {
+	if !c.Exports && before.IsDefined() && after.IsDefined() && !isRelationship(name) {
 		return
 	}
 	oldValue, newValue, resized := without(oldItem, newItem), without(newItem, oldItem), false
@@ -233,7 +240,7 @@ func (c *comparer) parameter(before, after *packed.Resource, name string) {
 		return
 	}
 	change, unseen, section := report.Change{Action: report.Modified}, "", Changes
-	if after.IsContainer() && !isDefined(after) {
+	if after.IsContainer() && !after.IsDefined() {
 		section = Classes
 	}
 	switch {
@@ -321,12 +328,15 @@ func describeList(before, after any) report.Detail {
 // add completes a change from its resource.
 func (c *comparer) add(section Section, side *view, r *packed.Resource, change report.Change, unseen string) {
 	change.Resource, change.File, change.Line = r.Type+"["+c.scrub(r.Title)+"]", r.File, r.Line
+	var origin Symptom
 	if c.Exports {
 		if change.Resource = "@@" + change.Resource; section == Changes {
-			section = Exports
+			holders := side.home.Holders(r)
+			section, origin, change.Via, change.Holders = Exports, symptomAt(r.Type, r.Title), c.scrub(definedBy(holders)), check.Holders(holders)
 		}
 	} else if section == Changes {
-		change.Via = c.scrub(side.definedBy(r))
+		holders := side.home.Holders(r)
+		origin, change.Via, change.Holders = originOf(r, holders), c.scrub(definedBy(holders)), check.Holders(holders)
 		acts := r
 		if file := side.fileBuiltBy(r); file != nil && change.Form != report.Relation {
 			change.Builds, acts = "File["+c.scrub(pathOf(file))+"]", c.to.find(file.Key)
@@ -337,7 +347,8 @@ func (c *comparer) add(section Section, side *view, r *packed.Resource, change r
 			change.Restarts = c.restarts(acts)
 		}
 	}
-	c.Differences = append(c.Differences, Difference{Section: section, Change: change, Unseen: unseen})
+	symptom := symptomAt(string(rune(section)), r.Type, r.Title, string(change.Action), change.Parameter)
+	c.Differences = append(c.Differences, Difference{Section: section, Change: change, Unseen: unseen, Symptom: symptom, Origin: origin})
 }
 
 func (c *comparer) restarts(changed *packed.Resource) (shown []string) {

@@ -28,11 +28,13 @@ type Code struct {
 
 // Delta compares two sides' files, each when it is first asked about. It is safe for concurrent use.
 type Delta struct {
-	from, to Code
-	sieve    source.Sieve
-	answers  source.Table[source.Read, *answer]
-	served   source.Table[Source, []ServedChange]
-	folders  source.Table[string, bool]
+	from, to  Code
+	sieve     source.Sieve
+	answers   source.Table[source.Read, *answer]
+	served    source.Table[Source, []ServedChange]
+	folders   source.Table[string, bool]
+	dataFiles source.Table[string, *dataFile]
+	mixtures  source.Table[string, *snapshot.Snapshot]
 }
 
 // NewDelta returns a delta that has read nothing yet. Keys are the Hiera keys that are known to have
@@ -55,6 +57,7 @@ func (d *Delta) Sieve() *source.Sieve { return &d.sieve }
 // answer is how the sides differ in some aspects of a path.
 type answer struct {
 	differs bool     // in a way that can matter to any reader
+	lone    bool     // only one side has it
 	edited  bool     // the content was asked about, and is not the same
 	keys    []string // the top-level keys of a data file whose values differ
 }
@@ -62,11 +65,15 @@ type answer struct {
 // Causes is what a node read of a change.
 type Causes struct {
 	Files []string `msgpack:"files,omitempty"` // those that gave it another answer; a folder ends with a slash
-	Keys  []string `msgpack:"keys,omitempty"`
-	Seen  []string `msgpack:"seen,omitempty"` // changed files that it read, whether or not they mattered
+	Seen  []string `msgpack:"seen,omitempty"`  // changed files that it read, whether or not they mattered
+	Whole []string `msgpack:"whole,omitempty"` // those of them that it read as more than Hiera's keys
+	Keys  []string `msgpack:"keys,omitempty"`  // the changed ones that its new side looked up
+	Edits []Edit   `msgpack:"edits,omitempty"`
+	// Blind says that real Puppet compiled a side, which does not tell what it reads.
+	Blind bool `msgpack:"blind,omitempty"`
 }
 
-// Trace adds to causes what a compile of either side read of the change. With no
+// Trace adds to causes the changed files that a compile of either side read. With no
 // Files after that, the other side gives the same catalog.
 func (d *Delta) Trace(reads *source.Reads, causes *Causes) {
 	if reads == nil {
@@ -76,13 +83,14 @@ func (d *Delta) Trace(reads *source.Reads, causes *Causes) {
 		found := d.ask(source.Read{Path: name, Aspect: aspects})
 		matters := found.differs
 		for _, key := range found.keys {
-			if _, wanted := reads.Keys[key]; wanted {
-				causes.Keys, matters = append(causes.Keys, key), true
-			}
+			_, wanted := reads.Keys[key]
+			matters = matters || wanted
 		}
 		if matters || found.edited {
 			name = d.to.realName(name)
-			causes.Seen = append(causes.Seen, name)
+			if causes.Seen = append(causes.Seen, name); aspects&source.Content != 0 {
+				causes.Whole = append(causes.Whole, name)
+			}
 		}
 		if matters {
 			if d.isFolder(name) {
@@ -91,7 +99,7 @@ func (d *Delta) Trace(reads *source.Reads, causes *Causes) {
 			causes.Files = append(causes.Files, name)
 		}
 	}
-	causes.Files, causes.Keys, causes.Seen = sortedSet(causes.Files), sortedSet(causes.Keys), sortedSet(causes.Seen)
+	causes.Files, causes.Whole, causes.Seen = sortedSet(causes.Files), sortedSet(causes.Whole), sortedSet(causes.Seen)
 }
 
 func sortedSet(list []string) []string {
@@ -127,7 +135,7 @@ func (d *Delta) compare(name string, aspects source.Aspect) (found answer, err e
 	case err != nil || before == nil && after == nil:
 		return found, err
 	case before == nil || after == nil || before.IsDir() != after.IsDir():
-		return answer{differs: true, edited: true, keys: d.keysOfLoneFile(name, aspects)}, nil
+		return answer{differs: true, lone: true, edited: true, keys: d.keysOfLoneFile(name, aspects)}, nil
 	case before.IsDir():
 		if aspects&source.Listing != 0 {
 			found.differs, err = d.listingsDiffer(name)

@@ -167,7 +167,7 @@ const maxKeys = 2000
 // ChangedKeys lists the top-level keys whose values differ in some changed files.
 func (d *Delta) ChangedKeys(changed []string) (all []string) {
 	for _, name := range changed {
-		if !slices.Contains([]string{".yaml", ".yml", ".eyaml", ".json"}, path.Ext(name)) {
+		if !isData(name) {
 			continue
 		}
 		keys, unsure := d.changedKeys(name)

@@ -29,37 +29,54 @@ type Node struct {
 	Empty  bool     `msgpack:"empty,omitempty"`
 	Types  []string `msgpack:"types,omitempty" redact:"safe"` // those with changed plugins that it uses
 	Traits []string `msgpack:"traits,omitempty" redact:"safe"`
+	// Words are set if its exports differ. They are taken out of texts, and never shown.
+	Words []Word `msgpack:"words,omitempty" redact:"safe"`
+	// NearKeys were looked up, and are near a new key. Code may have made them of a secret.
+	NearKeys []string `msgpack:"near_keys,omitempty"`
 }
 
 // Fleet gathers nodes as they end. It is safe for concurrent use.
 type Fleet struct {
 	rules   []Rule
 	plugins map[string][]string
+	keys    []string
 
-	mu       sync.Mutex
-	compared map[string]*member
-	empty    []string
-	seen     map[string]bool
-	users    map[string][]string // of each type with a changed plugin
-	ignored  []report.Ignored
-	failures map[report.Status]*report.Collector
-	alike    map[signature]*group
+	mu                sync.Mutex
+	members, compared map[string]*member
+	empty             []string
+	seen              map[string]bool
+	users             map[string][]string // of each type with a changed plugin
+	ignored           []report.Ignored
+	failures          map[report.Status]*report.Collector
+	alike             map[signature]*group
+	exports           map[Symptom][]export // by their Origin
+	faulty            map[Symptom][]string // the nodes with each new finding
+	suspects          map[string]*suspects
+	reading           reading
+	blind             bool // real Puppet compiled a node that changed or broke, so any edit may be behind that
 
 	unseenSources, otherMounts, unseenExports int // counts of nodes
 }
 
-// member is a node that was compared.
+// member is what is kept of a node.
 type member struct {
-	name                string
-	traits, files, keys []string
+	name      string
+	traits    []string
+	words     []Word
+	delivered []string // the changed files that its agent gets
+	blind     bool
+	// own are the edits that it read, and read also has those that reach it through other nodes.
+	own, read *suspects
+	verdicts  map[Symptom]*verdict // nil unless it was tried
 }
 
 type signature [sha256.Size]byte
 
 // group is a change with the nodes that have it.
 type group struct {
-	section Section
-	members []*member
+	section   Section
+	sightings []sighting
+	exports   []export // those that it is collected from
 	// example is that of the least name, whatever the order of arrival.
 	example     Difference
 	exampleNode string
@@ -72,11 +89,13 @@ type group struct {
 	generalRestarts map[string]bool
 }
 
-// NewFleet takes the rules that the workers apply, and the result of Delta.Plugins.
-func NewFleet(rules []Rule, plugins map[string][]string) *Fleet {
+// NewFleet takes the rules that the workers apply, and the results of Delta.Plugins and Delta.ChangedKeys.
+func NewFleet(rules []Rule, plugins map[string][]string, keys []string) *Fleet {
 	f := &Fleet{
-		rules: rules, plugins: plugins, compared: map[string]*member{}, seen: map[string]bool{},
-		users: map[string][]string{}, alike: map[signature]*group{}, ignored: []report.Ignored{},
+		rules: rules, plugins: plugins, keys: keys, members: map[string]*member{}, compared: map[string]*member{}, seen: map[string]bool{},
+		exports: map[Symptom][]export{}, faulty: map[Symptom][]string{}, suspects: map[string]*suspects{},
+		reading: reading{readers: map[string]int{}, cutShort: map[string]bool{}, whole: map[string]bool{}, lookedUp: map[string]bool{}, near: map[string]bool{}},
+		users:   map[string][]string{}, alike: map[signature]*group{}, ignored: []report.Ignored{},
 		failures: map[report.Status]*report.Collector{report.Failed: {}, report.StillFailing: {}, report.Fixed: {}, report.NotCompared: {}},
 	}
 	for _, rule := range rules {
@@ -85,8 +104,8 @@ func NewFleet(rules []Rule, plugins map[string][]string) *Fleet {
 	return f
 }
 
-// Add takes a node in, with the job's error. It returns what Node.Status does.
-func (f *Fleet) Add(name string, node *Node, failure *diag.Error) (report.Status, *diag.Error) {
+// Add takes a node in, with its findings and the job's error. It returns what Node.Status does.
+func (f *Fleet) Add(name string, node *Node, findings []report.Fault, failure *diag.Error) (report.Status, *diag.Error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, file := range slices.Concat(node.Causes.Seen, node.Served) {
@@ -99,11 +118,17 @@ func (f *Fleet) Add(name string, node *Node, failure *diag.Error) (report.Status
 		f.empty = append(f.empty, name)
 	}
 	status, cause := node.Status(failure)
+	m := f.enrol(name, node, status)
+	f.reading.add(node, cause == nil)
+	for i := range findings {
+		if symptom := symptomOf(&findings[i]); !findings[i].Existing && status != report.Fixed {
+			f.faulty[symptom] = append(f.faulty[symptom], name)
+		}
+	}
 	if cause != nil {
 		f.failures[status].Add(report.Entry{Node: report.Node{Name: name}, Err: cause})
 		return status, cause
 	}
-	m := &member{name, node.Traits, node.Causes.Files, node.Causes.Keys}
 	f.compared[name] = m
 	for i, count := range node.Hidden[:min(len(node.Hidden), len(f.ignored))] {
 		f.ignored[i].Changes += count
@@ -123,6 +148,17 @@ func (f *Fleet) Add(name string, node *Node, failure *diag.Error) (report.Status
 	return status, nil
 }
 
+func (f *Fleet) enrol(name string, node *Node, status report.Status) *member {
+	m := &member{name: name, traits: node.Traits, words: node.Words, delivered: node.Served, blind: node.Causes.Blind}
+	for _, typeName := range node.Types {
+		m.delivered = append(m.delivered, f.plugins[typeName]...)
+	}
+	m.own = f.suspectsOf(node.Causes.Edits)
+	m.read, f.members[name] = m.own, m
+	f.blind = f.blind || m.blind && (len(node.Differences) > 0 || status == report.Failed || status == report.Fixed)
+	return m
+}
+
 func (f *Fleet) join(m *member, d Difference) {
 	if d.General == nil {
 		d.General = &d.Change
@@ -133,7 +169,11 @@ func (f *Fleet) join(m *member, d Difference) {
 		g = &group{section: d.Section, general: general, restarts: map[string]bool{}, generalRestarts: map[string]bool{}}
 		f.alike[exact] = g
 	}
-	if g.members = append(g.members, m); g.exampleNode == "" || m.name < g.exampleNode {
+	seen := sighting{m, d.Symptom}
+	if d.Section == Exports && d.Origin != 0 {
+		f.exports[d.Origin] = append(f.exports[d.Origin], export{seen, g})
+	}
+	if g.sightings = append(g.sightings, seen); g.exampleNode == "" || m.name < g.exampleNode {
 		g.example, g.exampleNode = d, m.name
 	}
 	g.variants.add(variantOf(&d.Change), m.name)
@@ -177,25 +217,34 @@ func (f *Fleet) Seen() []string {
 }
 
 // Complete fills in a report's Changes, and its Diff but for the sides' names and the unread files.
-func (f *Fleet) Complete(r *report.Report) {
+// It follows the Search. Delta is nil if the old side has no code.
+func (f *Fleet) Complete(r *report.Report, delta *Delta) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	r.Changes, r.Diff = []report.Change{}, &report.Diff{
 		Compared: len(f.compared), Problems: []string{}, Empty: sortedSet(append([]string{}, f.empty...)), Ignored: f.ignored,
 		StillFailing: f.errors(report.StillFailing), Fixed: f.errors(report.Fixed), NotCompared: f.errors(report.NotCompared), Accepted: []string{}, Unseen: []string{},
-		Classes: []report.Change{}, Exports: []report.Change{}, Minor: []report.Change{}, Plugins: []report.Plugin{}, Unread: []string{},
+		Classes: []report.Change{}, Exports: []report.Change{}, Minor: []report.Change{}, Plugins: []report.Plugin{}, Unread: []string{}, Edits: []report.Edit{},
 	}
 	r.Errors = f.errors(report.Failed) // the run's own collector has every node's
 
 	lists := map[Section]*[]report.Change{Changes: &r.Changes, Classes: &r.Diff.Classes, Exports: &r.Diff.Exports, Minor: &r.Diff.Minor}
-	census := newCensus(f.compared)
+	census, entries := newCensus(f.compared), map[Section][]entry{}
 	for _, groups := range f.merged() {
-		if list := lists[groups[0].section]; list != nil {
-			*list = append(*list, changeOf(groups, census))
-		}
+		entries[groups[0].section] = append(entries[groups[0].section], entry{changeOf(groups, census), groups})
 	}
-	for _, list := range lists {
-		sortChanges(*list)
+	for _, list := range entries {
+		sortChanges(list)
+	}
+	if delta != nil {
+		var unused []report.Fault
+		r.Diff.Edits, unused = f.explain(r, entries).list(delta)
+		r.AddFindings(unused) // after all that an edit has the index of
+	}
+	for section, list := range lists {
+		for _, e := range entries[section] {
+			*list = append(*list, e.Change)
+		}
 	}
 	for _, typeName := range slices.Sorted(maps.Keys(f.users)) {
 		for _, file := range f.plugins[typeName] {
@@ -237,35 +286,31 @@ func (f *Fleet) merged() map[signature][]*group {
 	return merged
 }
 
+func compareGroups(a, b *group) int {
+	return cmp.Or(strings.Compare(a.exampleNode, b.exampleNode), strings.Compare(a.example.Change.Resource, b.example.Change.Resource))
+}
+
 func changeOf(groups []*group, census *census) report.Change {
-	first := slices.MinFunc(groups, func(a, b *group) int {
-		return cmp.Or(strings.Compare(a.exampleNode, b.exampleNode), strings.Compare(a.example.Change.Resource, b.example.Change.Resource))
-	})
+	first := slices.MinFunc(groups, compareGroups)
 	change, restarts := first.example.Change, first.restarts
 	if len(groups) > 1 {
 		change, restarts = *first.example.General, map[string]bool{}
 	}
 	var members []*member
 	for _, g := range groups {
-		if members = append(members, g.members...); len(groups) > 1 {
+		for _, seen := range g.sightings {
+			members = append(members, seen.member)
+		}
+		if len(groups) > 1 {
 			maps.Copy(restarts, g.generalRestarts)
 		}
 	}
 	slices.SortFunc(members, func(a, b *member) int { return strings.Compare(a.name, b.name) })
 	members = slices.Compact(members)
-	files, keys := map[string]int{}, map[string]int{}
 	for _, m := range members {
 		change.Nodes = append(change.Nodes, m.name)
-		for _, file := range m.files {
-			files[file]++
-		}
-		for _, key := range m.keys {
-			keys[key]++
-		}
 	}
-	if change.Files == nil { // the file behind a source is the whole cause
-		change.Files, change.Keys = mostFirst(files), mostFirst(keys)
-	}
+	change.Exporters = exportersOf(groups)
 	change.Restarts, change.Shared = slices.Sorted(maps.Keys(restarts)), census.sumUp(members)
 	change.Variants = variantsOf(groups)
 	return change
@@ -276,13 +321,13 @@ func mostFirst(counts map[string]int) []string {
 }
 
 // sortChanges puts the most nodes first, and keeps the changes of one resource or file together.
-func sortChanges(changes []report.Change) {
-	subject := func(c *report.Change) string { return cmp.Or(c.Builds, c.Resource) }
+func sortChanges(changes []entry) {
+	subject := func(c *entry) string { return cmp.Or(c.Builds, c.Resource) }
 	reach := map[string]int{}
 	for i := range changes {
 		reach[subject(&changes[i])] = max(reach[subject(&changes[i])], len(changes[i].Nodes))
 	}
-	slices.SortFunc(changes, func(a, b report.Change) int {
+	slices.SortFunc(changes, func(a, b entry) int {
 		if order := cmp.Or(reach[subject(&b)]-reach[subject(&a)], strings.Compare(subject(&a), subject(&b)), len(b.Nodes)-len(a.Nodes),
 			strings.Compare(a.Heading(), b.Heading()), slices.Compare(a.Nodes, b.Nodes)); order != 0 {
 			return order

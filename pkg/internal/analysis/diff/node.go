@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"troupe/pkg/internal/report"
 
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/puppet/value"
@@ -11,12 +12,12 @@ import (
 
 // Identity is what sets a node apart, and what it may share with others.
 type Identity struct {
-	words  []word
+	Words  []Word
 	Traits []string // such as "os.family=RedHat"
 }
 
-// word is one of a node's names or addresses.
-type word struct{ text, mark string }
+// Word is one of a node's names or addresses, with what stands for it.
+type Word struct{ Text, Mark string }
 
 // traitNames are the facts and variables that fleets are commonly divided by, the most telling first.
 // Other facts are left alone: they may hold anything.
@@ -44,8 +45,8 @@ func Identify(node *engine.Node) Identity {
 	known := func(mark string, texts ...string) {
 		for _, text := range texts {
 			loopback := text == "::1" || strings.HasPrefix(text, "127.")
-			if text != "" && !loopback && !slices.ContainsFunc(id.words, func(w word) bool { return w.text == text }) {
-				id.words = append(id.words, word{text, mark})
+			if text != "" && !loopback && !slices.ContainsFunc(id.Words, func(w Word) bool { return w.Text == text }) {
+				id.Words = append(id.Words, Word{text, mark})
 			}
 		}
 	}
@@ -62,7 +63,7 @@ func Identify(node *engine.Node) Identity {
 		known("<ip>", text(device, "ip"))
 		known("<ip6>", text(device, "ip6"))
 	}
-	slices.SortStableFunc(id.words, func(a, b word) int { return len(b.text) - len(a.text) })
+	slices.SortStableFunc(id.Words, func(a, b Word) int { return len(b.Text) - len(a.Text) })
 
 	for _, name := range traitNames {
 		if found := cmp.Or(text(node.Parameters, name), text(facts, name), text(facts, "trusted.extensions.pp_"+name)); found != "" {
@@ -84,43 +85,54 @@ func (id *Identity) AddRoles(classes []string) {
 // Generalize gives each difference that holds the node's names or addresses its General form.
 func (id *Identity) Generalize(differences []Difference) {
 	for i := range differences {
-		general, replaced := differences[i].Change, false
-		general.Parameters, general.Restarts = slices.Clone(general.Parameters), slices.Clone(general.Restarts)
-		texts := []*string{&general.Resource, &general.Builds, &general.Via, &general.Old, &general.New, &general.Diff, &general.Summary}
-		for j := range general.Parameters {
-			texts = append(texts, &general.Parameters[j].New, &general.Parameters[j].Diff)
-		}
-		for j := range general.Restarts {
-			texts = append(texts, &general.Restarts[j])
-		}
-		for _, text := range texts {
-			was := *text
-			for _, w := range id.words {
-				*text = w.replace(*text)
-			}
-			replaced = replaced || *text != was
-		}
-		if replaced {
-			differences[i].General = &general
-		}
+		differences[i].General = generalized(&differences[i].Change, id.Words)
 	}
 }
 
+// generalized gives nil if a change holds none of the words.
+func generalized(change *report.Change, words []Word) *report.Change {
+	general, replaced := *change, false
+	general.Parameters, general.Restarts = slices.Clone(general.Parameters), slices.Clone(general.Restarts)
+	texts := []*string{&general.Resource, &general.Builds, &general.Via, &general.Old, &general.New, &general.Diff, &general.Summary}
+	for i := range general.Parameters {
+		texts = append(texts, &general.Parameters[i].New, &general.Parameters[i].Diff)
+	}
+	for i := range general.Restarts {
+		texts = append(texts, &general.Restarts[i])
+	}
+	for _, text := range texts {
+		was := *text
+		*text = replaceWords(was, words)
+		replaced = replaced || *text != was
+	}
+	if !replaced {
+		return nil
+	}
+	return &general
+}
+
+func replaceWords(text string, words []Word) string {
+	for _, w := range words {
+		text = w.replace(text)
+	}
+	return text
+}
+
 // replace puts the mark where the word is not part of a longer one.
-func (w word) replace(text string) string {
+func (w Word) replace(text string) string {
 	inWord := func(i int) bool {
 		return i >= 0 && i < len(text) && (text[i] >= '0' && text[i] <= '9' || text[i]|0x20 >= 'a' && text[i]|0x20 <= 'z')
 	}
 	var result strings.Builder
 	done := 0
 	for from := 0; ; {
-		index := strings.Index(text[from:], w.text)
+		index := strings.Index(text[from:], w.Text)
 		if index < 0 {
 			break
 		}
 		start := from + index
-		if from = start + len(w.text); !inWord(start-1) && !inWord(from) {
-			result.WriteString(text[done:start] + w.mark)
+		if from = start + len(w.Text); !inWord(start-1) && !inWord(from) {
+			result.WriteString(text[done:start] + w.Mark)
 			done = from
 		}
 	}

@@ -78,7 +78,7 @@ func (v *view) holdsLoneResource(index int, otherPlaces []int32) bool {
 	// Only instances of defined types are searched further: each follows its one container, so the search ends.
 	return slices.ContainsFunc(v.contentsOf(index), func(content int32) bool {
 		r := &v.Resources[content]
-		return otherPlaces[content] < 0 && (!r.IsContainer() || isDefined(r) && int(content) > index && v.holdsLoneResource(int(content), otherPlaces))
+		return otherPlaces[content] < 0 && (!r.IsContainer() || r.IsDefined() && int(content) > index && v.holdsLoneResource(int(content), otherPlaces))
 	})
 }
 

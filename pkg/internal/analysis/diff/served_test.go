@@ -1,7 +1,7 @@
 package diff
 
 import (
-	"strings"
+	"slices"
 	"testing"
 
 	"troupe/pkg/internal/source"
@@ -59,9 +59,11 @@ func TestTheSkipTellsAllValuesApart(t *testing.T) {
 		for j := range sides {
 			var causes Causes
 			reads := &source.Reads{Files: map[string]source.Aspect{"/code/data/common.yaml": source.Data}, Keys: map[string]struct{}{"key": {}}}
-			NewDelta(sides[i], sides[j], []string{"key"}).Trace(reads, &causes)
-			if got := strings.Join(causes.Keys, " "); (got == "key") == (i == j) {
-				t.Errorf("from %s to %s, the changed keys are %q", values[i], values[j], got)
+			delta := NewDelta(sides[i], sides[j], []string{"key"})
+			delta.Trace(reads, &causes)
+			edits := delta.Edits(reads, reads)
+			if (len(causes.Files) == 0) != (i == j) || slices.Equal(edits, []Edit{{File: "/code/data/common.yaml", Key: "key"}}) == (i == j) {
+				t.Errorf("from %s to %s, the changed files are %q and the edits %q", values[i], values[j], causes.Files, edits)
 			}
 		}
 	}

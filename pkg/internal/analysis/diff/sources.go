@@ -137,7 +137,7 @@ func (c *comparer) servedChange(f fetch, change ServedChange) {
 		if detail.Form == report.Binary {
 			unseen = strings.Join(change.names(), "\x00")
 		}
-		c.add(Changes, c.to, f.after, report.Change{Action: report.Modified, Detail: detail, Files: change.names()}, unseen)
+		c.add(Changes, c.to, f.after, report.Change{Action: report.Modified, Detail: detail, Cause: report.Cause{Files: change.names()}}, unseen)
 	}
 	before, after := change.Old, change.New
 	what := "the " + string(cmp.Or(before.Kind, after.Kind)) + " behind the source"

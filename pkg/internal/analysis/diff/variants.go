@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,21 +12,21 @@ import (
 type variants map[variantKey]*report.Variant
 
 type variantKey struct {
-	via, file, restarts string
-	line                int
+	via, file, restarts, holders string
+	line                         int
 }
 
 func variantOf(c *report.Change) report.Variant {
-	return report.Variant{Via: c.Via, File: c.File, Line: c.Line, Restarts: c.Restarts}
+	return report.Variant{Via: c.Via, File: c.File, Line: c.Line, Holders: c.Holders, Restarts: c.Restarts}
 }
 
 func (all *variants) add(v report.Variant, nodes ...string) {
 	if *all == nil {
 		*all = variants{}
 	}
-	key := variantKey{v.Via, v.File, strings.Join(v.Restarts, "\x00"), v.Line}
+	key := variantKey{v.Via, v.File, strings.Join(v.Restarts, "\x00"), fmt.Sprint(v.Holders), v.Line}
 	if (*all)[key] == nil {
-		(*all)[key] = &report.Variant{Via: v.Via, File: v.File, Line: v.Line, Restarts: v.Restarts}
+		(*all)[key] = &report.Variant{Via: v.Via, File: v.File, Line: v.Line, Holders: v.Holders, Restarts: v.Restarts}
 	}
 	(*all)[key].Nodes = append((*all)[key].Nodes, nodes...)
 }

@@ -11,6 +11,7 @@ import (
 // view is one side's catalog with the links between its resources, each worked out when it is first needed.
 type view struct {
 	*packed.Catalog
+	home  *packed.Catalog   // the one that has the containers: itself, unless it is of exports
 	again []*packed.Catalog // other compiles of the side, with other random numbers
 
 	aliases           map[string]map[string]int // by type in lower case, then by name
@@ -138,21 +139,14 @@ func newLinks(size, count int, link func(i int) (from, to int32)) links {
 
 func (l links) of(index int) []int32 { return l.linked[l.ends[index]:l.ends[index+1]] }
 
-// definedBy returns the outermost instance of a defined type that holds a resource, or "".
-func (v *view) definedBy(r *packed.Resource) (ref string) {
-	index, outermost := v.Find(r.Key), -1
-	for steps := 0; len(v.containersOf(index)) > 0 && steps < len(v.Resources); steps++ {
-		if index = int(v.containersOf(index)[0]); !isDefined(&v.Resources[index]) {
-			break
-		}
-		outermost = index
+// definedBy returns the outermost instance of a defined type among the holders of a resource, or "".
+func definedBy(holders []*packed.Resource) string {
+	end := slices.IndexFunc(holders, func(r *packed.Resource) bool { return !r.IsDefined() })
+	if end < 0 {
+		end = len(holders)
 	}
-	if outermost < 0 {
+	if end == 0 {
 		return ""
 	}
-	return v.Resources[outermost].Ref()
-}
-
-func isDefined(r *packed.Resource) bool {
-	return r.IsContainer() && r.Type != "Class" && r.Type != "Stage" && r.Type != "Node"
+	return holders[end-1].Ref()
 }

@@ -18,6 +18,7 @@ type Catalog struct {
 
 	edges       Value
 	containment []Edge
+	holders     []int32 // of each resource, from 1
 	places      []int32 // open addressing over Resources, from 1
 }
 

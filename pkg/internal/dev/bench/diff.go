@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"troupe/pkg/internal/paths"
 )
 
 // diffs sets two of the fleet's changes beside its plain compile.
@@ -12,7 +14,7 @@ func (b *bench) diffs() {
 	fleet := b.sized(*nodes / 2)
 	diff := func(change string) *command {
 		patched := b.path(change)
-		b.step("", func() error { return patch(fleet.Code, patched, filepath.Join(*fleetDir, "changes", change+".patch")) })
+		b.step("", func() error { return patch(fleet.Code, patched, change) })
 		return newCommand("diff", fleet, slots, "--from", fleet.Code, "--to", patched)
 	}
 	plain, all, one := newCommand("compile", fleet, slots), diff("04-base-profile").repeated(3), diff("03-role-template")
@@ -25,20 +27,56 @@ func (b *bench) diffs() {
 	row("one role", one, "1.3 or less")
 }
 
-func patch(code, patched, file string) error {
-	changes, err := os.Open(file)
-	if err != nil {
+// causes sets diffs beside themselves without the search for causes: one of a few edits, and one that uses up its trials.
+func (b *bench) causes() {
+	fleet := b.sized(*nodes / 2)
+	few, many := b.path("few-edits"), b.path("many-edits")
+	b.step("", func() error {
+		return patch(fleet.Code, few, "02-datacenter-value", "03-role-template", "04-base-profile")
+	})
+	b.step("", func() error { return editEveryClass(fleet.Code, many) })
+	for _, change := range [][2]string{{"four edits", few}, {"an edit of every class", many}} {
+		with := newCommand("diff", fleet, slots, "--from", fleet.Code, "--to", change[1])
+		without := newCommand("diff", fleet, slots, "--from", fleet.Code, "--to", change[1], "--no-search")
+		b.inTurns("causes", with, without)
+		b.row(fmt.Sprintf("CPU a node, finding causes in a diff of %d with %s", *nodes/2, change[0]),
+			ms(with.msPerNode()), ms(without.msPerNode())+" --no-search", ratio(with.msPerNode(), without.msPerNode()), "1.2 or less")
+	}
+}
+
+// editEveryClass makes a copy of the code in which each role and profile declares one more resource.
+func editEveryClass(code, edited string) error {
+	if err := patch(code, edited); err != nil {
 		return err
 	}
-	defer changes.Close()
+	manifests, _ := filepath.Glob(filepath.Join(edited, "site-modules", "*", "manifests", "*.pp")) // the pattern is sound
+	for _, file := range manifests {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		if body, ends := strings.CutSuffix(string(text), "}\n"); ends && !strings.Contains(body, "define ") {
+			err = os.WriteFile(file, []byte(body+"  notify { $title: }\n}\n"), 0o644)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// patch makes a copy of the code with some of the fleet's changes.
+func patch(code, patched string, changes ...string) error {
 	if err := os.CopyFS(patched, os.DirFS(code)); err != nil {
 		return err
 	}
-	apply := exec.Command("git", "apply")
-	// Inside a repository, git would pass over the patch's paths.
-	apply.Dir, apply.Stdin, apply.Env = patched, changes, append(os.Environ(), "GIT_CEILING_DIRECTORIES="+filepath.Dir(patched))
-	if output, err := apply.CombinedOutput(); err != nil {
-		return fmt.Errorf("cannot apply %s: %w: %s", file, err, output)
+	for _, change := range changes {
+		apply := exec.Command("git", "apply", paths.Absolute(filepath.Join(*fleetDir, "changes", change+".patch")))
+		// Inside a repository, git would pass over the patch's paths.
+		apply.Dir, apply.Env = patched, append(os.Environ(), "GIT_CEILING_DIRECTORIES="+filepath.Dir(patched))
+		if output, err := apply.CombinedOutput(); err != nil {
+			return fmt.Errorf("cannot apply %s: %w: %s", change, err, output)
+		}
 	}
 	return nil
 }

@@ -25,6 +25,7 @@ func (o *Opener) mountModules(ctx context.Context, m *mounter, options *engine.O
 	if err != nil {
 		return err
 	}
+	o.owned.add(options.Code, modules)
 	given := map[string]string{}
 	for title, folder := range o.StandIns.Modules {
 		given[title[strings.LastIndexAny(title, "-/")+1:]] = folder

@@ -34,6 +34,7 @@ type Opener struct {
 
 	modules *puppetfile.Cache
 	secrets secretFiles
+	owned   ownership
 }
 
 // Open returns the side that the options describe, read from this machine's disk.

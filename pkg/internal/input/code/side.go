@@ -124,9 +124,6 @@ func settingsOf(code *snapshot.Snapshot, options engine.Options) (*settings.Sett
 // declareStandIns gives the options their stubs, and makes catalogs and the report say what is not real.
 func (o *Opener) declareStandIns(options *engine.Options) {
 	given := o.StandIns
-	if options.EyamlPlaceholder {
-		o.Note("eyaml secrets are stand-ins: do not deploy these catalogs")
-	}
 	if len(given.Overlays)+len(given.Data)+len(given.MissingData)+len(given.Files) > 0 {
 		options.StandIns = append(slices.Clip(options.StandIns), "data")
 		o.Note("some data or files are stand-ins: do not deploy these catalogs")

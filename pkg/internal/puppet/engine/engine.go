@@ -94,13 +94,14 @@ type Run struct {
 
 // Result is the outcome of a compile: a catalog or an error, and the warnings either way.
 type Result struct {
-	Catalog   []byte // msgpack
-	Exports   []byte // a msgpack array of resources; nil if there are none
-	Stored    []byte // such an array of those that Run.Store asks for, as PuppetDB would keep them
-	Resources int
-	Classes   []string
-	Err       *diag.Error
-	Warnings  []diag.Warning
+	Catalog    []byte   // msgpack
+	Exports    []byte   // a msgpack array of resources; nil if there are none
+	ExportedIn []string // the container of each, as a reference
+	Stored     []byte   // such an array of those that Run.Store asks for, as PuppetDB would keep them
+	Resources  int
+	Classes    []string
+	Err        *diag.Error
+	Warnings   []diag.Warning
 
 	Relationships []Relationship
 	Explanation   string

@@ -151,7 +151,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	if explained != nil {
 		result.Explanation = strings.Join(explained(), "\n")
 	}
-	result.Relationships, result.Stored = outcome.Relationships, outcome.Stored
+	result.Relationships, result.Stored, result.ExportedIn = outcome.Relationships, outcome.Stored, outcome.ExportedIn
 	result.FilesParsed, result.FilesReused, result.StatementsReused = files.Parsed, files.Reused, outcome.Repeated
 	if shared.tree.Size() > e.cache.Limit() {
 		e.tables.CompareAndSwap(shared, e.newTables())

@@ -207,10 +207,12 @@ func (c *compile) Try(body func()) *diag.Error {
 		return nil
 	}
 	c.spoil()
+	if err.Kind == diag.Compile || c.evaluating != evaluating { // or Ruby would take a manifest's fault for its own
+		err = c.at.locate(err)
+	}
 	if err.Kind != diag.Compile {
 		panic(err)
 	}
-	err = c.at.locate(err)
 	c.restore(before)
 	c.at, c.evaluating = at, evaluating
 	return err
@@ -230,7 +232,7 @@ func (c *compile) noteAbsentFact(name string) {
 	if c.record != nil {
 		c.record.noteAbsentFact(name)
 	}
-	if c.absentFacts != nil {
+	if c.absentFacts != nil && !restype.IsMetaparameter(name) { // one of those is a variable only where it is set
 		c.absentFacts[name] = struct{}{}
 	}
 }

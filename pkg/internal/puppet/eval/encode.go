@@ -84,6 +84,9 @@ func (c *compile) encode(header Header, buffer []byte) Outcome {
 		e.out = nil
 		e.resources(exported)
 		outcome.Exports = e.out
+		for _, r := range exported {
+			outcome.ExportedIn = append(outcome.ExportedIn, r.scope.resource.kind.name+"["+r.scope.resource.title+"]")
+		}
 	}
 	return outcome
 }

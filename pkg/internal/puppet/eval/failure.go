@@ -30,7 +30,11 @@ func (c *compile) explain(cause any) *diag.Error {
 		err = diag.Errorf(diag.Internal, "a fault in troupe, in %s: %v", faultyFunction(), cause)
 	}
 	explained := *c.at.locate(err)
-	explained.Stack = slices.Concat(explained.Stack, c.chain(explained.Pos))
+	chain, caller := c.chain(explained.Pos)
+	explained.Stack = slices.Concat(explained.Stack, chain)
+	if c.callDepth > 0 && c.calls[c.callDepth-1].call.Name == "fail" {
+		explained.Own = caller
+	}
 	if explained.Code == diag.NotUTF8 && c.at != nil { // Puppet names only this place
 		loaded := diag.Note{Pos: c.at.pos(), Message: "that file, loaded"}
 		if !slices.ContainsFunc(explained.Stack, func(note diag.Note) bool { return note.Pos == loaded.Pos }) {
@@ -70,12 +74,16 @@ func (c *compile) lineAt(pos diag.Pos) (line string) {
 	return line
 }
 
-// chain lists the calls and the declarations that led to the fault, innermost first.
-func (c *compile) chain(fault diag.Pos) []diag.Note {
-	var chain []diag.Note
+// chain lists the calls and the declarations that led to the fault, innermost first. Caller is
+// where the nearest class made the first of them, if it made any.
+func (c *compile) chain(fault diag.Pos) (chain []diag.Note, caller diag.Pos) {
+	inClass := false
 	add := func(at *place, what string) {
 		if pos := at.pos(); at != nil && pos != fault && (len(chain) == 0 || chain[len(chain)-1].Pos != pos) {
 			chain = append(chain, diag.Note{Pos: pos, Message: what})
+			if !inClass {
+				caller = pos
+			}
 		}
 	}
 	depth := c.callDepth
@@ -89,13 +97,14 @@ func (c *compile) chain(fault diag.Pos) []diag.Note {
 		if outermost {
 			break
 		}
+		inClass = inClass || r.kind == classType
 		if r.kind == classType && !r.likeResource {
 			add(r.cause, "class "+r.definition.name+", included")
 		} else {
 			add(r.cause, fmt.Sprintf("%s, declared", r))
 		}
 	}
-	return chain
+	return chain, caller
 }
 
 // faultyFunction names the Go function that panicked, which is all that a bug report needs.

@@ -56,6 +56,7 @@ type Outcome struct {
 	Declared         int // the resources that there were at Err
 
 	AbsentFacts    []string
+	ExportedIn     []string // the container of each export
 	Collected      []string // the types whose exports it asked for
 	WantedPuppetDB bool
 }

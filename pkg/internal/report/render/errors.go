@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -13,18 +14,23 @@ import (
 // maxFrames is how much of a long chain of calls is shown, from each of its ends.
 const maxFrames = 8
 
-// ErrorFile returns the content of NODE.error, whose first word is the error's kind.
+// ErrorFile returns the content of NODE.error, whose first word is the error's kind. It starts at the place that Puppet names.
 func ErrorFile(failure *diag.Error) string {
-	return string(failure.Kind) + " " + Style{}.Error(failure)
+	asPuppet := *failure
+	asPuppet.Own = diag.Pos{}
+	return string(failure.Kind) + " " + Style{}.Error(&asPuppet)
 }
 
 // Error lays an error out with its line of source, its notes and its chain of calls.
 func (s Style) Error(failure *diag.Error) string {
 	var text strings.Builder
-	if failure.Pos.Known() {
-		text.WriteString(s.Bold(s.Pos(failure.Pos)+":") + " ")
+	if first := cmp.Or(failure.Own, failure.Pos); first.Known() {
+		text.WriteString(s.Bold(s.Pos(first)+":") + " ")
 	}
 	fmt.Fprintf(&text, "%s %s\n", s.Red("error:"), indent(report.Printable(failure.Message)))
+	if failure.Own.Known() && failure.Pos.File != "" {
+		fmt.Fprintf(&text, "  raised at %s\n", s.Pos(failure.Pos))
+	}
 	if failure.Source != "" && failure.Pos.Line > 0 {
 		line, caret := excerpt(failure.Source, failure.Pos.Column)
 		number := fmt.Sprintf("%5d", failure.Pos.Line)

@@ -25,10 +25,11 @@ func markedUp() *report.Report {
 	nodes := []string{markup}
 	failure := diag.Errorf(diag.Compile, "%s", markup).WithNote(diag.Pos{File: markup, Line: 1}, "%s", markup)
 	failure.Pos, failure.Source = diag.Pos{File: markup, Line: 2, Column: 1}, markup
-	errors := []report.ErrorGroup{{Error: *report.ErrorOf(failure), Nodes: nodes, Full: failure}}
+	errors := []report.ErrorGroup{{Error: *report.ErrorOf(failure), Cause: report.Cause{Files: nodes, Keys: nodes}, Nodes: nodes, Full: failure}}
 	changes := []report.Change{{
 		Resource: markup, Action: report.Modified, Detail: report.Detail{Parameter: markup, Form: report.Values, Old: markup, New: markup, Diff: markup, Summary: markup},
-		Builds: markup, Via: markup, File: markup, Line: 1, Files: nodes, Keys: nodes, Restarts: nodes, Nodes: nodes, Shared: markup,
+		Builds: markup, Via: markup, File: markup, Line: 1, Cause: report.Cause{Files: nodes, Keys: nodes}, Exporters: nodes,
+		OwnCode: &report.Place{File: markup}, Restarts: nodes, Nodes: nodes, Shared: markup,
 	}}
 	return &report.Report{
 		Command: "diff", Nodes: []report.Node{{Name: markup, Status: report.Failed, Engine: "native"}}, Errors: errors, Notes: nodes, Changes: changes,
@@ -40,7 +41,9 @@ func markedUp() *report.Report {
 		Verification: &report.Verification{Nodes: []report.VerifiedNode{{Name: markup, Differences: nodes, Unstable: nodes}}},
 		Diff: &report.Diff{
 			From: markup, To: markup, Problems: nodes, StillFailing: errors, Fixed: errors, Empty: nodes, Classes: changes, Minor: changes, Exports: changes,
-			Plugins: []report.Plugin{{Type: markup, File: markup, Nodes: nodes}}, Unread: nodes, Ignored: []report.Ignored{{Rule: markup}},
+			Plugins: []report.Plugin{{Type: markup, File: markup, Nodes: nodes}}, Unread: nodes,
+			Edits:   []report.Edit{{File: markup, Key: markup, Line: 1, Effect: report.Acts, Changes: []int{0}, Findings: []int{0}, Nodes: nodes}},
+			Ignored: []report.Ignored{{Rule: markup}},
 		},
 	}
 }
@@ -54,7 +57,7 @@ func largeDiff(nodes, changes int) *report.Report {
 		r.Changes = append(r.Changes, report.Change{
 			Resource: fmt.Sprintf("File[/etc/app/part%d.conf]", i), Action: report.Modified, File: "site/profile/manifests/app.pp", Line: i + 1,
 			Detail:   report.Detail{Parameter: "content", Form: report.Lines, Diff: fmt.Sprintf("@@ -1,2 +1,2 @@\n driftfile /var/lib/drift\n-server old%d\n+server new%d\n", i, i)},
-			Restarts: []string{"Service[app]"}, Keys: []string{"ntp::servers"},
+			Restarts: []string{"Service[app]"}, Cause: report.Cause{Keys: []string{"ntp::servers"}},
 		})
 	}
 	for i := range nodes {

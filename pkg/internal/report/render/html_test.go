@@ -133,7 +133,7 @@ func twoSites() *report.Report {
 	change := func(resource, diff string, nodes []string, restarts ...string) report.Change {
 		return report.Change{
 			Resource: resource, Action: report.Modified, Detail: report.Detail{Parameter: "content", Form: report.Lines, Diff: "@@ -1 +1 @@\n" + diff},
-			File: "site/profile/manifests/base.pp", Line: 1, Files: []string{"data/datacenters/fra1.yaml"}, Restarts: restarts, Nodes: nodes,
+			File: "site/profile/manifests/base.pp", Line: 1, Cause: report.Cause{Files: []string{"data/datacenters/fra1.yaml"}}, Restarts: restarts, Nodes: nodes,
 		}
 	}
 	ssh := change("File[/etc/ssh/sshd_config]", " Port 22\n+MaxAuthTries 3\n", all, "Service[ssh]", "Service[sshd]")

@@ -68,9 +68,7 @@ func outlineOf(r *report.Report, s Style) *outline {
 			o.Sections = append(o.Sections, section{title, items, minor})
 		}
 	}
-	findings, unused := splitFindings(r)
-	failing := slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool { return !f.Fails() })
-	passing := slices.DeleteFunc(findings, func(f report.Finding) bool { return f.Fails() })
+	findings := sortFindings(r.Findings)
 	d, failed := r.Diff, "Newly broken"
 	if d == nil {
 		d, failed = &report.Diff{}, "Failed"
@@ -80,37 +78,40 @@ func outlineOf(r *report.Report, s Style) *outline {
 	add("Problems", false, sentences(failure, d.Problems))
 	add(failed, false, itemsOf(r.Errors, s.errorItem(failure)))
 	isRule := func(f report.Finding) bool { return f.Check == report.RuleCheck }
-	add("Would fail on the agent", false, itemsOf(slices.DeleteFunc(slices.Clone(failing), isRule), s.findingItem))
-	add("Broken rules", false, itemsOf(slices.DeleteFunc(failing, func(f report.Finding) bool { return !isRule(f) }), s.findingItem))
+	add("Would fail on the agent", false, itemsOf(slices.DeleteFunc(slices.Clone(findings.failing), isRule), s.findingItem))
+	add("Broken rules", false, itemsOf(slices.DeleteFunc(findings.failing, func(f report.Finding) bool { return !isRule(f) }), s.findingItem))
 	add("Differences from real Puppet", false, verificationItems(r))
-	add("Not compared", false, s.notComparedItems(d))
-	add("Already broken", false, itemsOf(d.StillFailing, s.errorItem(caution)))
-	add("Fixed", false, itemsOf(d.Fixed, s.errorItem(relief)))
-	if len(d.Empty) > 0 {
-		add("Empty catalogs", false, []*item{{Tone: caution, Title: "the catalog has no resources: did anything classify the node?", Nodes: d.Empty}})
-	}
-	add("Notes", false, sentences(remark, r.Notes))
+	add("Not compared", false, itemsOf(notCompared(d, false), s.errorItem(failure)))
 	add("Changes", false, itemsOf(r.Changes, s.changeItem(change)))
 	add("Exported resources", false, itemsOf(d.Exports, s.changeItem(change)))
 	add("Changed types and providers", false, itemsOf(d.Plugins, func(p report.Plugin) *item {
 		return &item{Tone: change, Title: report.Line(p.Type), Place: s.Path(p.File), Nodes: p.Nodes}
 	}))
+	add("Fixed", false, itemsOf(d.Fixed, s.errorItem(relief)))
+	add("Warnings of the checks", false, itemsOf(findings.warning, s.findingItem))
+	add("Unused", false, itemsOf(findings.unused, s.findingItem))
+	if len(d.Empty) > 0 {
+		add("Empty catalogs", false, []*item{{Tone: caution, Title: "the catalog has no resources: did anything classify the node?", Nodes: d.Empty}})
+	}
+	add("Edits", false, itemsOf(d.Edits, s.editItem(r)))
 	add("Changed files that no node read", false, itemsOf(d.Unread, func(file string) *item { return &item{Tone: remark, Title: s.Path(file)} }))
-	add("Hidden by ignore rules", false, itemsOf(d.Ignored, func(i report.Ignored) *item {
-		return &item{Tone: remark, Label: report.Count(i.Changes, "change") + " on " + report.Count(i.Nodes, "node"), Title: report.Line(i.Rule)}
-	}))
-	add("Other findings", r.Diff != nil, itemsOf(passing, s.findingItem))
-	add("Unused", false, itemsOf(unused, s.findingItem))
-	add("Classes", true, itemsOf(d.Classes, s.changeItem(remark)))
-	add("Differences that are no change", true, itemsOf(d.Minor, s.changeItem(remark)))
-	add("Declined features", true, itemsOf(r.Declined, func(f report.Feature) *item {
-		return &item{Tone: remark, Title: report.Line(f.Feature), Place: s.at(f.File, f.Line), Nodes: f.Nodes}
-	}))
-	add("Warnings", true, itemsOf(r.Warnings, func(w report.WarningGroup) *item {
+	add("Log messages", true, itemsOf(r.Warnings, func(w report.WarningGroup) *item {
 		it := sentence(remark, w.Message)
 		it.Label, it.Place, it.Nodes = report.Line(string(w.Level)), s.at(w.File, w.Line), w.Nodes
 		return it
 	}))
+	add("Classes", true, itemsOf(d.Classes, s.changeItem(remark)))
+	add("Differences that are no change", true, itemsOf(d.Minor, s.changeItem(remark)))
+	add("Not compared, as accepted", false, itemsOf(notCompared(d, true), s.errorItem(caution)))
+	add("Already broken", false, itemsOf(d.StillFailing, s.errorItem(caution)))
+	add("Findings that are not new", true, itemsOf(findings.existing, s.findingItem))
+	add("Declined features", true, itemsOf(r.Declined, func(f report.Feature) *item {
+		return &item{Tone: remark, Title: report.Line(f.Feature), Place: s.at(f.File, f.Line), Nodes: f.Nodes}
+	}))
+	add("Hidden by ignore rules", false, itemsOf(d.Ignored, func(i report.Ignored) *item {
+		return &item{Tone: remark, Label: report.Count(i.Changes, "change") + " on " + report.Count(i.Nodes, "node"), Title: report.Line(i.Rule)}
+	}))
+	add("Notes", false, sentences(remark, r.Notes))
 	return o
 }
 
@@ -168,7 +169,8 @@ func (s Style) at(file string, line int) string {
 func (s Style) errorItem(tone tone) func(report.ErrorGroup) *item {
 	return func(group report.ErrorGroup) *item {
 		it := sentence(tone, group.Message)
-		it.Label, it.Place, it.Nodes = report.Line(string(group.Kind))+" error", s.at(group.File, group.Line), group.Nodes
+		it.Label, it.Facts, it.Nodes = report.Line(string(group.Kind))+" error", s.causeFacts("", &group.Cause), group.Nodes
+		it.Place, _ = s.places(group.OwnCode, group.File, group.Line) // the body has the other
 		if group.Full != nil {
 			it.Body = linesOf(s.Error(group.Full))[1:]
 		}
@@ -176,24 +178,23 @@ func (s Style) errorItem(tone tone) func(report.ErrorGroup) *item {
 	}
 }
 
-// notComparedItems parts the nodes that fail the run from those that were accepted.
-func (s Style) notComparedItems(d *report.Diff) (items []*item) {
-	for _, tone := range []tone{failure, caution} {
-		for _, group := range d.NotCompared {
-			group.Nodes = slices.DeleteFunc(slices.Clone(group.Nodes), func(name string) bool {
-				_, accepted := slices.BinarySearch(d.Accepted, name)
-				return accepted != (tone == caution)
-			})
-			if len(group.Nodes) > 0 {
-				items = append(items, s.errorItem(tone)(group))
-			}
+// notCompared returns the causes of the nodes that were accepted, or else of those that fail the run.
+func notCompared(d *report.Diff, accepted bool) (groups []report.ErrorGroup) {
+	for _, group := range d.NotCompared {
+		group.Nodes = slices.DeleteFunc(slices.Clone(group.Nodes), func(name string) bool {
+			_, found := slices.BinarySearch(d.Accepted, name)
+			return found != accepted
+		})
+		if len(group.Nodes) > 0 {
+			groups = append(groups, group)
 		}
 	}
-	return items
+	return groups
 }
 
 func (s Style) findingItem(f report.Finding) *item {
-	it := &item{Tone: caution, Label: labelOf(&f), Title: report.Line(f.Message), Place: s.at(f.File, f.Line), Body: s.steps(&f), Nodes: f.Nodes}
+	place, through := s.places(f.OwnCode, f.File, f.Line)
+	it := &item{Tone: caution, Label: labelOf(&f), Title: report.Line(f.Message), Place: place, Body: s.steps(&f), Facts: s.causeFacts(through, &f.Cause), Nodes: f.Nodes}
 	if f.Fails() {
 		it.Tone = failure
 	}
@@ -202,7 +203,8 @@ func (s Style) findingItem(f report.Finding) *item {
 
 func (s Style) changeItem(tone tone) func(report.Change) *item {
 	return func(c report.Change) *item {
-		it := &item{Tone: tone, Title: report.Line(c.Heading()), Place: s.at(c.File, c.Line), Diff: true, Nodes: c.Nodes}
+		place, through := s.places(c.OwnCode, c.File, c.Line)
+		it := &item{Tone: tone, Title: report.Line(c.Heading()), Place: place, Diff: true, Nodes: c.Nodes}
 		// Content comes last, or the parameters after it would read as its lines.
 		c.Parameters = slices.Clone(c.Parameters)
 		slices.SortStableFunc(c.Parameters, func(a, b report.Detail) int { return min(len(a.Diff), 1) - min(len(b.Diff), 1) })
@@ -221,12 +223,15 @@ func (s Style) changeItem(tone tone) func(report.Change) *item {
 		}
 		add("Nodes", report.Line, c.Shared)
 		add("Declared by", report.Line, c.Via)
-		add("Changed files", s.Path, c.Files...)
-		add("Changed keys", report.Line, c.Keys...)
+		if len(c.Exporters) > 0 {
+			add("Collected from", report.Line, report.Count(len(c.Exporters), "node")+": "+report.Names(c.Exporters))
+		}
+		it.Facts = append(it.Facts, s.causeFacts(through, &c.Cause)...)
 		add("Restarts", report.Line, c.Restarts...)
 		for _, v := range c.Variants {
-			facts := []fact{factOf("Declared by", report.Line, v.Via), factOf("Restarts", report.Line, v.Restarts...)}
-			it.Variants = append(it.Variants, variant{s.at(v.File, v.Line), facts, v.Nodes})
+			place, through := s.places(v.OwnCode, v.File, v.Line)
+			facts := []fact{factOf("Declared by", report.Line, v.Via), factOf("Through", report.Line, through), factOf("Restarts", report.Line, v.Restarts...)}
+			it.Variants = append(it.Variants, variant{place, facts, v.Nodes})
 		}
 		return it
 	}

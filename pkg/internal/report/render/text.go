@@ -15,8 +15,10 @@ import (
 const (
 	shownErrors      = 50
 	shownWarnings    = 20
+	shownUnused      = 100
 	shownFeatures    = 10
 	shownDifferences = 5
+	shownParts       = 5 // of an edit's changes, or of what is unused in a module
 )
 
 func init() { writers["text"] = writeText }
@@ -35,13 +37,13 @@ func writeText(w io.Writer, r *report.Report, style Style) error {
 		return t.Flush()
 	}
 	if r.Doctor != nil {
-		t.findings()
+		t.findings(t.Findings)
 		t.obstacles() // they stand for the errors
 	} else {
 		t.warnings()
 		t.profile()
-		t.findings()
-		t.errors()
+		t.findings(t.Findings)
+		t.errors(t.Errors)
 		t.declined()
 	}
 	t.verification()
@@ -81,13 +83,14 @@ func (t text) warnings() {
 	rest()
 }
 
-func (t text) errors() {
-	shown, rest := head(t, t.Errors, shownErrors, "error")
+func (t text) errors(groups []report.ErrorGroup) {
+	shown, rest := head(t, groups, shownErrors, "error")
 	for _, group := range shown {
 		if group.Kind != diag.Compile {
 			t.printf("%s ", t.Red(report.Line(string(group.Kind))))
 		}
 		t.printf("%s", t.Error(group.Full))
+		t.cause(&group.Cause)
 		t.nodes(group.Nodes)
 	}
 	rest()

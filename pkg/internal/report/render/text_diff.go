@@ -3,9 +3,9 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
-	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/report"
 )
 
@@ -25,31 +25,30 @@ func (t text) diff() {
 	for _, problem := range d.Problems {
 		t.printf("%s %s\n\n", t.Red("error:"), report.Line(problem))
 	}
-	if len(t.Errors) > 0 {
-		t.section("Newly broken")
-		t.errors()
-	}
-	t.oldErrors("Not compared", d.NotCompared)
-	t.oldErrors("Already broken", d.StillFailing)
-	t.oldErrors("Fixed, and had failed with", d.Fixed)
-	if len(t.Findings) > 0 {
-		t.section("Checks")
-		t.findings()
-	}
+	findings, refused, accepted := sortFindings(t.Findings), notCompared(d, false), notCompared(d, true)
+	t.errorSection("Newly broken", t.Errors)
+	t.findingSection("Checks", findings.failing)
+	t.errorSection("Not compared", refused)
+	t.changes("Changes", t.Changes)
+	t.changes("Exported resources", d.Exports)
+	t.plugins()
+	t.errorSection("Fixed, and had failed with", d.Fixed)
+	t.findingSection("Warnings of the checks", slices.Concat(findings.unused, findings.warning))
 	if len(d.Empty) > 0 {
 		t.printf("%s the catalog is empty: does anything classify the node?\n", t.Yellow("warning:"))
 		t.nodes(d.Empty)
 	}
-	t.changes("Changes", t.Changes)
-	t.changes("Exported resources", d.Exports)
-	t.plugins()
-	t.asides("Classes", d.Classes)
-	t.asides("Not counted as changes", d.Minor)
+	t.edits()
 	t.unread()
 	if len(t.Warnings) > 0 {
-		t.section("New warnings")
+		t.section("New log messages")
 		t.warnings()
 	}
+	t.asides("Classes", d.Classes)
+	t.asides("Not counted as changes", d.Minor)
+	t.errorSection("Not compared, as accepted", accepted)
+	t.errorSection("Already broken", d.StillFailing)
+	t.findingSection("Findings that are not new", findings.existing)
 	t.declined()
 	for _, rule := range d.Ignored {
 		t.printf("ignored: %s hid %s on %s\n", report.Line(rule.Rule), report.Count(rule.Changes, "change"), report.Count(rule.Nodes, "node"))
@@ -60,10 +59,17 @@ func (t text) diff() {
 
 func (t text) section(title string) { t.printf("%s\n\n", t.Bold("== "+title)) }
 
-func (t text) oldErrors(title string, groups []report.ErrorGroup) {
+func (t text) errorSection(title string, groups []report.ErrorGroup) {
 	if len(groups) > 0 {
 		t.section(title)
-		text{t.Writer, t.Style, &report.Report{Errors: groups}}.errors()
+		t.errors(groups)
+	}
+}
+
+func (t text) findingSection(title string, findings []report.Finding) {
+	if len(findings) > 0 {
+		t.section(title)
+		t.findings(findings)
 	}
 }
 
@@ -95,29 +101,16 @@ func (t text) change(c *report.Change) {
 	if len(body) > shownLines {
 		t.printf("    ... and %s; --report json has them all\n", report.Count(len(body)-shownLines, "more line"))
 	}
-	field := func(name string, texts ...string) {
-		if len(texts) > shownCauses+1 {
-			texts = append(texts[:shownCauses:shownCauses], fmt.Sprintf("and %d more", len(texts)-shownCauses))
-		}
-		if joined := strings.Join(texts, ", "); joined != "" {
-			t.printf("  %-9s %s\n", name, report.Line(joined))
-		}
+	t.field("nodes", strings.TrimPrefix(c.Shared+": "+report.Names(c.Nodes), ": "))
+	if len(c.Exporters) > 0 {
+		t.field("from", report.Count(len(c.Exporters), "exporter")+": "+report.Names(c.Exporters))
 	}
-	if c.Shared != "" {
-		field("nodes", c.Shared+": "+report.Names(c.Nodes))
-	} else {
-		field("nodes", report.Names(c.Nodes))
+	if place, through := t.places(c.OwnCode, c.File, c.Line); place != "" {
+		t.field("declared", strings.TrimSuffix(place+", in "+c.Via, ", in "))
+		t.field("through", through)
 	}
-	if c.File != "" {
-		field("declared", strings.TrimSuffix(t.Pos(diag.Pos{File: c.File, Line: c.Line})+", in "+c.Via, ", in "))
-	}
-	var files []string
-	for _, file := range c.Files {
-		files = append(files, t.Path(file))
-	}
-	field("files", files...)
-	field("keys", c.Keys...)
-	field("restarts", c.Restarts...)
+	t.cause(&c.Cause)
+	t.field("restarts", c.Restarts...)
 	t.printf("\n")
 }
 
@@ -184,6 +177,9 @@ func (t text) diffTotal() {
 	}
 	if t.Fails() {
 		paint = t.Red
+	}
+	if unused := len(sortFindings(t.Findings).unused); unused > 0 {
+		reserves = append(reserves, report.Count(unused, "new Hiera key")+" that no node looks up")
 	}
 	t.printf("%s (%s in %.1f s)\n", paint(strings.Join(append([]string{line}, reserves...), "; ")+"."), report.Count(t.Compiles, "compile"), t.Seconds)
 }

@@ -1,0 +1,221 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"troupe/pkg/internal/report"
+)
+
+// The search for causes goes in rounds, once all nodes are in. A node that read one edit needs none. Of the
+// others, one is tried for all that share a change and read the same edits, or fewer but the same causes.
+// Nodes are chosen by their names and trials are counted, not timed, so the same input gives the same report.
+
+const (
+	// A trial costs several compiles, as most start with nothing worked out. So
+	// a diff gets one for each compilesForATrial that it has made, or leastTrials.
+	compilesForATrial, leastTrials = 40, 24
+	// maxAssigned bounds the symptoms that a job names.
+	maxAssigned = 2000
+)
+
+// suspects are the edits that a node read, sorted. Nodes that read the same share them.
+type suspects struct{ edits []Edit }
+
+func (f *Fleet) suspectsOf(edits []Edit) *suspects {
+	key := fmt.Sprintf("%q", edits)
+	if f.suspects[key] == nil {
+		f.suspects[key] = &suspects{edits}
+	}
+	return f.suspects[key]
+}
+
+func includes(edits, others []Edit) bool {
+	return !slices.ContainsFunc(others, func(e Edit) bool {
+		_, found := slices.BinarySearchFunc(edits, e, Edit.compare)
+		return !found
+	})
+}
+
+// sighting is a symptom on one node.
+type sighting struct {
+	*member
+	symptom Symptom
+}
+
+// verdict is the edits behind a sighting. An unsure one may hold others too.
+type verdict struct {
+	edits  []Edit
+	unsure bool
+}
+
+// matter is the sightings of one thing that a report says: a change, an error or a finding.
+type matter struct {
+	sightings []sighting
+	// known holds the verdict for nodes that were not tried, or nil while it is open. It lasts for a round.
+	known map[*suspects]*verdict
+}
+
+// verdictOn gives nil while the causes are open.
+func (m *matter) verdictOn(s sighting) *verdict {
+	if len(s.read.edits) <= 1 {
+		return &verdict{edits: s.read.edits}
+	}
+	own := s.verdicts[s.symptom]
+	if own != nil && !own.unsure {
+		return own
+	}
+	if _, done := m.known[s.read]; !done {
+		if m.known == nil {
+			m.known = map[*suspects]*verdict{}
+		}
+		m.known[s.read] = m.infer(s.read)
+	}
+	return m.known[s.read]
+}
+
+// infer takes a verdict over from a tried node that read the same edits, or else from one that read more.
+func (m *matter) infer(read *suspects) (found *verdict) {
+	for _, tried := range m.sightings {
+		v := tried.verdicts[tried.symptom]
+		switch sure := v != nil && !v.unsure; {
+		case tried.verdicts == nil:
+		case sure && tried.read == read:
+			return v
+		case sure && (found == nil || found.unsure) && includes(read.edits, v.edits) && includes(tried.read.edits, read.edits):
+			found = v
+		case found == nil && tried.read == read: // another try would fare no better
+			found = cmp.Or(v, &verdict{read.edits, true})
+		}
+	}
+	return found
+}
+
+func matterOf(groups []*group) *matter {
+	m := &matter{}
+	for _, g := range groups {
+		m.sightings = append(m.sightings, g.sightings...)
+	}
+	slices.SortFunc(m.sightings, func(a, b sighting) int {
+		return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(a.symptom, b.symptom))
+	})
+	return m
+}
+
+func (f *Fleet) matterOn(names []string, symptom Symptom) *matter {
+	m := &matter{}
+	for _, name := range names {
+		if node := f.members[name]; node != nil {
+			m.sightings = append(m.sightings, sighting{node, symptom})
+		}
+	}
+	return m
+}
+
+// Search plans the trials of a fleet. It is safe for concurrent use.
+type Search struct {
+	fleet   *Fleet
+	matters []*matter // the most important first
+	left    int
+}
+
+// Search ends the adding of nodes, which took so many compiles. SeesOthers tells whether
+// what a node collects or queries of the fleet differs between the sides.
+func (f *Fleet) Search(compiles int, seesOthers func(node string) bool) *Search {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.suspectOthers(seesOthers)
+	f.nameExporters()
+	s := &Search{fleet: f, left: max(leastTrials, compiles/compilesForATrial)}
+	for _, broken := range f.errors(report.Failed) {
+		s.matters = append(s.matters, f.matterOn(broken.Nodes, outcomeSymptom))
+	}
+	for _, symptom := range slices.Sorted(maps.Keys(f.faulty)) {
+		s.matters = append(s.matters, f.matterOn(sortedSet(f.faulty[symptom]), symptom))
+	}
+	failing := len(s.matters)
+	for _, groups := range f.merged() {
+		if d := &groups[0].example; (d.Section == Changes || d.Section == Exports) && d.Change.Files == nil {
+			s.matters = append(s.matters, matterOf(groups))
+		}
+	}
+	slices.SortFunc(s.matters[failing:], func(a, b *matter) int {
+		x, y := a.sightings[0], b.sightings[0]
+		return cmp.Or(len(b.sightings)-len(a.sightings), strings.Compare(x.name, y.name), cmp.Compare(x.symptom, y.symptom))
+	})
+	for _, fixed := range f.errors(report.Fixed) {
+		s.matters = append(s.matters, f.matterOn(fixed.Nodes, outcomeSymptom))
+	}
+	return s
+}
+
+// suspectOthers adds the other nodes to the suspects of those that see them change. If the whole fleet read one edit, that is behind it.
+func (f *Fleet) suspectOthers(seesOthers func(node string) bool) {
+	var all []Edit
+	for _, read := range f.suspects {
+		all = sortedEdits(append(all, read.edits...))
+	}
+	for name, m := range f.members {
+		switch {
+		case m.blind || !seesOthers(name):
+		case len(all) == 1 && !f.blind:
+			m.read = f.suspectsOf(all)
+		default:
+			m.read = f.suspectsOf(sortedEdits(append(slices.Clone(m.read.edits), Edit{Other: report.OtherNodes})))
+		}
+	}
+}
+
+// Next returns the nodes of a round, by name. With none the search has ended.
+func (s *Search) Next() map[string]*Assignment {
+	s.fleet.mu.Lock()
+	defer s.fleet.mu.Unlock()
+	open, chosen := map[*member][]Symptom{}, []*member{}
+	var pending [][]*member // for each matter
+	for _, m := range s.matters {
+		var members []*member
+		m.known = nil
+		for _, seen := range m.sightings {
+			if m.verdictOn(seen) == nil {
+				members, open[seen.member] = append(members, seen.member), append(open[seen.member], seen.symptom)
+			}
+		}
+		pending = append(pending, members)
+	}
+	round := map[string]*Assignment{}
+	for _, members := range pending {
+		// Whoever is chosen may answer for the others, so they wait a round.
+		if members == nil || slices.ContainsFunc(chosen, func(m *member) bool { return slices.Contains(members, m) }) {
+			continue
+		}
+		best := slices.MaxFunc(members, func(a, b *member) int {
+			return cmp.Or(len(a.read.edits)-len(b.read.edits), len(open[a])-len(open[b]))
+		})
+		wanted := trialsFor(len(best.read.edits))
+		if s.left < 2 || s.left < wanted && len(chosen) > 0 {
+			break
+		}
+		symptoms := open[best]
+		round[best.name] = &Assignment{symptoms[:min(len(symptoms), maxAssigned)], min(wanted, s.left), best.read.edits}
+		best.verdicts, chosen, s.left = map[Symptom]*verdict{}, append(chosen, best), s.left-round[best.name].Trials
+	}
+	return round
+}
+
+// trialsFor is as many as a node may need: a few edits have only so many parts.
+func trialsFor(edits int) int { return min(1<<min(edits, 16)-2, 4*edits) }
+
+// Take takes in what a node of the round found. One that gives nothing keeps all its suspects.
+func (s *Search) Take(name string, given *Assignment, traced *Traced) {
+	s.fleet.mu.Lock()
+	defer s.fleet.mu.Unlock()
+	s.left += given.Trials - max(traced.Trials, 1)
+	for _, blame := range traced.Blames {
+		if !slices.ContainsFunc(blame.Edits, func(at int) bool { return at < 0 || at >= len(given.Edits) }) {
+			s.fleet.members[name].verdicts[blame.Symptom] = &verdict{pick(given.Edits, blame.Edits), blame.Unsure}
+		}
+	}
+}
