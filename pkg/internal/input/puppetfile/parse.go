@@ -36,11 +36,11 @@ var publicForge = regexp.MustCompile(`^(https?://)?forge(api)?\.puppet(labs)?\.c
 // variables that outside gives. It can do nothing else: a command would see the working
 // tree, which need not be this code.
 func Parse(ctx context.Context, code *snapshot.Snapshot, file string, outside host.Host) (modules []Module, err error) {
-	interrupted := budget.Guard(ctx, func(ctx context.Context) { modules, err = parse(ctx, code, file, outside) })
+	interrupted := budget.Guard(ctx, func(ctx context.Context) { modules, err = evaluate(ctx, code, file, outside) })
 	return modules, cmp.Or(interrupted, err)
 }
 
-func parse(ctx context.Context, code *snapshot.Snapshot, file string, outside host.Host) ([]Module, error) {
+func evaluate(ctx context.Context, code *snapshot.Snapshot, file string, outside host.Host) ([]Module, error) {
 	text, err := code.ReadFile(file)
 	if err != nil {
 		return nil, err
