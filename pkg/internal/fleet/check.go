@@ -83,6 +83,7 @@ func (c *checker) take(r *run, result *nodeResult) (err error) {
 		}
 	}
 	r.AddFindings(result.name, checked.Findings)
+	r.noteGaps(checked.Gaps)
 	if c.survey != nil {
 		c.mu.Lock()
 		if result.Err == nil {
@@ -107,6 +108,12 @@ func (c *checker) addUnused(summary *report.Report) {
 	}
 	for _, fault := range c.survey.Unused(c.used) {
 		summary.Findings = append(summary.Findings, report.Finding{Fault: fault, Nodes: []string{}})
+	}
+}
+
+func (r *run) noteGaps(gaps []check.Gap) {
+	for _, gap := range gaps {
+		r.Note(gap.Note())
 	}
 }
 

@@ -87,6 +87,7 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 	var plugins map[string][]string
 	if delta != nil {
 		plugins, spec.Keys, spec.NewKeys = delta.Plugins(changed), delta.ChangedKeys(changed), delta.NewKeys(changed)
+		spec.AgentRuby = len(plugins)+len(delta.Synced(changed)) > 0
 	}
 	spec.Types, c.fleet = slices.Sorted(maps.Keys(plugins)), diff.NewFleet(spec.Rules, plugins, spec.Keys)
 	compared := batch{
@@ -133,6 +134,7 @@ func (c *differ) take(r *run, result *nodeResult) error {
 	}
 	r.record(result, status)
 	r.AddFindings(result.name, found.Findings)
+	r.noteGaps(found.Gaps)
 	return nil
 }
 

@@ -7,9 +7,13 @@ import (
 
 	"troupe/pkg/internal/analysis/check"
 	"troupe/pkg/internal/analysis/packed"
+	"troupe/pkg/internal/awake"
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/report"
 	"troupe/pkg/internal/source"
 )
@@ -27,6 +31,7 @@ type CheckSpec struct {
 // Checked is what was found on one node.
 type Checked struct {
 	Findings []report.Fault `msgpack:"findings,omitempty"`
+	Gaps     []check.Gap    `msgpack:"gaps,omitempty"`
 	Used     check.Usage    `msgpack:"used,omitempty" redact:"safe"`
 }
 
@@ -40,6 +45,8 @@ func checkNode(ctx context.Context, job *Job) error {
 	}
 	side := job.Side(0)
 	side.Run.RecordReads = len(spec.Candidates) > 0
+	var parsed *engine.Node
+	side.parsed = func(node *engine.Node) { parsed = node }
 	compiled := job.Compile(ctx, side)
 	if job.Keep(compiled); job.Outcome.Err != nil {
 		job.Detail = &Checked{Used: check.Use(spec.Candidates, nil, nil, compiled.Reads)}
@@ -51,8 +58,10 @@ func checkNode(ctx context.Context, job *Job) error {
 		return nil
 	}
 	spec.Options.ShowValues = job.ShowsValues()
+	findings, gaps := job.Check(ctx, side, compiled.Engine, index, &spec.Options, parsed)
 	job.Detail = &Checked{
-		Findings: check.Faults(job.Check(ctx, side, compiled.Engine, index, &spec.Options)),
+		Findings: check.Faults(findings),
+		Gaps:     gaps,
 		Used:     check.Use(spec.Candidates, index, compiled.Exports, compiled.Reads),
 	}
 	return nil
@@ -60,8 +69,11 @@ func checkNode(ctx context.Context, job *Job) error {
 
 // Check checks a catalog against the files of a side. If the native engine made
 // it, and it has a cycle, the side is compiled again for the lines of its relationships.
-func (j *Job) Check(ctx context.Context, side Side, madeBy Engine, catalog *packed.Catalog, options *check.Options) []check.Finding {
-	code := &checkedCode{job: j, side: side}
+// Parsed, unless nil, is the side's node, and saves parsing its facts if a type asks for one.
+func (j *Job) Check(ctx context.Context, side Side, madeBy Engine, catalog *packed.Catalog, options *check.Options, parsed *engine.Node) ([]check.Finding, []check.Gap) {
+	limited, cancel := awake.WithTimeout(ctx, j.Spec.Timeout)
+	defer cancel()
+	code := &checkedCode{ctx: limited, job: j, side: side, parsed: parsed}
 	if madeBy == Native {
 		code.compile = func() *engine.Result {
 			side.Run = engine.Run{Host: side.Run.Host, StoreConfigs: side.Run.StoreConfigs, Relationships: true}
@@ -73,22 +85,41 @@ func (j *Job) Check(ctx context.Context, side Side, madeBy Engine, catalog *pack
 
 // checkedCode implements check.Code.
 type checkedCode struct {
+	ctx         context.Context // bounds the Ruby of the types
 	job         *Job
+	parsed      *engine.Node // or nil
 	side        Side
 	environment *engine.Environment
 	compile     func() *engine.Result // nil if it is done, or of no use
 	places      map[[2]string]diag.Pos
 }
 
+func (c *checkedCode) open() bool {
+	if c.environment == nil {
+		c.environment, _ = c.job.executor.environments.get(c.side.Code, &c.side.Options) // a compile reports the failure
+	}
+	return c.environment != nil
+}
+
+func (c *checkedCode) Agent() restype.Agent {
+	if !c.open() {
+		return nil
+	}
+	return c.environment.Agent(c.ctx, func() *value.Hash {
+		if c.parsed == nil {
+			c.parsed, _, _ = inventory.Parse(&c.side.Node) // the compile has reported a failure
+		}
+		if c.parsed == nil {
+			return nil
+		}
+		value.Freeze(c.parsed.Facts)
+		return c.parsed.Facts
+	})
+}
+
 // withFile calls use with the path that a reference stands for, if there is such a module. It reports whether it could look.
 func (c *checkedCode) withFile(reference string, use func(files *source.Reader, name string)) bool {
-	if c.environment == nil {
-		var err error
-		if c.environment, err = c.job.executor.environments.get(c.side.Code, &c.side.Options); err != nil {
-			return false
-		}
-	}
-	return c.environment.Inspect(c.job.Host, func(modules *loader.Loader, files *source.Reader) {
+	return c.open() && c.environment.Inspect(c.job.Host, func(modules *loader.Loader, files *source.Reader) {
 		// The loader's tables outlive the catalog that the reference points into.
 		name, rest, _ := strings.Cut(strings.Clone(reference), "/")
 		if module := modules.Module(files, name); module != nil {

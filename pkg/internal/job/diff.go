@@ -31,10 +31,12 @@ type DiffSpec struct {
 	Keys    []string `msgpack:"keys,omitempty"`
 	NewKeys []string `msgpack:"new_keys,omitempty"`
 	// Types are those whose Ruby changed, in lower case.
-	Types    []string      `msgpack:"types,omitempty"`
-	Withhold bool          `msgpack:"withhold,omitempty"`
-	NoSkip   bool          `msgpack:"no_skip,omitempty"`
-	Checks   check.Options `msgpack:"checks"`
+	Types []string `msgpack:"types,omitempty"`
+	// AgentRuby says that some Ruby changed which agents get from the modules.
+	AgentRuby bool          `msgpack:"agent_ruby,omitempty"`
+	Withhold  bool          `msgpack:"withhold,omitempty"`
+	NoSkip    bool          `msgpack:"no_skip,omitempty"`
+	Checks    check.Options `msgpack:"checks"`
 	// FromPuppetDB says that the old catalog is the one that PuppetDB has.
 	FromPuppetDB bool `msgpack:"from_puppetdb,omitempty"`
 	// StandInPaths hold the snapshots' stand-in data and files. SkipsModules says that the sides lack some of the server's.
@@ -48,6 +50,7 @@ type DiffSpec struct {
 type Diffed struct {
 	Node     diff.Node      `msgpack:"node"`
 	Findings []report.Fault `msgpack:"findings,omitempty"`
+	Gaps     []check.Gap    `msgpack:"gaps,omitempty"`
 }
 
 func init() {
@@ -138,8 +141,8 @@ func (d *differ) run(ctx context.Context) error {
 	if before != nil {
 		err = d.compare(ctx, before, after)
 	}
-	// With the same catalog and the same files behind it, no finding can be new.
-	if !bytes.Equal(d.from.Catalog, d.to.Catalog) || len(node.Served) > 0 {
+	// With the same catalog, and the same files, facts and Ruby behind it, no finding can be new.
+	if !bytes.Equal(d.from.Catalog, d.to.Catalog) || len(node.Served) > 0 || len(d.spec.ToFacts) > 0 || d.spec.AgentRuby {
 		d.check(ctx, before, after)
 	}
 	return err
@@ -273,13 +276,14 @@ func (d *differ) check(ctx context.Context, before, after *packed.Catalog) {
 	options := &d.spec.Checks
 	side := d.to.side
 	side.Run.Host = newSteadyHost(side.Run.Host, d.spec.Now, d.seed)
-	findings := d.Check(ctx, side, d.to.Engine, after, options)
+	findings, gaps := d.Check(ctx, side, d.to.Engine, after, options, side.ready)
 	if len(findings) > 0 && before != nil {
 		if d.delta != nil {
 			side = d.from.side
 		}
 		// Only the findings' wording is needed, so Puppet is named to save the compile that finds their lines.
-		check.MarkExisting(findings, d.Check(ctx, side, Puppet, before, options))
+		existing, _ := d.Check(ctx, side, Puppet, before, options, d.parsed)
+		check.MarkExisting(findings, existing)
 	}
-	d.found.Findings = check.Faults(findings)
+	d.found.Findings, d.found.Gaps = check.Faults(findings), gaps
 }

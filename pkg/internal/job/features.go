@@ -17,6 +17,7 @@ var features = map[string]func(*Spec) bool{
 	"sandbox":         func(s *Spec) bool { return s.Sandbox },
 	"verdict":         func(s *Spec) bool { return s.Work == DiffWork },
 	"edits":           func(s *Spec) bool { return s.Work == DiffWork },
+	"type-checks":     func(s *Spec) bool { return s.Work == CheckWork || s.Work == DiffWork },
 	"secrets":         func(s *Spec) bool { return s.Secrets != ShowSecrets },
 	"trusted-queries": func(s *Spec) bool { return s.Sandbox && s.Site != nil && s.Site.PuppetDB },
 	"site":            func(s *Spec) bool { return s.Site != nil },

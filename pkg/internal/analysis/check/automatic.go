@@ -3,21 +3,26 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/analysis/packed"
 )
 
-// addAutomatic adds the relationships that the core types, and those that the
-// agent's packages carry, make by themselves.
+// addAutomatic adds the relationships that resources make by themselves.
 func (x *index) addAutomatic() {
 	for i := range x.resources {
-		if r := &x.resources[i]; !r.container {
+		switch r := &x.resources[i]; {
+		case r.container:
+		case r.verdict != nil && (r.Type != "Mount" || !r.verdict.Searches): // the real mount reads all files for each of its resources
+			x.automaticOfModule(r)
+		default:
 			x.automatic(r)
 		}
 	}
 }
 
+// automatic knows Puppet's own types, and those that the agent's packages carry.
 func (x *index) automatic(r *resource) {
 	switch r.Type {
 	case "File":
@@ -37,15 +42,39 @@ func (x *index) automatic(r *resource) {
 	case "Selmodule":
 		x.require(r, x.find("File", cmp.Or(r.first("selmodulepath"), cmp.Or(r.first("selmoduledir"), "/usr/share/selinux/targeted")+"/"+r.name+".pp")))
 	case "Mount":
-		point := tidyPath(r.name)
-		for folder := parent(point); folder != ""; folder = parent(folder) {
-			x.require(r, x.find("Mount", folder))
+		x.automaticOfMount(r)
+	case "Zfs":
+		pool, _, _ := strings.Cut(r.name, "/")
+		x.require(r, x.find("Zpool", pool))
+		for above := parent(r.name); len(above) > len(pool); above = parent(above) {
+			x.require(r, x.find("Zfs", above))
 		}
-		for _, file := range x.all("File") {
-			if rest, below := strings.CutPrefix(file.name, point); below && len(rest) > 1 && rest[0] == '/' {
-				x.order(r, file, byAutobefore)
-			}
+	case "Zone":
+		if root := r.first("path"); root != "" && !strings.Contains(root, "%s") {
+			x.require(r, x.find("File", root))
+			x.require(r, x.find("File", parent(tidyPath(root))))
 		}
+		for dataset := range r.get("dataset").Texts() {
+			x.require(r, x.find("Zfs", dataset))
+		}
+	}
+}
+
+func (x *index) automaticOfMount(r *resource) {
+	point := tidyPath(r.name)
+	for folder := parent(point); folder != ""; folder = parent(folder) {
+		x.require(r, x.find("Mount", folder))
+	}
+	if x.filesByPath == nil {
+		x.filesByPath = slices.SortedFunc(slices.Values(x.all("File")), func(a, b *resource) int { return cmp.Compare(a.name, b.name) })
+	}
+	below := point + "/"
+	first, _ := slices.BinarySearchFunc(x.filesByPath, below, func(file *resource, name string) int { return cmp.Compare(file.name, name) })
+	for _, file := range x.filesByPath[first:] {
+		if point == "" || !strings.HasPrefix(file.name, below) {
+			break
+		}
+		x.order(r, file, byAutobefore)
 	}
 }
 
@@ -128,12 +157,13 @@ func (x *index) automaticOfUser(r *resource) {
 			x.require(r, x.find("Group", name))
 			return
 		}
-		for _, group := range x.all("Group") {
-			if word(firstItem(group.get("gid"))) == word(gid) {
-				x.require(r, group)
-				break
+		if x.groupsByID == nil {
+			x.groupsByID = map[string]*resource{}
+			for _, group := range slices.Backward(x.all("Group")) { // the first of an id counts
+				x.groupsByID[word(firstItem(group.get("gid")))] = group
 			}
 		}
+		x.require(r, x.groupsByID[word(gid)])
 	})
 	for group := range r.get("groups").Texts() {
 		x.require(r, x.find("Group", group))

@@ -9,6 +9,7 @@ import (
 
 	"troupe/pkg/internal/analysis/packed"
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/report"
 )
 
@@ -51,21 +52,28 @@ type Code interface {
 	ReadFile(reference string) (content string, ok bool)
 	// Place returns where one resource is put before another, if it knows. It is asked only about cycles.
 	Place(first, then string) diag.Pos
+	// Agent returns what runs the modules' types for the node, or nil if the code cannot be opened.
+	Agent() restype.Agent
 }
 
 type checker struct {
 	*Options
 	*index
 	code     Code
+	agent    restype.Agent // or nil
 	findings []Finding
 }
 
-// Run checks one catalog.
-func Run(catalog *packed.Catalog, code Code, options *Options) []Finding {
+// Run checks one catalog, and says which types it has passed over.
+func Run(catalog *packed.Catalog, code Code, options *Options) ([]Finding, []Gap) {
 	if len(options.Checks) == 0 {
-		return nil
+		return nil, nil
 	}
-	c := &checker{Options: options, index: newIndex(catalog), code: code}
+	c := &checker{Options: options, code: code}
+	if slices.Contains(options.Checks, report.ValueCheck) || slices.Contains(options.Checks, report.CycleCheck) {
+		c.agent = code.Agent()
+	}
+	c.index = newIndex(catalog, c.agent)
 	defer c.release()
 	for _, name := range options.Checks {
 		switch name {
@@ -81,7 +89,7 @@ func Run(catalog *packed.Catalog, code Code, options *Options) []Finding {
 			c.staticUnits()
 		}
 	}
-	return c.findings
+	return c.findings, c.gaps
 }
 
 func (c *checker) found(check report.Check, level report.Level, r *resource, message string) {

@@ -14,6 +14,7 @@ import (
 	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
 	"troupe/pkg/snapshot"
@@ -57,6 +58,8 @@ func (testCode) ReadFile(reference string) (string, bool) {
 
 func (testCode) Place(string, string) diag.Pos { return diag.Pos{} }
 
+func (testCode) Agent() restype.Agent { return nil }
+
 func compile(t testing.TB, manifest string) []byte {
 	t.Helper()
 	mounts := []snapshot.Mount{{Path: "/code", FS: fstest.MapFS{"manifests/site.pp": {Data: []byte(manifest)}}}}
@@ -81,7 +84,8 @@ func compile(t testing.TB, manifest string) []byte {
 func run(t testing.TB, catalog []byte, options Options) []Finding {
 	index, err := packed.Index(catalog)
 	must(t, err)
-	return Run(index, testCode{}, &options)
+	findings, _ := Run(index, testCode{}, &options)
+	return findings
 }
 
 func messages(findings []Finding) (all []string) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"troupe/pkg/internal/analysis/packed"
+	"troupe/pkg/internal/puppet/restype"
 )
 
 // resource is a catalog's resource with its parameters split.
@@ -14,7 +15,8 @@ type resource struct {
 	id         int32
 	container  bool
 	parameters []parameter
-	name       string // the namevar of a core type, as the agent tidies it; "" if only the agent knows
+	name       string           // the namevar of a core type, as the agent tidies it; "" if only the agent knows
+	verdict    *restype.Verdict // nil unless a module has its type
 }
 
 type parameter struct {
@@ -48,6 +50,8 @@ type table struct {
 	resources []*resource
 	byName    map[string]*resource // by title, alias and namevar
 	guessed   map[string]*resource // by the value of any parameter; nil where several have it
+	judge     restype.Judge        // nil unless a module has the type
+	offers    []restype.Resource   // its resources, once a search has asked
 }
 
 // index finds resources as the agent does. Indexes are reused, to spare the collector.
@@ -57,13 +61,20 @@ type index struct {
 	parameters []parameter
 	tables     map[string]*table
 	spare      []*table
-	clashes    [][2]*resource // files whose paths are one once tidied
+	inOrder    []*table       // of first use
+	typeNames  []string       // as a search sees them, once one has asked
+	clashes    [][2]*resource // resources whose names are one once tidied
+	gaps       []Gap
 	graph      graph
+
+	filesByPath []*resource          // once a mount has asked
+	groupsByID  map[string]*resource // once a user has asked
 }
 
 var indexes = sync.Pool{New: func() any { return &index{tables: map[string]*table{}} }}
 
-func newIndex(catalog *packed.Catalog) *index {
+// newIndex takes nil for an agent that knows only Puppet's own types.
+func newIndex(catalog *packed.Catalog, agent restype.Agent) *index {
 	x := indexes.Get().(*index)
 	x.catalog = catalog
 	x.resources = append(x.resources, make([]resource, len(catalog.Resources))...)
@@ -76,6 +87,9 @@ func newIndex(catalog *packed.Catalog) *index {
 		r.parameters = x.parameters[start:]
 		t := x.table(r.Type)
 		t.resources, t.byName[r.Title] = append(t.resources, r), r
+	}
+	if agent != nil {
+		x.examine(agent)
 	}
 	for i := range x.resources {
 		x.addAliases(&x.resources[i])
@@ -91,7 +105,7 @@ func (x *index) table(typeName string) *table {
 		} else {
 			t = &table{byName: map[string]*resource{}}
 		}
-		x.tables[typeName] = t
+		x.tables[typeName], x.inOrder = t, append(x.inOrder, t)
 	}
 	return t
 }
@@ -100,12 +114,14 @@ func (x *index) release() {
 	for _, t := range x.tables {
 		clear(t.byName)
 		clear(t.resources)
-		t.resources, t.guessed, x.spare = t.resources[:0], nil, append(x.spare, t)
+		clear(t.offers)
+		*t = table{resources: t.resources[:0], byName: t.byName, offers: t.offers[:0]}
+		x.spare = append(x.spare, t)
 	}
 	clear(x.tables)
 	clear(x.resources)
 	clear(x.parameters)
-	x.catalog, x.resources, x.parameters, x.clashes = nil, x.resources[:0], x.parameters[:0], nil
+	*x = index{resources: x.resources[:0], parameters: x.parameters[:0], tables: x.tables, spare: x.spare, inOrder: x.inOrder[:0], graph: x.graph}
 	indexes.Put(x)
 }
 
@@ -113,12 +129,19 @@ func (x *index) addAliases(r *resource) {
 	for alias := range r.get("alias").Texts() {
 		x.alias(r, alias)
 	}
+	if r.verdict != nil && r.verdict.Key != "" {
+		if other := x.alias(r, r.verdict.Key); other != r && other.goesBy(r.verdict.Key) {
+			x.clashes = append(x.clashes, [2]*resource{r, other})
+		}
+	}
 	namevar := "name"
 	switch r.Type {
 	case "File", "Tidy":
 		namevar = "path"
 	case "Exec":
 		namevar = "command"
+	case "Zpool":
+		namevar = "pool"
 	}
 	given := r.get(namevar)
 	if given == "" {
@@ -129,12 +152,14 @@ func (x *index) addAliases(r *resource) {
 	}
 	if r.Type == "File" {
 		r.name = tidyPath(r.name)
+	} else if r.Type == "Mount" && len(r.name) > 1 {
+		r.name = r.name[:max(1, len(strings.TrimRight(r.name, "/")))]
 	}
 	// Execs may share a command, and a package's name is only a part of its identity.
 	if r.name == r.Title || r.name == "" || r.Type == "Exec" || r.Type == "Package" || r.container {
 		return
 	}
-	if other := x.alias(r, r.name); other != r && r.Type == "File" {
+	if other := x.alias(r, r.name); other != r && (r.Type == "File" || r.Type == "Mount" && r.verdict == nil) {
 		x.clashes = append(x.clashes, [2]*resource{r, other})
 	}
 }

@@ -30,7 +30,7 @@ var causes = [...]Cause{
 
 // Arrows lists the edges of the agent's graph. Of the automatic ones it knows those of the core types.
 func Arrows(catalog *packed.Catalog) []Arrow {
-	x := newIndex(catalog)
+	x := newIndex(catalog, nil)
 	defer x.release()
 	x.graph.reset(2 * len(x.resources))
 	x.addRelationships()

@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/analysis/packed"
+	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/report"
 )
 
-// A rule is what a core type asks of one parameter. It judges each item of an array alone.
+// A rule is what a type of Puppet's, or of the agent's packages, asks of one parameter. It judges each item of an array alone.
 type rule struct {
 	allows func(packed.Value) bool
 	wants  string // completes "must"
@@ -49,15 +50,9 @@ var (
 	members  = oneOf("inclusive", "minimum")
 	natural  = matching(`^[0-9]+$`, "be a whole number")
 
-	octalMode    = regexp.MustCompile(`(?m)^0?[0-7]{1,4}$`)
-	symbolicMode = regexp.MustCompile(`(?m)^([ugoa]*[-=+][-=+rstwxXugo]*)(,[ugoa]*[-=+][-=+rstwxXugo]*)*$`)
-	assignment   = regexp.MustCompile(`\w=`)
-	quotedWord   = regexp.MustCompile(`(?m)^"([^"]+)"|^'([^']+)'`)
+	assignment = regexp.MustCompile(`\w=`)
+	quotedWord = regexp.MustCompile(`(?m)^"([^"]+)"|^'([^']+)'`)
 )
-
-func isOctalMode(mode string) bool {
-	return mode != "" && len(mode) <= 4 && strings.Trim(mode, "01234567") == "" || octalMode.MatchString(mode)
-}
 
 func isSource(source string) bool {
 	scheme, rest, _ := strings.Cut(source, ":")
@@ -73,8 +68,7 @@ var metaRules = map[string]rule{
 // rules leave out the parameters that an agent ignores when its provider lacks a feature.
 var rules = map[string]map[string]rule{
 	"File": {
-		"mode": text(func(mode string) bool { return isOctalMode(mode) || symbolicMode.MatchString(mode) },
-			"be a string, in octal as '0644' or symbolic as 'u=rw,go=r'"),
+		"mode":    text(restype.IsFileMode, restype.FileModeWanted),
 		"source":  text(isSource, "be an absolute path, or a puppet, file, http or https URL").hidden(),
 		"content": {allows: packed.Value.IsText, wants: "be a string", secret: true},
 		"ensure":  {allows: func(v packed.Value) bool { return word(v) != "" }, wants: "not be empty"},
@@ -89,7 +83,7 @@ var rules = map[string]map[string]rule{
 	"Exec": {
 		"cwd": absolute, "creates": absolute, "refreshonly": boolean, "logoutput": oneOf("true", "false", "on_failure"),
 		"environment": text(assignment.MatchString, "have the form NAME=VALUE").hidden(),
-		"umask":       text(isOctalMode, "be a string in octal, as '022'"),
+		"umask":       text(restype.IsOctalMode, "be a string in octal, as '022'"),
 		"tries":       {allows: func(v packed.Value) bool { return atLeast(v, 1) && (!v.IsText() || natural.allows(v)) }, wants: "be a whole number from 1"},
 		"try_sleep":   {allows: func(v packed.Value) bool { return atLeast(v, 0) }, wants: "be a number from 0"},
 		"timeout":     matching(`^\s*[-+]?\.?[0-9][-+.\w]*\s*$`, "be a number"),
@@ -126,7 +120,8 @@ var rules = map[string]map[string]rule{
 		"range":   matching(`\d+(:\d+){0,2}\s*-\s*\d+(:\d+){0,2}`, "be two times, as '2:00 - 4:30'"),
 		"weekday": matching(`^([0-6]|(?i:(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?))$`, "be the name of a day, or 0 to 6"),
 	},
-	"Resources": {"purge": anyCase},
+	"Resources":  {"purge": anyCase},
+	"Filebucket": {"path": {allows: func(v packed.Value) bool { return word(v) == "false" && !v.IsText() || isAbsolute(v.Text()) }, wants: "be an absolute path, or false"}},
 }
 
 var (
@@ -139,42 +134,68 @@ func atLeast(v packed.Value, least float64) bool {
 	return err == nil && number >= least
 }
 
+func (c *checker) refuse(r *resource, message string) {
+	c.found(report.ValueCheck, report.ErrorLevel, r, message)
+}
+
 func (c *checker) values() {
 	for i := range c.resources {
-		r := &c.resources[i]
-		own := rules[r.Type]
-		if own == nil || r.container {
-			continue
-		}
-		for _, p := range r.parameters {
-			if rule, found := own[p.name]; found {
-				c.judge(r, p.name, p.value, rule)
-			} else if p.name == "noop" || p.name == "loglevel" {
-				c.judge(r, p.name, p.value, metaRules[p.name])
+		switch r := &c.resources[i]; {
+		case r.container:
+		case r.verdict != nil:
+			c.refusal(r)
+			for _, name := range [...]string{"noop", "loglevel"} {
+				if v := r.get(name); v != "" && !metaRules[name].allows(v) && !c.tables[r.Type].judge.Has(name) {
+					c.judge(r, name, v, metaRules[name])
+				}
 			}
-		}
-		switch r.Type {
-		case "File":
-			c.file(r)
-		case "Exec":
-			c.exec(r)
-		case "Service":
-			if provider := r.get("provider"); provider == "" || provider.Text() == "systemd" {
-				c.judge(r, "enable", r.get("enable"), enable)
-			}
-		case "Tidy":
-			if recurse := word(r.get("recurse")); r.has("matches") && (recurse == "" || recurse == "false") {
-				c.found(report.ValueCheck, report.ErrorLevel, r, "matches needs recurse")
-			}
+		default:
+			c.applyRules(r)
 		}
 	}
 	for _, clash := range c.clashes {
-		c.found(report.ValueCheck, report.ErrorLevel, clash[0], "its path is also that of "+clash[1].Ref())
+		name := "name"
+		if clash[0].Type == "File" {
+			name = "path"
+		}
+		c.refuse(clash[0], "its "+name+" is also that of "+clash[1].Ref())
 	}
 }
 
-// standIn starts what replaces a secret that was not decrypted.
-const standIn = "eyaml-placeholder-"
+// applyRules judges a resource whose type no module has.
+func (c *checker) applyRules(r *resource) {
+	own := rules[r.Type]
+	if own == nil {
+		return
+	}
+	for _, p := range r.parameters {
+		if rule, found := own[p.name]; found {
+			c.judge(r, p.name, p.value, rule)
+		} else if p.name == "noop" || p.name == "loglevel" {
+			c.judge(r, p.name, p.value, metaRules[p.name])
+		} else if p.name == "provider" && c.agent != nil {
+			c.provider(r, c.agent)
+		}
+	}
+	switch r.Type {
+	case "File":
+		c.file(r)
+	case "Exec":
+		c.exec(r)
+	case "Service":
+		if provider := r.get("provider"); provider == "" || provider.Text() == "systemd" {
+			c.judge(r, "enable", r.get("enable"), enable)
+		}
+	case "Tidy":
+		if recurse := word(r.get("recurse")); r.has("matches") && (recurse == "" || recurse == "false") {
+			c.refuse(r, "matches needs recurse")
+		}
+	default:
+		c.packaged(r)
+	}
+}
+
+const standIn = restype.StandIn
 
 // unknown reports whether only the agent has a value: a Deferred or other rich value, or a secret.
 func unknown(v packed.Value) bool { return v.IsHash() || strings.Contains(v.Text(), standIn) }
@@ -193,44 +214,43 @@ func (c *checker) judge(r *resource, name string, value packed.Value, rule rule)
 			shown = strings.ReplaceAll(shown, "'", "")
 		}
 		reported = true
-		c.found(report.ValueCheck, report.ErrorLevel, r, name+shown+" must "+rule.wants)
+		c.refuse(r, name+shown+" must "+rule.wants)
 	})
 }
 
 func (c *checker) file(r *resource) {
-	refuse := func(message string) { c.found(report.ValueCheck, report.ErrorLevel, r, message) }
 	if r.name != "" && !isAbsolute(r.name) && !strings.Contains(r.name, standIn) {
-		refuse("the path must be absolute")
+		c.refuse(r, "the path must be absolute")
 	}
 	given := firstItem(r.get("content"))
 	if given.IsHash() && given.Get("__ptype") == "" {
-		refuse("content must be a string")
+		c.refuse(r, "content must be a string")
 	}
 	content := given.IsText() || given.Get("__ptype").Text() == "Binary"
 	source, target := r.has("source") && !unknown(r.get("source")), linkTarget(r) != ""
 	switch {
 	case content && source:
-		refuse("content and source rule each other out")
+		c.refuse(r, "content and source rule each other out")
 	case target && content:
-		refuse("content rules out a link's target")
+		c.refuse(r, "content rules out a link's target")
 	case target && source:
-		refuse("source rules out a link's target")
+		c.refuse(r, "source rules out a link's target")
 	}
 	if r.first("recurse") == "remote" && !r.has("source") {
-		refuse("recurse => remote needs a source")
+		c.refuse(r, "recurse => remote needs a source")
 	}
 	switch checksum := r.first("checksum"); {
 	case checksum == "none" && source:
-		refuse("checksum => none rules out a source")
+		c.refuse(r, "checksum => none rules out a source")
 	case content && (checksum == "none" || checksum == "ctime" || checksum == "mtime"):
-		refuse("checksum => " + checksum + " rules out content")
+		c.refuse(r, "checksum => "+checksum+" rules out content")
 	case content:
 		c.judge(r, "checksum", r.get("checksum"), checksums)
 	}
 	switch backup := r.first("backup"); {
 	case backup == "", backup == "puppet", backup == "true", backup == "false", backup[0] == '.', unknown(r.get("backup")):
 	case c.find("Filebucket", backup) == nil:
-		refuse("backup" + c.shown(r, "backup", backup) + " must name a filebucket of the catalog, or start with a dot")
+		c.refuse(r, "backup"+c.shown(r, "backup", backup)+" must name a filebucket of the catalog, or start with a dot")
 	}
 }
 
@@ -244,7 +264,7 @@ func (c *checker) exec(r *resource) {
 			program = match[1] + match[2]
 		}
 		if !isAbsolute(program) && !strings.Contains(command, standIn) {
-			c.found(report.ValueCheck, report.ErrorLevel, r, name+" must start with an absolute path, as the exec has no path")
+			c.refuse(r, name+" must start with an absolute path, as the exec has no path")
 		}
 	}
 	judge := func(name string, command packed.Value) {

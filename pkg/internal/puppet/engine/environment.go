@@ -14,6 +14,7 @@ import (
 	"troupe/pkg/internal/puppet/eval"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/hiera"
+	"troupe/pkg/internal/puppet/plugin"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
@@ -39,6 +40,7 @@ type Environment struct {
 type tables struct {
 	tree    *source.Tree
 	program *eval.Program
+	agents  *plugin.Agents
 }
 
 // Open checks the options and reads environment.conf. Environments may share a
@@ -92,7 +94,8 @@ func withEntry[V any](table map[string]V, key string, v V) map[string]V {
 }
 
 func (e *Environment) newTables() *tables {
-	return &tables{source.NewTree(e.code, e.cache), eval.NewProgram(e.settings, e.services())}
+	tree, program := source.NewTree(e.code, e.cache), eval.NewProgram(e.settings, e.services())
+	return &tables{tree, program, plugin.NewAgents(e.settings, program.Loader(), tree)}
 }
 
 // Settings returns the environment's settings.

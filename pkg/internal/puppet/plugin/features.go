@@ -29,8 +29,8 @@ func init() {
 	features := singleton(utilModule, "Feature")
 	puppetModule.DefSingleton("features", 0, 0, constant(features))
 	class := interp.ClassOf(features)
-	class.Def("posix? manages_symlinks?", 0, 0, constant(interp.True))
-	class.Def("microsoft_windows? eventlog?", 0, 0, constant(interp.False))
+	class.Def("posix? manages_symlinks?", 0, 0, onUnix(interp.True))
+	class.Def("microsoft_windows? eventlog?", 0, 0, onUnix(interp.False))
 	class.Def("add", 1, 2, func(c interp.Call) interp.Value {
 		s := sessionOf(c)
 		if s.features == nil {
@@ -45,7 +45,7 @@ func init() {
 		if !isQuestion {
 			return c.Super()
 		}
-		if slices.Contains(machineFeatures, name) {
+		if slices.Contains(machineFeatures, name) || sessionOf(c).agent != nil {
 			return interp.Bool(serverOf(c, "the feature "+name).has())
 		}
 		return interp.Bool(sessionOf(c).hasFeature(name))

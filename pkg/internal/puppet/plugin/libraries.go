@@ -56,6 +56,8 @@ func (s *session) Installed(feature string) bool {
 		return slices.Contains([]string{"access_control_list", "string"}, path.Base(feature))
 	case slices.Contains(puppetFilesIn(path.Dir(feature)), path.Base(feature)), within(extensions, feature):
 		return true
+	case s.agent != nil: // it has other gems than a server
+		return s.server.has() || within(serverGems, feature) || within(s.settings.Gems, feature)
 	case !within(serverGems, feature) && !within(rubyGems, feature) && !within(s.settings.Gems, feature):
 		return false
 	case s.server == nil:

@@ -9,7 +9,7 @@ import (
 )
 
 // Puppet loads a type's providers with it, though only the agent uses them. A compile sees whether they
-// load, and what they add to the type. So their classes are made, and their methods never run.
+// load, and what they add to the type. So their classes are made, and a compile never runs their methods.
 
 var (
 	providerClass   = interp.DefineClass(puppetModule, "Provider", interp.ObjectClass).Include(utilModule)
@@ -49,9 +49,13 @@ func (s *session) loadProviders(typeName string) {
 	}
 }
 
+func ownProviders(typeName string) []string {
+	return slices.Concat(puppetFilesIn("puppet/provider/"+typeName), strings.Fields(bundledProviders[typeName]))
+}
+
 // addOwnProviders gives one of Puppet's types the providers that Puppet has for it.
 func (s *session) addOwnProviders(class *interp.Class, draft *typeDraft) {
-	for _, name := range slices.Concat(puppetFilesIn("puppet/provider/"+draft.name), strings.Fields(bundledProviders[draft.name])) {
+	for _, name := range ownProviders(draft.name) {
 		parent := ownProviderClass
 		if draft.name == "package" {
 			parent = packageClass
@@ -125,6 +129,7 @@ func provide(c interp.Call) interp.Value {
 		c.ClassExec(class, c.Block, class)
 	}
 	offer("postinit")
+	s.agent.noteProvider(class)
 	draft.setProvider(name, class)
 	return class
 }
@@ -141,6 +146,7 @@ func init() {
 	resourceTypeClass.DefSingleton("feature", 2, 3, func(c interp.Call) interp.Value {
 		draft := drafting(c)
 		draft.features = append(draft.features, c.ToName(c.Args[0]))
+		draft.rules.noteFeature(c)
 		return nil
 	})
 	resourceTypeClass.DefSingleton("providify", 0, 0, providify)
@@ -174,7 +180,7 @@ func defineAgentMethods(vm *interp.VM, class *interp.Class, name string) {
 }
 
 func defineProviderDeclarations() {
-	ignoreDeclarations(providerClass, "desc doc= confine defaultfor notdefaultfor has_feature has_features")
+	ignoreDeclarations(providerClass, "desc doc= confine defaultfor notdefaultfor")
 	providerClass.DefSingletonAttributes("name resource_type source")
 	providerClass.DefSingleton("command", 1, 1, which)
 	providerClass.DefSingleton("initvars", 0, 0, func(c interp.Call) interp.Value {

@@ -21,6 +21,7 @@ type typeDraft struct {
 	providers  *interp.Hash  // classes by their symbol, or nil
 	patterns   *interp.Array // the title patterns of a type of the Resource API
 	loaded     bool          // its file and its providers' have ended
+	rules      typeRules
 }
 
 // attributeDraft is the Data of the class of a parameter or a property.
@@ -28,6 +29,7 @@ type attributeDraft struct {
 	name              string
 	class             *interp.Class
 	property, namevar bool
+	rules             attributeRules
 }
 
 // LoadType loads a type for two imagined servers, if it or a provider asks about its machine.
@@ -198,7 +200,7 @@ func (s *session) autoloadFrom(relative, path string) {
 		s.autoloaded = map[string]bool{}
 	}
 	s.autoloaded[relative] = true
-	s.vm.RunOnce(s.Load(path), path)
+	s.agent.loadFile(relative, func() { s.vm.RunOnce(s.Load(path), path) })
 }
 
 // resourceType is Puppet::Type.type(name).
@@ -242,15 +244,12 @@ func (s *session) addOwnAttributes(class *interp.Class, own *restype.Type) {
 }
 
 func (s *session) newTypeClass(name string) *typeDraft {
-	class, draft := s.vm.NewClass(resourceTypeClass), &typeDraft{name: name}
+	class, draft := s.typeClass(name), &typeDraft{name: name}
 	class.Data = draft
 	if s.types == nil {
 		s.types = map[string]*interp.Class{}
 	}
 	s.types[name] = class
-	if name != "file" { // Puppet::Type::File is there already
-		s.vm.SetConst(resourceTypeClass, constantName(name), class)
-	}
 	return draft
 }
 

@@ -13,12 +13,10 @@ var (
 	ensureClass       = interp.DefineClass(propertyClass, "Ensure", propertyClass)
 )
 
-// These declare what only the agent uses, so their blocks never run.
+// These declare what neither a compile nor the loading of a catalog uses. See also forAgent.
 const (
-	agentTypeMethods = `autorequire autobefore autonotify autosubscribe validate desc doc= apply_to_all
-		apply_to_device apply_to_host isomorphic= self_refresh= defaultprovider=`
-	agentAttributeMethods = `desc doc= validate munge unmunge newvalue newvalues aliasvalue defaultto defaultvalues nodefault
-		isrequired sensitive array_matching= required_features= accept_arrays unmanaged`
+	idleTypeMethods      = `desc doc= apply_to_all apply_to_device apply_to_host isomorphic= self_refresh= defaultprovider=`
+	idleAttributeMethods = `desc doc= unmanaged`
 )
 
 func init() {
@@ -26,8 +24,8 @@ func init() {
 	defineTypeDeclarations()
 	defineTypeReaders()
 
-	ignoreDeclarations(resourceTypeClass, agentTypeMethods)
-	ignoreDeclarations(parameterClass, agentAttributeMethods)
+	ignoreDeclarations(resourceTypeClass, idleTypeMethods)
+	ignoreDeclarations(parameterClass, idleAttributeMethods)
 	for _, class := range []*interp.Class{resourceTypeClass, parameterClass, providerClass} {
 		defineLogMethods(class, (*interp.Class).DefSingleton)
 	}
@@ -47,7 +45,7 @@ func init() {
 		}
 		return nil
 	})
-	interp.DefineModule(puppetModule, "ResourceApi").DefSingleton("register_type", 1, 1, registerType)
+	resourceAPIModule.DefSingleton("register_type", 1, 1, registerType)
 }
 
 func ignoreDeclarations(class *interp.Class, names string) {
@@ -61,9 +59,8 @@ func defineParentClasses() {
 			interp.DefineClass(outer, name, parent)
 		}
 	}
-	subclasses(parameterClass, parameterClass, "Boolean Path PackageOptions")
-	subclasses(propertyClass, propertyClass, "Boolean List OrderedList KeyValue")
-	subclasses(interp.DefineClass(resourceTypeClass, "File", resourceTypeClass), propertyClass, "Owner Group Mode Seluser Selrole Seltype Selrange")
+	subclasses(parameterClass, parameterClass, "PackageOptions")
+	subclasses(fileTypeClass, propertyClass, "Owner Seluser Selrole Seltype Selrange")
 	subclasses(puppetModule, propertyClass, "SELFileContext")
 	for name := range strings.FieldsSeq("Checksums Diff Errors Execution Logging SymbolicFileMode Backups POSIX SELinux Warnings Docs") {
 		interp.DefineModule(utilModule, name)
@@ -146,9 +143,7 @@ func newAttribute(c interp.Call, name string, base *interp.Class, options *inter
 	}
 	c.SetConst(c.Self.(*interp.Class), constant, draft.class)
 	owner.attributes = append(owner.attributes, draft)
-	if c.Block != nil {
-		c.ClassExec(draft.class, c.Block, draft.class)
-	}
+	sessionOf(c).buildAttribute(c, draft, options)
 	return draft.class
 }
 
@@ -242,6 +237,9 @@ func registerType(c interp.Call) interp.Value {
 		patterns.Push(interp.NewArray(whole, interp.NewArray(symbols(keys[:1]))))
 	}
 	draft.patterns = patterns
+	if s.agent != nil {
+		s.declareAPI(draft, definition)
+	}
 	s.addProviderModule(draft.name)
 	s.loadProviders(draft.name)
 	return class
@@ -249,11 +247,14 @@ func registerType(c interp.Call) interp.Value {
 
 // addProviderModule makes the module in which the Resource API expects a type's provider.
 func (s *session) addProviderModule(typeName string) {
-	var name string
+	if name := apiClassName(typeName); !s.vm.HasOwnConst(providerClass, name) {
+		s.vm.SetConst(providerClass, name, s.vm.NewModule())
+	}
+}
+
+func apiClassName(typeName string) (name string) {
 	for word := range strings.SplitSeq(typeName, "_") {
 		name += constantName(word)
 	}
-	if !s.vm.HasOwnConst(providerClass, name) {
-		s.vm.SetConst(providerClass, name, s.vm.NewModule())
-	}
+	return name
 }

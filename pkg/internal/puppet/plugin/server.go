@@ -16,7 +16,8 @@ type imaginedServer struct {
 	// equipped gives it every command, variable, fact and feature that a server may or may not have.
 	equipped bool
 	asked    bool
-	library  string // a gem that was required, and whose constants we lack
+	library  string     // a gem that was required, and whose constants we lack
+	agent    *agentSide // nil unless it stands for an agent's machine
 }
 
 func bareServer() *imaginedServer { return &imaginedServer{family: "Debian", release: "12"} }
@@ -26,6 +27,7 @@ func equippedServer() *imaginedServer {
 }
 
 func (m *imaginedServer) has() bool {
+	m.agent.askMachine()
 	m.asked = true
 	return m.equipped
 }
@@ -100,7 +102,12 @@ func which(c interp.Call) interp.Value {
 func init() {
 	facter := interp.DefineModule(interp.ObjectClass, "Facter")
 	factClass := interp.DefineClass(interp.DefineModule(facter, "Util"), "Fact", interp.ObjectClass)
-	fact := func(c interp.Call) value.Value { return serverOf(c, "Facter").fact(c.ToS(c.Args[0])) }
+	fact := func(c interp.Call) value.Value {
+		if agent := sessionOf(c).agent; agent.judging() {
+			return agent.fact(c.ToS(c.Args[0]))
+		}
+		return serverOf(c, "Facter").fact(c.ToS(c.Args[0]))
+	}
 	facter.DefSingleton("value", 1, 1, func(c interp.Call) interp.Value { return sessionOf(c).toRuby(fact(c)) })
 	facter.DefSingleton("fact []", 1, 1, func(c interp.Call) interp.Value { return c.NewObject(factClass, fact(c)) })
 	factClass.Def("value", 0, 0, func(c interp.Call) interp.Value { return sessionOf(c).toRuby(self[value.Value](c)) })
@@ -131,5 +138,5 @@ func init() {
 		return facter
 	})
 	// The server is taken to run on Linux, under the standard Ruby.
-	interp.DefineModule(utilModule, "Platform").DefFunction("windows? solaris?", 0, 0, constant(interp.False))
+	interp.DefineModule(utilModule, "Platform").DefFunction("windows? solaris?", 0, 0, onUnix(interp.False))
 }

@@ -29,6 +29,7 @@ type session struct {
 	server     *imaginedServer          // nil unless a type is being learnt
 	autoloaded map[string]bool          // the types, providers and features that have run, by their path under lib/
 	features   map[string]*feature
+	agent      *agentSide // nil unless the session stands for an agent
 
 	assigned   []string          // the variables that Ruby has set, in order
 	oddNames   map[string]string // top-scope variables such as a-b, by their name in templates
@@ -195,6 +196,7 @@ func (p *plugins) learn(c function.Compile, path string, inspect func(s *session
 
 // Files and Host are the world of Ruby's standard library.
 func (s *session) Files() *source.Reader {
+	s.agent.reachOut()
 	files := s.compile.Files()
 	if s.vm.Isolated() {
 		files.Overhear(&s.trace.tap)
@@ -204,6 +206,7 @@ func (s *session) Files() *source.Reader {
 
 func (s *session) Host() host.Host {
 	s.vm.Entangle()
+	s.agent.askMachine()
 	return s.compile.Host()
 }
 

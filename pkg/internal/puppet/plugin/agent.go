@@ -1,0 +1,269 @@
+package plugin
+
+import (
+	"context"
+	"hash/maphash"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/reuse"
+	"troupe/pkg/internal/puppet/settings"
+	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/source"
+)
+
+// The files agent_*.go are the agent's side of Puppet's API for types: what runs when it loads a catalog.
+//
+// Each type has VMs of its own, which serve one node after another and have no host. So a refusal
+// counts only if a new VM gives it: no earlier resource can have caused it, or show in its words.
+// Whatever only the agent knows declines, and the step that needed it is passed over.
+
+// Agents judges the resources of an environment's catalogs. It is safe for concurrent use.
+type Agents struct {
+	plugins *plugins
+	modules *loader.Loader
+	tree    *source.Tree
+
+	types     source.Table[string, *moduleType] // nil for a type that no module has
+	providers source.Table[[2]string, bool]
+	verdicts  source.Table[fingerprint, *verdictTree]
+	seen      source.Sightings[fingerprint]
+	store     reuse.Store
+}
+
+// verdictTree holds the verdicts on equal resources, by what they asked of the node.
+type verdictTree = reuse.Tree[nodeQuestion, restype.Verdict]
+
+const (
+	maxVerdictBytes = 16 << 20
+	verdictSize     = 256 // a guess at one, with its place in the table
+)
+
+// NewAgents returns the agents that would get the plugins of these modules.
+func NewAgents(s *settings.Settings, modules *loader.Loader, tree *source.Tree) *Agents {
+	a := &Agents{plugins: New(s).(*plugins), modules: modules, tree: tree}
+	a.store.MaxBytes, a.store.MaxElements = maxVerdictBytes, maxElements
+	return a
+}
+
+func (a *Agents) reader() *source.Reader { return source.NewReader(a.tree, host.None{}, nil, nil) }
+
+// Of returns a node's agent, which works until ctx ends. It asks for the facts only if a type does.
+func (a *Agents) Of(ctx context.Context, facts func() *value.Hash) restype.Agent {
+	return &nodeAgent{Agents: a, budget: budget.New(ctx), facts: sync.OnceValue(facts)}
+}
+
+// nodeAgent implements restype.Agent.
+type nodeAgent struct {
+	*Agents
+	budget *budget.Budget
+	facts  func() *value.Hash
+	record []reuse.Step[nodeQuestion] // of the resource in hand
+	search catalogSearch
+}
+
+// moduleType is a type whose Ruby is on the module path.
+type moduleType struct {
+	name, path string
+
+	mu   sync.Mutex
+	idle []*session
+}
+
+func (a *Agents) moduleType(typeName string) *moduleType {
+	if t, known := a.types.Load(typeName); known {
+		return t
+	}
+	typeName = strings.Clone(typeName)
+	var t *moduleType
+	if name := strings.ToLower(typeName); restype.Builtin(name, a.plugins.settings.Release) == nil {
+		_ = diag.Catch(func() { // the compile has reported such a failure
+			if file := a.modules.FindResourceType(a.reader(), name); file != "" {
+				t = &moduleType{name: name, path: file}
+			}
+		})
+	}
+	return a.types.LoadOrStore(typeName, t)
+}
+
+func (n *nodeAgent) Judge(typeName string) restype.Judge {
+	if t := n.moduleType(typeName); t != nil {
+		return judge{n, t}
+	}
+	return nil
+}
+
+// MayHaveProvider takes a mention in a provider's file for enough, as one file may define several.
+func (a *Agents) MayHaveProvider(typeName, provider string) bool {
+	if has, known := a.providers.Load([2]string{typeName, provider}); known {
+		return has
+	}
+	name := strings.ToLower(typeName)
+	has := slices.Contains(ownProviders(name), provider)
+	failure := diag.Catch(func() {
+		s := a.newSession(name)
+		has = has || slices.ContainsFunc(s.providerFiles(name), func(file string) bool {
+			content, err := s.compile.Files().Read(s.Find(file))
+			return err != nil || path.Base(file) == provider+".rb" || strings.Contains(content, ":"+provider) ||
+				strings.Contains(content, "'"+provider+"'") || strings.Contains(content, `"`+provider+`"`)
+		})
+	})
+	return a.providers.LoadOrStore([2]string{strings.Clone(typeName), strings.Clone(provider)}, has || failure != nil)
+}
+
+// judge implements restype.Judge.
+type judge struct {
+	*nodeAgent
+	*moduleType
+}
+
+func (j judge) Examine(r restype.Resource) *restype.Verdict { return j.Search(r, nil) }
+
+func (j judge) Search(r restype.Resource, in restype.Catalog) *restype.Verdict {
+	j.search.catalog = in
+	key, visits := fingerprintOf(r), j.search.visits
+	if in != nil {
+		key[0]++
+	}
+	tree, common := j.verdicts.Load(key)
+	if common {
+		known, novel := tree.Recall(&j.store, j.answer)
+		if known != nil {
+			return known
+		}
+		j.search.visits, common = visits, !novel
+	} else {
+		common = j.seen.Again(key)
+	}
+	verdict, lasting := j.run(r)
+	if common && lasting && !j.store.Full() && !j.plugins.settings.NoReuse {
+		files := j.reader()
+		j.store.Grow(files, verdictSize)
+		j.verdicts.LoadOrStore(key, &verdictTree{}).Keep(&j.store, files, j.record, func(*reuse.Copier) restype.Verdict { return *verdict })
+	}
+	return verdict
+}
+
+// run reports whether the verdict would be the same another time, which it need not be at a limit.
+func (j judge) run(r restype.Resource) (verdict *restype.Verdict, lasting bool) {
+	visits := j.search.visits
+	examine := func(s *session) {
+		j.record, j.search.visits = j.record[:0], visits
+		verdict = s.examine(r)
+	}
+	s, used := j.take()
+	failure := j.within(s, examine)
+	if failure == nil && used && verdict.Refusal != nil {
+		s = j.newSession(j.name)
+		failure = j.within(s, examine)
+	}
+	if failure != nil {
+		return &restype.Verdict{Needs: needOf(failure), Unjudged: true}, false
+	}
+	j.putBack(s)
+	return verdict, true
+}
+
+func (j judge) Has(attribute string) (has bool) {
+	s, _ := j.take()
+	failure := j.within(s, func(s *session) {
+		class := s.judgedType()
+		has = class == nil || class.Data.(*typeDraft).has(attribute)
+	})
+	if failure == nil {
+		j.putBack(s)
+	}
+	return has || failure != nil
+}
+
+func (j judge) take() (s *session, used bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if last := len(j.idle) - 1; last >= 0 {
+		s, j.idle = j.idle[last], j.idle[:last]
+		return s, true
+	}
+	return j.newSession(j.name), false
+}
+
+func (t *moduleType) putBack(s *session) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.idle = append(t.idle, s)
+}
+
+// within lends a session to this node. After a failure, the session is of no further use.
+func (n *nodeAgent) within(s *session, work func(*session)) (failure *diag.Error) {
+	s.agent.node, s.vm.Budget = n, n.budget
+	depth := n.budget.Depth()
+	defer func() {
+		s.agent.node = nil
+		n.budget.Unwind(depth)
+		if cause := recover(); cause != nil {
+			failure = diag.Errorf(diag.Internal, "%v", cause)
+		}
+	}()
+	return diag.Catch(func() { s.enter(func() { work(s) }) })
+}
+
+// fingerprint stands for a resource, with too many bits for two to share it.
+type fingerprint [2]uint64
+
+var fingerprintSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+func fingerprintOf(r restype.Resource) fingerprint {
+	return fingerprint{maphash.Comparable(fingerprintSeeds[0], r), maphash.Comparable(fingerprintSeeds[1], r)}
+}
+
+// nodeQuestion is all that a type's Ruby can learn of a node, besides the resource in hand.
+type nodeQuestion struct {
+	kind           nodeQuestionKind
+	typeName, name string
+}
+
+type nodeQuestionKind uint8
+
+const (
+	askFact nodeQuestionKind = iota
+	askTypes
+	askAll
+	askOne
+)
+
+// Kept is part of reuse.Question.
+func (q nodeQuestion) Kept(*reuse.Copier) nodeQuestion {
+	return nodeQuestion{q.kind, strings.Clone(q.typeName), strings.Clone(q.name)}
+}
+
+// answer gives a fact or nil, and else a digest of a part of the catalog.
+func (n *nodeAgent) answer(q *nodeQuestion) value.Value {
+	if q.kind != askFact {
+		return n.searched(q)
+	}
+	facts := n.facts()
+	if facts == nil {
+		return nil
+	}
+	var fact value.Value = facts
+	for key := range strings.SplitSeq(q.name, ".") {
+		section, ok := fact.(*value.Hash)
+		if !ok {
+			return nil
+		}
+		fact = section.Field(key)
+	}
+	return fact
+}
+
+func (n *nodeAgent) ask(q nodeQuestion) value.Value {
+	answer := n.answer(&q)
+	n.record = append(n.record, reuse.Step[nodeQuestion]{Question: q, Answer: answer})
+	return answer
+}
