@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -43,7 +44,7 @@ func modules(t *testing.T) string {
 	return folder
 }
 
-type testCode struct{}
+type testCode struct{ agent restype.Agent }
 
 func (testCode) HasFile(reference string) bool {
 	module, rest, _ := strings.Cut(reference, "/")
@@ -58,27 +59,50 @@ func (testCode) ReadFile(reference string) (string, bool) {
 
 func (testCode) Place(string, string) diag.Pos { return diag.Pos{} }
 
-func (testCode) Agent() restype.Agent { return nil }
+func (c testCode) Agent() restype.Agent { return c.agent }
+
+func needModules(t testing.TB, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		if _, err := os.Stat(publicModules + "/" + name); err != nil {
+			testkit.Missing(t, "the module "+name)
+		}
+	}
+}
+
+func ownModules(t testing.TB) string {
+	t.Helper()
+	folder, err := filepath.Abs("testdata/modules")
+	must(t, err)
+	return folder
+}
 
 func compile(t testing.TB, manifest string) []byte {
 	t.Helper()
-	mounts := []snapshot.Mount{{Path: "/code", FS: fstest.MapFS{"manifests/site.pp": {Data: []byte(manifest)}}}}
-	options := engine.Options{Code: "/code"}
+	var modulePath []string
 	if strings.Contains(manifest, "concat") {
-		if _, err := os.Stat(publicModules + "/concat"); err != nil {
-			testkit.Missing(t, "the concat module")
-		}
-		mounts, options.BaseModulePath = append(mounts, snapshot.Dir(publicModules)), []string{publicModules}
+		needModules(t, "concat")
+		modulePath = []string{publicModules}
+	}
+	catalog, _ := compileWith(t, manifest, modulePath...)
+	return catalog
+}
+
+func compileWith(t testing.TB, manifest string, modulePath ...string) ([]byte, *engine.Environment) {
+	t.Helper()
+	mounts := []snapshot.Mount{{Path: "/code", FS: fstest.MapFS{"manifests/site.pp": {Data: []byte(manifest)}}}}
+	for _, folder := range modulePath {
+		mounts = append(mounts, snapshot.Dir(folder))
 	}
 	code, err := snapshot.New(mounts...)
 	must(t, err)
-	environment, err := engine.Open(code, options, engine.Extensions{}, cache)
+	environment, err := engine.Open(code, engine.Options{Code: "/code", BaseModulePath: modulePath}, engine.Extensions{}, cache)
 	must(t, err)
 	result := environment.Compile(t.Context(), &engine.Node{Name: "n", Facts: &value.Hash{}}, engine.Run{})
 	if result.Err != nil {
 		t.Fatalf("%s: %v", manifest, result.Err)
 	}
-	return result.Catalog
+	return result.Catalog, environment
 }
 
 func run(t testing.TB, catalog []byte, options Options) []Finding {

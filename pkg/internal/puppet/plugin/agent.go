@@ -4,6 +4,7 @@ import (
 	"context"
 	"hash/maphash"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -100,7 +101,10 @@ func (n *nodeAgent) Judge(typeName string) restype.Judge {
 	return nil
 }
 
-// MayHaveProvider takes a mention in a provider's file for enough, as one file may define several.
+// providedName finds the calls of provide, with the name if that is spelt out.
+var providedName = regexp.MustCompile(`\.provide\b[\s(]*(?:(?::|:?['"])(\w+)['"]?(?:[\s,)]|$))?`)
+
+// MayHaveProvider reads the providers' files, and runs none: one may define its provider only on some machines.
 func (a *Agents) MayHaveProvider(typeName, provider string) bool {
 	if has, known := a.providers.Load([2]string{typeName, provider}); known {
 		return has
@@ -111,8 +115,10 @@ func (a *Agents) MayHaveProvider(typeName, provider string) bool {
 		s := a.newSession(name)
 		has = has || slices.ContainsFunc(s.providerFiles(name), func(file string) bool {
 			content, err := s.compile.Files().Read(s.Find(file))
-			return err != nil || path.Base(file) == provider+".rb" || strings.Contains(content, ":"+provider) ||
-				strings.Contains(content, "'"+provider+"'") || strings.Contains(content, `"`+provider+`"`)
+			return err != nil || path.Base(file) == provider+".rb" ||
+				slices.ContainsFunc(providedName.FindAllStringSubmatch(content, -1), func(match []string) bool {
+					return match[1] == "" || strings.EqualFold(match[1], provider)
+				})
 		})
 	})
 	return a.providers.LoadOrStore([2]string{strings.Clone(typeName), strings.Clone(provider)}, has || failure != nil)

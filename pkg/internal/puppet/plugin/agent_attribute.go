@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/puppet/restype"
@@ -52,11 +53,21 @@ func delegate(class *interp.Class, name, to string) {
 func init() {
 	for _, class := range []*interp.Class{parameterClass, resourceTypeClass} {
 		defineErrorMethods(class)
+		class.Def("respond_to?", 1, 2, respondsAsOnAgent)
 	}
 	defineParameterMethods()
 	definePropertyMethods()
 	defineParentMethods()
 	defineListMethods()
+}
+
+// respondsAsOnAgent declines only for a method that the real object may have.
+func respondsAsOnAgent(c interp.Call) interp.Value {
+	name := c.ToName(c.Args[0])
+	if c.MethodOf(c.Self, name) != nil || slices.Contains(agentMethods, name) || c.InstanceMethod(interp.EnumerableModule, name) != nil {
+		return c.Super()
+	}
+	return interp.Bool(c.RespondTo(c.NewObject(interp.ObjectClass, nil), name))
 }
 
 // defineErrorMethods gives a class Puppet's own fail, and a log that nobody reads.
@@ -94,7 +105,7 @@ func defineParameterMethods() {
 	class.Def("value=", 1, 1, func(c interp.Call) interp.Value {
 		c.Send(c.Self, "validate", c.Args[0])
 		c.SetIvar(c.Self, "@value", c.Send(c.Self, "munge", c.Args[0]))
-		return c.Args[0]
+		return ivar(c, "@value") // a caller of super gets it
 	})
 	class.Def("value", 0, 0, func(c interp.Call) interp.Value {
 		if v := ivar(c, "@value"); v != nil {
@@ -151,7 +162,7 @@ func definePropertyMethods() {
 		c.SetIvar(c.Self, "@shouldorig", list)
 		each(c, list, "validate")
 		c.SetIvar(c.Self, "@should", each(c, list, "munge"))
-		return c.Args[0]
+		return ivar(c, "@should")
 	})
 	class.Def("should", 0, 0, func(c interp.Call) interp.Value {
 		should, set := c.Ivar(c.Self, "@should")

@@ -9,6 +9,15 @@ import (
 // Which provider an agent picks depends on its machine. So a resource that names none counts on
 // only what all of its type's providers have in common.
 
+func (d *typeDraft) providerClasses() (all []*interp.Class) {
+	if d.providers != nil {
+		for _, class := range d.providers.All() {
+			all = append(all, class.(*interp.Class))
+		}
+	}
+	return all
+}
+
 type support uint8
 
 const (
@@ -96,8 +105,16 @@ func onlyProvider(candidates []*interp.Class) *interp.Class {
 	return candidates[0]
 }
 
+// unsureProviderClass is an unknown object of which the class is known.
+var unsureProviderClass = interp.DefineClass(unknownClass, "Provider", unknownClass)
+
 func (r *agentResource) providerObject() interp.Value {
-	if r.provider == nil && len(r.providers) > 0 {
+	switch {
+	case r.provider != nil || len(r.providers) == 0:
+	case len(r.providers) == 1 && providerRulesOf(r.providers[0]).unsure:
+		r.provider = r.vm.NewObject(unsureProviderClass, needsMachine)
+		r.vm.SetIvar(r.provider, "@class", r.providers[0])
+	default:
 		r.provider = r.vm.NewInstance(onlyProvider(r.providers), r.object)
 	}
 	return r.provider
@@ -111,13 +128,10 @@ func init() {
 		return nil
 	})
 	resourceTypeClass.DefSingleton("defaultprovider", 0, 0, func(c interp.Call) interp.Value {
-		var all []*interp.Class
-		if providers := drafting(c).providers; providers != nil {
-			for _, class := range providers.All() {
-				all = append(all, class.(*interp.Class))
-			}
-		}
 		agentOf(c)
-		return onlyProvider(all)
+		return onlyProvider(drafting(c).providerClasses())
+	})
+	unsureProviderClass.Def("is_a? kind_of?", 1, 1, func(c interp.Call) interp.Value {
+		return c.Send(c.Send(ivar(c, "@class"), "ancestors"), "include?", c.Args[0])
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/ruby/core"
 	"troupe/pkg/internal/ruby/interp"
 )
 
@@ -64,11 +65,11 @@ func (r *agentResource) initialize() {
 	vm.SetIvar(r.object, "@title", interp.NewString(strings.Clone(r.source.Title)))
 	vm.SetIvar(r.object, "@original_parameters", r.given)
 	vm.SetIvar(r.object, "@catalog", agentCatalogObject)
-	if providers := r.draft().providers; providers != nil {
+	if r.providers == nil {
+		r.providers = r.draft().providerClasses()
+	}
+	if r.providers != nil {
 		vm.SetIvar(r.object, "@provider", r.unknown(needsProvider))
-		for _, class := range providers.All() {
-			r.providers = append(r.providers, class.(*interp.Class))
-		}
 	}
 	var unset []*attributeDraft
 	for _, a := range r.draft().inOrder() {
@@ -124,12 +125,20 @@ func (r *agentResource) readTitle() {
 		patterns = vm.Send(r.class, "title_patterns")
 	}
 	for _, entry := range vm.Splat(patterns) {
-		match := vm.Send(vm.ToAry(entry).At(0), "match", title)
-		if match == nil {
+		pattern, ok := core.RegexpOf(vm.ToAry(entry).At(0))
+		if !ok {
+			break
+		}
+		bounds := pattern.Find(title.Text(), 0)
+		if bounds == nil {
 			continue
 		}
 		for i, group := range vm.Splat(vm.ToAry(entry).At(1)) {
-			parts, captured := interp.NewArray(vm.Splat(group)...), vm.Send(match, "[]", interp.Int(i+1))
+			var captured interp.Value
+			if at := 2 * (i + 1); at < len(bounds) && bounds[at] >= 0 {
+				captured = interp.NewString(title.Text()[bounds[at]:bounds[at+1]])
+			}
+			parts := interp.NewArray(vm.Splat(group)...)
 			if parts.At(1) != nil {
 				captured = vm.Send(parts.At(1), "call", captured)
 			}

@@ -44,7 +44,45 @@ func (s *session) examine(source restype.Resource) *restype.Verdict {
 	} else if strings.Contains(source.Title, restype.StandIn) {
 		return &restype.Verdict{Needs: needsValue}
 	}
-	verdict, r := &restype.Verdict{}, s.newResource(class, source)
+	verdict := s.examineWith(nil, class, source)
+	if verdict.Needs == needsProvider {
+		return s.examineWithEach(class, source)
+	}
+	return verdict
+}
+
+// examineWithEach gives what holds whichever of a type's providers the agent picks.
+func (s *session) examineWithEach(class *interp.Class, source restype.Resource) *restype.Verdict {
+	var refusal, common *restype.Verdict
+	for _, provider := range class.Data.(*typeDraft).providerClasses() {
+		switch verdict := s.examineWith(provider, class, source); {
+		case verdict.Refusal != nil:
+			refusal = cmp.Or(refusal, verdict)
+		case common == nil:
+			common = verdict
+		default:
+			shared := slices.DeleteFunc(slices.Clone(common.Relations), func(r restype.Relation) bool { return !slices.Contains(verdict.Relations, r) })
+			if len(shared) < max(len(common.Relations), len(verdict.Relations)) {
+				common.Needs = needsProvider
+			}
+			if verdict.Key != common.Key {
+				common.Key = ""
+			}
+			common.Relations, common.Searches, common.Needs = shared, common.Searches || verdict.Searches, cmp.Or(common.Needs, verdict.Needs)
+		}
+	}
+	if refusal != nil && common != nil {
+		common.Needs = needsProvider
+	}
+	return cmp.Or(common, refusal, &restype.Verdict{Needs: needsProvider})
+}
+
+// examineWith takes the provider of a resource that names none, or nil for any.
+func (s *session) examineWith(provider, class *interp.Class, source restype.Resource) *restype.Verdict {
+	verdict, r, decoy := &restype.Verdict{}, s.newResource(class, source), s.newResource(class, source)
+	if provider != nil {
+		r.providers, decoy.providers = []*interp.Class{provider}, []*interp.Class{provider}
+	}
 	r.readParameters()
 	raised := r.judge(verdict)
 	if raised == nil {
@@ -60,8 +98,8 @@ func (s *session) examine(source restype.Resource) *restype.Verdict {
 	}
 	refusal := r.refusal(raised)
 	// What the same resource with other secrets is told too cannot rest on them.
-	decoy := s.newResource(class, source)
-	if decoy.readParameters(); decoy.disguiseSecrets() {
+	decoy.readParameters()
+	if decoy.disguiseSecrets() {
 		other := decoy.judge(&restype.Verdict{})
 		refusal.Revealing = other == nil || decoy.refusal(other).Message != refusal.Message
 	}
@@ -185,7 +223,8 @@ func (r *agentResource) refusal(raised *interp.Exception) *restype.Refusal {
 	}
 	refusal := &restype.Refusal{Discreet: "its type refuses it", Pos: raised.Pos}
 	var words string
-	if r.attempt(func() { words = oneLine(r.vm.Message(raised)) }); r.setting != "" {
+	r.attempt(func() { words = oneLine(r.vm.Message(raised)) })
+	if r.setting != "" {
 		refusal.Discreet = "its type refuses its " + r.setting
 	}
 	if refusal.Message = refusal.Discreet; words != "" {

@@ -33,3 +33,21 @@ func init() {
 		set_facts set_match_data set_server_facts set_trusted source= variable_not_found with_parameter_scope
 		@compiler @defaults @enclosing_scope @ephemeral @inherited_scope @parent @resource @source @symtable`)...)
 }
+
+// agentMethods are the public methods that Puppet's resources or their attributes have, beyond those of any Enumerable.
+var agentMethods = strings.Fields(`< <= > >= [] []= add_property_parameter add_should_with_current adderrorcontext alert ancestors appliable_to_device?
+	appliable_to_host? autobefore autonotify autorelation autorequire autosubscribe between? builddepends call_provider
+	catalog catalog= change_to_s clamp clear_deprecation_warnings copy_metaparams crit currentpropvalues dearrayify debug
+	default delete deleting? delimiter deprecation_warning depthfirst? devfail eachparameter eachproperty emerg err
+	error_context event event_name exceptwrap exported exported= exported? fail file file= finish flush format
+	format_backtrace format_exception get_deprecation_offender hash_to_key_value_s hashify_should idempotent? inclusive?
+	info insync? insync_values? is_to_s isnamevar? isomorphic? line line= log log_and_raise log_deprecations_to_file
+	log_exception managed? match_all? membership merge_into merge_tags_from metaparam? munge name name_var newattr noop
+	noop= noop? notice original_parameters parameter parameters parameters_with_value parent parent= path pathbuilder
+	pre_run_check prepare_is_for_comparison present? process_current_hash properties property property_matches?
+	propertydefined? provider provider= puppet_deprecation_warning purging purging? raw_tagged? ref remove required?
+	resource resource= retrieve retrieve_resource safe_insync? self_refresh? send_log sensitive sensitive= separator set
+	set_default set_sensitive_parameters set_tags should should= should_to_s shouldorig suitable? sync tag tag_if_valid
+	tagged? tags tags= title title= to_hash to_resource type uniqueness_key unmunge unsafe_munge unsafe_unmunge
+	unsafe_validate valid_tag? validate validate_features_per_value validate_path validate_resource value value= version
+	virtual virtual= virtual? warn_once warning`)
