@@ -86,6 +86,9 @@ func TestTheAgentRefusesWhatARuleRefuses(t *testing.T) {
 		'2d' '2K' '2y' '1-2' 'Mon' 'thur' 'ftp://n/a' 'file:/n/a' 'inf' ['x'] [7] ['/n/a'] ['true']`)
 	var manifests, subjects []string
 	for _, typeName := range slices.Sorted(maps.Keys(rules)) {
+		if packagedRules[typeName] != nil { // see TestPackagedRulesAgreeWithTheirModules
+			continue
+		}
 		title := map[string]string{"Resources": "user"}[typeName]
 		if title == "" {
 			title = "/n"

@@ -80,14 +80,24 @@ func (c *checker) refusal(r *resource) {
 }
 
 func (x *index) automaticOfModule(r *resource) {
-	verdict := r.verdict
-	if verdict.Searches {
-		searched := x.tables[r.Type].judge.Search(r.offered(), (*searchable)(x))
-		if x.noteGap(r.Type, searched.Needs, false); searched.Refusal == nil {
-			verdict = searched
+	x.relate(r, r.verdict.Relations)
+	if r.verdict.Searches {
+		searched := x.tables[r.Type].judge.Search(r.offered(), r.packedParameters, (*searchable)(x))
+		x.noteGap(r.Type, searched.Needs, false)
+		x.relate(r, searched.Relations)
+	}
+}
+
+func (r *resource) packedParameters(yield func(name, value string) bool) {
+	for _, p := range r.parameters {
+		if !yield(p.name, string(p.value)) {
+			return
 		}
 	}
-	for _, relation := range verdict.Relations {
+}
+
+func (x *index) relate(r *resource, relations []restype.Relation) {
+	for _, relation := range relations {
 		switch other := x.findAsAgent(relation.Type, relation.Name); {
 		case other == nil:
 		case relation.Before:
@@ -146,10 +156,19 @@ func (s *searchable) Find(typeName, name string) (restype.Resource, bool) {
 	return restype.Resource{}, false
 }
 
+// purged judges the type that a resources resource names.
+func (c *checker) purged(r *resource) {
+	name := capitalize(r.name)
+	if r.name != "" && !strings.Contains(r.name, standIn) && rules[name] == nil && !slices.Contains([]string{"Stage", "Whit", restype.Component}, name) &&
+		(strings.ContainsAny(name, ":/.") || c.agent.Judge(name) == nil) {
+		c.refuse(r, "it names no type of Puppet's or of a module")
+	}
+}
+
 // provider judges the provider of a type that no module has.
-func (c *checker) provider(r *resource, agent restype.Agent) {
+func (c *checker) provider(r *resource) {
 	given := firstItem(r.get("provider"))
-	if name := word(given); given != "" && !given.IsArray() && !unknown(given) && !agent.MayHaveProvider(r.Type, name) {
+	if name := word(given); given != "" && !given.IsArray() && !unknown(given) && !c.agent.MayHaveProvider(r.Type, name) {
 		c.refuse(r, "provider"+c.shown(r, "provider", name)+" is none that Puppet or a module has")
 	}
 }

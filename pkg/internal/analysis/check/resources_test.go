@@ -22,7 +22,6 @@ import (
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/value"
-	"troupe/pkg/internal/report"
 	"troupe/pkg/snapshot"
 )
 
@@ -242,14 +241,4 @@ func TestPackagedRulesAgreeWithTheirModules(t *testing.T) {
 	if count.refusals < 300 || sum(count.missed) > count.refusals/6 || count.relationships < 8 || len(count.unordered)+len(count.gaps) > 0 {
 		t.Error("too little was tried or found")
 	}
-}
-
-func checkValues(t *testing.T, manifest string, facts *value.Hash, options Options) ([]string, []Gap) {
-	t.Helper()
-	data, environment := compileWith(t, manifest, ownModules(t))
-	indexed, err := packed.Index(data)
-	must(t, err)
-	options.Checks = []report.Check{report.ValueCheck, report.CycleCheck}
-	findings, gaps := Run(indexed, testCode{environment.Agent(t.Context(), func() *value.Hash { return facts })}, &options)
-	return messages(findings), gaps
 }

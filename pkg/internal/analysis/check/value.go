@@ -92,7 +92,7 @@ var rules = map[string]map[string]rule{
 	"Package": {
 		"ensure":      {allows: func(v packed.Value) bool { return word(v) != "" }, wants: "not be empty"},
 		"name":        {allows: packed.Value.IsText, wants: "be a string"},
-		"configfiles": oneOf("keep", "replace"), "allowcdrom": boolean, "reinstall_on_refresh": boolean,
+		"configfiles": oneOf("keep", "replace"), "allowcdrom": boolean, "reinstall_on_refresh": boolean, "enable_only": anyCase,
 	},
 	"User": {
 		"ensure": oneOf("present", "absent", "role"), "system": yesOrNo, "allowdupe": yesOrNo, "managehome": anyCase,
@@ -120,7 +120,7 @@ var rules = map[string]map[string]rule{
 		"range":   matching(`\d+(:\d+){0,2}\s*-\s*\d+(:\d+){0,2}`, "be two times, as '2:00 - 4:30'"),
 		"weekday": matching(`^([0-6]|(?i:(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?))$`, "be the name of a day, or 0 to 6"),
 	},
-	"Resources":  {"purge": anyCase},
+	"Resources":  {"purge": anyCase, "unless_system_user": matching(`^(true|false|[0-9]+)$`, "be true, false or a whole number")},
 	"Filebucket": {"path": {allows: func(v packed.Value) bool { return word(v) == "false" && !v.IsText() || isAbsolute(v.Text()) }, wants: "be an absolute path, or false"}},
 }
 
@@ -174,7 +174,7 @@ func (c *checker) applyRules(r *resource) {
 		} else if p.name == "noop" || p.name == "loglevel" {
 			c.judge(r, p.name, p.value, metaRules[p.name])
 		} else if p.name == "provider" && c.agent != nil {
-			c.provider(r, c.agent)
+			c.provider(r)
 		}
 	}
 	switch r.Type {
@@ -185,6 +185,10 @@ func (c *checker) applyRules(r *resource) {
 	case "Service":
 		if provider := r.get("provider"); provider == "" || provider.Text() == "systemd" {
 			c.judge(r, "enable", r.get("enable"), enable)
+		}
+	case "Resources":
+		if c.agent != nil {
+			c.purged(r)
 		}
 	case "Tidy":
 		if recurse := word(r.get("recurse")); r.has("matches") && (recurse == "" || recurse == "false") {

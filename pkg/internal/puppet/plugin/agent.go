@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
@@ -72,7 +73,8 @@ type nodeAgent struct {
 
 // moduleType is a type whose Ruby is on the module path.
 type moduleType struct {
-	name, path string
+	name  string
+	shown atomic.Pointer[mask] // to its searches
 
 	mu   sync.Mutex
 	idle []*session
@@ -86,8 +88,9 @@ func (a *Agents) moduleType(typeName string) *moduleType {
 	var t *moduleType
 	if name := strings.ToLower(typeName); restype.Builtin(name, a.plugins.settings.Release) == nil {
 		_ = diag.Catch(func() { // the compile has reported such a failure
-			if file := a.modules.FindResourceType(a.reader(), name); file != "" {
-				t = &moduleType{name: name, path: file}
+			if a.modules.FindResourceType(a.reader(), name) != "" {
+				t = &moduleType{name: name}
+				t.shown.Store(&mask{})
 			}
 		})
 	}
@@ -130,14 +133,11 @@ type judge struct {
 	*moduleType
 }
 
-func (j judge) Examine(r restype.Resource) *restype.Verdict { return j.Search(r, nil) }
+func (j judge) Examine(r restype.Resource) *restype.Verdict { return j.verdict(fingerprintOf(r), r) }
 
-func (j judge) Search(r restype.Resource, in restype.Catalog) *restype.Verdict {
-	j.search.catalog = in
-	key, visits := fingerprintOf(r), j.search.visits
-	if in != nil {
-		key[0]++
-	}
+// verdict keeps one only when its key comes a second time, which leaves out what is one node's own.
+func (j judge) verdict(key fingerprint, r restype.Resource) *restype.Verdict {
+	visits := j.search.visits
 	tree, common := j.verdicts.Load(key)
 	if common {
 		known, novel := tree.Recall(&j.store, j.answer)
@@ -157,7 +157,7 @@ func (j judge) Search(r restype.Resource, in restype.Catalog) *restype.Verdict {
 	return verdict
 }
 
-// run reports whether the verdict would be the same another time, which it need not be at a limit.
+// run reports whether the verdict would be the same another time, which it need not be at a limit or under a mask.
 func (j judge) run(r restype.Resource) (verdict *restype.Verdict, lasting bool) {
 	visits := j.search.visits
 	examine := func(s *session) {
@@ -174,7 +174,7 @@ func (j judge) run(r restype.Resource) (verdict *restype.Verdict, lasting bool) 
 		return &restype.Verdict{Needs: needOf(failure), Unjudged: true}, false
 	}
 	j.putBack(s)
-	return verdict, true
+	return verdict, !strings.HasPrefix(verdict.Needs, needsUnmasked)
 }
 
 func (j judge) Has(attribute string) (has bool) {

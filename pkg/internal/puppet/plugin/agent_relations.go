@@ -76,6 +76,7 @@ func (r *agentResource) relations(rule automaticRule) (all []restype.Relation) {
 // catalogSearch is the state of the searches in one node's catalog.
 type catalogSearch struct {
 	catalog restype.Catalog // nil unless a search is running
+	mask    *mask           // likewise
 	visits  int
 	digests map[nodeQuestion]value.Value
 }
@@ -146,7 +147,7 @@ type neighbourhood struct {
 
 func (s *session) neighbour(source restype.Resource) *agentResource {
 	n, key := &s.agent.neighbours, [2]string{source.Type, source.Title}
-	if own := n.searcher; key == [2]string{own.source.Type, own.source.Title} {
+	if own := n.searcher; key == [2]string{own.source.Type, own.source.Title} && !own.mask.hides(theTitle) {
 		return own
 	} else if known := n.known[key]; known != nil {
 		return known
@@ -184,7 +185,7 @@ func (r *agentResource) createNeighbour() {
 	case r.source.Type == restype.Component:
 		panic(passOver(needsCatalog))
 	case r.agent.node.moduleType(r.source.Type) == nil:
-		r.vm.SetIvar(r.object, "@title", interp.NewString(strings.Clone(r.source.Title)))
+		r.vm.SetIvar(r.object, "@title", r.title())
 	default:
 		r.loadForAgent(r.draft().name)
 		r.readParameters()
@@ -235,6 +236,14 @@ func searching(c interp.Call) (*session, *nodeAgent) {
 	return s, s.agent.node
 }
 
+// askAbout asks about the resources of a type, of which the searcher may be one.
+func (s *session) askAbout(q nodeQuestion) value.Value {
+	if searcher := s.agent.neighbours.searcher; q.typeName == searcher.source.Type {
+		searcher.needUnmasked(theTitle)
+	}
+	return s.agent.node.ask(q)
+}
+
 // scan gives the block the catalog's resources, and keep what it says of each, until that reports false for a type.
 // If the block turns one down without opening it, it would do so with all of that type.
 func scan(c interp.Call, keep func(r *agentResource, result interp.Value) bool) {
@@ -249,7 +258,7 @@ func scan(c interp.Call, keep func(r *agentResource, result interp.Value) bool) 
 			result := c.Yield(r.object)
 			if i == 0 && r.closed && !interp.Truthy(result) {
 				break
-			} else if i == 0 && node.ask(nodeQuestion{kind: askAll, typeName: typeName}) == nil {
+			} else if i == 0 && s.askAbout(nodeQuestion{kind: askAll, typeName: typeName}) == nil {
 				panic(passOver("more searches of the catalog than a check makes"))
 			}
 			if interp.Truthy(result) && !keep(r, result) {
@@ -302,7 +311,7 @@ func findInCatalog(c interp.Call) interp.Value {
 		panic(passOver(needsCatalog))
 	}
 	typeName = constantName(typeName)
-	node.ask(nodeQuestion{askOne, typeName, name})
+	s.askAbout(nodeQuestion{askOne, typeName, name})
 	if found, ok := node.search.catalog.Find(typeName, name); ok {
 		return s.neighbour(found).object
 	}

@@ -19,6 +19,7 @@ type agentResource struct {
 	// given holds the catalog's values by their symbol, and attributes, which is @parameters, the objects made of them.
 	given, attributes *interp.Hash
 	sensitive         []string
+	mask              *mask // or nil
 
 	providers []*interp.Class // the agent will have one of them
 	provider  interp.Value
@@ -56,13 +57,16 @@ func (r *agentResource) create() {
 }
 
 func (r *agentResource) initialize() {
+	if r.mask != nil {
+		r.applyMask()
+	}
 	r.readTitle()
 	if api := r.draft().rules.api; api != nil {
 		api.prepare(r)
 	}
 	vm := r.vm
 	vm.SetIvar(r.object, "@parameters", r.attributes)
-	vm.SetIvar(r.object, "@title", interp.NewString(strings.Clone(r.source.Title)))
+	vm.SetIvar(r.object, "@title", r.title())
 	vm.SetIvar(r.object, "@original_parameters", r.given)
 	vm.SetIvar(r.object, "@catalog", agentCatalogObject)
 	if r.providers == nil {
@@ -94,9 +98,11 @@ func (r *agentResource) initialize() {
 		r.setDefault(a)
 	}
 	r.setting = ""
-	if api := r.draft().rules.api; api != nil {
+	switch api := r.draft().rules.api; {
+	case r.mask != nil: // it was validated whole
+	case api != nil:
 		api.validate(r)
-	} else if vm.MethodOf(r.object, "validate") != nil {
+	case vm.MethodOf(r.object, "validate") != nil:
 		// The blocks for its relationships can still run.
 		r.guard(func() { vm.Send(r.object, "validate") })
 	}
@@ -104,7 +110,7 @@ func (r *agentResource) initialize() {
 
 // readTitle adds to the given values those that the title stands for.
 func (r *agentResource) readTitle() {
-	vm, title := r.vm, interp.NewString(strings.Clone(r.source.Title))
+	vm, title := r.vm, r.source.Title
 	fill := func(name, v interp.Value) {
 		if !r.given.Has(name) {
 			r.given.Set(name, v)
@@ -119,7 +125,7 @@ func (r *agentResource) readTitle() {
 	case r.draft().patterns != nil:
 		patterns = r.draft().patterns
 	case vm.MethodOf(r.class, "title_patterns").IsNative():
-		fill(interp.Symbol(r.namevar()), title)
+		fill(interp.Symbol(r.namevar()), r.title())
 		return
 	default:
 		patterns = vm.Send(r.class, "title_patterns")
@@ -129,14 +135,14 @@ func (r *agentResource) readTitle() {
 		if !ok {
 			break
 		}
-		bounds := pattern.Find(title.Text(), 0)
+		bounds := pattern.Find(title, 0)
 		if bounds == nil {
 			continue
 		}
 		for i, group := range vm.Splat(vm.ToAry(entry).At(1)) {
 			var captured interp.Value
 			if at := 2 * (i + 1); at < len(bounds) && bounds[at] >= 0 {
-				captured = interp.NewString(title.Text()[bounds[at]:bounds[at+1]])
+				captured = interp.NewString(strings.Clone(title[bounds[at]:bounds[at+1]]))
 			}
 			parts := interp.NewArray(vm.Splat(group)...)
 			if parts.At(1) != nil {
@@ -149,7 +155,11 @@ func (r *agentResource) readTitle() {
 	panic(passOver("a title that one of its patterns matches"))
 }
 
-func (r *agentResource) passOver(need string) { r.need = cmp.Or(r.need, need) }
+func (r *agentResource) passOver(need string) {
+	if r.need == "" || strings.HasPrefix(need, needsUnmasked) {
+		r.need = need
+	}
+}
 
 // guard runs a step that may be passed over, and returns its need if it was.
 func (r *agentResource) guard(step func()) string {
@@ -212,9 +222,14 @@ func (r *agentResource) newAttribute(a *attributeDraft) interp.Value {
 	if known := option(r.attributes, a.name); known != nil && unknownNeed(known) == "" {
 		return known
 	}
-	options := interp.NewHash(1)
-	options.Set(interp.Symbol("resource"), r.object)
-	attribute := r.vm.SendKeywords(a.class, "new", nil, options)
+	attribute := r.vm.NewObject(a.class, nil)
+	if initialize := r.vm.MethodOf(attribute, "initialize"); initialize.IsNative() {
+		r.vm.SetIvar(attribute, "@resource", r.object)
+	} else {
+		options := interp.NewHash(1)
+		options.Set(interp.Symbol("resource"), r.object)
+		r.vm.SendKeywords(attribute, "initialize", nil, options)
+	}
 	r.attributes.Set(interp.Symbol(a.name), attribute)
 	return attribute
 }
@@ -314,7 +329,7 @@ func init() {
 		return c.Send(c.Self, "[]", interp.Symbol("name"))
 	})
 	class.Def("title", 0, 0, func(c interp.Call) interp.Value {
-		resourceOfCall(c)
+		resourceOfCall(c).needUnmasked(theTitle)
 		return ivar(c, "@title")
 	})
 	class.Def("ref to_s", 0, 0, func(c interp.Call) interp.Value {
@@ -357,7 +372,10 @@ func defineAttributeAccess(define func(names string, args int, body func(r *agen
 		return attribute
 	})
 	define("parameters", 0, func(r *agentResource, _ interp.Call) interp.Value { return r.attributes.Copy() })
-	define("original_parameters", 0, func(r *agentResource, _ interp.Call) interp.Value { return r.given })
+	define("original_parameters", 0, func(r *agentResource, _ interp.Call) interp.Value {
+		r.needAllUnmasked()
+		return r.given
+	})
 	define("properties", 0, func(r *agentResource, _ interp.Call) interp.Value {
 		all := interp.NewArray()
 		for _, a := range r.draft().inOrder() {
@@ -368,6 +386,7 @@ func defineAttributeAccess(define func(names string, args int, body func(r *agen
 		return all
 	})
 	define("to_hash", 0, func(r *agentResource, c interp.Call) interp.Value {
+		r.needAllUnmasked()
 		values := interp.NewHash(0)
 		for name, attribute := range r.attributes.All() {
 			if unknownNeed(attribute) == "" {

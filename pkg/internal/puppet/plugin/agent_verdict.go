@@ -41,7 +41,7 @@ func (s *session) examine(source restype.Resource) *restype.Verdict {
 	class := s.judgedType()
 	if class == nil {
 		return &restype.Verdict{Needs: s.agent.broken, Unjudged: true}
-	} else if strings.Contains(source.Title, restype.StandIn) {
+	} else if strings.Contains(source.Title, restype.StandIn) && s.agent.node.search.mask == nil {
 		return &restype.Verdict{Needs: needsValue}
 	}
 	verdict := s.examineWith(nil, class, source)
@@ -56,6 +56,8 @@ func (s *session) examineWithEach(class *interp.Class, source restype.Resource) 
 	var refusal, common *restype.Verdict
 	for _, provider := range class.Data.(*typeDraft).providerClasses() {
 		switch verdict := s.examineWith(provider, class, source); {
+		case strings.HasPrefix(verdict.Needs, needsUnmasked):
+			return verdict
 		case verdict.Refusal != nil:
 			refusal = cmp.Or(refusal, verdict)
 		case common == nil:
@@ -83,6 +85,7 @@ func (s *session) examineWith(provider, class *interp.Class, source restype.Reso
 	if provider != nil {
 		r.providers, decoy.providers = []*interp.Class{provider}, []*interp.Class{provider}
 	}
+	r.mask = s.agent.node.search.mask
 	r.readParameters()
 	raised := r.judge(verdict)
 	if raised == nil {
@@ -90,6 +93,8 @@ func (s *session) examineWith(provider, class *interp.Class, source restype.Reso
 	}
 	_, declared := raised.Payload.(*misfit)
 	switch {
+	case r.mask != nil:
+		return &restype.Verdict{Needs: cmp.Or(r.need, needsCatalog)}
 	case r.doubtful && r.setting == "":
 		return &restype.Verdict{Needs: cmp.Or(r.need, needsValue)}
 	case (!declared || s.agent.tookForUnix) && s.agent.node.ask(nodeQuestion{kind: askFact, name: "kernel"}) == value.String("windows"):
@@ -113,7 +118,8 @@ func (r *agentResource) judge(verdict *restype.Verdict) *interp.Exception {
 		r.attempt(func() { verdict.Key = r.key() })
 		raised = r.relate(verdict)
 	}
-	verdict.Needs = cmp.Or(r.need, need)
+	r.passOver(need)
+	verdict.Needs = r.need
 	return raised
 }
 

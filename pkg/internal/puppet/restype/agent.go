@@ -1,6 +1,7 @@
 package restype
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 
@@ -20,7 +21,8 @@ type Judge interface {
 	// Examine sets the resource's attributes, validates it, and finds its automatic relationships.
 	Examine(r Resource) *Verdict
 	// Search is Examine with the catalog at hand, for a resource whose verdict Searches.
-	Search(r Resource, in Catalog) *Verdict
+	// It gets the resource's parameters once more, each with its msgpack.
+	Search(r Resource, parameters iter.Seq2[string, string], in Catalog) *Verdict
 	// Has reports whether the type has an attribute of its own.
 	Has(attribute string) bool
 }
