@@ -66,7 +66,8 @@ func (d *differ) trace(ctx context.Context, assignment *diff.Assignment) *diff.T
 			if len(d.found.Findings) == 0 {
 				return nil
 			}
-			return check.Faults(d.Check(ctx, trial.side, Puppet, after, &d.spec.Checks))
+			findings, _ := d.Check(ctx, trial.side, Puppet, after, &d.spec.Checks, nil)
+			return check.Faults(findings)
 		})
 	})
 }

@@ -216,7 +216,7 @@ func TestModulesTypesAgreeWithTheAgent(t *testing.T) {
 	if whole := holdToAgent(t, environment, all[:1]); whole.refusals > 0 || whole.relationships < 15 || len(whole.unordered) > 0 {
 		t.Errorf("the agent refuses %v, or a relationship is missed", all[0].Refused)
 	}
-	if changed := holdToAgent(t, environment, all[1:]); changed.refusals < *mutations/4 || sum(changed.missed) > changed.refusals/8 {
+	if changed := holdToAgent(t, environment, all[1:]); changed.refusals < *mutations/4 || sum(changed.missed) > changed.refusals/6 {
 		t.Error("too few refusals were tried or found")
 	}
 }

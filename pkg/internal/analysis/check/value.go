@@ -121,7 +121,7 @@ var rules = map[string]map[string]rule{
 		"weekday": matching(`^([0-6]|(?i:(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?))$`, "be the name of a day, or 0 to 6"),
 	},
 	"Resources":  {"purge": anyCase, "unless_system_user": matching(`^(true|false|[0-9]+)$`, "be true, false or a whole number")},
-	"Filebucket": {"path": {allows: func(v packed.Value) bool { return word(v) == "false" && !v.IsText() || isAbsolute(v.Text()) }, wants: "be an absolute path, or false"}},
+	"Filebucket": {"path": {allows: func(v packed.Value) bool { return !v.IsText() || isAbsolute(v.Text()) }, wants: "be an absolute path, or false"}},
 }
 
 var (

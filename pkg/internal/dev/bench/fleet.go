@@ -21,7 +21,7 @@ var parts = []struct {
 }{
 	{"peers", (*bench).peers}, {"slots", (*bench).slots}, {"large", (*bench).large},
 	{"diffs", (*bench).diffs}, {"causes", (*bench).causes}, {"tracing", (*bench).tracing}, {"shapes", (*bench).shapes}, {"growth", (*bench).growth},
-	{"serving", (*bench).serving}, {"rules", (*bench).rules}, {"settling", (*bench).settling},
+	{"serving", (*bench).serving}, {"checks", (*bench).checks}, {"rules", (*bench).rules}, {"settling", (*bench).settling},
 }
 
 func (b *bench) fleet() {
@@ -142,6 +142,13 @@ func (b *bench) tracing() {
 	b.inTurns("tracing", plain, spans, profile.repeated(4))
 	b.besideCompile("CPU a node with --trace", spans, plain, "under 1.05")
 	b.besideCompile("CPU a node of dispatcher trace", profile, plain, "2 or less")
+}
+
+func (b *bench) checks() {
+	fleet := b.sized(*nodes)
+	plain, checked := newCommand("compile", fleet, slots), newCommand("check", fleet, slots)
+	b.inTurns("checks", plain, checked)
+	b.besideCompile("CPU a node of dispatcher check", checked, plain, "1.3 or less")
 }
 
 func (b *bench) besideCompile(label string, spent, plain *command, target string) {

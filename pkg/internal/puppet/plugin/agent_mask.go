@@ -36,6 +36,8 @@ func (j judge) Search(r restype.Resource, parameters iter.Seq2[string, string], 
 		name, masked := strings.CutPrefix(verdict.Needs, needsUnmasked)
 		if !masked {
 			return verdict
+		} else if !shown.hides(name) { // its Ruby has kept an unknown value of an earlier search
+			return &restype.Verdict{Needs: needsCatalog}
 		}
 		j.shown.CompareAndSwap(shown, new(append(slices.Clip(*shown), name)))
 	}
