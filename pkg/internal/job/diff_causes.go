@@ -61,7 +61,7 @@ func (d *differ) trace(ctx context.Context, assignment *diff.Assignment) *diff.T
 		trial.side.Code, trial.side.trusted = code, false
 		trial.side.Options, trial.side.Node, trial.side.former = inputs.Options, inputs.Node, inputs.former
 		d.compile(ctx, &trial)
-		overran = trial.Err != nil && trial.Err.Code == diag.OutOfTime && (d.to.Err == nil || d.to.Err.Code != diag.OutOfTime)
+		overran = trial.Err != nil && trial.Err.Code == diag.OutOfTime
 		return d.signsOf(&trial, func(_, after *packed.Catalog) []report.Fault {
 			if len(d.found.Findings) == 0 {
 				return nil

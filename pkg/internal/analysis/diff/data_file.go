@@ -138,12 +138,14 @@ func (d *Delta) keyPlaces(name string) map[string]keyPlace {
 	content, _ := d.to.ReadFile(name) // a file that is gone has no lines
 	if root, _ := yaml.Parse(content, yaml.Options{}); root != nil {
 		for _, pair := range root.Pairs {
-			places[pair.Key.Text] = keyPlace{pair.Key.Line, holdsAnchor(pair.Value)}
+			places[pair.Key.Text] = keyPlace{pair.Key.Line, holdsAnchor(pair.Value, pair.Key.Line)}
 		}
 	}
 	return places
 }
 
-func holdsAnchor(v *yaml.Value) bool {
-	return v.Anchored || slices.ContainsFunc(v.Items, holdsAnchor) || slices.ContainsFunc(v.Pairs, func(pair yaml.Pair) bool { return holdsAnchor(pair.Value) })
+// holdsAnchor does not count what an alias brings from before a line.
+func holdsAnchor(v *yaml.Value, line int) bool {
+	return v.Line >= line && (v.Anchored || slices.ContainsFunc(v.Items, func(item *yaml.Value) bool { return holdsAnchor(item, line) }) ||
+		slices.ContainsFunc(v.Pairs, func(pair yaml.Pair) bool { return holdsAnchor(pair.Value, line) }))
 }

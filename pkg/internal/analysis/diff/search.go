@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/report"
 )
 
@@ -20,6 +21,7 @@ const (
 	compilesForATrial, leastTrials = 40, 24
 	// maxAssigned bounds the symptoms that a job names.
 	maxAssigned = 2000
+	maxRounds   = 8
 )
 
 // suspects are the edits that a node read, sorted. Nodes that read the same share them.
@@ -55,8 +57,9 @@ type verdict struct {
 // matter is the sightings of one thing that a report says: a change, an error or a finding.
 type matter struct {
 	sightings []sighting
-	// known holds the verdict for nodes that were not tried, or nil while it is open. It lasts for a round.
+	// known holds the verdicts that follow from those of the tried, or nil while they are open. Both last for a round.
 	known map[*suspects]*verdict
+	tried []sighting
 }
 
 // verdictOn gives nil while the causes are open.
@@ -68,10 +71,10 @@ func (m *matter) verdictOn(s sighting) *verdict {
 	if own != nil && !own.unsure {
 		return own
 	}
+	if m.known == nil {
+		m.known, m.tried = map[*suspects]*verdict{}, slices.DeleteFunc(slices.Clone(m.sightings), func(s sighting) bool { return s.verdicts == nil })
+	}
 	if _, done := m.known[s.read]; !done {
-		if m.known == nil {
-			m.known = map[*suspects]*verdict{}
-		}
 		m.known[s.read] = m.infer(s.read)
 	}
 	return m.known[s.read]
@@ -79,10 +82,9 @@ func (m *matter) verdictOn(s sighting) *verdict {
 
 // infer takes a verdict over from a tried node that read the same edits, or else from one that read more.
 func (m *matter) infer(read *suspects) (found *verdict) {
-	for _, tried := range m.sightings {
+	for _, tried := range m.tried {
 		v := tried.verdicts[tried.symptom]
 		switch sure := v != nil && !v.unsure; {
-		case tried.verdicts == nil:
 		case sure && tried.read == read:
 			return v
 		case sure && (found == nil || found.unsure) && includes(read.edits, v.edits) && includes(tried.read.edits, read.edits):
@@ -117,9 +119,9 @@ func (f *Fleet) matterOn(names []string, symptom Symptom) *matter {
 
 // Search plans the trials of a fleet. It is safe for concurrent use.
 type Search struct {
-	fleet   *Fleet
-	matters []*matter // the most important first
-	left    int
+	fleet        *Fleet
+	matters      []*matter // the most important first
+	left, rounds int       // trials that are left, and rounds that were made
 }
 
 // Search ends the adding of nodes, which took so many compiles. SeesOthers tells whether
@@ -131,7 +133,9 @@ func (f *Fleet) Search(compiles int, seesOthers func(node string) bool) *Search 
 	f.nameExporters()
 	s := &Search{fleet: f, left: max(leastTrials, compiles/compilesForATrial)}
 	for _, broken := range f.errors(report.Failed) {
-		s.matters = append(s.matters, f.matterOn(broken.Nodes, outcomeSymptom))
+		if broken.Full.Code != diag.OutOfTime { // each trial might take as long
+			s.matters = append(s.matters, f.matterOn(broken.Nodes, outcomeSymptom))
+		}
 	}
 	for _, symptom := range slices.Sorted(maps.Keys(f.faulty)) {
 		s.matters = append(s.matters, f.matterOn(sortedSet(f.faulty[symptom]), symptom))
@@ -173,9 +177,32 @@ func (f *Fleet) suspectOthers(seesOthers func(node string) bool) {
 func (s *Search) Next() map[string]*Assignment {
 	s.fleet.mu.Lock()
 	defer s.fleet.mu.Unlock()
-	open, chosen := map[*member][]Symptom{}, []*member{}
-	var pending [][]*member // for each matter
-	for _, m := range s.matters {
+	if s.rounds++; s.rounds > maxRounds {
+		return nil
+	}
+	waiting, open := s.survey()
+	round := map[string]*Assignment{}
+	for _, members := range waiting {
+		for members = unanswered(members, round); len(members) > 0; members = unanswered(members, round) {
+			// One that read most, and shows most, answers for most.
+			best := slices.MaxFunc(members, func(a, b *member) int {
+				return cmp.Or(len(a.read.edits)-len(b.read.edits), len(open[a])-len(open[b]))
+			})
+			wanted := trialsFor(len(best.read.edits))
+			if s.left < 2 || s.left < wanted && len(round) > 0 {
+				return round
+			}
+			given := &Assignment{open[best][:min(len(open[best]), maxAssigned)], min(wanted, s.left), best.read.edits}
+			round[best.name], best.verdicts, s.left = given, map[Symptom]*verdict{}, s.left-given.Trials
+		}
+	}
+	return round
+}
+
+// survey drops the matters that are settled. It returns the nodes on which each of the others is open, and the open symptoms of those.
+func (s *Search) survey() (waiting [][]*member, open map[*member][]Symptom) {
+	open = map[*member][]Symptom{}
+	s.matters = slices.DeleteFunc(s.matters, func(m *matter) bool {
 		var members []*member
 		m.known = nil
 		for _, seen := range m.sightings {
@@ -183,26 +210,18 @@ func (s *Search) Next() map[string]*Assignment {
 				members, open[seen.member] = append(members, seen.member), append(open[seen.member], seen.symptom)
 			}
 		}
-		pending = append(pending, members)
-	}
-	round := map[string]*Assignment{}
-	for _, members := range pending {
-		// Whoever is chosen may answer for the others, so they wait a round.
-		if members == nil || slices.ContainsFunc(chosen, func(m *member) bool { return slices.Contains(members, m) }) {
-			continue
-		}
-		best := slices.MaxFunc(members, func(a, b *member) int {
-			return cmp.Or(len(a.read.edits)-len(b.read.edits), len(open[a])-len(open[b]))
-		})
-		wanted := trialsFor(len(best.read.edits))
-		if s.left < 2 || s.left < wanted && len(chosen) > 0 {
-			break
-		}
-		symptoms := open[best]
-		round[best.name] = &Assignment{symptoms[:min(len(symptoms), maxAssigned)], min(wanted, s.left), best.read.edits}
-		best.verdicts, chosen, s.left = map[Symptom]*verdict{}, append(chosen, best), s.left-round[best.name].Trials
-	}
-	return round
+		waiting = append(waiting, members)
+		return members == nil
+	})
+	return waiting, open
+}
+
+// unanswered leaves out those of a matter's nodes for which one that is in the round may answer.
+func unanswered(members []*member, round map[string]*Assignment) []*member {
+	chosen := slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return round[m.name] == nil })
+	return slices.DeleteFunc(members, func(m *member) bool {
+		return slices.ContainsFunc(chosen, func(other *member) bool { return includes(other.read.edits, m.read.edits) })
+	})
 }
 
 // trialsFor is as many as a node may need: a few edits have only so many parts.
