@@ -17,9 +17,12 @@ import (
 // rules reads the section of that name, unless their check is left out.
 func (c *checkFlags) rules(call *command.Call) (rules []fleet.Rule, err error) {
 	config := call.Config
-	list := config.Section("rules")
-	if list == nil || slices.Contains(c.disabled, string(report.RuleCheck)) {
+	if slices.Contains(c.disabled, string(report.RuleCheck)) {
 		return nil, nil
+	}
+	list, err := config.Steering("rules")
+	if list == nil {
+		return nil, err
 	}
 	if list.Kind != yaml.SequenceNode {
 		return nil, config.ErrorAt(list, "rules: expected a list, each with a name and a query")

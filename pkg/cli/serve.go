@@ -46,7 +46,7 @@ func defineServe(f *command.Flags) command.Body {
 		if err := standIns(); err != nil {
 			return err
 		}
-		config.Log = logging.Logger(call.Stderr)
+		config.Log, how.config.LiveTrace = logging.Logger(call.Stderr), true
 		session, err := how.open(&config.Request, func(message string) { config.Log.Warn(message) })
 		if err != nil {
 			return err

@@ -41,6 +41,8 @@ type Config struct {
 	LongestCompile time.Duration
 	// TraceFile receives spans, as does the endpoint that the OTEL_* variables name.
 	TraceFile string
+	// LiveTrace is for a server: spans leave as they end, and never hold up a request.
+	LiveTrace bool
 	Product   string
 
 	// The rest are optional, and are called from any goroutine.
@@ -104,7 +106,7 @@ func (s *Session) connect(ctx context.Context) (pool *dispatch.Pool, traced bool
 		return s.pool, s.tracer != nil, nil
 	}
 	if s.tracer == nil {
-		if s.tracer, err = export.Open(ctx, export.Config{File: s.config.TraceFile, Product: s.config.Product, Warn: s.config.Log}); err != nil {
+		if s.tracer, err = export.Open(ctx, export.Config{File: s.config.TraceFile, Product: s.config.Product, Live: s.config.LiveTrace, Warn: s.config.Log}); err != nil {
 			return nil, false, err
 		}
 	}

@@ -56,7 +56,9 @@ func (p *planner) comparison(e *entity, operator string, subject, value any) cla
 		c = onColumn(e, f, operator, value)
 	}
 	if c.columns = []string{f.name}; c.test != nil && f.mayBeSecret() {
-		c.test = veiled(f, c.test, operator == "=" || operator == "null?")
+		// Only a "not" tells unknown from false.
+		telling := p.negated && (len(f.path) > 1 || f.hasIndex()) || operator == "~" && compilePattern(value.(string)).backtracks
+		c.test = veiled(f, c.test, operator == "=" || operator == "null?", telling)
 	}
 	return c
 }
@@ -123,10 +125,14 @@ func onParameter(operator, name, value string) clause {
 	if operator == "~" {
 		isName, isValue = compilePattern(name).matches, compilePattern(value).matches
 	}
+	telling := operator == "~" && compilePattern(value).backtracks // as for veiled
 	return clause{columns: []string{"parameters"}, test: func(_ *evaluation, r row) truth {
 		all, _ := r.get("parameters").(catalog.Hash)
 		return truthOf(slices.ContainsFunc(all, func(entry catalog.Entry) bool {
-			return isName(entry.Key) && isValue(serialized(entry.Value)) && isPublic(parameterField(entry.Key), r)
+			if !isName(entry.Key) || telling && !isPublic(parameterField(entry.Key), r) {
+				return false
+			}
+			return isValue(serialized(entry.Value)) && isPublic(parameterField(entry.Key), r)
 		}))
 	}}
 }

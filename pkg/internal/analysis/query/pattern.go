@@ -22,6 +22,8 @@ const maxBacktracking = 2 * time.Second
 type pattern struct {
 	matches func(text string) bool
 	literal string // which every match holds, or ""
+	// backtracks says that a match may run out of time.
+	backtracks bool
 }
 
 func compilePattern(source string) pattern {
@@ -32,14 +34,14 @@ func compilePattern(source string) pattern {
 		if err != nil {
 			t.invalid(string(err.(*syntax.Error).Code))
 		}
-		return pattern{linear.MatchString, longestLiteral(t.out.String())}
+		return pattern{matches: linear.MatchString, literal: longestLiteral(t.out.String())}
 	}
 	engine, err := regexp2.Compile(t.out.String())
 	if err != nil {
 		t.invalid("it is malformed")
 	}
 	engine.MatchTimeout = maxBacktracking
-	return pattern{matches: func(text string) bool {
+	return pattern{backtracks: true, matches: func(text string) bool {
 		found, err := engine.MatchString(text)
 		if err != nil { // which quotes the text
 			panic(diag.Errorf(diag.Limit, "the regular expression %q takes more than %v for one value", source, maxBacktracking))

@@ -123,13 +123,24 @@ func (f *field) shown(r row) any {
 
 // veiled makes a comparison false for a value with a secret. One that a mask cannot make true,
 // as with equality, may still hold for the rest of the value, such as another tag.
-func veiled(f *field, inner test, onTheRest bool) test {
+//
+// A comparison is telling if to make it on a secret could show more than true or false: it may run
+// out of time, or be unknown only where a key is missing. Such a one never takes the shortcut.
+func veiled(f *field, inner test, onTheRest, telling bool) test {
 	return func(e *evaluation, r row) truth {
-		result := inner(e, r)
-		if result == no || isPublic(f, r) {
-			return result
+		if !telling && inner(e, r) == no {
+			return no
+		} else if isPublic(f, r) {
+			return inner(e, r)
 		}
 		owner, isResource := r.(*resource)
-		return truthOf(onTheRest && isResource && result == yes && inner(e, owner.masked()) == yes)
+		if !isResource {
+			return no
+		}
+		masked := owner.masked()
+		if telling && isAbsent(f.of(masked)) {
+			return inner(e, masked) // a secret key is one that is missing
+		}
+		return truthOf(onTheRest && inner(e, r) == yes && inner(e, masked) == yes)
 	}
 }

@@ -32,8 +32,10 @@ var errNoAnswer = errors.New("the collector does not answer")
 
 // An exporter uploads spans in the background. A collector that is slow holds up the run, so that
 // no span is lost. One that takes nothing does so only until the patience is spent.
+// A live exporter holds up nothing, and drops what it has no room for.
 type exporter struct {
 	settings
+	live   bool
 	client otlptrace.Client
 	// absent says that the last try made no connection.
 	absent atomic.Bool
@@ -52,9 +54,9 @@ type exporter struct {
 	closing bool
 }
 
-func newExporter(wanted settings) (*exporter, error) {
+func newExporter(wanted settings, live bool) (*exporter, error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	e := &exporter{settings: wanted, cancel: cancel, done: make(chan struct{})}
+	e := &exporter{settings: wanted, live: live, cancel: cancel, done: make(chan struct{})}
 	e.client, e.changed = e.newClient(), sync.NewCond(&e.mu)
 	if err := e.client.Start(ctx); err != nil {
 		cancel()
@@ -98,7 +100,8 @@ func (e *exporter) patience() time.Duration {
 func (e *exporter) add(groups []*tracepb.ResourceSpans) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if !e.waitFor(func() bool { return e.unsent < maxWaiting }) {
+	hasRoom := func() bool { return e.unsent < maxWaiting }
+	if e.live && !hasRoom() || !e.waitFor(hasRoom) {
 		e.dropped += countSpans(groups)
 		e.err = cmp.Or(e.err, errNoAnswer)
 		return
@@ -171,6 +174,13 @@ func (e *exporter) take() []*tracepb.ResourceSpans {
 		batch, e.waiting[0] = append(batch, e.waiting[0]), nil
 	}
 	return batch
+}
+
+// losses returns how many spans have been dropped, and the first cause.
+func (e *exporter) losses() (dropped int, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.dropped, e.err
 }
 
 func (e *exporter) close() (dropped int, err error) {

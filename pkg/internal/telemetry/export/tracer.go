@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	"troupe/pkg/internal/telemetry"
 
@@ -25,7 +26,9 @@ type Config struct {
 	File string
 	// Product is the release of troupe.
 	Product string
-	// Warn, if set, is told of variables that are ignored.
+	// Live is for a server. Its spans leave within a second or so, and are dropped where they would hold it up.
+	Live bool
+	// Warn, if set, is told of variables that are ignored, and of the spans that a live tracer drops.
 	Warn func(string)
 }
 
@@ -44,6 +47,7 @@ type Summary struct {
 type Tracer struct {
 	tracer   trace.Tracer
 	exporter *exporter
+	stopLive func() // or nil
 
 	mu      sync.Mutex
 	file    *os.File
@@ -74,7 +78,7 @@ func Open(ctx context.Context, config Config) (*Tracer, error) {
 		t.writer = bufio.NewWriterSize(t.file, 64<<10)
 	}
 	if collector != nil {
-		t.exporter, t.summary.ExportErr = newExporter(*collector)
+		t.exporter, t.summary.ExportErr = newExporter(*collector, config.Live)
 	}
 	// Attributes that cannot be read are left out, and the rest still serve.
 	source, _ := resource.New(ctx, resource.WithAttributes(
@@ -86,7 +90,58 @@ func Open(ctx context.Context, config Config) (*Tracer, error) {
 		options = append(options, sdktrace.WithSampler(sdktrace.AlwaysSample()))
 	}
 	t.tracer = sdktrace.NewTracerProvider(options...).Tracer(telemetry.Scope)
+	if config.Live {
+		t.stopLive = t.keepFlushing(config.Warn)
+	}
 	return t, nil
+}
+
+const (
+	flushEvery = time.Second
+	warnEvery  = time.Minute
+)
+
+// keepFlushing does, for a tracer that may never be closed, what Close would.
+func (t *Tracer) keepFlushing(warn func(string)) (stop func()) {
+	if t.summary.ExportErr != nil {
+		warn(fmt.Sprintf("cannot send spans to the collector: %v", t.summary.ExportErr))
+	}
+	ticks, stopped := time.NewTicker(flushEvery), make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		defer ticks.Stop()
+		for told, next := 0, time.Now(); ; {
+			select {
+			case <-stopped:
+				return
+			case <-ticks.C:
+			}
+			if dropped, err := t.flush(); dropped > told && time.Now().After(next) {
+				warn(fmt.Sprintf("%d spans did not reach the collector: %v", dropped-told, err))
+				told, next = dropped, time.Now().Add(warnEvery)
+			}
+		}
+	})
+	return sync.OnceFunc(func() {
+		close(stopped)
+		running.Wait()
+	})
+}
+
+// flush returns what has not reached the collector so far.
+func (t *Tracer) flush() (dropped int, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.ended) > 0 {
+		t.flushOwn()
+	}
+	if t.writer != nil {
+		_ = t.writer.Flush() // the writer keeps its error for Close
+	}
+	if t.exporter == nil {
+		return 0, nil
+	}
+	return t.exporter.losses()
 }
 
 // StartBatch begins the span of a batch, below the span in ctx or else the one in TRACEPARENT.
@@ -182,6 +237,9 @@ func (t *Tracer) deliver(encoded []byte) (spans int, err error) {
 func (t *Tracer) Close() Summary {
 	if t == nil {
 		return Summary{}
+	}
+	if t.stopLive != nil {
+		t.stopLive()
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -21,6 +22,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 	collectorpb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/grpc"
 	protobuf "google.golang.org/protobuf/proto"
 )
@@ -159,6 +161,45 @@ func TestASlowCollectorLosesNoSpan(t *testing.T) {
 	t.Setenv("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "2")
 	if summary := traceNodes(t, Config{}, 3, 1); summary != (Summary{Spans: 10}) || c.spans.Load() != 10 || requests.Load() != 6 {
 		t.Errorf("the collector has %d spans from %d requests, and the summary is %+v", c.spans.Load(), requests.Load(), summary)
+	}
+}
+
+// The collector takes no request until the test ends, and has an hour for each.
+func TestALiveTracerNeitherWaitsNorGrows(t *testing.T) {
+	listen(t)
+	t.Setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "3600000")
+	warnings := make(chan string, 1)
+	tracer, err := Open(t.Context(), Config{Live: true, Warn: func(message string) { warnings <- message }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tracer.exporter.cancel()
+	defer tracer.stopLive()
+	for range 3 {
+		tracer.exporter.add([]*tracepb.ResourceSpans{{ScopeSpans: []*tracepb.ScopeSpans{{Spans: slices.Repeat([]*tracepb.Span{{}}, maxWaiting)}}}})
+	}
+	if got, want := <-warnings, fmt.Sprint(2*maxWaiting, " spans did not reach"); !strings.HasPrefix(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestALiveTracerHoldsNoSpanBack(t *testing.T) {
+	t.Setenv("OTEL_EXPORTER_OTLP_HEADERS", "team=ops")
+	c, listener, file := &collector{}, listen(t), filepath.Join(t.TempDir(), "trace")
+	go func() { _ = http.Serve(listener, c) }()
+	tracer, err := Open(t.Context(), Config{Live: true, File: file})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tracer.Close()
+	_, span := tracer.StartRequest(t.Context(), "request")
+	span.End()
+	for until := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		if text, _ := os.ReadFile(file); len(text) > 0 && c.spans.Load() == 1 {
+			return
+		} else if time.Now().After(until) {
+			t.Fatalf("the collector has %d spans, and the file %q", c.spans.Load(), text)
+		}
 	}
 }
 
