@@ -1,9 +1,11 @@
 package snapshot
 
 import (
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -44,17 +46,39 @@ func digestOf(fsys fs.FS, name string) (Digest, error) {
 	if knowing, ok := fsys.(DigestFS); ok {
 		return knowing.Digest(name)
 	}
+	sum := sha256.New()
+	if err := copyFile(sum, fsys, name); err != nil {
+		return Digest{}, err
+	}
+	return Digest(sum.Sum(nil)), nil
+}
+
+func copyFile(to io.Writer, fsys fs.FS, name string) error {
 	file, err := fsys.Open(name)
 	if err != nil {
-		return Digest{}, err
+		return err
 	}
 	defer file.Close()
-	hash := sha256.New()
 	// Most files are small, and io.Copy would allocate 32 KB for each.
-	if _, err := io.CopyBuffer(hash, struct{ io.Reader }{file}, make([]byte, 8<<10)); err != nil {
-		return Digest{}, err
+	_, err = io.CopyBuffer(to, struct{ io.Reader }{file}, make([]byte, 8<<10))
+	return err
+}
+
+// holdsBlob names a file of the blob's size as git would, which spares git unpacking the blob.
+func (s *Snapshot) holdsBlob(name string, blob *gitNode) (bool, error) {
+	sum := sha256.New()
+	if len(blob.object) == hex.EncodedLen(sha1.Size) {
+		sum = sha1.New()
 	}
-	return Digest(hash.Sum(nil)), nil
+	sum.Write(fmt.Appendf(nil, "blob %d\x00", blob.size))
+	fsys, inner, err := s.locate(path.Clean(name))
+	if err == nil {
+		err = copyFile(sum, fsys, inner)
+	}
+	if err != nil {
+		return false, pathError("read", name, err)
+	}
+	return hex.EncodeToString(sum.Sum(nil)) == blob.object, nil
 }
 
 // SameContent reports whether two regular files hold the same bytes. It reads them only where it must.
@@ -71,6 +95,10 @@ func SameContent(a *Snapshot, nameInA string, b *Snapshot, nameInB string) (bool
 		return true, nil
 	case first.Size() != second.Size():
 		return false, nil
+	case xInGit && !yInGit && x.conversion == nil:
+		return b.holdsBlob(nameInB, x)
+	case yInGit && !xInGit && y.conversion == nil:
+		return a.holdsBlob(nameInA, y)
 	}
 	one, errA := a.Digest(nameInA)
 	other, errB := b.Digest(nameInB)
