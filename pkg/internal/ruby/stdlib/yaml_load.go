@@ -8,6 +8,7 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/source"
 	"troupe/pkg/internal/timefmt"
 	"troupe/pkg/internal/yaml"
 )
@@ -127,9 +128,7 @@ func loadYAML(c call) value {
 		limits = yamlLimits(c, options, method == "load")
 	}
 	c.Budget.String(len(text))
-	var root *yaml.Value
-	var err error
-	c.Budget.Parsing(len(text), func() { root, err = yaml.Parse([]byte(text), limits) })
+	root, err := parseYAML(c.VM, text, limits)
 	if raiseYAML(c.VM, err); root != nil {
 		return newYAMLLoader(c.VM, options).convert(root)
 	}
@@ -137,6 +136,43 @@ func loadYAML(c call) value {
 		return fallback
 	}
 	return interp.False
+}
+
+// sharedYAML is a document that all compiles may load, with what it needs leave for.
+type sharedYAML struct {
+	root    *yaml.Value
+	classes []string
+	aliases bool
+}
+
+// minSharedYAML keeps out the scraps that code makes for one node.
+const minSharedYAML = 512
+
+var yamlDocuments = source.NewParser(12, func(text string) (document sharedYAML, err error) {
+	anything := yaml.Options{NoAliases: true, Permit: func(class string) bool {
+		if !slices.Contains(document.classes, class) {
+			document.classes = append(document.classes, class)
+		}
+		return true
+	}}
+	if document.root, err = yaml.Parse([]byte(text), anything); err != nil {
+		anything.NoAliases, document.aliases = false, true
+		document.root, err = yaml.Parse([]byte(text), anything)
+	}
+	return document, err
+})
+
+// parseYAML leaves a document that fails, or that the limits refuse, to a parse of its own, for the error.
+func parseYAML(vm *interp.VM, text string, limits yaml.Options) (root *yaml.Value, err error) {
+	if world, ok := vm.Embedder.(World); ok && len(text) >= minSharedYAML {
+		shared, err := yamlDocuments.ParseText(world.Files(), text)
+		refused := func(class string) bool { return limits.Permit != nil && !limits.Permit(class) }
+		if err == nil && (!shared.aliases || !limits.NoAliases) && !slices.ContainsFunc(shared.classes, refused) {
+			return shared.root, nil
+		}
+	}
+	vm.Budget.Parsing(len(text), func() { root, err = yaml.Parse([]byte(text), limits) })
+	return root, err
 }
 
 func newYAMLLoader(vm *interp.VM, options map[string]value) *yamlLoader {
