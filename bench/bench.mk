@@ -9,7 +9,7 @@ demo: build
 	cd dist/demo-change && ../../bin/dispatcher diff --from ../../examples/fleet
 
 bench: build
-	$(GO) run ./pkg/internal/dev/bench fleet $(BENCHFLAGS)
+	$(GO) run ./pkg/internal/dev/bench $(if $(SITE),site --site "$(SITE)",fleet) $(BENCHFLAGS)
 
 # Some of the modules' functions reach for the network, so the sweep runs without one.
 bench-sweep: build

@@ -138,6 +138,7 @@ func (r *run) entry(result *nodeResult, status report.Status) report.Entry {
 		Node: report.Node{
 			Name: result.name, Status: status, Engine: string(result.Engine), Worker: result.worker,
 			Resources: result.Resources, Milliseconds: float64(result.Elapsed/time.Microsecond) / 1000,
+			PuppetMilliseconds: float64(result.PuppetCPU/time.Microsecond) / 1000,
 		},
 		Compiles: result.Compiles, Err: result.Err, Declined: result.Declined, Warnings: result.Warnings,
 	}

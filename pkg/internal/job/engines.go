@@ -186,6 +186,7 @@ func (j *Job) askPuppet(ctx context.Context, side Side) (*engine.Result, error) 
 	if err != nil {
 		return nil, err
 	}
+	j.Outcome.PuppetCPU += answer.CPU
 	result := &engine.Result{Err: answer.Err, Warnings: answer.Warnings, Collected: answer.Collected, Placeholders: answer.StandInSecrets, Used: engine.HostUse{PuppetDB: answer.NoPuppetDB}}
 	if answer.Err != nil {
 		answer.Err.Source = sourceLine(side.Code, answer.Err.Pos)

@@ -98,6 +98,8 @@ type Outcome struct {
 	// Compiles counts the catalogs that were attempted; a hand-over to Puppet adds none.
 	Compiles int           `msgpack:"compiles"`
 	Elapsed  time.Duration `msgpack:"elapsed"`
+	// PuppetCPU is what real Puppet spent in its compiles.
+	PuppetCPU time.Duration `msgpack:"puppet_cpu,omitempty"`
 	// Detail is the work's own result.
 	Detail msgpack.RawMessage `msgpack:"detail,omitempty"`
 }

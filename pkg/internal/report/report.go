@@ -54,6 +54,8 @@ type Node struct {
 	Resources    int     `json:"resources"`
 	Milliseconds float64 `json:"ms"`
 	Error        *Error  `json:"error,omitempty"`
+	// PuppetMilliseconds is the CPU time of real Puppet, without the start of its process.
+	PuppetMilliseconds float64 `json:"puppet_cpu_ms,omitempty"`
 	// Synthetic says that the node's facts are made up.
 	Synthetic bool `json:"synthetic,omitempty"`
 	// Calls, Lookups and Costliest, the kind and name of the code with the most self time, are set by a trace.

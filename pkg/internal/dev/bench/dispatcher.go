@@ -32,7 +32,8 @@ type command struct {
 
 	cost     // of the whole runs
 	times    []float64
-	process  *exec.Cmd // nil between runs
+	reported []report.Node // by the latest whole run
+	process  *exec.Cmd     // nil between runs
 	stdout   bytes.Buffer
 	ended    chan error
 	unpaused time.Duration
@@ -125,7 +126,7 @@ func (c *command) account(exit error) error {
 	if runtime.GOOS == "darwin" {
 		megabytes /= 1024 // it counts bytes there
 	}
-	c.runs--
+	c.runs, c.reported = c.runs-1, summary.Nodes
 	c.cost = cost{
 		nodes: c.nodes + len(summary.Nodes), cpu: c.cpu + state.UserTime() + state.SystemTime(), wall: c.wall + c.unpaused,
 		megabytes: max(c.megabytes, megabytes), usual: median(c.times),

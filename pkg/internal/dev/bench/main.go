@@ -18,6 +18,7 @@ import (
 )
 
 const usage = `usage: bench fleet [flags]           measure the fleet
+       bench site --site FILE        measure the site that a troupe.yaml describes
        bench sweep [flags]           measure the sweep of the modules
        bench make-facts N OUT        write the facts of N nodes of the fleet
        bench make-sweep OUT [flags]  write the sweep's code and facts
@@ -34,6 +35,9 @@ var (
 	agents     = pflag.Int("agents", 10_000, "how many agents are served")
 	peerNodes  = pflag.Int("peer-nodes", 2*variety, "on how many nodes the peers are timed")
 	warmup     = pflag.Int("warmup", 500, "how many compiles warm Puppet Server up; 0 leaves it out")
+	siteFile   = pflag.String("site", "troupe.yaml", "the site's configuration file")
+	siteNodes  = pflag.Int("site-nodes", 16, "how many of its nodes Puppet compiles")
+	siteFrom   = pflag.String("site-from", "HEAD", "the old side of its diff")
 	every      = pflag.Int("every", 4, "sweep only one node in so many")
 )
 
@@ -57,6 +61,8 @@ func run(ctx context.Context, args []string) error {
 		return err
 	case is("fleet", 0):
 		return measure(ctx, maker, (*bench).fleet)
+	case is("site", 0):
+		return measure(ctx, maker, (*bench).site)
 	case is("sweep", 0):
 		return measure(ctx, maker, (*bench).sweep)
 	case is("make-facts", 2):

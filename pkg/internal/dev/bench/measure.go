@@ -11,6 +11,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/spf13/pflag"
+
 	"troupe/pkg/internal/dev/bench/synth"
 	"troupe/pkg/internal/dev/conformance"
 	"troupe/pkg/internal/job/realpuppet"
@@ -40,7 +42,7 @@ func measure(ctx context.Context, maker *synth.Fleet, steps func(*bench)) error 
 	if err != nil {
 		return fmt.Errorf("the peer is missing: %w", err)
 	}
-	if _, err := os.Stat(*modules); err != nil {
+	if _, err := os.Stat(*modules); err != nil && pflag.Arg(0) != "site" {
 		return fmt.Errorf("the public modules are missing; bench/README.md says how to install them: %w", err)
 	}
 	scratch, err := os.MkdirTemp("", "troupe-bench-")
@@ -123,6 +125,9 @@ func (c comparison) run() error {
 	}
 	var tally conformance.Tally
 	for _, file := range files {
+		if filepath.Ext(file.Name()) == ".exports" {
+			continue
+		}
 		node := nodeOf(file.Name())
 		want, wantErr := conformance.ReadAnswer(c.want, node)
 		got, gotErr := conformance.ReadAnswer(c.got, node)
