@@ -38,29 +38,30 @@ func (c *compiler) rational(n *syntax.Rational) expr {
 // message is an interpolated string.
 type message struct {
 	parts    []expr
-	size     int // a guess
 	line     int32
 	encoding Encoding
 }
 
+// usualParts is how many parts of a message are held on the stack.
+const usualParts = 12
+
 func (c *compiler) message(line syntax.Pos, nodes []syntax.Node) *message {
-	const guessedPart = 16
 	m := &message{parts: make([]expr, len(nodes)), line: int32(line), encoding: c.encoding}
 	for i, node := range nodes {
 		m.parts[i] = c.unbroken(node, c.readOnly)
-		if literal, ok := node.(*syntax.Str); ok {
-			m.size += len(literal.Value)
-		} else {
-			m.size += guessedPart
-		}
 	}
 	return m
 }
 
-// finish joins the parts, of which the first may have been evaluated.
+// finish joins the parts, of which the first may have been evaluated. As in Ruby, a part that is
+// a string is read only at the end, so a later part may still change it.
 func (m *message) finish(f *frame, evaluated []Value) *String {
-	s := &String{enc: m.encoding}
-	s.reserve(m.size)
+	type piece struct {
+		held *String
+		text string // if nothing is held
+	}
+	var room [usualParts]piece
+	vm, pieces, size := f.vm, room[:0], 0
 	for i, part := range m.parts {
 		var v Value
 		if i < len(evaluated) {
@@ -69,11 +70,29 @@ func (m *message) finish(f *frame, evaluated []Value) *String {
 			v = part(f)
 		}
 		f.line = m.line
-		f.vm.BreakSeal(v)
-		if first, ok := v.(*String); i == 0 && ok && first.enc != ASCII && len(m.parts) > 1 {
-			s.enc = first.enc // Ruby starts from a copy of the first part
+		vm.BreakSeal(v)
+		var next piece
+		if next.held, _ = v.(*String); next.held == nil {
+			next.text = vm.ToS(v)
+			size += len(next.text)
+		} else {
+			size += len(next.held.text)
 		}
-		f.vm.appendValue(s, v)
+		pieces = append(pieces, next)
+	}
+	s := &String{enc: m.encoding}
+	if len(pieces) > 1 && pieces[0].held != nil && pieces[0].held.enc != ASCII {
+		s.enc = pieces[0].held.enc // Ruby starts from a copy of the first part
+	}
+	if size < longText { // a long start is continued in place
+		s.reserve(size)
+	}
+	for _, p := range pieces {
+		if p.held != nil {
+			vm.appendValue(s, p.held)
+		} else {
+			vm.appendText(s, p.text)
+		}
 	}
 	return s
 }

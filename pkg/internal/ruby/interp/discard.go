@@ -22,16 +22,13 @@ func (c *Class) Discarding(names string) {
 	}
 }
 
-// maxDiscarded is how many parts of a message are held on the stack.
-const maxDiscarded = 12
-
 // onlyText returns the argument of a call that has nothing but one interpolated string.
 func onlyText(n *syntax.Call) (*syntax.Interp, bool) {
 	if len(n.Args) != 1 || !isPlainCall(n) {
 		return nil, false
 	}
 	text, ok := n.Args[0].(*syntax.Interp)
-	return text, ok && len(text.Parts) <= maxDiscarded
+	return text, ok && len(text.Parts) <= usualParts
 }
 
 // logCall compiles a call whose method may be a discarding one. Every part of its message is
@@ -48,7 +45,7 @@ func (c *compiler) logCall(site *callSite, recv expr, text *syntax.Interp) expr 
 		outer := vm.quoting
 		vm.quoting = true
 		defer func() { vm.quoting = outer }()
-		var held [maxDiscarded]Value
+		var held [usualParts]Value
 		for i, part := range message.parts {
 			if held[i] = part(f); !vm.printsUnnoticed(held[i]) {
 				message.finish(f, held[:i+1])

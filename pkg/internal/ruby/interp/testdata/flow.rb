@@ -195,3 +195,11 @@ begin; require 'some_gem'; rescue LoadError; raise 'install it'; end
 #=> raises RuntimeError
 [require('socket'), :ok].last
 #=> :ok
+a = +'a'; "#{a}#{a << 'x'}"
+#=> "axax"
+a = [1]; "#{a}#{a << 2}"
+#=> "[1][1, 2]"
+a = +'a'; "#{a}-#{a.clear}#{a = 'b'}"
+#=> "-b"
+def early = [1].each { |x| return(x > 0 ? (return :inner) : 2) }; early
+#=> :inner
