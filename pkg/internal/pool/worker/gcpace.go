@@ -40,10 +40,11 @@ func PaceGC(slots int) func() {
 	return pacer.collectIfDue
 }
 
-// allowed is how much garbage may gather. It grows with the code, since the cost of a collection does.
+// allowed is how much garbage may gather. It grows with the code, since the cost of a collection does,
+// but gives way again where the two together would pass three times the least.
 func (c *gcPacer) allowed(live uint64) uint64 {
 	least := c.least.Load()
-	return max(least, min(3*live, 2*least), live)
+	return max(least, min(3*live, 2*least, 3*least-min(live, 3*least)), live/2)
 }
 
 func (c *gcPacer) collectIfDue() {
@@ -56,8 +57,12 @@ func (c *gcPacer) collectIfDue() {
 	if allocated-c.counted < c.allowed(live) {
 		return
 	}
-	// GC would also wait for the sweep, which can go on beside the jobs.
-	go runtime.GC()
+	// Setting the pace waits for a collection that Go has begun, after which GC would start a second.
+	setPace()
+	if now, _, _ := heapFigures(); now == cycles {
+		// GC would also wait for the sweep, which can go on beside the jobs.
+		go runtime.GC()
+	}
 	for cycles == c.cycles {
 		time.Sleep(time.Millisecond)
 		cycles, allocated, _ = heapFigures()
@@ -67,10 +72,14 @@ func (c *gcPacer) collectIfDue() {
 
 // leaveRoom sets Go's own pace so that it only steps in during a large job, and does so again after the next collection.
 func leaveRoom(struct{}) {
+	setPace()
+	runtime.AddCleanup(new(*byte), leaveRoom, struct{}{})
+}
+
+func setPace() {
 	const smallHeap = 4 << 20 // Go counts from no less
 	_, _, live := heapFigures()
 	debug.SetGCPercent(int(140 * pacer.allowed(live) / max(live, smallHeap)))
-	runtime.AddCleanup(new(*byte), leaveRoom, struct{}{})
 }
 
 func heapFigures() (cycles, allocated, live uint64) {
