@@ -38,7 +38,8 @@ type compile struct {
 
 	storeConfigs bool
 	reusing      bool
-	repeated     int // statements
+	latest       *passage // that was repeated, or nil
+	repeated     int      // statements
 
 	// What is running.
 	record         *record // or nil: see reuse.go
@@ -169,6 +170,12 @@ func (c *compile) Resources() iter.Seq[function.Resource] {
 			}
 		}
 	}
+}
+
+func (c *compile) ResourceCount() int { return len(c.unheard().resources) }
+
+func (c *compile) DeclaredSince(count int, r function.Resource) bool {
+	return slices.Contains(c.unheard().resources[count:], r.(*resource))
 }
 
 func (c *compile) Stack() []diag.Pos {

@@ -44,7 +44,7 @@ const (
 type statement struct {
 	// known has the passages that start here. It branches on this statement's guards alone: where
 	// those of a later one fail, the passage ends, and that statement's own tree takes over.
-	known reuse.Tree[question, passage]
+	known reuse.Tree[question, *passage]
 	// futile counts the records in a row that came to nothing, and waited the runs since the last.
 	// Either may lose a count to another compile.
 	futile, waited atomic.Int32
@@ -144,7 +144,7 @@ func (b *reusedBlock) run(f *frame, from int) (result value.Value) {
 		var done int
 		var novel bool
 		recalled := !s.known.IsEmpty()
-		if recalled && s.known.WorthRecalling() {
+		if recalled {
 			done, novel, result = s.repeat(f, b.binds && i == 0)
 		}
 		switch {
@@ -166,11 +166,11 @@ func (s *statement) repeat(f *frame, binds bool) (done int, novel bool, result v
 	c := f.c
 	asking := true
 	defer reuse.Forgive(&asking)
-	p, novel := s.known.Recall(&c.program.store, f.ask)
+	p, novel := s.recall(f)
 	if p == nil {
 		return 0, novel, nil
 	}
-	var from extent
+	from := extent{guards: p.rows[0].guards}
 	for i := range p.rows {
 		r := &p.rows[i]
 		if !p.holds(f, from, r) {
@@ -186,6 +186,31 @@ func (s *statement) repeat(f *frame, binds bool) (done int, novel bool, result v
 	}
 	c.repeated += done
 	return done, false, result
+}
+
+// recall returns a passage whose first guards hold, or nil. Nodes tend to go the same way, and
+// a guess costs a few misses of the cache where the way through a tree costs a dozen.
+func (s *statement) recall(f *frame) (p *passage, novel bool) {
+	c := f.c
+	before := c.latest
+	if before != nil {
+		if p = before.next.Load(); p != nil && p.first == s && f.agrees(p.guards[:p.rows[0].guards]) {
+			s.known.Served()
+			c.latest = p
+			return p, false
+		}
+	}
+	if !s.known.WorthRecalling() {
+		return nil, false
+	}
+	found, novel := s.known.Recall(&c.program.store, f.ask)
+	if found == nil {
+		return nil, novel
+	}
+	if c.latest = *found; before != nil {
+		before.next.Store(*found)
+	}
+	return *found, false
 }
 
 // record runs statements from the first on, until one spoils the record. It returns how many ran.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"troupe/pkg/internal/budget"
@@ -15,8 +16,10 @@ import (
 // passage is what some statements in a row once asked and did. All compiles share it.
 // Their parts lie in common lists, since repeating them is bound by misses of the cache.
 type passage struct {
+	first     *statement
+	next      atomic.Pointer[passage] // the one that was last repeated after it, which is only a guess
 	rows      []row
-	guards    []reuse.Step[question] // the first row's are in the tree
+	guards    []reuse.Step[question]
 	assigned  []assignment
 	resources []keptResource
 }
@@ -53,7 +56,7 @@ type keptArrow struct {
 }
 
 func (p *passage) size() int {
-	return len(p.rows)*int(unsafe.Sizeof(row{})) + len(p.guards)*int(unsafe.Sizeof(p.guards[0])) +
+	return int(unsafe.Sizeof(*p)) + len(p.rows)*int(unsafe.Sizeof(row{})) + len(p.guards)*int(unsafe.Sizeof(p.guards[0])) +
 		len(p.assigned)*int(unsafe.Sizeof(assignment{})) + len(p.resources)*int(unsafe.Sizeof(keptResource{}))
 }
 
@@ -61,6 +64,7 @@ func (p *passage) size() int {
 // in which a later node repeats them, so the processor fetches them ahead.
 type shelves struct {
 	mu        sync.Mutex
+	passages  shelf[passage]
 	rows      shelf[row]
 	guards    shelf[reuse.Step[question]]
 	assigned  shelf[assignment]
@@ -88,7 +92,7 @@ func (s *shelf[T]) put(list []T) []T {
 }
 
 // put returns a passage's sealed rows for keeping.
-func (s *shelves) put(p *passage) passage {
+func (s *shelves) put(first *statement, p *passage) *passage {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	end := p.rows[len(p.rows)-1].extent
@@ -100,16 +104,26 @@ func (s *shelves) put(p *passage) passage {
 		}
 		k.params, k.names = s.params.put(k.params), s.names.put(k.names)
 	}
-	return passage{s.rows.put(p.rows), s.guards.put(p.guards[:end.guards]), s.assigned.put(p.assigned[:end.assigned]), s.resources.put(p.resources[:end.resources])}
+	return &s.passages.put([]passage{{
+		first: first, rows: s.rows.put(p.rows), guards: s.guards.put(p.guards[:end.guards]),
+		assigned: s.assigned.put(p.assigned[:end.assigned]), resources: s.resources.put(p.resources[:end.resources]),
+	}})[0]
+}
+
+func (f *frame) agrees(guards []reuse.Step[question]) bool {
+	for i := range guards {
+		if !reuse.Identical(guards[i].Answer, f.ask(&guards[i].Question)) {
+			return false
+		}
+	}
+	return true
 }
 
 // holds reports whether the statement would do as it did, and could not fail.
 func (p *passage) holds(f *frame, from extent, r *row) bool {
 	c := f.c
-	for i := from.guards; i < r.guards; i++ {
-		if guard := &p.guards[i]; !reuse.Identical(guard.Answer, f.ask(&guard.Question)) {
-			return false
-		}
+	if !f.agrees(p.guards[from.guards:r.guards]) {
+		return false
 	}
 	for i := from.assigned; i < r.assigned; i++ {
 		if a := &p.assigned[i]; f.vars[a.slot] != nil && !a.replaces {

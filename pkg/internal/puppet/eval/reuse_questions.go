@@ -32,6 +32,7 @@ const (
 	askEvaluated // whether a class has been
 	askResource  // the title of the one that goes by a name
 	askAttribute // of a resource
+	askDefaults  // in force for a type
 	askStack     // whether the calls that led to the body are these
 	askLogged    // whether LogOnce has seen a key
 	askEnvironment
@@ -108,6 +109,9 @@ func (f *frame) askWhole(q *question) value.Value {
 	case askVariable, askVisible:
 		return f.askByName(q)
 	case askQualified:
+		if s := about.scopeOfSlot(c); s != nil && s.base.vars[q.slot] != nil {
+			return s.base.vars[q.slot]
+		}
 		return c.findQualified(about.class, about.name)
 	case askGlobalIsTop:
 		return value.Bool(f.scope.global() == c.top)
@@ -131,6 +135,8 @@ func (f *frame) askWhole(q *question) value.Value {
 		if r := c.findNamed(about.class, about.name); r != nil {
 			return r.get(c.attr(about.attribute))
 		}
+	case askDefaults:
+		return f.scope.defaultsInForce(about.class)
 	case askStack:
 		return value.Bool(about.calls.is(c.calls[:c.callDepth]))
 	case askLogged:
@@ -146,6 +152,16 @@ func (f *frame) askWhole(q *question) value.Value {
 		return value.Bool(about.premise.Holds(c))
 	}
 	return unanswered
+}
+
+// scopeOfSlot returns the scope in which a qualified variable had its slot, or nil.
+func (about *subject) scopeOfSlot(c *compile) *scope {
+	if about.definition != nil {
+		if s := c.classScope(about.definition.name); s != nil && s.source == about.definition {
+			return s
+		}
+	}
+	return nil
 }
 
 func (f *frame) askByName(q *question) value.Value {
@@ -273,7 +289,13 @@ func (r *record) readQualified(class, name string) {
 		c.spoil()
 		return
 	}
-	r.ask(question{kind: askQualified}, subject{class: class, name: name})
+	q, about := question{kind: askQualified}, subject{class: class, name: name}
+	if s := c.classScopes[class]; s != nil && s.source != settingsClass {
+		if slot, known := s.base.layout.slot(name); known {
+			q.slot, about.definition = int32(slot), s.source
+		}
+	}
+	r.ask(q, about)
 }
 
 // askCatalog hears a question about the resources of a type.

@@ -23,7 +23,6 @@ type record struct {
 	copies     *reuse.Copier
 	guarded    map[question]bool
 
-	first     []reuse.Step[question] // the guards of the first statement
 	passage   passage
 	size      int
 	postponed bool
@@ -82,9 +81,9 @@ func (r *record) end(first *statement) {
 	r.reads.Close()
 	kept := false
 	if len(r.passage.rows) > 0 && !r.postponed {
-		kept = first.known.Keep(&c.program.store, c.files, r.first, func(copies *reuse.Copier) passage {
+		kept = first.known.Keep(&c.program.store, c.files, r.passage.guards[:r.passage.rows[0].guards], func(copies *reuse.Copier) *passage {
 			copies.Count(r.size)
-			return c.program.shelves.put(&r.passage)
+			return c.program.shelves.put(first, &r.passage)
 		})
 	}
 	first.noteAttempt(kept)
@@ -143,7 +142,6 @@ func (r *record) seal(result value.Value, valued bool) bool {
 }
 
 func (r *record) sealGuards() bool {
-	isFirst := len(r.passage.rows) == 0
 	for i := range r.heard {
 		h := &r.heard[i]
 		if left := maxElements; !r.hold(h.answer, &left) {
@@ -164,12 +162,7 @@ func (r *record) sealGuards() bool {
 		if q.kind == askSlot && q.about == nil && r.slots[q.slot] == givenSlot {
 			r.slots[q.slot] = assignedSlot
 		}
-		guard := reuse.Step[question]{Question: q, Answer: r.copies.Answer(h.answer)}
-		if isFirst {
-			r.first = append(r.first, guard)
-		} else {
-			r.passage.guards = append(r.passage.guards, guard)
-		}
+		r.passage.guards = append(r.passage.guards, reuse.Step[question]{Question: q, Answer: r.copies.Answer(h.answer)})
 	}
 	return true
 }

@@ -57,6 +57,22 @@ func (s *scope) Defaults(typeName string) iter.Seq[function.Attribute] {
 	}
 }
 
+func (s *scope) DefaultsInForce(typeName string) *value.Hash {
+	if r := s.base.c.record; r != nil && s == r.frame.scope {
+		r.ask(question{kind: askDefaults}, subject{class: typeName})
+		return s.defaultsInForce(typeName)
+	}
+	return s.unheard().defaultsInForce(typeName)
+}
+
+func (s *scope) defaultsInForce(typeName string) *value.Hash {
+	all := value.NewHash(0)
+	for _, p := range s.appendDefaults(nil, &resourceType{name: typeName}) {
+		all.PutField(p.name.String(), p.value)
+	}
+	return all
+}
+
 func (s *scope) Locals() *value.Hash {
 	locals := value.NewHash(0)
 	s.unheard().locals.addVariables(locals)

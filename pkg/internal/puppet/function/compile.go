@@ -70,6 +70,9 @@ type Compile interface {
 	Resource(typeName, title string) Resource
 	// Resources yields the catalog's resources so far, virtual ones too.
 	Resources() iter.Seq[Resource]
+	// ResourceCount is how many those are, and DeclaredSince whether r is not among the first so many.
+	ResourceCount() int
+	DeclaredSince(count int, r Resource) bool
 	// Classes lists the classes evaluated so far, and Tags the catalog's tags.
 	Classes() []string
 	Tags() []string
@@ -125,6 +128,8 @@ type Scope interface {
 	With(variables *value.Hash, body func())
 	// Defaults yields the resource defaults that this scope itself sets for a type, such as "File".
 	Defaults(typeName string) iter.Seq[Attribute]
+	// DefaultsInForce returns those that a resource would get if it were declared here.
+	DefaultsInForce(typeName string) *value.Hash
 	// Set assigns a variable, and fails if it has a value.
 	Set(name string, v value.Value)
 

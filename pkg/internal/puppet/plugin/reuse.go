@@ -114,6 +114,7 @@ func (s *session) recorded(known *outcomes, in inputs, own interp.Value, run fun
 		r := read{kind: readArgument, at: int32(i), wide: in.backend && i == 0 && len(in.args) > 2}
 		s.trace.add(r, s.ask(&r))
 	}
+	s.trace.depth = s.depth
 	s.vm.Isolate(own)
 	defer func() {
 		s.vm.Entangle()

@@ -25,7 +25,7 @@ func (s *session) vouch() {
 	}
 	for i, r := range s.trace.reads {
 		switch answer := s.trace.answers[i]; r.kind {
-		case readArgument, readKey, readWhole, readType, readResource, readAttribute, readCaller, readEnvironment, readStack, warnOnce:
+		case readArgument, readKey, readWhole, readType, readResource, readAttribute, readDefaults, readCaller, readEnvironment, readStack, warnOnce:
 		case readIvar:
 			if strings.Contains(r.name, "_") && s.trace.scope.Visible(r.name) == nil {
 				premises = append(premises, speltPlainly(r.name))

@@ -60,6 +60,8 @@ func (s *session) answer(r read, calling bool) value.Value {
 			return attributeOf(found, attribute)
 		}
 		return unanswered
+	case readDefaults:
+		return s.trace.scope.DefaultsInForce(r.name)
 	case readCaller:
 		return value.String(nameOf(s.trace.scope.Resource()))
 	case readEnvironment:

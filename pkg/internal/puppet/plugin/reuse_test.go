@@ -64,6 +64,10 @@ var reuseBodies = []string{
 	`scope.function_create_resources(['notify', { 'maybe' => { 'message' => x } }]) unless scope.findresource('Notify[maybe]'); 1`,
 	`scope.function_create_resources(['notify', { 'maybe' => {} }]) if x == 1; 1`,
 	`scope.function_create_resources(['notify', { scope['title'] + scope['round'].to_s => {} }]); scope['c'].inspect`,
+	`[x, y, 'set'].map { |t| scope.findresource('Notify', t.to_s) ? 0 : (scope.function_create_resources(['notify', { t.to_s => {} }]); 1) }`,
+	`scope.function_create_resources(['exec', { 'once' => {} }]) unless scope.findresource('Exec[once]'); scope.findresource('Exec[by default]').nil?`,
+	`scope.call_function('declares', []) if x == 1; 1`,
+	`begin; scope.call_function('declares', []); 1; rescue Exception; 2; end`,
 	`begin; scope.function_create_resources(['notify', { 'maybe' => {} }]); 1; rescue Exception; 2; end`,
 	`scope.function_create_resources(['class', { 'm' => {} }]) if x == 1 && scope['round'] == 1; 1`,
 }
@@ -77,6 +81,7 @@ if $facts['c'] == 2 { m::flag() }
 if $facts['c'] == false { inline_template('<%% def helper; end %%>') }
 if $facts['c'] == 'a' { m::patch() }
 if $facts['c'] != 2 { notify { "titled ${facts['pairing'] %% 2}": name => 'set', message => $facts['b'] } }
+if $facts['b'] == 1 { Exec { alias => 'by default' } }
 $own = [[$facts['a']], [$facts['a']], { 'k' => $facts['b'] }]
 $inputs = [[$a, $b], [$a, $a], [$own[0], $own[0]], [$own[0], $own[1]], [$own[2], $b]][$facts['pairing']]
 each([1, 2]) |$round| { m::caller { "call ${round}": round => $round, inputs => $inputs } }
@@ -106,10 +111,11 @@ func openReuse(t testing.TB, call, body string, noReuse bool) *engine.Environmen
 			"dispatch(:f) { scope_param; param 'Any', :x; param 'Any', :y }\n" + method + "\n" + body + "\nend\nend",
 		"modules/m/lib/puppet/parser/functions/old.rb": top +
 			"Puppet::Parser::Functions.newfunction(:old, type: :rvalue) do |(x, y)|\nscope = self\n" + body + "\nend",
-		"modules/m/lib/puppet/parser/functions/inner.rb": "Puppet::Parser::Functions.newfunction(:inner, type: :rvalue) { |args| [args, self['c']].inspect }",
-		"modules/m/lib/puppet/functions/m/top.rb":        "Puppet::Functions.create_function(:'m::top') { def top(y) = [y, closure_scope['c']].inspect }",
-		"modules/m/lib/puppet/functions/m/flag.rb":       "Flag = 1\nPuppet::Functions.create_function(:'m::flag') { def flag = 1 }",
-		"modules/m/lib/puppet/functions/m/patch.rb":      "class String; def added = 1; end\nPuppet::Functions.create_function(:'m::patch') { def patch = 1 }",
+		"modules/m/lib/puppet/parser/functions/inner.rb":    "Puppet::Parser::Functions.newfunction(:inner, type: :rvalue) { |args| [args, self['c']].inspect }",
+		"modules/m/lib/puppet/parser/functions/declares.rb": "Puppet::Parser::Functions.newfunction(:declares) { |_| function_create_resources(['notify', { 'maybe' => {} }]) }",
+		"modules/m/lib/puppet/functions/m/top.rb":           "Puppet::Functions.create_function(:'m::top') { def top(y) = [y, closure_scope['c']].inspect }",
+		"modules/m/lib/puppet/functions/m/flag.rb":          "Flag = 1\nPuppet::Functions.create_function(:'m::flag') { def flag = 1 }",
+		"modules/m/lib/puppet/functions/m/patch.rb":         "class String; def added = 1; end\nPuppet::Functions.create_function(:'m::patch') { def patch = 1 }",
 	})
 }
 

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"slices"
+	"strings"
 
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/reuse"
@@ -40,6 +41,7 @@ const (
 	readType        // whether there is such a resource type
 	readResource    // the title of the resource that goes by "Type[name"
 	readAttribute   // of a resource; the name is the attribute's, a zero and "Type[title"
+	readDefaults    // those in force for a type
 	readCaller      // "Type[title" of the scope's resource
 	readEnvironment // a variable of the host's
 	readStack       // the places of the calls in Puppet code
@@ -91,7 +93,7 @@ type trace struct {
 	inputs
 	reads   []read
 	answers []value.Value
-	// declarations can only end a trace: were a later answer to differ, they could not be undone.
+	// declarations are repeated after all the reads: were a later answer to differ, they could not be undone.
 	declarations []declaration
 	cached       []cacheEntry
 	filled       []filledFile
@@ -101,9 +103,12 @@ type trace struct {
 
 	crossed, writes int  // the border's counts, when recording began
 	vouching        bool // the questions that it follows are wanted, and not just their answers
-	consulting      bool
-	novel           bool // it left the tree by an answer that no call gave there before
-	strayed         bool // the call has a scope that is the top one on some nodes only
+	depth           int  // the session's, within the call
+	resources       int  // how many there were before its declarations
+
+	consulting bool
+	novel      bool // it left the tree by an answer that no call gave there before
+	strayed    bool // the call has a scope that is the top one on some nodes only
 }
 
 func (t *trace) start(in inputs) {
@@ -167,7 +172,9 @@ func (s *session) note(scope function.Scope, r read, answer value.Value) {
 	t := &s.trace
 	r.top = scope != t.scope
 	switch {
-	case r.top && (scope != s.compile.TopScope() || t.strayed || r.kind == readIvar), len(t.reads) == maxReads, len(t.declarations) > 0:
+	case r.top && (scope != s.compile.TopScope() || t.strayed || r.kind == readIvar), len(t.reads) >= maxReads:
+		s.vm.Entangle()
+	case len(t.declarations) > 0 && !s.isUnmoved(r):
 		s.vm.Entangle()
 	case slices.Contains(t.reads, r):
 	case r.opens(answer) && s.known(answer) != nil: // Ruby has it by another way, and has kept what it read
@@ -175,6 +182,22 @@ func (s *session) note(scope function.Scope, r read, answer value.Value) {
 	default:
 		t.add(r, answer)
 	}
+}
+
+// isUnmoved reports whether a read may be made before the trace's declarations, as a later call will make it.
+func (s *session) isUnmoved(r read) bool {
+	t := &s.trace
+	switch r.kind {
+	case readIvar, readVariable, readVisible, readKey, readWhole, readCaller, readAttribute, readDefaults:
+		return true
+	case readResource:
+		// Under the same defaults the declared resources get the same names, and so do not answer to this one.
+		typeName, _, _ := strings.Cut(r.name, "[")
+		s.consult(readDefaults, value.Capitalize(typeName))
+		found := s.resourceNamed(r.name)
+		return found == nil || !s.compile.DeclaredSince(t.resources, found)
+	}
+	return slices.Contains(t.reads, r)
 }
 
 // noteInside records a read within hash, if that is an answer which was opened. It counts for
@@ -211,8 +234,11 @@ func (s *session) noteCall(scope function.Scope, name string, callee function.Fu
 	t := &s.trace
 	switch conduct := function.ConductOf(callee, args); {
 	case !s.vm.Isolated(), conduct == function.Pure:
-	// Where Ruby could rescue a failure, it has to run.
-	case conduct == function.Declaring && scope == t.scope && !s.vm.Guarded():
+	// Where Ruby could rescue a failure, it has to run. Each call into Ruby has a Rescue that only passes it on.
+	case conduct == function.Declaring && scope == t.scope && s.vm.Guards() == s.depth-t.depth:
+		if len(t.declarations) == 0 {
+			t.resources = s.compile.ResourceCount()
+		}
 		t.declarations = append(t.declarations, declaration{name, value.Clone(value.NewArray(args...))})
 	default:
 		s.vm.Entangle()

@@ -81,11 +81,16 @@ func (t *Tree[Q, R]) RecallFor(s *Store, node string, ask func(*Q) value.Value) 
 			return nil, !s.deadEnds.AgainFrom(deadEnd{&at.Answer, digest(answer)}, node)
 		}
 	}
-	// This and WorthRecording may lose a count to another compile, which changes no result.
+	t.Served()
+	return &p.result, false
+}
+
+// Served counts a use of one of the tree's results. This and WorthRecording may lose a count
+// to another compile, which changes no result.
+func (t *Tree[Q, R]) Served() {
 	if debt := t.debt.Load(); debt > 0 {
 		t.debt.Store(max(min(debt, maxDebt)-2, 0))
 	}
-	return &p.result, false
 }
 
 // WorthRecalling is false as long as a tree seldom has a result, for work that costs little more than its questions.

@@ -28,8 +28,8 @@ func (vm *VM) Apart(work func()) {
 	vm.isolated = isolated
 }
 
-// Guarded reports whether the isolated code may get to see an exception that is raised now.
-func (vm *VM) Guarded() bool { return vm.attempts > vm.outer }
+// Guards counts the places within the isolated code that would see an exception that is raised now. Each Rescue is one.
+func (vm *VM) Guards() int { return vm.attempts - vm.outer }
 
 // Isolated reports whether, since Isolate, no code has used a variable or constant that
 // outlives it, defined or loaded anything, or asked which of two equal collections it has.
