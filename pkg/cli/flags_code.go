@@ -28,7 +28,7 @@ func defineCode(f *command.Flags, c *code.Options) {
 	command.Choice(f, &c.Eyaml, "eyaml", "decrypt secrets, or put stand-ins in their place", code.Decrypt, code.Placeholder)
 	f.StringVar(&c.EyamlPrivateKey, "eyaml-private-key", "", "use this `FILE` of the worker's in place of the key that hiera.yaml names")
 	f.StringVar(&c.EyamlPublicKey, "eyaml-public-key", "", "the `FILE` with that key's certificate")
-	f.BoolVar(&c.NoReuse, "no-reuse", false, "run every template and Ruby function, even with inputs seen before")
+	f.BoolVar(&c.NoReuse, "no-reuse", false, "run every statement, template and Ruby function, even with inputs seen before")
 	f.Mark(command.ReadsPath, "code", "basemodulepath", "hiera-config", "eyaml-private-key", "eyaml-public-key")
 	f.Mark(command.ReadsPath|command.PathList, "basemodulepath", "environmentpath")
 	f.Mark(command.Privileged, "eyaml-private-key", "eyaml-public-key")

@@ -17,7 +17,7 @@ import (
 	"troupe/pkg/internal/source"
 )
 
-var programs = flag.Int("programs", 10, "how many random programs TestReusedStatementsChangeNothing tries")
+var programs = flag.Int("programs", 8, "how many random programs TestReusedStatementsChangeNothing tries")
 
 // Random programs are made of these. ‹E› is an expression, ‹B› a block, ‹V› a new variable and ‹R› an earlier one, ‹T› a title
 // that nothing else has, and ‹S› one that something may have. A word between « and » is one of those that | divides.
@@ -118,8 +118,8 @@ func randomProgram(seed uint64) files {
 			notify { ['start', 'end']: } stage { 'early': } $own = [[$a]]
 			if $b == 1 { $maybe = 1 }
 			if $way == 0 { class { 'm::one': p => $a, q => undef } include m::two }
-			node 'in.block' { $ofnode = $b include m::two, m::one }
-			node 'in.lambda' { with($a) |$late| { include m::other, m::one, m::two } }
+			node /in.block/ { $ofnode = $b include m::two, m::one }
+			node /in.lambda/ { with($a) |$late| { include m::other, m::one, m::two } }
 			node default { if $way != 0 { class { 'm::two': stage => ['early', undef][$way % 2] } m::includes() } }`,
 		"hiera.yaml":                      "{version: 5, hierarchy: [{name: n, path: '%{facts.b}.yaml'}]}",
 		"data/1.yaml":                     "{key: [1], 'm::one::p': [3]}",
@@ -180,7 +180,7 @@ func randomNode(seed uint64) *Node {
 	if r.IntN(4) == 0 {
 		facts.PutField("odd-name", some())
 	}
-	return &Node{Name: []string{"in.block", "in.lambda", "other"}[r.IntN(3)], Facts: facts}
+	return &Node{Name: fmt.Sprint([]string{"in.block", "in.lambda", "other"}[r.IntN(3)], seed), Facts: facts}
 }
 
 // seededHost differs between nodes, but not between two compiles of one.
@@ -214,7 +214,7 @@ func allOf(t *testing.T, environment *Environment, seed uint64) (all string, res
 }
 
 func TestReusedStatementsChangeNothing(t *testing.T) {
-	const nodes, workers = 24, 2
+	const nodes, workers = 32, 2
 	var mu sync.Mutex
 	var compiled, reused int
 	for program := range uint64(*programs) {

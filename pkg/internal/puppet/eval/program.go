@@ -82,7 +82,7 @@ func (t *texts) text(text string) string { return string(t.value(value.String(te
 // NewProgram returns the program of an environment. It reads nothing yet.
 func NewProgram(s *settings.Settings, services Services) *Program {
 	p := &Program{settings: s, loader: loader.New(s), services: services}
-	p.store = reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements, MaxBranches: maxBranches, LongestShared: 64 << 10}
+	p.store = reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements, MaxBranches: maxBranches, LongestShared: 64 << 10, Wary: true}
 	p.texts.store = &p.store
 	return p
 }

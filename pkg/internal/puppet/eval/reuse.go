@@ -33,7 +33,7 @@ import (
 //     statement. Other reads of files, which a diff needs, are effects: see source.Recorder.
 
 const (
-	maxRemembered = 32 << 20 // bytes in all the trees of a program's statements
+	maxRemembered = 16 << 20 // bytes in all the trees of a program's statements
 	maxElements   = 400      // of a value: a larger one costs about as much to compare as to use
 	maxBranches   = 1024     // about as many as a defined type has titles in a fleet
 	// Reuse ends at half the limit of depth, so that a statement never passes where it would have hit that.
@@ -48,7 +48,9 @@ type statement struct {
 	// futile counts the records in a row that came to nothing, and waited the runs since the last.
 	// Either may lose a count to another compile.
 	futile, waited atomic.Int32
-	code           expr
+	// nodes counts the first few that ran it, and node is the hash of the latest one's name.
+	nodes, node atomic.Uint32
+	code        expr
 }
 
 // reusedBlock is a row of statements in a class or a defined type.
@@ -94,13 +96,16 @@ func bindRecorded(f *frame) value.Value {
 	return value.Undef
 }
 
-// isDue is asked before a statement runs. It is false the first time, which for a single node is
-// the only one, and then for longer after each record that came to nothing.
-func (s *statement) isDue() bool {
-	const longest = 9
-	futile := s.futile.Load()
-	wait := int32(1)<<min(futile, longest) - 1
-	if s.waited.Add(1) <= max(wait, 1) {
+// isDue is asked before a statement runs. It is false until the third node, as much code is one role's
+// own, and then for longer after each record that came to nothing.
+func (s *statement) isDue(c *compile) bool {
+	const enoughNodes, longest = 3, 9
+	if s.nodes.Load() < enoughNodes {
+		if node := hashName(c.node.Name); s.node.Swap(node) == node || s.nodes.Add(1) < enoughNodes {
+			return false
+		}
+	}
+	if s.waited.Add(1) < 1<<min(s.futile.Load(), longest) {
 		return false
 	}
 	s.waited.Store(0)
@@ -110,7 +115,6 @@ func (s *statement) isDue() bool {
 func (s *statement) noteAttempt(kept bool) {
 	if kept {
 		s.futile.Store(0)
-		s.waited.Store(1)
 	} else {
 		s.futile.Add(1)
 	}
@@ -150,7 +154,7 @@ func (b *reusedBlock) run(f *frame, from int) (result value.Value) {
 		switch {
 		case done > 0:
 			i += done
-		case (!recalled || s.known.WorthRecording(store)) && !novel && s.isDue() && !store.Full():
+		case (!recalled || s.known.WorthRecording(store)) && !novel && s.isDue(c) && !store.Full():
 			done, result = b.record(f, i)
 			i += done
 		default:
@@ -203,7 +207,7 @@ func (s *statement) recall(f *frame) (p *passage, novel bool) {
 	if !s.known.WorthRecalling() {
 		return nil, false
 	}
-	found, novel := s.known.Recall(&c.program.store, f.ask)
+	found, novel := s.known.RecallFor(&c.program.store, c.node.Name, f.ask)
 	if found == nil {
 		return nil, novel
 	}

@@ -34,6 +34,8 @@ type Store struct {
 	MaxBranches int
 	// LongestShared is the length up to which its trees hold one copy of each string.
 	LongestShared int
+	// Wary keeps an answer novel until it comes a third time, for work that costs several times as much to record as to do.
+	Wary bool
 
 	size     atomic.Int64
 	texts    source.Table[value.String, value.Value] // the common ones stay in the cache, and compare by their addresses
@@ -44,6 +46,13 @@ type Store struct {
 type deadEnd struct {
 	at     *value.Value // the step's own answer
 	answer uint64
+}
+
+func (s *Store) isNovel(end deadEnd, node string) bool {
+	if !s.deadEnds.AgainFrom(end, node) {
+		return true
+	}
+	return s.Wary && !s.deadEnds.AgainFrom(deadEnd{end.at, ^end.answer}, node)
 }
 
 // Copier returns one for values that must be copied before Keep. End with its Discard.

@@ -78,7 +78,7 @@ func (t *Tree[Q, R]) RecallFor(s *Store, node string, ask func(*Q) value.Value) 
 		if answer := ask(&at.Question); Identical(at.Answer, answer) {
 			i++
 		} else if p, i = at.branch(answer), 0; p == nil {
-			return nil, !s.deadEnds.AgainFrom(deadEnd{&at.Answer, digest(answer)}, node)
+			return nil, s.isNovel(deadEnd{&at.Answer, digest(answer)}, node)
 		}
 	}
 	t.Served()

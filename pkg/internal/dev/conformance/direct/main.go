@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"runtime/pprof"
 	"sync/atomic"
@@ -41,7 +43,8 @@ var (
 	warnings   = pflag.Bool("warnings", false, "print the warnings")
 	causes     = pflag.Int("causes", 25, "how many causes to print")
 	lines      = pflag.Int("lines", 6, "how many lines of each cause's example to print")
-	noReuse    = pflag.Bool("no-reuse", false, "run every template and Ruby function, even with inputs seen before")
+	noReuse    = pflag.Bool("no-reuse", false, "run every statement, template and Ruby function, even with inputs seen before")
+	shuffle    = pflag.Uint64("shuffle", 0, "unless 0, the seed of a random order of the nodes")
 	jobs       = pflag.Int("jobs", 1, "compiles at once")
 	rounds     = pflag.Int("rounds", 1, "compile the fleet so many times, and print the cost of each round")
 	timeout    = pflag.Duration("timeout", 20*time.Second, "for each node")
@@ -133,6 +136,9 @@ func load(fleet conformance.Fleet) ([]*inventory.Node, error) {
 			nodes = append(nodes, node)
 		}
 		index++
+	}
+	if *shuffle != 0 {
+		rand.New(rand.NewPCG(*shuffle, 0)).Shuffle(len(nodes), reflect.Swapper(nodes))
 	}
 	return nodes, nil
 }
