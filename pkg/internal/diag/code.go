@@ -32,6 +32,8 @@ const (
 	UnknownClass     Code = "unknown-class"
 	UnknownType      Code = "unknown-type" // of resources or of data
 	UnknownVariable  Code = "unknown-variable"
+	UnknownParameter Code = "unknown-parameter" // Subject is DEFINITION::PARAMETER
+	UnknownResource  Code = "unknown-resource"  // of a relationship; Subject is the reference
 )
 
 // The code is at odds with a value.

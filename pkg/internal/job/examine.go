@@ -41,8 +41,8 @@ func examineNode(ctx context.Context, job *Job) error {
 	if request.Brief {
 		job.Outcome.AbsentFacts = nil
 	}
-	if request.Brief && job.metSecret() && job.Outcome.Err != nil && job.Outcome.Declined == nil {
-		job.Outcome.Err = gaps.Wordless(job.Outcome.Err)
+	if request.Brief && job.metSecret() && job.Outcome.Err != nil && job.Outcome.Err.Kind == diag.Compile {
+		job.Outcome.Err, trail.Wordless = gaps.Wordless(job.Outcome.Err), true
 	}
 	job.Detail = trail
 	return nil

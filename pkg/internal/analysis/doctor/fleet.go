@@ -180,7 +180,7 @@ func (x *index) classKeys() (keys []string) {
 
 var (
 	namesClasses = regexp.MustCompile(`(?i)class|role|profile`)
-	notInNames   = regexp.MustCompile(`[^a-z0-9_-]+`)
+	notInNames   = regexp.MustCompile(`[^a-z0-9-]+`)
 )
 
 func roleNode(role string) string {
@@ -254,16 +254,16 @@ func (d *doctor) nodesFromIncludes() (found bool) {
 	return found
 }
 
-// roleClasses returns the glob that finds the most classes that look like roles, with those and the mend that puts them on the path.
-func (x *index) roleClasses() (glob string, classes []string, mends []Mend) {
+// classesOfKind returns the glob that finds the most classes that are named as a kind, such as "role", with those and the mend that puts them on the path.
+func (x *index) classesOfKind(kind string) (glob string, classes []string, mends []Mend) {
 	for _, folder := range slices.Concat(x.modulePath(), x.strayFolders()) {
 		for _, module := range x.folders(folder) {
 			name := path.Base(module)
-			globs := []string{name + "::role::*", name + "::roles::*"}
-			if strings.Contains(name, "role") && !x.exists(module+"/manifests/roles") && !x.exists(module+"/manifests/role") {
+			globs := []string{name + "::" + kind + "::*", name + "::" + kind + "s::*"}
+			hasFolder := x.exists(module+"/manifests/"+kind) || x.exists(module+"/manifests/"+kind+"s")
+			if strings.Contains(name, kind) && !hasFolder {
 				globs = []string{name + "::*"}
-			} else if x.exists(module+"/metadata.json") && !strings.Contains(name, "role") && !strings.Contains(name, "profile") ||
-				!x.exists(module+"/manifests/roles") && !x.exists(module+"/manifests/role") {
+			} else if !hasFolder || x.isPublished(module) {
 				continue
 			}
 			for _, candidate := range globs {
@@ -279,10 +279,33 @@ func (x *index) roleClasses() (glob string, classes []string, mends []Mend) {
 	return glob, classes, mends
 }
 
+// mainDeclares reports whether the main manifest declares any class.
+func (x *index) mainDeclares() (found bool) {
+	declares := func(name string) bool {
+		return slices.Contains([]string{"class", "include", "contain", "require", "hiera_include"}, name)
+	}
+	for _, file := range x.mainManifests() {
+		walk(x.tree(file), func(node syntax.Node) {
+			switch node := node.(type) {
+			case *syntax.Call:
+				found = found || declares(literalText(node.Func))
+			case *syntax.MethodCall:
+				found = found || declares(node.Name)
+			case *syntax.Resource:
+				found = found || declares(literalText(node.Type))
+			}
+		})
+	}
+	return found
+}
+
 // nodesFromRoles makes a node of each role class, unless most have a block already. Named are the blocks' nodes.
 func (d *doctor) nodesFromRoles(named []string) []Mend {
 	x := d.index
-	glob, classes, mends := x.roleClasses()
+	glob, classes, mends := x.classesOfKind("role")
+	if len(classes) == 0 && len(named) == 0 && !x.mainDeclares() { // a classifier assigns the profiles
+		glob, classes, mends = x.classesOfKind("profile")
+	}
 	if len(classes) == 0 {
 		return nil
 	}

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"troupe/pkg/internal/analysis/gaps"
 	"troupe/pkg/internal/diag"
@@ -72,7 +71,7 @@ func (d *doctor) suspects(p *patient) (all []suspect) {
 			continue
 		case gap.Kind == gaps.Fact && !d.index.mayBeFact(gap.Path):
 			continue
-		case made == nil && score < probable && d.isCleared(gap):
+		case made == nil && score == 0 && d.isCleared(gap):
 			continue
 		case made != nil && pathToMark(made, marks) != nil:
 			if gap.Kind != gaps.Call {
@@ -113,43 +112,6 @@ func (d *doctor) suspects(p *patient) (all []suspect) {
 func (d *doctor) isCleared(gap gaps.Gap) bool {
 	const enough = 2
 	return gap.Kind == gaps.Fact && d.missed[nameOf(gap)] || d.inVain[nameOf(gap)] >= enough
-}
-
-// undefGuilt scores a key that came to undef, as most do harmlessly: the code around the failure must name it.
-func (d *doctor) undefGuilt(gap gaps.Gap, result *Result) int {
-	const before, after = 4, 12
-	failure := result.Err
-	if failure.Code != "" && failure.Subject != diag.GotUndef || len(result.Marks) > 0 || !d.mayAddData() {
-		return 0
-	}
-	if refuser := parameterOf(failure); refuser.File == gap.Pos.File && refuser.Line == gap.Pos.Line {
-		return certain
-	}
-	// Its variable is named after it, or is the one that its line sets.
-	names := regexp.QuoteMeta(lastWord(gap.Path[0]))
-	if set := setsVariable.FindStringSubmatch(d.index.line(gap.Pos)); set != nil {
-		names += "|" + set[1]
-	}
-	variable := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[$@][{\w:]*\b(` + names + `)\b`) })
-	score := 0
-	for _, note := range slices.Concat([]diag.Note{{Pos: failure.Pos}}, failure.Notes, failure.Stack[:min(1, len(failure.Stack))]) {
-		place := note.Pos
-		if place.File != gap.Pos.File && !strings.Contains(d.index.text(place.File), gap.Path[0]) && isManifest(place.File) {
-			continue
-		} else if variable().MatchString(d.index.line(place)) {
-			score = max(score, 3*probable)
-		} else if variable().MatchString(d.index.lines(place.File, max(place.Line-before, 1), place.Line+after)) && (place.File != gap.Pos.File || gap.Pos.Line < place.Line-before) {
-			score = max(score, probable+possible)
-		}
-	}
-	return score
-}
-
-var setsVariable = regexp.MustCompile(`\$(\w+)\s*=\s*(lookup|hiera\w*)\(`)
-
-// mayAddData reports whether an overlay's data would leave the healthy nodes alone. It renames Hiera's global file.
-func (d *doctor) mayAddData() bool {
-	return len(d.healthy) == 0 || len(d.index.mentioning("settings::hiera_config")) == 0
 }
 
 // mayBeFact rules out the variables that the code itself sets, or keeps to itself.
@@ -218,7 +180,7 @@ func (d *doctor) nearness(gap gaps.Gap, failure *diag.Error) (score int) {
 	word := regexp.MustCompile(`\b` + regexp.QuoteMeta(lastWord(nameOf(gap))) + `\b`)
 	for _, place := range placesOf(failure) {
 		score = max(score, distance(place))
-		if word.MatchString(d.index.line(place)) {
+		if word.MatchString(d.index.line(place)) || gap.Pos.File == place.File && d.index.feeds(gap.Pos, place) {
 			named = 35
 		}
 	}
@@ -226,6 +188,42 @@ func (d *doctor) nearness(gap gaps.Gap, failure *diag.Error) (score int) {
 		score = max(score, distance(call.Pos)/2)
 	}
 	return score + named
+}
+
+var (
+	variableUse = regexp.MustCompile(`[$@]\{?\$?(?:\w*::)*(\w+)`)
+	variableSet = regexp.MustCompile(`\$(\w+)\s*=[^=~>]`)
+)
+
+// variablesIn lists the last words of the variables that some code or a template names.
+func variablesIn(text string) (names []string) {
+	for _, found := range variableUse.FindAllStringSubmatch(text, -1) {
+		names = append(names, found[1])
+	}
+	return names
+}
+
+func variableSetIn(line string) string {
+	if found := variableSet.FindStringSubmatch(line); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
+// feeds reports whether the variable that one line sets reaches a later line of its file, through any others.
+func (x *index) feeds(from, to diag.Pos) bool {
+	fed := []string{variableSetIn(x.line(from))}
+	if fed[0] == "" || from.Line >= to.Line {
+		return false
+	}
+	reads := false
+	for line := range strings.Lines(x.lines(from.File, from.Line+1, to.Line)) {
+		reads = slices.ContainsFunc(variablesIn(line), func(name string) bool { return slices.Contains(fed, name) })
+		if reads {
+			fed = append(fed, variableSetIn(line))
+		}
+	}
+	return reads
 }
 
 // trialsFor lists the values that a gap might want: by the type that was asked for, by the code's uses, and then any.
@@ -258,12 +256,12 @@ func (d *doctor) trialsFor(p *patient, gap gaps.Gap, failure *diag.Error) (trial
 		values = slices.Insert(values, 0, learnt)
 	}
 	for _, place := range placesOf(failure) {
-		if after := afterWord(d.index.line(place), lastWord(nameOf(gap))); strings.HasPrefix(after, "[0]") || strings.HasPrefix(after, ".first") {
+		if parsesText.MatchString(d.index.line(place)) {
+			values = append(values, value.String("{}"))
+		} else if after := afterWord(d.index.line(place), lastWord(nameOf(gap))); strings.HasPrefix(after, "[0]") || strings.HasPrefix(after, ".first") {
 			values = append(values, value.NewArray(text))
 		} else if strings.HasPrefix(after, "[") || strings.HasPrefix(after, ".keys") || strings.HasPrefix(after, ".each") {
 			values = append(values, empty)
-		} else if parsesText.MatchString(d.index.line(place)) {
-			values = append(values, value.String("{}"))
 		}
 	}
 	values = append(values, text, empty, none, value.Int(1), value.NewArray(text), value.String("1"), value.Bool(false), value.String("192.0.2.1"),

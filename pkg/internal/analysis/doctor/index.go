@@ -151,6 +151,12 @@ func (x *index) isModule(folder string) bool {
 	return slices.ContainsFunc([]string{"manifests", "metadata.json", "lib/puppet", "functions", "types"}, func(name string) bool { return x.exists(path.Join(folder, name)) })
 }
 
+// isPublished tells the modules that anyone may use from the site's own.
+func (x *index) isPublished(module string) bool {
+	name := path.Base(module)
+	return x.exists(module+"/metadata.json") && !strings.Contains(name, "role") && !strings.Contains(name, "profile")
+}
+
 // hasModule does not count a folder that is empty, as that of a submodule may be.
 func (x *index) hasModule(name string) bool {
 	return slices.ContainsFunc(x.modulePath(), func(folder string) bool {

@@ -1,15 +1,16 @@
 package doctor
 
+// Whether a trial has helped, and whom else its remedy is given to.
+
 import (
 	"cmp"
 	"slices"
+
 	"troupe/pkg/internal/analysis/gaps"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/report"
 )
-
-// Whether a trial has helped, and whom else its remedy is given to.
 
 // judge takes a compile's result in. Known is the length of shared that it was made with.
 func (d *doctor) judge(p *patient, result *Result, known int) {
@@ -82,17 +83,23 @@ func (d *doctor) keep(p *patient, t *trial) {
 	if t.explains != nil && p.best.Err == nil && p.sound == nil {
 		sound := p.state
 		p.sound = &sound
-	} else if q := d.inquiries[p.planned]; t.explains == nil && q != nil && q.remedy == nil {
+	} else if q := d.inquiries[p.planned]; t.explains == nil && t.facts == nil && q != nil && q.remedy == nil {
 		q.remedy = t
 	}
 	if t.file == "" && (t.guess == nil || t.guess.kind != gaps.Key) {
+		t.failure = p.best.failure()
 		p.cures = append(slices.DeleteFunc(slices.Clone(p.cures), func(o Obstacle) bool {
 			return o.Kind == t.Kind && (o.Name == t.Name || o.Kind == System)
 		}), t.Obstacle)
 	}
+	if t.file != "" {
+		d.lastFile[innermost(p.best.Err)] = t.file
+	}
 	switch g := t.guess; {
 	case t.system != "":
 		p.system = t.system
+	case t.facts != nil:
+		p.facts = merged(p.facts, t.facts)
 	case t.folder != "" && len(d.banned) == 0 && !slices.Contains(d.folders, t.folder):
 		d.folders = append(d.folders, t.folder)
 	case t.setup && !d.inForce(t.Mends):

@@ -1,11 +1,10 @@
 package doctor
 
-// Modules that the module path lacks: where the repository has them, and empty ones where it has not.
+// Modules that the module path lacks, and where else they may be.
 
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,9 +16,6 @@ import (
 	"troupe/pkg/internal/input/code"
 	"troupe/pkg/internal/input/puppetfile"
 	"troupe/pkg/internal/paths"
-	"troupe/pkg/internal/puppet/restype"
-	"troupe/pkg/internal/puppet/syntax"
-	"troupe/pkg/internal/puppet/types"
 )
 
 // absentModule returns the module that would hold what a failure does not know, if that is not on the path; or "".
@@ -87,7 +83,10 @@ func (d *doctor) moduleRemedies(p *patient) (trials []*trial) {
 		}
 	}
 	for _, folder := range d.packaged() {
-		if name := path.Base(folder); !x.hasModule(name) && (name == module || hasPlugin(paths.Exists, folder, module)) {
+		// Many authors use the same names, so without a Puppetfile's word only Puppet's own modules will do.
+		name := path.Base(folder)
+		if (name == module || hasPlugin(paths.Exists, folder, module)) && !x.hasModule(name) && ownerOf(folder) == "puppetlabs" &&
+			!slices.ContainsFunc(d.setup, func(m Mend) bool { return m.Flag == "module" && m.Key == name }) {
 			o := obstacleOf(Module, name, failure, Mend{Flag: "module", Key: name, Value: folder})
 			o.Message += ": there is no module '" + name + "' on the module path"
 			o.Advice = packagedAdvice
@@ -95,8 +94,7 @@ func (d *doctor) moduleRemedies(p *patient) (trials []*trial) {
 		}
 	}
 	if name := strings.TrimPrefix(failure.Subject, "::"); failure.Code != diag.UnknownFunction && d.mayHollow() && !strings.HasSuffix(name, "::") {
-		file, text := x.hollow(name, failure.Code == diag.UnknownClass)
-		o := obstacleOf(Module, name, failure, Mend{Flag: "stand-in-file", Key: path.Join(d.hollowFolder(), module, file), Value: text})
+		o := obstacleOf(Module, name, failure, d.hollowMend(name, failure.Code == diag.UnknownClass))
 		o.Message += ": there is no module '" + module + "' on the module path"
 		o.Advice = "this empty stand-in declares nothing, and hides the real one: delete it once you have the module"
 		trials = append(trials, setupTrial(o))
@@ -122,16 +120,22 @@ func (d *doctor) packaged() (modules []string) {
 	return modules
 }
 
+// ownerOf returns the author of a module on this machine, or "".
+func ownerOf(folder string) string {
+	var metadata struct{ Name string }
+	text, _ := os.ReadFile(path.Join(folder, "metadata.json"))
+	if json.Unmarshal(text, &metadata) != nil {
+		return ""
+	}
+	owner, _, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(metadata.Name, "/", "-")), "-")
+	return owner
+}
+
 // packagedCopy returns the folder in which this machine has a Puppetfile's module, or "". Another author's of that name is none.
 func (d *doctor) packagedCopy(module puppetfile.Module) string {
 	for _, folder := range d.given.Packaged {
-		var metadata struct{ Name string }
-		text, _ := os.ReadFile(path.Join(folder, module.Name, "metadata.json"))
-		if json.Unmarshal(text, &metadata) != nil {
-			continue
-		}
-		owner, _, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(metadata.Name, "/", "-")), "-")
-		if strings.EqualFold(owner, module.Owner) || module.Kind == puppetfile.Git && strings.Contains(strings.ToLower(module.Source), owner) {
+		owner, source := ownerOf(path.Join(folder, module.Name)), strings.ToLower(module.Source)
+		if owner != "" && (strings.EqualFold(owner, module.Owner) || module.Kind == puppetfile.Git && strings.HasSuffix(strings.TrimSuffix(source, ".git"), owner+"-"+module.Name)) {
 			return path.Join(folder, module.Name)
 		}
 	}
@@ -152,107 +156,4 @@ func (d *doctor) findModules() {
 		}
 		d.prescribe(o)
 	}
-}
-
-// mayHollow reports whether stand-ins for modules are worth having. With most of the Puppetfile missing they are not.
-func (d *doctor) mayHollow() bool {
-	const few = 3
-	skipped := 0
-	for _, mend := range d.setup {
-		if mend.Flag == "module" && mend.Value == "skip" {
-			skipped++
-		}
-	}
-	return skipped <= few || d.index.hasModule("stdlib") && !d.isHollow("stdlib")
-}
-
-func (d *doctor) hollowFolder() string {
-	for _, folder := range slices.Backward(d.index.modulePath()) {
-		if paths.Within(d.site.Options.Code, folder) {
-			return d.index.shown(folder)
-		}
-	}
-	return "modules"
-}
-
-func (d *doctor) isHollow(module string) bool {
-	return slices.ContainsFunc(d.setup, func(m Mend) bool {
-		return m.Flag == "stand-in-file" && strings.HasPrefix(m.Key, path.Join(d.hollowFolder(), module)+"/") && isManifest(m.Key)
-	})
-}
-
-// hollow writes a definition that takes all that the code gives it, has all that the code reads of it, and does nothing.
-func (x *index) hollow(name string, isClass bool) (file, text string) {
-	parameters, variables, declared := map[string]bool{}, map[string]bool{}, false
-	take := func(attributes []*syntax.Attribute) {
-		for _, attribute := range attributes {
-			parameters[attribute.Name] = true
-		}
-	}
-	isNamed := func(node syntax.Node) bool {
-		written := literalText(node)
-		if typeName, ok := node.(*syntax.TypeName); ok {
-			written = typeName.Value
-		}
-		return strings.EqualFold(strings.TrimPrefix(written, "::"), name)
-	}
-	for _, manifest := range x.allManifests() {
-		if !strings.Contains(strings.ToLower(x.text(manifest)), name) {
-			continue
-		}
-		walk(x.tree(manifest), func(node syntax.Node) {
-			switch node := node.(type) {
-			case *syntax.Resource:
-				for _, body := range node.Bodies {
-					if isNamed(node.Type) && !isClass || isClass && literalText(node.Type) == "class" && isNamed(body.Title) {
-						take(body.Attributes)
-						declared = true
-					}
-				}
-			case *syntax.ResourceDefaults:
-				if isNamed(node.Type) {
-					take(node.Attributes)
-					declared = true
-				}
-			case *syntax.Collect:
-				if isNamed(node.Type) {
-					take(node.Attributes)
-					declared = true
-				}
-			case *syntax.Call:
-				declared = declared || len(node.Args) > 0 && isNamed(node.Args[0]) && strings.Contains(literalText(node.Func), "resource")
-			case *syntax.Variable:
-				if leaf, inside := strings.CutPrefix(strings.TrimPrefix(node.Name, "::"), name+"::"); inside && !strings.Contains(leaf, "::") {
-					variables[leaf] = true
-				}
-			}
-		})
-	}
-	_, inner, qualified := strings.Cut(name, "::")
-	inner = strings.ReplaceAll(inner, "::", "/")
-	switch {
-	case !isClass && !declared && qualified:
-		words := strings.Split(name, "::")
-		for i, word := range words {
-			words[i] = strings.ToUpper(word[:min(1, len(word))]) + word[min(1, len(word)):]
-		}
-		return "types/" + inner + ".pp", "type " + strings.Join(words, "::") + " = Any\n"
-	case !qualified:
-		inner = "init"
-	}
-	text = "define " + name + " (\n"
-	if isClass {
-		text = "class " + name + " (\n"
-	}
-	maps.Copy(parameters, variables)
-	for _, parameter := range slices.Sorted(maps.Keys(parameters)) {
-		switch {
-		case parameter == "*" || parameter == "name" || parameter == "title" || restype.IsMetaparameter(parameter):
-		case variables[parameter]:
-			text += fmt.Sprintf("  $%s = '%s',\n", parameter, types.ExampleTexts(name + "::" + parameter)[0])
-		default:
-			text += fmt.Sprintf("  $%s = undef,\n", parameter)
-		}
-	}
-	return "manifests/" + inner + ".pp", text + ") {}\n"
 }

@@ -37,6 +37,8 @@ type Obstacle struct {
 	Pos                         diag.Pos
 	Mends                       []Mend
 	Nodes                       []string // none stands for all that fail
+
+	failure string // that it mended, as Result.failure gives it
 }
 
 // withoutWords say what a failure is due to, where its own message was not worth a second compile.
@@ -112,9 +114,19 @@ func (d *doctor) conclude() *Outcome {
 		outcome.Obstacles[at].Nodes = append(outcome.Obstacles[at].Nodes, node)
 	}
 	used := map[string]bool{}
+	cures := map[string]Obstacle{}
 	for _, p := range d.patients {
 		for _, cure := range p.cures {
 			add(cure, cure.Kind+cure.Name, p.name)
+			cures[cure.failure] = cure
+		}
+	}
+	// Those that came later got the remedy without asking.
+	for _, p := range d.patients {
+		if first := d.asIs[p.name].failure(); first != "" && first != p.best.failure() {
+			if cure, known := cures[first]; known && cure.Kind != System {
+				add(cure, cure.Kind+cure.Name, p.name)
+			}
 		}
 	}
 	for _, p := range d.patients {
@@ -193,7 +205,7 @@ func (d *doctor) nodeMends() (mends []Mend) {
 				mends = append(mends, nodeMend(name, own))
 			}
 			if certname, _, _ := strings.Cut(name, "@"); p.data.Len() > 0 {
-				mends = append(mends, Mend{Flag: NodeData, Key: certname, Value: types.ExampleJSON(p.data)})
+				mends = append(mends, Mend{Flag: NodeData, Key: certname, Value: types.ExampleJSON(nested(p.data))})
 			}
 		}
 	}

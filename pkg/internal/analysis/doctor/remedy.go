@@ -11,6 +11,8 @@ import (
 	"troupe/pkg/internal/analysis/gaps"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/redact"
 )
@@ -33,12 +35,13 @@ func (d *doctor) remedies(p *patient) []*trial {
 	case failure.Kind == diag.Input, failure.Kind == diag.Limit, failure.Kind == diag.Internal:
 		return nil
 	}
-	outside := slices.Concat(d.moduleRemedies(p), d.fileRemedies(p), d.hostRemedies(p))
+	outside := slices.Concat(d.moduleRemedies(p), d.hollowRemedies(p.best.Err), d.fileRemedies(p), d.hostRemedies(p))
 	if failure.Kind != diag.Compile {
 		return outside
 	}
 	likely, unlikely := d.guesses(p)
-	likely = append(likely, d.readerStub(p)...)
+	likely = append(d.properName(p), likely...)
+	likely = slices.Insert(append(likely, d.readerStub(p)...), min(len(likely), 2), d.blankTrials(p)...)
 	systems := d.otherSystems(p)
 	if failure.Code == diag.UnknownVariable && d.index.mayBeUnset(failure) || strings.Contains(d.index.rubyOf(failure), ":strict") {
 		outside = append(d.olderPuppet(failure), outside...)
@@ -49,6 +52,18 @@ func (d *doctor) remedies(p *patient) []*trial {
 		return slices.Concat(systems, outside, likely, unlikely)
 	}
 	return slices.Concat(outside, likely[:min(len(likely), maxTrials/2)], systems, unlikely)
+}
+
+// properName serves a node that is named after a class with an underscore, which no host's name may have.
+func (d *doctor) properName(p *patient) []*trial {
+	name, _, _ := strings.Cut(p.name, "@")
+	if failure := p.best.Err; !d.given.MadeUp || !strings.Contains(name, "_") || failure.Code != diag.WrongType || failure.Subject != "" {
+		return nil
+	}
+	facts := with(nil, []string{"facts"}, parse(string(inventory.NameFacts(strings.ReplaceAll(name, "_", "-")))))
+	o := obstacleOf(Fact, "fqdn", p.best.Err, nodeMend(p.name, facts))
+	o.Advice = "a host's name has no underscore"
+	return []*trial{{Obstacle: o, facts: facts}}
 }
 
 func (d *doctor) olderPuppet(failure *diag.Error) []*trial {
@@ -90,14 +105,24 @@ func (d *doctor) fileRemedies(p *patient) []*trial {
 		return nil
 	}
 	trials := d.fileTrial(gap.Path[0], failure)
-	// A function that is given a name, and fails for want of that file in a folder of its own, is a store of secrets.
-	if call := p.best.failedCall(); call != nil && trials != nil {
-		name, _, _ := strings.Cut(call.Arguments, ", ")
-		if folder, named := strings.CutSuffix(gap.Path[0], path.Join("/", name)); named && name != "" && folder != "" {
+	// One line of code that misses file after file reads a store of secrets: the folder that has them all.
+	if earlier := d.lastFile[innermost(failure)]; earlier != "" && trials != nil {
+		folder := path.Dir(earlier)
+		for !paths.Within(folder, gap.Path[0]) {
+			folder = path.Dir(folder)
+		}
+		if !slices.ContainsFunc(append(d.index.modules(), d.site.Options.Code), func(code string) bool { return paths.Within(folder, code) }) && path.Dir(folder) != "/" {
 			trials[0].folder = folder
 		}
 	}
 	return trials
+}
+
+func innermost(failure *diag.Error) (place diag.Pos) {
+	if places := placesOf(failure); len(places) > 0 {
+		return places[len(places)-1]
+	}
+	return place
 }
 
 var puppetFunction = regexp.MustCompile(`/(\w+)/functions/([\w/]+)\.pp$`)

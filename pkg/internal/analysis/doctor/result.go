@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
 	"troupe/pkg/internal/analysis/gaps"
 	"troupe/pkg/internal/diag"
 )

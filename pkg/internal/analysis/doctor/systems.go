@@ -4,7 +4,6 @@ package doctor
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,8 +55,7 @@ func (x *index) ownTexts() (texts []string) {
 	}
 	published := map[string]bool{}
 	for _, module := range x.modules() {
-		name := path.Base(module)
-		published[module] = x.exists(module+"/metadata.json") && !strings.Contains(name, "role") && !strings.Contains(name, "profile")
+		published[module] = x.isPublished(module)
 	}
 	for _, file := range x.allManifests() {
 		if module, _, _ := strings.Cut(file, "/manifests/"); !published[module] {

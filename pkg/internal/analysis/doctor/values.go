@@ -1,14 +1,15 @@
 package doctor
 
+// Values by their paths.
+
 import (
 	"slices"
 	"strings"
+
 	"troupe/pkg/internal/puppet/decode"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 )
-
-// Values by their paths.
 
 func factName(path []string) string { return strings.TrimPrefix(strings.Join(path, "."), "facts.") }
 

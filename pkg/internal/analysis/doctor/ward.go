@@ -39,11 +39,12 @@ type ward struct {
 	revisions map[string]int
 	// files are made up, as are all that the code misses in folders.
 	files, folders []string
-	facts          *value.Hash     // an amendment of every patient
-	shared         [][]string      // the paths that were set in it, in order
-	missed         map[string]bool // the facts that a patient which compiles does without
-	inVain         map[string]int  // how often a fact was tried on mere suspicion
-	learnt         *value.Hash     // the facts that have helped any node
+	lastFile       map[diag.Pos]string // that each line of code has failed for
+	facts          *value.Hash         // an amendment of every patient
+	shared         [][]string          // the paths that were set in it, in order
+	missed         map[string]bool     // the facts that a patient which compiles does without
+	inVain         map[string]int      // how often a fact was tried on mere suspicion
+	learnt         *value.Hash         // the facts that have helped any node
 }
 
 // patient is a node that failed.
@@ -59,7 +60,7 @@ type patient struct {
 	next        *trial
 	trials      []*trial
 	planned     string // the failure that trials are for
-	tried       int
+	tried       []*trial
 	seen        map[string]bool // failures, and causes that were tried
 }
 
@@ -88,6 +89,8 @@ type trial struct {
 	system string
 	// A file is made up. If that helps, so are the others in its folder, if it has one.
 	file, folder string
+	// facts amend the patient alone.
+	facts *value.Hash
 	// A guess sets a value in the facts or in a made-up key.
 	guess *guess
 	// explains are the made-up keys that it should make needless.
@@ -98,13 +101,19 @@ type guess struct {
 	kind  gaps.Kind
 	path  []string
 	value value.Value // for an undef key, undef leaves it to the type
+	also  []string    // more undef keys
 	own   bool        // it is no fact for other nodes
+}
+
+func (t *trial) isSameGuess(other *trial) bool {
+	a, b := t.guess, other.guess
+	return a != nil && b != nil && a.kind == b.kind && slices.Equal(a.path, b.path) && types.ExampleJSON(a.value) == types.ExampleJSON(b.value)
 }
 
 // register makes patients of the nodes that are not healthy, in an order whose beginning is a fair sample.
 func (d *doctor) register(outdated bool) {
 	d.inquiries, d.keys, d.revisions, d.missed = map[string]*inquiry{}, map[string]string{}, map[string]int{}, map[string]bool{}
-	d.inVain = map[string]int{}
+	d.inVain, d.lastFile = map[string]int{}, map[diag.Pos]string{}
 	byBlock := map[string]*patient{}
 	for _, name := range slices.Sorted(maps.Keys(d.asIs)) {
 		result, block := d.asIs[name], d.fleet.bodies[name]
@@ -249,7 +258,7 @@ func (d *doctor) visit(ctx context.Context, turn []*patient, brief bool) (map[st
 	for _, p := range turn {
 		system, facts, data := p.system, merged(d.facts, p.facts), p.data
 		if t := p.next; t != nil {
-			system = cmp.Or(t.system, system)
+			system, facts = cmp.Or(t.system, system), merged(facts, t.facts)
 			if t.file != "" {
 				visit.Files = append(visit.Files, t.file)
 			}
@@ -259,6 +268,9 @@ func (d *doctor) visit(ctx context.Context, turn []*patient, brief bool) (map[st
 				facts = with(facts, g.path, g.value)
 			case g.kind == gaps.Undef:
 				data = with(data, g.path, g.value)
+				for _, key := range g.also {
+					data = with(data, []string{key}, g.value)
+				}
 			default:
 				visit.Trials[p.name] = map[string]string{g.path[0]: d.keyWith(g)}
 			}
@@ -280,7 +292,7 @@ func (d *doctor) visit(ctx context.Context, turn []*patient, brief bool) (map[st
 		case err != nil:
 		case result == nil:
 			return nil, fmt.Errorf("the node %s is gone from the fleet", p.name)
-		case result.Err != nil && strings.TrimSpace(result.Err.Message) == "":
+		case result.Wordless:
 			failure := *result.Err
 			failure.Message, result.Err = wordless, &failure
 			if failure.Code == diag.WrongType {
@@ -322,7 +334,7 @@ func (d *doctor) advance(p *patient) {
 			p.waitsFor = q
 			return
 		}
-		p.planned, p.tried, p.trials = failure, 0, nil
+		p.planned, p.tried, p.trials = failure, nil, nil
 		if q.remedy != nil {
 			p.trials = append(p.trials, q.remedy)
 		}
@@ -333,10 +345,9 @@ func (d *doctor) advance(p *patient) {
 			q.scout = p
 		}
 	}
-	for len(p.trials) > 0 && p.tried < maxTrials && p.next == nil {
-		if t := p.trials[0]; d.isOpen(p, t) {
-			p.next = t
-			p.tried++
+	for len(p.trials) > 0 && len(p.tried) < maxTrials && p.next == nil {
+		if t := p.trials[0]; d.isOpen(p, t) && !slices.ContainsFunc(p.tried, t.isSameGuess) {
+			p.next, p.tried = t, append(p.tried, t)
 		}
 		p.trials = p.trials[1:]
 	}

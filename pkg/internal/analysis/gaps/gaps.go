@@ -74,6 +74,8 @@ type Trail struct {
 	Marks  []string `msgpack:"marks,omitempty" redact:"safe"`
 	Got    string   `msgpack:"got,omitempty" redact:"safe"`
 	Wanted string   `msgpack:"wanted,omitempty" redact:"safe"`
+	// Wordless says that the error is without its words: see Request.Brief.
+	Wordless bool `msgpack:"wordless,omitempty"`
 	// Whole and Outline are digests of the catalog's resources: with their parameters, and without.
 	Whole   uint64 `msgpack:"whole,omitempty"`
 	Outline uint64 `msgpack:"outline,omitempty"`
@@ -212,9 +214,9 @@ func (r *Recorder) read(text string, kind Kind, name string) value.Value {
 	return made
 }
 
-// Undef implements function.Gaps. A key with dots gets no stand-in, which would hide its siblings.
+// Undef implements function.Gaps.
 func (r *Recorder) Undef(key string, wanted func() []value.Type, at diag.Pos) value.Value {
-	if !r.request.MakeUp || strings.Contains(key, ".") {
+	if !r.request.MakeUp {
 		return nil
 	}
 	r.note(Undef, at, key)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"troupe/pkg/internal/paths"
@@ -49,11 +50,15 @@ func (o *Opener) mountFolders(m *mounter, code string) error {
 		if _, replaces := own[at]; replaces {
 			option = "--to-mount"
 		}
+		differs := folderAt(o.StandIns.ToMounts, path.Clean(at)) != ""
+		if filepath.IsLocal(at) && !differs {
+			at = path.Join(code, at)
+		}
 		if !path.IsAbs(at) || paths.Within(path.Clean(at), code) {
 			return fmt.Errorf("%s: %s must be an absolute path that does not hold the code itself", option, at)
 		}
 		at = path.Clean(at)
-		if folderAt(o.StandIns.ToMounts, at) != "" {
+		if differs {
 			if err := m.checkCompared(option+" "+at, given, code); err != nil {
 				return err
 			}

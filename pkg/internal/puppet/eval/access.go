@@ -107,6 +107,9 @@ func (c *compile) index(target value.Value, keys []value.Value) value.Value {
 	case *value.Array:
 		return c.indexArray(target.Items, value.Flatten(keys))
 	case value.String:
+		if len(keys) == 1 && keys[0].Kind() == value.KindString {
+			panic(types.Wanting(diag.Errorf(diag.Compile, "[] on a String takes Integers, got %s", describe(keys[0])), types.Named("Hash"), target))
+		}
 		if target.IsBytes() || rubyfmt.IsASCII(string(target)) {
 			if from, to := textRange(len(target), keys); from < to {
 				return target.Derived(string(target[from:to]))

@@ -235,6 +235,7 @@ func (r *resource) noSuchParameter(p *param) *diag.Error {
 	if r.definition == nil {
 		return suggest(err, p.name.String(), r.kind.native.Attributes)
 	}
+	err = err.Coded(diag.UnknownParameter, r.definition.name+"::"+p.name.String())
 	return suggest(err, p.name.String(), r.definition.code().layout.paramNames())
 }
 

@@ -73,6 +73,14 @@ func (c *compile) NoteUndef(key string, wanted value.Type) value.Value {
 	return value.OrUndef(c.gaps.Undef(key, func() []value.Type { return knownTypes(c.receivingType(at), wanted) }, at.stepPos()))
 }
 
+// NoteBlank implements function.Compile.
+func (c *compile) NoteBlank(key string) value.Value {
+	if c.gaps == nil {
+		return nil
+	}
+	return c.gaps.Undef(key, func() []value.Type { return nil }, diag.Pos{})
+}
+
 // noteUndefParameter is NoteUndef for a class's parameter that Hiera has no value for. Found is nil or undef.
 func (c *compile) noteUndefParameter(d *definition, slot int, found value.Value) value.Value {
 	p := &d.unit.params[slot]

@@ -62,12 +62,18 @@ func (c *compile) applyRelationships() {
 	}
 }
 
+// absent returns the error of a relationship with what is not in the catalog. The format is of the words before that.
+func (p *place) absent(reference value.Value, format string, args ...any) *diag.Error {
+	name := value.Text(reference)
+	return p.errorf(format+" %s, which is not in the catalog", append(args, name)...).Coded(diag.UnknownResource, name)
+}
+
 func (c *compile) relate(arrow *relationship, source end, targets []end) {
 	if len(targets) == 0 {
 		return
 	}
 	if source.resource == nil {
-		arrow.place.failf("the arrow to %s starts at %s, which is not in the catalog", targets[0].reference(), source.ref)
+		panic(arrow.place.absent(source.ref, "the arrow to %s starts at", targets[0].reference()))
 	}
 	current := source.resource.get(arrow.attribute)
 	if r := source.resource; current != nil && r.sharing && findParam(r.kept.params, arrow.attribute) != nil {
@@ -89,7 +95,7 @@ func (c *compile) relate(arrow *relationship, source end, targets []end) {
 	for i := range targets {
 		target := &targets[i]
 		if target.resource == nil {
-			arrow.place.failf("the arrow from %s ends at %s, which is not in the catalog", source.reference(), target.ref)
+			panic(arrow.place.absent(target.ref, "the arrow from %s ends at", source.reference()))
 		}
 		// Puppet appends in place, so resources that share the array all get the relationship.
 		list.Items = append(list.Items, target.reference())
@@ -166,7 +172,7 @@ func (c *compile) checkRelationships(r *resource) {
 		}
 		for _, reference := range references {
 			if !value.IsUndef(reference) && c.resolveValue(reference) == nil {
-				c.at.failf("'%s' of %s names %s, which is not in the catalog", p.name, r, value.Text(reference))
+				panic(c.at.absent(reference, "'%s' of %s names", p.name, r))
 			}
 		}
 	}

@@ -63,6 +63,8 @@ type Compile interface {
 	NoteAbsent(in *value.Hash, key value.Value)
 	// NoteUndef is NoteAbsent for a lookup that has come to undef. It returns the value to go on with. Wanted may be nil.
 	NoteUndef(key string, wanted value.Type) value.Value
+	// NoteBlank is NoteUndef for a key that data interpolates in vain. It may return nil.
+	NoteBlank(key string) value.Value
 	// NoteAbsentVariable is NoteAbsent for a variable, with dots for what is inside it.
 	NoteAbsentVariable(name string)
 

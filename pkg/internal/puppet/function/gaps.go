@@ -12,7 +12,8 @@ type Gaps interface {
 	Variable(name string, at diag.Pos)
 	// Entry is a key that a hash lacks.
 	Entry(in *value.Hash, key value.Value, at diag.Pos)
-	// Undef is a key that has come to undef, in the data or by default. The compile takes a value that is not nil in its place.
+	// Undef is a key that has come to undef, in the data or by default; or, with no place, one that data
+	// interpolates in vain. The compile goes on with the result, unless that is nil.
 	Undef(key string, wanted func() []value.Type, at diag.Pos) value.Value
 	// File is a path that the code asked about. The compile takes a content that is found for the file's.
 	File(path string, at diag.Pos) (content string, found bool)

@@ -153,6 +153,8 @@ func (in interpolator) lookup(name string) value.Value {
 		return v
 	} else if v := q.defaults.Field(name); v != nil {
 		return v
+	} else if v := in.compile.NoteBlank(name); v != nil {
+		return v
 	}
 	return value.String("")
 }
