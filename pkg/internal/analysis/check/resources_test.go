@@ -29,6 +29,7 @@ var (
 	siteCatalogs = flag.String("catalogs", "", "a glob of catalogs in JSON, for TestASiteAgreesWithTheAgent")
 	siteFacts    = flag.String("facts", "", "the folder of their nodes' facts, as NAME.json")
 	siteModules  = flag.String("modulepath", publicModules, "their module path")
+	siteTypes    = flag.String("types", "", "the types whose resources to change, if not those of the catalogs")
 	mutations    = flag.Int("mutations", 500, "how many changed resources to try")
 	recordFrom   = flag.String("record", "", "a module path with the types of the agent's packages, from which to record testdata/packaged.jsonl")
 )
@@ -192,7 +193,7 @@ func TestASiteAgreesWithTheAgent(t *testing.T) {
 		}
 		given = append(given, unjudged(t, document, facts))
 	}
-	all, environment := askAgent(t, *siteModules, given, *mutations), openModules(t, *siteModules)
+	all, environment := askAgent(t, *siteModules, given, *mutations, strings.Fields(*siteTypes)...), openModules(t, *siteModules)
 	holdToAgent(t, environment, all[:len(given)])
 	holdToAgent(t, environment, all[len(given):])
 }

@@ -111,8 +111,8 @@ var rules = map[string]map[string]rule{
 	"Notify": {"withpath": boolean},
 	"Tidy": {
 		"recurse": matching(`^(true|false|inf|-?[0-9]+)$`, "be true, false, inf or a whole number"), "max_files": natural,
-		"age":  matching(`^[0-9]+((?i:[smhdw])\w*)?$`, "be a number with a unit of s, m, h, d or w"),
-		"size": matching(`^[0-9]+((?i:[bkmgt])\w*)?$`, "be a number with a unit of b, k, m, g or t"),
+		"age":  text(regexp.MustCompile(`(?m)^[0-9]+((?i:[smhdw])\w*)?$`).MatchString, "be a string: a number with a unit of s, m, h, d or w"),
+		"size": text(regexp.MustCompile(`(?m)^[0-9]+((?i:[bkmgt])\w*)?$`).MatchString, "be a string: a number with a unit of b, k, m, g or t"),
 		"type": oneOf("atime", "mtime", "ctime"), "rmdirs": yesOrNo,
 	},
 	"Schedule": {
