@@ -11,6 +11,7 @@ import (
 	"troupe/pkg/internal/analysis/packed"
 	"troupe/pkg/internal/puppet/decode"
 	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/report"
 )
@@ -98,6 +99,28 @@ func TestAVerdictFollowsTheFacts(t *testing.T) {
 		s.expect("lane { 'a': depth => 5 }", `{}`, "the type lane"+inPart+"the fact soil.depth")
 		s.expect("lane { 'a': plan => 'C:/a' }", `{"kernel": "Linux"}`, "Lane[a]: its type refuses its plan: the plan is not absolute")
 		s.expect("lane { 'a': plan => 'C:/a' }", `{"kernel": "windows"}`, "the type lane"+inPart+"Ruby on Windows")
+	}
+}
+
+// A verdict that is reused is the very same.
+func TestVerdictsAreReused(t *testing.T) {
+	environment := openModules(t, ownModules(t))
+	verdicts := func(colour string) [2]*restype.Verdict {
+		data, _ := compileWith(t, fmt.Sprintf("lane { 'l': colour => %s } gate { 'a': lane => red } sign { 's': pole => p }", colour), ownModules(t))
+		indexed, err := packed.Index(data)
+		must(t, err)
+		x := newIndex(indexed, environment.Agent(t.Context(), func() *value.Hash { return nil }))
+		defer x.release()
+		gate := x.find("Gate", "a")
+		return [...]*restype.Verdict{x.find("Sign", "s").verdict, x.tables["Gate"].judge.Search(gate.offered(), gate.packedParameters, (*searchable)(x))}
+	}
+	for _, colour := range []string{"red", "tan"} {
+		for range 3 {
+			verdicts(colour)
+		}
+		if first := verdicts(colour); first != verdicts(colour) {
+			t.Errorf("with a %s lane, the Ruby ran again", colour)
+		}
 	}
 }
 

@@ -9,5 +9,5 @@ import (
 
 // Agent returns what runs the modules' types for one node, until ctx ends. Facts may give nil.
 func (e *Environment) Agent(ctx context.Context, facts func() *value.Hash) restype.Agent {
-	return e.tables.Load().agents.Of(ctx, facts)
+	return e.tables.Load().agents().Of(ctx, facts)
 }

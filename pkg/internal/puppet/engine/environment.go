@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"troupe/pkg/internal/budget"
@@ -40,7 +41,7 @@ type Environment struct {
 type tables struct {
 	tree    *source.Tree
 	program *eval.Program
-	agents  *plugin.Agents
+	agents  func() *plugin.Agents // made when a check first needs them
 }
 
 // Open checks the options and reads environment.conf. Environments may share a
@@ -95,7 +96,7 @@ func withEntry[V any](table map[string]V, key string, v V) map[string]V {
 
 func (e *Environment) newTables() *tables {
 	tree, program := source.NewTree(e.code, e.cache), eval.NewProgram(e.settings, e.services())
-	return &tables{tree, program, plugin.NewAgents(e.settings, program.Loader(), tree)}
+	return &tables{tree, program, sync.OnceValue(func() *plugin.Agents { return plugin.NewAgents(e.settings, program.Loader(), tree) })}
 }
 
 // Settings returns the environment's settings.

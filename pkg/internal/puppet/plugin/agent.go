@@ -44,14 +44,15 @@ type Agents struct {
 type verdictTree = reuse.Tree[nodeQuestion, restype.Verdict]
 
 const (
-	maxVerdictBytes = 16 << 20
-	verdictSize     = 256 // a guess at one, with its place in the table
+	maxVerdictBytes    = 16 << 20
+	maxVerdictBranches = 1024 // a search has about one for each role
+	verdictSize        = 256  // a guess at one, with its place in the table
 )
 
 // NewAgents returns the agents that would get the plugins of these modules.
 func NewAgents(s *settings.Settings, modules *loader.Loader, tree *source.Tree) *Agents {
 	a := &Agents{plugins: New(s).(*plugins), modules: modules, tree: tree}
-	a.store.MaxBytes, a.store.MaxElements = maxVerdictBytes, maxElements
+	a.store.MaxBytes, a.store.MaxElements, a.store.MaxBranches = maxVerdictBytes, maxElements, maxVerdictBranches
 	return a
 }
 
