@@ -18,8 +18,11 @@ const (
 	NotRecorded         Code = "not-recorded" // Subject is the question that a recording cannot answer
 )
 
-// NotUTF8 says that a file of code has a byte-order mark, or bytes that are not UTF-8.
-const NotUTF8 Code = "not-utf-8"
+// A file of code cannot be read.
+const (
+	NotUTF8   Code = "not-utf-8" // it has a byte-order mark, or bytes that are not UTF-8
+	BadRegexp Code = "bad-regexp"
+)
 
 // The code names something that is not there. Subject is the name as it was written.
 const (

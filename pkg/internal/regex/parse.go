@@ -283,7 +283,9 @@ func (p *parser) literal(r rune) *node {
 			decline("ignoring the case of " + string(r))
 		}
 		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
-			members = members.union(set{{other, other}})
+			if bothKnown(r, other) {
+				members = members.union(set{{other, other}})
+			}
 		}
 	}
 	return &node{op: opSet, set: members}

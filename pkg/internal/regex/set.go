@@ -7,7 +7,7 @@ import (
 	"sync"
 	"unicode"
 
-	"golang.org/x/text/unicode/rangetable"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 type span struct{ lo, hi rune }
@@ -56,7 +56,7 @@ func (s set) folded() set {
 		for _, cased := range casedRunes() {
 			for r := max(part.lo, cased.lo); r <= min(part.hi, cased.hi); r++ {
 				for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
-					if (other < part.lo || other > part.hi) && unicode.Is(known, r) && unicode.Is(known, other) {
+					if (other < part.lo || other > part.hi) && bothKnown(r, other) {
 						cases = append(cases, span{other, other})
 					}
 				}
@@ -73,11 +73,11 @@ var casedRunes = sync.OnceValue(func() (all set) {
 	return all.union()
 })
 
-// known holds the characters of the Unicode that Ruby 3.1 has. Go's tables are newer.
-var (
-	known      = rangetable.Assigned("13.0.0")
-	knownRunes = sync.OnceValue(func() set { return spansOf(known) })
-)
+var knownRunes = sync.OnceValue(func() set { return spansOf(rubyfmt.Characters) })
+
+func bothKnown(a, b rune) bool {
+	return unicode.Is(rubyfmt.Characters, a) && unicode.Is(rubyfmt.Characters, b)
+}
 
 // tables returns the members of Go's tables, as Ruby knows them.
 func tables(list ...*unicode.RangeTable) set {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
+	"golang.org/x/text/unicode/rangetable"
 )
 
 // IsASCII reports whether s has no byte above 127.
@@ -20,12 +21,35 @@ func IsASCII(s string) bool {
 	return true
 }
 
+// Characters holds those of the Unicode that Ruby 3.1 has. Go's tables are newer.
+var Characters = rangetable.Assigned("13.0.0")
+
+func hasNewCharacter(s string) bool {
+	return strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf && !unicode.Is(Characters, r) })
+}
+
+// recase leaves a letter as it is if Ruby lacks it, or its other case.
+func recase(caser cases.Caser, s string) string {
+	changed := caser.String(s)
+	if !hasNewCharacter(s) && !hasNewCharacter(changed) {
+		return changed
+	}
+	var out strings.Builder
+	for _, letter := range strings.Split(s, "") {
+		if other := caser.String(letter); !hasNewCharacter(letter + other) {
+			letter = other
+		}
+		out.WriteString(letter)
+	}
+	return out.String()
+}
+
 // Upcase is Ruby's String#upcase, with Unicode's full mappings.
 func Upcase(s string) string {
 	if IsASCII(s) {
 		return strings.ToUpper(s)
 	}
-	return cases.Upper(language.Und).String(s)
+	return recase(cases.Upper(language.Und), s)
 }
 
 // Downcase is Ruby's String#downcase, which has no rule for a final sigma.
@@ -33,7 +57,7 @@ func Downcase(s string) string {
 	if IsASCII(s) {
 		return strings.ToLower(s)
 	}
-	return cases.Lower(language.Und, cases.HandleFinalSigma(false)).String(s)
+	return recase(cases.Lower(language.Und, cases.HandleFinalSigma(false)), s)
 }
 
 // Fold is Ruby's downcase(:fold), for comparing without regard to case.
@@ -41,7 +65,7 @@ func Fold(s string) string {
 	if IsASCII(s) {
 		return strings.ToLower(s)
 	}
-	return cases.Fold().String(s)
+	return recase(cases.Fold(), s)
 }
 
 // Capitalize is Ruby's String#capitalize.
@@ -50,7 +74,7 @@ func Capitalize(s string) string {
 	if size <= 1 {
 		return Upcase(s[:size]) + Downcase(s[size:])
 	}
-	return cases.Title(language.Und).String(s[:size]) + Downcase(s[size:])
+	return recase(cases.Title(language.Und), s[:size]) + Downcase(s[size:])
 }
 
 // Swapcase is Ruby's String#swapcase.

@@ -47,7 +47,8 @@ func quote(s string, isUTF8, asciiOnly bool) string {
 }
 
 func isPrintable(r rune) bool {
-	return r == 0x85 || unicode.In(r, unicode.L, unicode.M, unicode.N, unicode.P, unicode.S, unicode.Zs, unicode.Cf, unicode.Co)
+	return r == 0x85 || unicode.Is(Characters, r) &&
+		unicode.In(r, unicode.L, unicode.M, unicode.N, unicode.P, unicode.S, unicode.Zs, unicode.Cf, unicode.Co)
 }
 
 var operatorSymbols = strings.Fields("+ - * / % ** +@ -@ ~ ! != !~ & | ^ < <= <=> << > >= >> == === =~ [] []= `")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
@@ -125,6 +126,9 @@ func TestRecord(t *testing.T) {
 			fleet := layOut(t, c, dialect)
 			answers, err := fleet.Real(t.Context(), puppets)
 			if err == nil {
+				for _, lib := range filepath.SplitList(os.Getenv("TROUPE_PUPPET_LIB")) { // some errors name Puppet's own files
+					answers = answers.Replace(lib, "$PUPPET")
+				}
 				err = c.Record(dialect, answers, fleet.Code)
 			}
 			if err != nil {

@@ -35,16 +35,29 @@ func (c *compile) explain(cause any) *diag.Error {
 	if c.callDepth > 0 && c.calls[c.callDepth-1].call.Name == "fail" {
 		explained.Own = caller
 	}
-	if explained.Code == diag.NotUTF8 && c.at != nil { // Puppet names only this place
+	if (explained.Code == diag.NotUTF8 || explained.Code == diag.BadRegexp) && c.at != nil { // Puppet names only this place
 		loaded := diag.Note{Pos: c.at.pos(), Message: "that file, loaded"}
 		if !slices.ContainsFunc(explained.Stack, func(note diag.Note) bool { return note.Pos == loaded.Pos }) {
 			explained.Stack = slices.Insert(explained.Stack, 0, loaded)
 		}
 	}
+	if d := c.takingDefault(); d != nil && explained.Code == diag.MissingKey { // likewise
+		explained.Stack = slices.Insert(explained.Stack, 0, diag.Note{Pos: d.place.pos(), Message: "a parameter of " + d.name + ", defined"})
+	}
 	if explained.Source == "" && explained.Pos.Line > 0 && c.files.Covers(explained.Pos.File) {
 		explained.Source = c.lineAt(explained.Pos)
 	}
 	return &explained
+}
+
+// takingDefault returns the innermost class or defined type that made a running call for a parameter's default, or nil.
+func (c *compile) takingDefault() *definition {
+	for _, a := range slices.Backward(c.calls[:c.callDepth]) {
+		if s, ok := a.call.Scope.(*scope); ok && s.base.binding {
+			return s.source
+		}
+	}
+	return nil
 }
 
 func (c *compile) strayJump(stray *jump) *diag.Error {

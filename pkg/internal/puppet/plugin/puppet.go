@@ -4,13 +4,13 @@ import (
 	"math/big"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/mtrand"
 	"troupe/pkg/internal/puppet/builtin"
 	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
 )
@@ -31,10 +31,6 @@ var (
 )
 
 var logLevels = strings.Fields("debug info notice warning err alert emerg crit")
-
-// symbolSettings are the settings that Ruby sees as symbols.
-var symbolSettings = strings.Fields(`strict default_file_terminus node_terminus catalog_terminus facts_terminus
-	data_binding_terminus storeconfigs_backend`)
 
 func init() {
 	defineErrors()
@@ -157,9 +153,11 @@ func defineSettings() {
 		v := s.settings.Get(name)
 		text, isText := v.(value.String)
 		switch {
-		case v == nil:
+		case name == "name": // an object of Puppet's, unless an application has set it
 			c.Decline("the setting %s", name)
-		case isText && slices.Contains(symbolSettings, name):
+		case v == nil:
+			return nil
+		case isText && settings.IsSymbol(name):
 			return interp.Symbol(text)
 		}
 		return s.toRuby(value.Clone(v))

@@ -103,7 +103,7 @@ var reuseTraps = map[string]struct {
 	"the match of an earlier call": {
 		manifest:  `notify { 'n': message => [f(1), f('a1'), f(1), f('a2'), f(1)] }`,
 		legacy:    map[string]string{"f": legacy("f", `args[0] =~ /(\d)/ if args[0].is_a?(String); $1.inspect`)},
-		sometimes: "$~ starts afresh",
+		sometimes: "reading $~ before a match",
 	},
 	"a method that a call replaces": {
 		manifest:  `notify { "${f(1)} ${f(2)} ${f(1)}": }`,

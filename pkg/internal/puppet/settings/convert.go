@@ -67,6 +67,12 @@ func convert(name, text string) value.Value {
 	return value.String(text)
 }
 
+// IsSymbol reports whether Ruby sees a setting's text as a symbol.
+func IsSymbol(name string) bool {
+	kind := kinds()[name]
+	return kind == "terminus" || kind == "revocation" || name == "strict"
+}
+
 func number(name, text string) value.Int {
 	n, err := strconv.ParseInt(text, 0, 64)
 	if err != nil {

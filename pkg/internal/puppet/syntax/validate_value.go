@@ -106,6 +106,9 @@ func (v *validator) regexp(n *Regexp) {
 		failure := diag.From(diag.Compile, err)
 		located := v.file.errorAt(n.Offset(), failure.Kind, "%s", failure.Message)
 		located.Feature = failure.Feature
+		if failure.Kind == diag.Compile {
+			located.Code = diag.BadRegexp
+		}
 		panic(located)
 	}
 }

@@ -220,7 +220,9 @@ func hashFetch(c Call, key Value, fallback []Value) Value {
 	if len(shown) > longestKey {
 		shown = append(shown[:longestKey-3], '.', '.', '.')
 	}
-	panic(interp.NewException(interp.KeyError, "key not found: %s", string(shown)).With("key", key).With("receiver", c.Self))
+	missing := interp.NewException(interp.KeyError, "key not found: %s", string(shown)).With("key", key).With("receiver", c.Self)
+	missing.Paraphrased = hsh(c).Len() > 0 // Ruby may suggest one of the keys
+	panic(missing)
 }
 
 func eachPair(c Call) Value {

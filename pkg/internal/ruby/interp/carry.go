@@ -74,8 +74,7 @@ func (f *frame) lastMatch() Value {
 	vm, home := f.vm, f.home
 	if home.done && home.matchedAt < vm.moment {
 		if vm.Entangle(); home.matchedAt < vm.calledAt {
-			vm.assume("$~ starts afresh for each call; a Puppet server would keep the match of an earlier one")
-			return nil
+			vm.Decline("reading $~ before a match, where an earlier call may have left one")
 		}
 	}
 	return home.match

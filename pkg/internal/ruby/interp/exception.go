@@ -185,6 +185,7 @@ func (vm *VM) locate(cause any) any {
 		cause.Paraphrased, vm.quoted = cause.Paraphrased || vm.quoted, vm.quoted && vm.quoting
 		if !cause.raised {
 			cause.raised, cause.Object.vm = true, vm
+			cause.Paraphrased = cause.Paraphrased || cause.Is(NameError) // Ruby adds hints, and a line of the code
 			if !cause.Pos.Known() {
 				cause.Pos = vm.Pos()
 			}

@@ -50,10 +50,14 @@ func init() {
 		return Bool(ok && ClassOf(c.Self) == ClassOf(other.Object) && c.Message(e) == c.Message(other) && e.Pos == other.Pos)
 	})
 	class.Def("cause", 0, 0, func(c Call) Value { return exception(c).cause.value() })
-	// Code only ever logs a backtrace or hands it on, so its first line stands for it.
+	// Code may only log a backtrace or hand it on, so its first line stands for it.
 	class.Def("backtrace", 0, 0, func(c Call) Value {
 		e := exception(c)
-		if lines, ok := e.details.get("backtrace"); ok || !e.raised {
+		lines, given := e.details.get("backtrace")
+		if lines != nil || e.raised {
+			c.quote("a backtrace")
+		}
+		if given || !e.raised {
 			return lines
 		}
 		return NewArray(NewString(e.Pos.File + ":" + strconv.Itoa(e.Pos.Line)))
@@ -65,6 +69,7 @@ func init() {
 		exception(c).With("backtrace", c.Args[0])
 		return c.Args[0]
 	})
+	class.Quoting("set_backtrace")
 
 	detail := func(c Call) Value {
 		value, ok := exception(c).details.get(c.Name())

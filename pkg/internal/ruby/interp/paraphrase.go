@@ -50,10 +50,17 @@ func (s *callSite) quoting(call func(f *frame, recv Value) Value) func(f *frame,
 }
 
 func (vm *VM) readMessage(e *Exception) {
-	if e.Paraphrased && !vm.quoting {
-		vm.Decline("reading the text of this error, whose words are not Puppet's or Ruby's")
+	if e.Paraphrased {
+		vm.quote("the text of this error, whose words are not Puppet's or Ruby's")
 	}
-	vm.quoted = vm.quoted || e.Paraphrased
+}
+
+// quote lets code read what the real program words otherwise, but only to log or raise it.
+func (vm *VM) quote(what string) {
+	if !vm.quoting {
+		vm.Decline("reading %s", what)
+	}
+	vm.quoted = true
 }
 
 // Message is Ruby's e.message, for the embedder's own reports.

@@ -207,8 +207,8 @@ func (u *uri) set(c call, component string, given value) {
 		}
 	case component == "scheme":
 		p.text = strings.ToLower(p.text)
-	case component == "path" && (!p.set || strings.HasPrefix(p.text, "//")), component == "password" && !u.user.set,
-		component == "user" && (p.text == "" || strings.Contains(p.text, ":")), component == "fragment" && !fitsURI(component, p.text):
+	case component == "path" && (!p.set || strings.HasPrefix(p.text, "//")), component == "password" && p.set && !u.user.set,
+		component == "user" && (p.set && p.text == "" || strings.Contains(p.text, ":")), component == "fragment" && !fitsURI(component, p.text):
 		c.Unsupported()
 	}
 	if p.set && !fitsURI(component, p.text) || component == "path" && u.scheme.set && p.text != "" && p.text[0] != '/' {

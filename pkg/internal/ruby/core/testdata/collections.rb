@@ -20,8 +20,8 @@ h = Hash.new { |hash, key| hash[key] = [] }; h[:a] << 1; [h, h.fetch(:b, 0), h.d
 #=> [[[1, :a]], [:a], [[:a, 1, 0]], [:a], 1, true]
 ({ a: 1, b: 2 }.transform_keys!(a: :b, b: :c))
 #=> {:b=>1, :c=>2}
-({ "a" => 1 }.fetch("b") rescue [$!.message, $!.key])
-#=> ["key not found: \"b\"", "b"]
+({ "a" => 1 }.fetch("b") rescue [$!.class, $!.key])
+#=> [KeyError, "b"]
 ([1, "a"].sort rescue $!.message)
 #=> "comparison of Integer with String failed"
 ([3, nil].max rescue $!.message)

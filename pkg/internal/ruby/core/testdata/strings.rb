@@ -78,3 +78,5 @@ a = "x" * 600; a.size; b = a[0, 300]; b << "é"; a.chop!; a << "éz"; [a.size, a
 #=> [601, "é", 301, 600]
 a = "x" * 300; a.size; a.replace("é" * 300); b = ("x" * 300); b.size; b[5] = "é"; [a.size, b.size, b[5]]
 #=> [300, 300, "é"]
+["É\u2C2F".downcase, "é\u2C5F".upcase, "\u2C5FÉ".capitalize, "\u2C2Fa".swapcase, "\u{1FAE0}", "\u2C2F" =~ /\u2C5F/i, "\u2C2F".casecmp?("\u2C5F")]
+#=> ["é\u2C2F", "É\u2C5F", "\u2C5Fé", "\u2C2FA", "\u{1FAE0}", nil, false]

@@ -28,3 +28,5 @@ URI("http://h").host = "a b"
 #=> ["http://h/a/c", "http://h/c", "http://h/a/c", "http://h/c", "http://h/c", "http://h/c", "http://h/c", "http://h/c", "http://h/c", "http://h/c", "http://h/c", "http://h/c", "http://h/a/", "http://h/", "http://h/a/", "http://h/a/", "http://h/", "http://h/a/", "http://h/a/b?r", "http://h?r", "http://h/a/?r", "http://h/a/b?q#f", "http://h#f", "http://h/a/#f", "http://h/a/b?q", "http://h", "http://h/a/", "https://o", "https://o", "https://o", "http://h/a/c/", "http://h/c/", "http://h/a/c/"]
 [URI::HTTPS.build(host: "h", path: "/a", query: "b"), URI::Generic.build(scheme: "a", userinfo: "u:p", host: "::1", port: "1"), URI("http://H") == URI("http://h/")]
 #=> [#<URI::HTTPS https://h/a?b>, #<URI::Generic a://u:p@[::1]:1>, true]
+u = URI("postgres://"); u.host = nil; u.port = nil; u.path = "/d"; u.user = nil; u.password = nil; v = URI("a://u:p@h"); v.user = nil; [u, v, v.userinfo, v.password]
+#=> [#<URI::Generic postgres:///d>, #<URI::Generic a://h>, nil, "p"]
