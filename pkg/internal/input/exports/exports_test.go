@@ -65,3 +65,26 @@ func TestAnExporterThatFailsOnTheNewSide(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestDecoysAreOwedUntilACollectorWantsThem(t *testing.T) {
+	exporter := func(name, typeName string) []Share {
+		share := Share{Certname: name, Exports: map[string][]byte{typeName: []byte("secret")}}
+		share.Owe()
+		return []Share{share}
+	}
+	collector := Share{Certname: "lb", Collects: []string{"Member"}}
+	ledger := NewLedger(1)
+	next := ledger.Close(Round{"web": exporter("web", "Member"), "db": exporter("db", "Check"), "lb": {collector}})
+	if offer := ledger.Offer(0, DecoysOf("Member")); next.Surveyed != nil || !offer.HasDecoys || string(offer.ByNode["web"]) == "secret" {
+		t.Fatalf("before any is wanted: %v, with the offer %v", next, offer)
+	}
+	collector.WantsDecoys = true
+	next = ledger.Close(Round{"lb": {collector}})
+	if got := fmt.Sprint(next.Surveyed, ledger.WantedDecoys()); got != "[web] [Member]" {
+		t.Fatalf("once they are wanted: %s", got)
+	}
+	next = ledger.Close(Round{"web": {{Certname: "web", Exports: map[string][]byte{"Member": []byte("secret")}}}})
+	if got := fmt.Sprint(next.Stale, next.Surveyed); got != "[lb] []" {
+		t.Errorf("once they are paid: %s", got)
+	}
+}

@@ -140,6 +140,22 @@ func TestOneMissAnswersForOtherKeys(t *testing.T) {
 	}
 }
 
+func TestSharedYAMLKeepsEachCallsLimits(t *testing.T) {
+	environment := openFiles(t, true, map[string]string{
+		"data.yaml":         strings.Repeat("# long enough to be shared\n", 40) + "a: &a [:name]\nb: *a",
+		"manifests/site.pp": `notify { template('/code/load.erb'): }`,
+		"load.erb": `<% [[[Symbol], true], [[], true], [[Symbol], false], [[Symbol], true]].each do |classes, aliases| %> <%=
+			begin
+				YAML.safe_load(File.read('/code/data.yaml'), permitted_classes: classes, aliases: aliases)['b'].push(1).inspect
+			rescue Psych::Exception => e
+				e.class
+			end %><% end %>`,
+	})
+	if got, want := outcome(t, environment, 0), "[:name, 1] Psych::DisallowedClass Psych::BadAlias [:name, 1]"; !strings.Contains(got, want) {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 // disk is a host whose files can be read.
 type disk struct{ host.None }
 
