@@ -55,3 +55,35 @@ func TestGitRevision(t *testing.T) {
 		t.Error("read a loop of links")
 	}
 }
+
+func TestAFileIsComparedWithItsBlob(t *testing.T) {
+	testkit.Need(t, "git")
+	for _, format := range []string{"sha1", "sha256"} {
+		repo := t.TempDir()
+		setup := exec.CommandContext(t.Context(), "sh", "-ec", `
+			echo old > kept; echo old > edited
+			git init -q --object-format=`+format+`; git add -A; git -c user.name=t -c user.email=t@example.com commit -qm one
+			echo new > edited`)
+		setup.Dir = repo
+		if output, err := setup.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+		revision, err := snapshot.Git(t.Context(), repo, "HEAD")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer revision.Close()
+		committed, mountErr := revision.Mount(".", "/old")
+		code, err := snapshot.New(committed, snapshot.Dir(repo))
+		if err := errors.Join(mountErr, err); err != nil {
+			t.Fatal(err)
+		}
+		for name, want := range map[string]bool{"/kept": true, "/edited": false} {
+			forth, forthErr := snapshot.SameContent(code, "/old"+name, code, repo+name)
+			back, backErr := snapshot.SameContent(code, repo+name, code, "/old"+name)
+			if err := errors.Join(forthErr, backErr); err != nil || forth != want || back != want {
+				t.Errorf("%s with %s: %v and %v, %v", name, format, forth, back, err)
+			}
+		}
+	}
+}

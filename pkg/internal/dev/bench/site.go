@@ -28,6 +28,7 @@ func (b *bench) site() {
 	}
 	// Puppet is spared the second run that hides secrets.
 	puppet := siteCommand("compile", "puppet", 1, slices.Concat(nodeFlags(sample), []string{"--show-values", "--timeout", "10m"})...).writing(b.path("want"))
+	puppet.mayFail = false // these nodes compile natively, and a failure would cut Puppet's time short
 	b.step("real Puppet", func() error { return puppet.alone(b.ctx) })
 	b.step("the site again", func() error { return ours.alone(b.ctx) })
 	b.step("the site without reuse", func() error { return afresh.alone(b.ctx) })

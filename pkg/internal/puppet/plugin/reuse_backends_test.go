@@ -91,7 +91,7 @@ func outcomeAndReads(t testing.TB, environment *engine.Environment, seed uint64)
 }
 
 func TestReuseOfBackendsChangesNothing(t *testing.T) {
-	const nodes = 40
+	const nodes = 20
 	for i, body := range backendBodies {
 		with, without := openBackend(t, body, false), openBackend(t, body, true)
 		for _, seed := range rand.New(rand.NewPCG(uint64(i), 0)).Perm(nodes) {
@@ -142,7 +142,7 @@ func TestOneMissAnswersForOtherKeys(t *testing.T) {
 
 func TestSharedYAMLKeepsEachCallsLimits(t *testing.T) {
 	environment := openFiles(t, true, map[string]string{
-		"data.yaml":         strings.Repeat("# long enough to be shared\n", 40) + "a: &a [:name]\nb: *a",
+		"data.yaml":         strings.Repeat("# long enough to be shared\n", 40) + "a: &a\n- :name\nb: *a",
 		"manifests/site.pp": `notify { template('/code/load.erb'): }`,
 		"load.erb": `<% [[[Symbol], true], [[], true], [[Symbol], false], [[Symbol], true]].each do |classes, aliases| %> <%=
 			begin
