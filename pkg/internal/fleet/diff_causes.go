@@ -57,7 +57,7 @@ func (c *differ) noteUnsure(summary *report.Report) {
 	}
 	if unsure := slices.DeleteFunc(causes, func(cause report.Cause) bool { return !cause.Unsure }); len(unsure) > 0 && !c.NoSearch {
 		summary.Notes = append(summary.Notes, fmt.Sprintf("the search for causes gave up on %d of the changes and failures, after %s: "+
-			"it ran out of trials or time, or a trial would have acted outside; a diff of fewer nodes has more trials for each",
+			"it ran out of trials or time, or a trial would have acted outside; a diff of a few nodes gets more trials",
 			len(unsure), report.Count(summary.Diff.SearchCompiles, "compile")))
 	}
 }

@@ -12,13 +12,15 @@ import (
 )
 
 // The search for causes goes in rounds, once all nodes are in. A node that read one edit needs none. Of the
-// others, one is tried for all that share a change and read the same edits, or fewer but the same causes.
-// Nodes are chosen by their names and trials are counted, not timed, so the same input gives the same report.
+// others, one is tried for all that share a change and read its causes. Nodes are chosen by their
+// names and trials are counted, not timed, so the same input gives the same report.
+
+// allowance is what the search may cost, in compiles like the diff's own. A small diff gets more, as it is soon done anyway.
+func allowance(compiles int) int { return max(compiles/6, 32*newPartCost-compiles/2) }
 
 const (
-	// A trial costs several compiles, as most start with nothing worked out. So
-	// a diff gets one for each compilesForATrial that it has made, or leastTrials.
-	compilesForATrial, leastTrials = 40, 24
+	// A part's first trial starts with nothing worked out. The costs are measured on the fleet in bench.
+	newPartCost, knownPartCost = 20, 3
 	// maxAssigned bounds the symptoms that a job names.
 	maxAssigned = 2000
 	maxRounds   = 8
@@ -80,20 +82,27 @@ func (m *matter) verdictOn(s sighting) *verdict {
 	return m.known[s.read]
 }
 
-// infer takes a verdict over from a tried node that read the same edits, or else from one that read more.
+// infer takes a verdict over from a tried node, best from one that read the same edits.
 func (m *matter) infer(read *suspects) (found *verdict) {
 	for _, tried := range m.tried {
 		v := tried.verdicts[tried.symptom]
 		switch sure := v != nil && !v.unsure; {
 		case sure && tried.read == read:
 			return v
-		case sure && (found == nil || found.unsure) && includes(read.edits, v.edits) && includes(tried.read.edits, read.edits):
+		case sure && (found == nil || found.unsure) && includes(read.edits, v.edits) && !read.mayOverride(v, tried.read):
 			found = v
 		case found == nil && tried.read == read: // another try would fare no better
 			found = cmp.Or(v, &verdict{read.edits, true})
 		}
 	}
 	return found
+}
+
+// mayOverride reports whether a key of a verdict is edited in a further file, which the node that was tried did not read.
+func (s *suspects) mayOverride(v *verdict, tried *suspects) bool {
+	return slices.ContainsFunc(s.edits, func(e Edit) bool {
+		return e.Key != "" && slices.ContainsFunc(v.edits, func(cause Edit) bool { return cause.Key == e.Key }) && !includes(tried.edits, []Edit{e})
+	})
 }
 
 func matterOf(groups []*group) *matter {
@@ -120,8 +129,9 @@ func (f *Fleet) matterOn(names []string, symptom Symptom) *matter {
 // Search plans the trials of a fleet. It is safe for concurrent use.
 type Search struct {
 	fleet        *Fleet
-	matters      []*matter // the most important first
-	left, rounds int       // trials that are left, and rounds that were made
+	matters      []*matter       // the most important first
+	left, rounds int             // of the allowance, and those that were made
+	parts        map[string]bool // that have been tried
 }
 
 // Search ends the adding of nodes, which took so many compiles. SeesOthers tells whether
@@ -131,7 +141,7 @@ func (f *Fleet) Search(compiles int, seesOthers func(node string) bool) *Search 
 	defer f.mu.Unlock()
 	f.suspectOthers(seesOthers)
 	f.nameExporters()
-	s := &Search{fleet: f, left: max(leastTrials, compiles/compilesForATrial)}
+	s := &Search{fleet: f, left: allowance(compiles), parts: map[string]bool{}}
 	for _, broken := range f.errors(report.Failed) {
 		if broken.Full.Code != diag.OutOfTime { // each trial might take as long
 			s.matters = append(s.matters, f.matterOn(broken.Nodes, outcomeSymptom))
@@ -188,12 +198,12 @@ func (s *Search) Next() map[string]*Assignment {
 			best := slices.MaxFunc(members, func(a, b *member) int {
 				return cmp.Or(len(a.read.edits)-len(b.read.edits), len(open[a])-len(open[b]))
 			})
-			wanted := trialsFor(len(best.read.edits))
-			if s.left < 2 || s.left < wanted && len(round) > 0 {
+			wanted, afforded := trialsFor(len(best.read.edits)), s.left/newPartCost
+			if afforded < 2 || afforded < wanted && len(round) > 0 {
 				return round
 			}
-			given := &Assignment{open[best][:min(len(open[best]), maxAssigned)], min(wanted, s.left), best.read.edits}
-			round[best.name], best.verdicts, s.left = given, map[Symptom]*verdict{}, s.left-given.Trials
+			given := &Assignment{open[best][:min(len(open[best]), maxAssigned)], min(wanted, afforded), best.read.edits}
+			round[best.name], best.verdicts, s.left = given, map[Symptom]*verdict{}, s.left-given.Trials*newPartCost
 		}
 	}
 	return round
@@ -220,7 +230,9 @@ func (s *Search) survey() (waiting [][]*member, open map[*member][]Symptom) {
 func unanswered(members []*member, round map[string]*Assignment) []*member {
 	chosen := slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return round[m.name] == nil })
 	return slices.DeleteFunc(members, func(m *member) bool {
-		return slices.ContainsFunc(chosen, func(other *member) bool { return includes(other.read.edits, m.read.edits) })
+		return slices.ContainsFunc(chosen, func(other *member) bool {
+			return slices.ContainsFunc(m.read.edits, func(e Edit) bool { return includes(other.read.edits, []Edit{e}) })
+		})
 	})
 }
 
@@ -231,9 +243,22 @@ func trialsFor(edits int) int { return min(1<<min(edits, 16)-2, 4*edits) }
 func (s *Search) Take(name string, given *Assignment, traced *Traced) {
 	s.fleet.mu.Lock()
 	defer s.fleet.mu.Unlock()
-	s.left += given.Trials - max(traced.Trials, 1)
+	isGiven := func(part []int) bool {
+		return !slices.ContainsFunc(part, func(at int) bool { return at < 0 || at >= len(given.Edits) })
+	}
+	s.left += given.Trials*newPartCost - knownPartCost // for its two sides
+	for _, part := range traced.Parts {
+		if !isGiven(part) {
+			continue
+		}
+		key, cost := fmt.Sprintf("%q", pick(given.Edits, part)), newPartCost
+		if s.parts[key] {
+			cost = knownPartCost
+		}
+		s.parts[key], s.left = true, s.left-cost
+	}
 	for _, blame := range traced.Blames {
-		if !slices.ContainsFunc(blame.Edits, func(at int) bool { return at < 0 || at >= len(given.Edits) }) {
+		if isGiven(blame.Edits) {
 			s.fleet.members[name].verdicts[blame.Symptom] = &verdict{pick(given.Edits, blame.Edits), blame.Unsure}
 		}
 	}

@@ -59,7 +59,7 @@ type Assignment struct {
 
 // Traced is the answer to an Assignment. It holds no text, so nothing of a trial can reach a report.
 type Traced struct {
-	Trials int     `msgpack:"trials"`
+	Parts  [][]int `msgpack:"parts"` // that were tried
 	Blames []Blame `msgpack:"blames"`
 }
 
@@ -92,7 +92,10 @@ func (a *Assignment) Trace(whole Signs, unsteady bool, try func(part []Edit) Sig
 	for _, symptom := range a.Symptoms {
 		blame(symptom)
 	}
-	traced.Trials, t.allowed = len(t.trials), 0
+	for _, made := range t.trials {
+		traced.Parts = append(traced.Parts, made.part)
+	}
+	t.allowed = 0
 	for _, symptom := range slices.Sorted(maps.Keys(left)) {
 		blame(symptom)
 	}

@@ -37,13 +37,13 @@ func TestTracingFindsTheLeastPartOrSaysThatItGaveUp(t *testing.T) {
 			return signs
 		}
 		traced := a.Trace(try(a.Edits), false, try)
-		if traced.Trials != tried-1 || traced.Trials > a.Trials || len(traced.Blames) != len(causes) {
-			t.Fatalf("%d trials of %d, counted as %d, gave %v", tried-1, a.Trials, traced.Trials, traced.Blames)
+		if len(traced.Parts) != tried-1 || len(traced.Parts) > a.Trials || len(traced.Blames) != len(causes) {
+			t.Fatalf("%d trials of %d, counted as %d, gave %v", tried-1, a.Trials, len(traced.Parts), traced.Blames)
 		}
 		for _, blame := range traced.Blames {
 			cause := causes[blame.Symptom]
 			missed := slices.ContainsFunc(cause, func(at int) bool { return !slices.Contains(blame.Edits, at) })
-			if missed || !blame.Unsure && !slices.Equal(blame.Edits, cause) || blame.Unsure && traced.Trials < a.Trials {
+			if missed || !blame.Unsure && !slices.Equal(blame.Edits, cause) || blame.Unsure && len(traced.Parts) < a.Trials {
 				t.Fatalf("of %d edits, with %d needing %d: got %+v, want %v", len(a.Edits), dependant, needed, blame, cause)
 			}
 			if !blame.Unsure {
@@ -56,22 +56,34 @@ func TestTracingFindsTheLeastPartOrSaysThatItGaveUp(t *testing.T) {
 	}
 }
 
-func TestTheSearchIsBounded(t *testing.T) {
+// searchOf has 1,000 nodes that read a common edit and one of their own, and returns how many trials they get.
+func searchOf(difference func(node int) Difference) (trials int) {
 	fleet := NewFleet(nil, nil, nil)
 	for i := range 1000 {
-		node := Node{Causes: Causes{Edits: []Edit{{File: "/a"}, {File: "/b"}}}}
-		node.Differences = []Difference{{Unseen: fmt.Sprint(i)}}
+		node := Node{Causes: Causes{Edits: []Edit{{File: "/common"}, {File: fmt.Sprint("/own", i)}}}}
+		node.Differences = []Difference{difference(i)}
 		fleet.Add(fmt.Sprint(i), &node, nil, nil)
 	}
-	search, trials := fleet.Search(2000, func(string) bool { return false }), 0
+	search := fleet.Search(2000, func(string) bool { return false })
 	for round := search.Next(); len(round) > 0; round = search.Next() {
 		for name, assignment := range round {
-			trials += assignment.Trials
-			search.Take(name, assignment, &Traced{Trials: assignment.Trials})
+			trials += 2
+			search.Take(name, assignment, &Traced{Parts: [][]int{{0}, {1}}, Blames: []Blame{{Edits: []int{0}}}})
 		}
 	}
-	if most := 2000 / compilesForATrial; trials > most || trials < most/2 {
-		t.Errorf("%d trials, where %d are allowed", trials, most)
+	return trials
+}
+
+func TestOneNodeAnswersForItsGroup(t *testing.T) {
+	if trials := searchOf(func(int) Difference { return Difference{} }); trials != 2 {
+		t.Errorf("%d trials, want 2", trials)
+	}
+}
+
+func TestTheSearchIsBounded(t *testing.T) {
+	trials := searchOf(func(node int) Difference { return Difference{Unseen: fmt.Sprint(node)} })
+	if cost := trials / 2 * (newPartCost + knownPartCost); cost > 2000/5 || cost < 2000/10 {
+		t.Errorf("%d trials cost as much as %d compiles, beside 2,000", trials, cost)
 	}
 }
 
