@@ -44,6 +44,9 @@ func (s *Session) Doctor(ctx context.Context, request DoctorRequest) (*report.Re
 		return nil, doctor.Draft{}, err
 	}
 	outcome, err := doctor.Examine(ctx, c, given)
+	if err == nil {
+		err = r.requireCode(&r.request.Nodes, c.side)
+	}
 	if err != nil {
 		return nil, doctor.Draft{}, err
 	}

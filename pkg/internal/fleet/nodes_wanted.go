@@ -34,6 +34,9 @@ func (r *run) requireCode(wanted *Nodes, side code.Side) error {
 		inventory.HasManifests(side.Snapshot, side.Settings.Manifest) || wanted.hasClassifier() {
 		return nil
 	}
+	if overlaid, err := r.overlaidNodes(); err != nil || slices.ContainsFunc(overlaid, givesClasses) {
+		return err
+	}
 	folder := side.Options.Code
 	if side.Origin != nil && side.Origin.Folder != "" {
 		folder = side.Origin.Folder
@@ -45,11 +48,13 @@ func (r *run) requireCode(wanted *Nodes, side code.Side) error {
 	return fmt.Errorf("%s has no main manifest and the nodes have no classifier, so there is nothing to compile; %s", folder, advice)
 }
 
+func givesClasses(a inventory.Amendment) bool { return strings.Contains(a.JSON, `"classes"`) }
+
 // hasClassifier reports whether anything but a manifest may give the nodes classes.
 func (n *Nodes) hasClassifier() bool {
 	amendments, err := n.amendments()
 	if err != nil || n.Classifier.Command != "" || len(n.ClassGlobs) > 0 ||
-		slices.ContainsFunc(amendments, func(a inventory.Amendment) bool { return strings.Contains(a.JSON, `"classes"`) }) {
+		slices.ContainsFunc(amendments, givesClasses) {
 		return true // an error is reported with the nodes
 	}
 	folder := n.Facts

@@ -113,7 +113,7 @@ func (d *doctor) receive(ctx context.Context) error {
 	if err := d.open(ctx); err != nil {
 		return err
 	}
-	for _, find := range []func(){d.findCode, d.findModulePath, d.findModules} {
+	for _, find := range []func(){d.findCode, d.findModulePath, d.findManifest, d.findModules} {
 		find()
 		if err := d.open(ctx); err != nil {
 			return err

@@ -56,6 +56,19 @@ func (d *doctor) findCode() {
 	}
 }
 
+// findManifest takes the usual folder if environment.conf names a main manifest that is not there.
+func (d *doctor) findManifest() {
+	x := d.index
+	usual := path.Join(x.Options.Code, "manifests")
+	if _, set := x.Options.Settings["manifest"]; set || x.Settings == nil || x.exists(x.Settings.Manifest) || !slices.ContainsFunc(x.below(usual, maxDepth), isManifest) {
+		return
+	}
+	d.prescribe(Obstacle{
+		Kind: Code, Name: "manifest", Pos: diag.Pos{File: path.Join(x.Options.Code, "environment.conf")},
+		Message: "there is no main manifest at " + x.shown(x.Settings.Manifest), Mends: []Mend{{Flag: "set", Key: "manifest", Value: "manifests"}},
+	})
+}
+
 // findData puts Hiera's global layer and its folders in their places.
 func (d *doctor) findData(ctx context.Context) error {
 	for changed := true; changed; {

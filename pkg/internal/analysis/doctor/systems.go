@@ -106,8 +106,11 @@ func (s stock) isLinux() bool { return s.family != "windows" && s.family != "dar
 
 // usualSystem is that of a node whose name says nothing. Nodes on other systems than Linux tend to say so.
 func (x *index) usualSystem() string {
+	const stray = 20 // so many mentions may be by chance
 	ranking := x.distributions()
-	if at := slices.IndexFunc(ranking, func(d distribution) bool { return d.releases[0].isLinux() && d.mentions > 0 }); at >= 0 {
+	if at := slices.IndexFunc(ranking, func(d distribution) bool {
+		return d.releases[0].isLinux() && (d.mentions > 0 || ranking[0].mentions < stray)
+	}); at >= 0 {
 		return ranking[at].releases[0].system
 	}
 	return ranking[0].releases[0].system

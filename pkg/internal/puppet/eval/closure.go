@@ -121,7 +121,15 @@ func (cl *closure) apply(f *localFrame, args []value.Value) value.Value {
 			cl.checkArgument(f, param, f.vars[i])
 		}
 	}
-	return cl.finish(f, cl.run(&f.frame))
+	if cl.returns == nil || !cl.catchesReturn {
+		return cl.finish(f, cl.run(&f.frame))
+	}
+	result, returned := cl.runCatching(&f.frame)
+	if !returned {
+		return cl.finish(f, result)
+	}
+	f.c.leave() // in Puppet, return() jumps past the check of the result's type
+	return value.Bounded(result)
 }
 
 func (cl *closure) finish(f *localFrame, result value.Value) value.Value {
@@ -181,12 +189,13 @@ type jump struct {
 
 func (u *unit) run(f *frame) value.Value {
 	if u.catchesNext || u.catchesReturn {
-		return u.runCatching(f)
+		result, _ := u.runCatching(f)
+		return result
 	}
 	return u.body(f)
 }
 
-func (u *unit) runCatching(f *frame) (result value.Value) {
+func (u *unit) runCatching(f *frame) (result value.Value, returned bool) {
 	before := f.c.mark()
 	defer func() {
 		// Recovering only our own panic spares a failure from being raised anew at every level.
@@ -194,10 +203,10 @@ func (u *unit) runCatching(f *frame) (result value.Value) {
 			_ = recover()
 			f.c.jump = nil
 			f.c.restore(before)
-			result = pending.result
+			result, returned = pending.result, pending.isReturn
 		}
 	}()
-	return u.body(f)
+	return u.body(f), false
 }
 
 func (c *compile) startJump(isReturn bool, result value.Value) value.Value {
