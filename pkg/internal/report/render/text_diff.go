@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -140,7 +139,11 @@ func (t text) asides(title string, changes []report.Change) {
 		if len(c.Nodes) == 1 {
 			line = c.Heading() + ", on " + c.Nodes[0]
 		}
-		if detail := cmp.Or(c.Summary, strings.Join(c.Body(), " ")); detail != "" {
+		detail := c.Summary
+		if detail == "" || c.Old+c.New != "" {
+			detail = strings.TrimSpace(strings.Join(c.Body(), " "))
+		}
+		if detail != "" {
 			line += ": " + clip(detail, shownWidth)
 		}
 		t.printf("%s\n", report.Line(line))
