@@ -14,6 +14,7 @@ type resource struct {
 	*packed.Resource
 	id         int32
 	container  bool
+	table      *table // of its type
 	parameters []parameter
 	name       string           // the namevar of a core type, as the agent tidies it; "" if only the agent knows
 	verdict    *restype.Verdict // nil unless a module has its type
@@ -25,6 +26,9 @@ type parameter struct {
 }
 
 func (r *resource) get(name string) packed.Value {
+	if !r.MayHave(name) {
+		return ""
+	}
 	for i := range r.parameters {
 		if r.parameters[i].name == name {
 			return r.parameters[i].value
@@ -48,7 +52,7 @@ func firstItem(v packed.Value) packed.Value {
 // table holds the resources of one type.
 type table struct {
 	resources []*resource
-	byName    map[string]*resource // by title, alias and namevar
+	aliases   map[string]*resource // by alias and namevar; the catalog finds titles
 	guessed   map[string]*resource // by the value of any parameter; nil where several have it
 	judge     restype.Judge        // nil unless a module has the type
 	offers    []restype.Resource   // its resources, once a search has asked
@@ -85,8 +89,12 @@ func newIndex(catalog *packed.Catalog, agent restype.Agent) *index {
 			x.parameters = append(x.parameters, parameter{name, value})
 		}
 		r.parameters = x.parameters[start:]
-		t := x.table(r.Type)
-		t.resources, t.byName[r.Title] = append(t.resources, r), r
+		if i > 0 && x.resources[i-1].Type == r.Type {
+			r.table = x.resources[i-1].table
+		} else {
+			r.table = x.table(r.Type)
+		}
+		r.table.resources = append(r.table.resources, r)
 	}
 	if agent != nil {
 		x.examine(agent)
@@ -103,7 +111,7 @@ func (x *index) table(typeName string) *table {
 		if last := len(x.spare) - 1; last >= 0 {
 			t, x.spare = x.spare[last], x.spare[:last]
 		} else {
-			t = &table{byName: map[string]*resource{}}
+			t = &table{aliases: map[string]*resource{}}
 		}
 		x.tables[typeName], x.inOrder = t, append(x.inOrder, t)
 	}
@@ -112,10 +120,10 @@ func (x *index) table(typeName string) *table {
 
 func (x *index) release() {
 	for _, t := range x.tables {
-		clear(t.byName)
+		clear(t.aliases)
 		clear(t.resources)
 		clear(t.offers)
-		*t = table{resources: t.resources[:0], byName: t.byName, offers: t.offers[:0]}
+		*t = table{resources: t.resources[:0], aliases: t.aliases, offers: t.offers[:0]}
 		x.spare = append(x.spare, t)
 	}
 	clear(x.tables)
@@ -129,7 +137,7 @@ func (x *index) addAliases(r *resource) {
 	for alias := range r.get("alias").Texts() {
 		x.alias(r, alias)
 	}
-	if r.verdict != nil && r.verdict.Key != "" {
+	if r.verdict != nil && r.verdict.Key != "" && r.verdict.Key != r.Title {
 		if other := x.alias(r, r.verdict.Key); other != r && other.goesBy(r.verdict.Key) {
 			x.clashes = append(x.clashes, [2]*resource{r, other})
 		}
@@ -166,11 +174,10 @@ func (x *index) addAliases(r *resource) {
 
 // alias gives r a name, unless another has it, and returns the one that has.
 func (x *index) alias(r *resource, name string) *resource {
-	t := x.tables[r.Type]
-	if other := t.byName[name]; other != nil {
+	if other := x.named(r.Type, name); other != nil {
 		return other
 	}
-	t.byName[name] = r
+	r.table.aliases[name] = r
 	return r
 }
 
@@ -182,15 +189,20 @@ func (x *index) all(typeName string) []*resource {
 	return nil
 }
 
+func (x *index) named(typeName, name string) *resource {
+	if at := x.catalog.Find(packed.Key{Type: typeName, Title: name}); at >= 0 {
+		return &x.resources[at]
+	} else if t := x.tables[typeName]; t != nil {
+		return t.aliases[name]
+	}
+	return nil
+}
+
 // find returns the resource that goes by a name, or nil.
 func (x *index) find(typeName, name string) *resource {
-	t := x.tables[typeName]
-	if t == nil {
-		return nil
-	}
-	r := t.byName[name]
+	r := x.named(typeName, name)
 	if r == nil && typeName == "File" && len(name) > 1 && name[len(name)-1] == '/' {
-		return t.byName[name[:max(1, len(strings.TrimRight(name, "/")))]]
+		return x.named(typeName, name[:max(1, len(strings.TrimRight(name, "/")))])
 	}
 	return r
 }

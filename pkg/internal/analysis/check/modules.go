@@ -82,7 +82,7 @@ func (c *checker) refusal(r *resource) {
 func (x *index) automaticOfModule(r *resource) {
 	x.relate(r, r.verdict.Relations)
 	if r.verdict.Searches {
-		searched := x.tables[r.Type].judge.Search(r.offered(), r.packedParameters, (*searchable)(x))
+		searched := r.table.judge.Search(r.offered(), r.packedParameters, (*searchable)(x))
 		x.noteGap(r.Type, searched.Needs, false)
 		x.relate(r, searched.Relations)
 	}

@@ -145,7 +145,7 @@ func (c *checker) values() {
 		case r.verdict != nil:
 			c.refusal(r)
 			for _, name := range [...]string{"noop", "loglevel"} {
-				if v := r.get(name); v != "" && !metaRules[name].allows(v) && !c.tables[r.Type].judge.Has(name) {
+				if v := r.get(name); v != "" && !metaRules[name].allows(v) && !r.table.judge.Has(name) {
 					c.judge(r, name, v, metaRules[name])
 				}
 			}

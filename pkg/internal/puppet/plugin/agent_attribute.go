@@ -113,7 +113,7 @@ func defineParameterMethods() {
 		}
 		return nil
 	})
-	for _, name := range []string{"validate", "munge", "unmunge"} {
+	for _, name := range []string{"validate", "munge", "unmunge"} { // a module overrides either, or gives a block for the second
 		delegate(class, name, "unsafe_"+name)
 	}
 	class.Def("unsafe_unmunge", 1, 1, firstArgument)

@@ -173,8 +173,11 @@ func mayBeOurs(raised *interp.Exception) bool {
 	return false
 }
 
+// unlisted holds the classes that Puppet does not have, where no Ruby can name them.
+var unlisted = new(interp.Class)
+
 // unknownClass stands for a value or an attribute that only the agent has. Any use of it declines. Its Data is the need.
-var unknownClass = interp.DefineClass(parameterClass, "Unknown", interp.BasicObjectClass)
+var unknownClass = interp.DefineClass(unlisted, "Unknown", interp.BasicObjectClass)
 
 func init() {
 	unknownClass.Def("method_missing respond_to? == != !", 0, interp.Many, func(c interp.Call) interp.Value {

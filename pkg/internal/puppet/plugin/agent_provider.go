@@ -106,7 +106,7 @@ func onlyProvider(candidates []*interp.Class) *interp.Class {
 }
 
 // unsureProviderClass is an unknown object of which the class is known.
-var unsureProviderClass = interp.DefineClass(unknownClass, "Provider", unknownClass)
+var unsureProviderClass = interp.DefineClass(unlisted, "Provider", unknownClass)
 
 func (r *agentResource) providerObject() interp.Value {
 	switch {

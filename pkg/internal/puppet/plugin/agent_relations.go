@@ -220,8 +220,8 @@ func (s *session) typeClass(name string) *interp.Class {
 }
 
 var (
-	agentCatalogObject   = singleton(resourceTypeClass, "AgentCatalog")
-	agentResourcesObject = singleton(resourceTypeClass, "AgentResources")
+	agentCatalogObject   = singleton(unlisted, "Catalog")
+	agentResourcesObject = singleton(unlisted, "Resources")
 )
 
 // searching returns the session, if its Ruby may look at the catalog.
