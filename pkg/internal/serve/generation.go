@@ -2,6 +2,7 @@ package serve
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -65,7 +66,7 @@ func (e *environment) take(folder string, found *frozen.Tree) (_ *generation, ag
 	if err != nil {
 		return nil, nil, err
 	}
-	side.Snapshot = side.AsPrivate(copied)
+	side.Snapshot = secretThroughLinks(side.AsPrivate(copied), found)
 	g := &generation{places: places, tree: found, side: side}
 	g.files, g.filesErr = newFileServer(found, side)
 	g.listings, _ = lru.New[string, []byte](64) // the size is positive
@@ -76,6 +77,18 @@ func (e *environment) take(folder string, found *frozen.Tree) (_ *generation, ag
 		e.alive.Add(-1)
 	}
 	return g, nil, nil
+}
+
+// secretThroughLinks keeps a file secret that is so by the link that leads to it, such as one that git
+// ignores. A generation has the file at the link's target, where no rule would know it.
+func secretThroughLinks(copied *snapshot.Snapshot, tree *frozen.Tree) *snapshot.Snapshot {
+	privacy := copied.Privacy()
+	if secret := privacy.Secret; secret != nil {
+		privacy.Secret = func(name, onDisk string) bool {
+			return secret(name, onDisk) || slices.ContainsFunc(tree.Aliases(name), func(alias string) bool { return secret(alias, onDisk) })
+		}
+	}
+	return copied.WithPrivacy(privacy)
 }
 
 // split parts the mounts of a side that lie on the disk from the links between them.

@@ -41,7 +41,7 @@ func (m *mount) find(name string, follow bool) (*Entry, error) {
 	}
 	entry, _, err := m.tree.Find(path.Join(m.path, name), follow)
 	if errors.Is(err, ErrOutside) {
-		return nil, diag.Decline("serving a catalog that reads through a module's link to a folder outside the code")
+		return nil, diag.Decline("serving a catalog that reads .git, or through a module's link to a folder outside the code")
 	}
 	return entry, err
 }

@@ -20,6 +20,8 @@ import (
 // Tree is some folders and files, with what their links lead to.
 type Tree struct {
 	roots []root
+	// outward are the links that lead out of the places that were scanned.
+	outward []link
 	// Changed is the time of the latest change of any kind, and Modified that of the latest content.
 	Changed, Modified time.Time
 }
@@ -30,11 +32,15 @@ type root struct {
 	entry *Entry // nil if nothing is there
 }
 
+// link has the real paths of both its ends.
+type link struct{ real, target string }
+
 // Entry is a file, a folder or a link.
 type Entry struct {
 	name string
 	stamp
 	children []*Entry // sorted by name
+	hasGit   bool     // a folder's .git is not among them
 	// text is a link's own, and target the real path that it leads to, if any.
 	text, target string
 	content      *Content
@@ -57,9 +63,14 @@ func Scan(places []string) *Tree {
 		real, _ := filepath.EvalSymlinks(place) // "" if it is not there
 		s.add(place, real)
 	}
+	named := Tree{roots: s.roots}
 	for i := 0; i < len(s.leads); i++ {
-		if _, held := s.shown(s.leads[i]); !held {
-			s.add(s.leads[i], s.leads[i])
+		lead := s.leads[i]
+		if _, held := named.shown(lead.target); !held {
+			s.outward = append(s.outward, lead)
+		}
+		if _, held := s.shown(lead.target); !held {
+			s.add(lead.target, lead.target)
 		}
 	}
 	return s.Tree
@@ -67,7 +78,7 @@ func Scan(places []string) *Tree {
 
 type scanner struct {
 	*Tree
-	leads []string // the targets of links, which are taken in too
+	leads []link // their targets are taken in too
 }
 
 func (s *scanner) add(place, real string) {
@@ -90,8 +101,9 @@ func (s *scanner) entry(real string, info fs.FileInfo, follow bool) *Entry {
 	case info.Mode()&fs.ModeSymlink != 0:
 		e.text, _ = os.Readlink(real)
 		e.target, _ = filepath.EvalSymlinks(real)
-		if e.target != "" && !paths.Within(e.target, real) && (follow || paths.IsFile(e.target)) {
-			s.leads = append(s.leads, e.target)
+		intoGit := inGit(e.target) && !inGit(real)
+		if e.target != "" && !intoGit && !paths.Within(e.target, real) && (follow || paths.IsFile(e.target)) {
+			s.leads = append(s.leads, link{real, e.target})
 		}
 	}
 	if changed := time.Unix(0, e.changed); changed.After(s.Changed) {
@@ -103,11 +115,14 @@ func (s *scanner) entry(real string, info fs.FileInfo, follow bool) *Entry {
 	return e
 }
 
+func inGit(real string) bool { return strings.Contains(real+"/", "/.git/") }
+
 func (s *scanner) list(folder *Entry, real string, follow bool) {
 	listed, err := os.ReadDir(real)
 	folder.children, folder.err = make([]*Entry, 0, len(listed)), err
 	for _, child := range listed {
 		if child.Name() == ".git" {
+			folder.hasGit = true
 			continue
 		}
 		switch info, err := child.Info(); {
@@ -130,6 +145,26 @@ func (t *Tree) shown(real string) (string, bool) {
 	return "", false
 }
 
+// Aliases returns the other paths of a file that lies outside the places: those through the links that lead to it.
+func (t *Tree) Aliases(name string) []string {
+	if len(t.outward) == 0 {
+		return nil
+	}
+	// Each link is taken once, as two may lead to each other's folders.
+	names, left := []string{name}, slices.Clone(t.outward)
+	for i := 0; i < len(names); i++ {
+		left = slices.DeleteFunc(left, func(l link) bool {
+			inner, below := paths.Below(l.target, names[i])
+			if below {
+				at, _ := t.shown(l.real)
+				names = append(names, path.Join(at, inner))
+			}
+			return below
+		})
+	}
+	return names[1:]
+}
+
 // Same reports whether two scans found the same files, unchanged.
 func (t *Tree) Same(other *Tree) bool {
 	return slices.EqualFunc(t.roots, other.roots, func(a, b root) bool { return a.path == b.path && a.real == b.real && a.entry.same(b.entry) })
@@ -142,8 +177,8 @@ func (e *Entry) same(other *Entry) bool {
 	return e.name == other.name && e.stamp == other.stamp && e.target == other.target && slices.EqualFunc(e.children, other.children, (*Entry).same)
 }
 
-// ErrOutside is the error for what lies behind a link that Scan did not follow.
-var ErrOutside = errors.New("it lies behind a link that leads out of the code")
+// ErrOutside is the error for what lies in a .git, or behind a link that Scan did not follow.
+var ErrOutside = errors.New("it lies in .git, or behind a link that leads out of the code")
 
 // Find returns the entry at a path, and its real path. It follows links, the last one only if asked to.
 func (t *Tree) Find(name string, follow bool) (entry *Entry, real string, err error) {
@@ -196,6 +231,8 @@ func (e *Entry) child(name string) (*Entry, error) {
 	switch {
 	case found:
 		return e.children[at], nil
+	case name == ".git" && e.hasGit:
+		return nil, ErrOutside
 	case e.err != nil && e.IsDir():
 		return nil, e.err
 	}
