@@ -138,13 +138,7 @@ func (j *Job) veil(ctx context.Context, side *Side, compiled *Compiled, index *p
 	}
 	veil := &query.Veil{IsSecret: diff.SecretTest(index)}
 	if j.metSecret() {
-		veil.Masked = func() (*packed.Catalog, *packed.Catalog, error) {
-			whole, stored, err := j.masked(ctx, side, compiled)
-			if err != nil {
-				return nil, nil, err
-			}
-			return indexStored(whole, stored)
-		}
+		veil.Masked = func() (*packed.Catalog, *packed.Catalog, error) { return j.masked(ctx, side, compiled) }
 	}
 	return veil
 }

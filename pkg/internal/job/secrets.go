@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"context"
 	"hash/maphash"
 	"slices"
@@ -201,25 +200,6 @@ func (j *Job) noteFailure(code *snapshot.Snapshot, failure *diag.Error) *diag.Er
 	bare := *failure
 	bare.Source = ""
 	return &bare
-}
-
-// masked returns a compile's Catalog and Stored with redact.Mask for all that depends on a secret, and for each
-// Sensitive value. It costs another compile.
-func (j *Job) masked(ctx context.Context, side *Side, compiled *Compiled) (whole, stored []byte, err error) {
-	j.hasMasked = true
-	decoys := map[*Job]*Compiled{}
-	second := j.secondRun(func(second *Job) error {
-		again := second.Side(side.index)
-		again.Node, again.Options = side.Node, side.Options
-		decoys[second] = second.Compile(untraced(ctx), again)
-		return nil
-	})
-	defer second.returnBuffers()
-	hider, decoy := redact.NewHider(j.secrets.Sensitive()), cmp.Or(decoys[second], &Compiled{Result: &engine.Result{}})
-	if whole, err = hideCatalog(hider, compiled.Catalog, decoy.Catalog); err == nil && compiled.Stored != nil {
-		stored, err = hideCatalog(hider, compiled.Stored, decoy.Stored)
-	}
-	return whole, stored, err
 }
 
 // distrust takes a result that was compiled elsewhere, where any of its values may have been a secret. A

@@ -19,7 +19,8 @@ const Shortest = 4
 
 // A Hider compares what was made of the secrets with what was made of their decoys.
 type Hider struct {
-	known *strings.Replacer // or nil
+	texts []string
+	known *strings.Replacer // of the texts, or nil
 	// Hid says that something has been hidden.
 	Hid bool
 }
@@ -28,16 +29,25 @@ type Hider struct {
 // a place where no decoy can be put, such as a fact, so they are hidden by their text too.
 func NewHider(sensitive []string) *Hider {
 	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
-	var pairs []string
+	var texts, pairs []string
 	for _, text := range slices.SortedFunc(slices.Values(sensitive), longestFirst) {
 		if text = strings.TrimSpace(text); len(text) >= Shortest && !strings.Contains(Mask, text) {
-			pairs = append(pairs, text, Mask)
+			texts, pairs = append(texts, text), append(pairs, text, Mask)
 		}
 	}
 	if pairs == nil {
 		return &Hider{}
 	}
-	return &Hider{known: strings.NewReplacer(pairs...)}
+	return &Hider{texts: texts, known: strings.NewReplacer(pairs...)}
+}
+
+// Knows reports whether text holds a secret that is hidden even where the decoy has it too.
+func (h *Hider) Knows(text string) bool {
+	const few = 8 // for which a search each is quicker than one pass of the replacer
+	if len(h.texts) > few {
+		return h.known.Replace(text) != text
+	}
+	return slices.ContainsFunc(h.texts, func(secret string) bool { return strings.Contains(text, secret) })
 }
 
 // Text returns text with a Mask for each stretch that its decoy lacks.

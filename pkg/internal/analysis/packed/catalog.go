@@ -3,6 +3,7 @@
 package packed
 
 import (
+	"encoding/binary"
 	"errors"
 	"hash/maphash"
 	"math/bits"
@@ -64,6 +65,19 @@ func (r *Resource) MayHave(parameter string) bool { return r.names&nameBit(param
 
 // MayHoldRich is false if no parameter holds a rich value, such as a Sensitive.
 func (r *Resource) MayHoldRich() bool { return r.rich }
+
+// Bytes returns the resource's own msgpack.
+func (r *Resource) Bytes() string { return string(r.whole) }
+
+// Pack returns the resources at some indexes as an array in msgpack.
+func (c *Catalog) Pack(indexes []int) []byte {
+	const array32 = 0xdd
+	data := binary.BigEndian.AppendUint32([]byte{array32}, uint32(len(indexes)))
+	for _, at := range indexes {
+		data = append(data, c.Resources[at].whole...)
+	}
+	return data
+}
 
 var errMalformed = errors.New("the catalog's msgpack is malformed")
 

@@ -55,7 +55,9 @@ func (p *planner) comparison(e *entity, operator string, subject, value any) cla
 	default:
 		c = onColumn(e, f, operator, value)
 	}
-	if c.columns = []string{f.name}; c.test != nil && f.mayBeSecret() {
+	// A mask keeps a resource's parameters, so that it has one is no secret.
+	asksPresence := operator == "null?" && len(f.path) <= 1
+	if c.columns = []string{f.name}; c.test != nil && f.mayBeSecret() && !asksPresence {
 		// Only a "not" tells unknown from false.
 		telling := p.negated && (len(f.path) > 1 || f.hasIndex()) || operator == "~" && compilePattern(value.(string)).backtracks
 		c.test = veiled(f, c.test, operator == "=" || operator == "null?", telling)
