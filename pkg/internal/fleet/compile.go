@@ -18,11 +18,11 @@ type CompileRequest struct {
 
 // Compile compiles a fleet.
 func (s *Session) Compile(ctx context.Context, request CompileRequest) (*report.Report, error) {
-	return s.compile(ctx, request, "compile", func(b batch) batch { return b })
+	return s.compile(ctx, request, "compile", func(b batch) batch { return b }, func(*run, code.Side) {})
 }
 
-// compile lets a command adapt the batch.
-func (s *Session) compile(ctx context.Context, request CompileRequest, command string, adapt func(batch) batch) (*report.Report, error) {
+// compile lets a command adapt the batch, and look at the code once that is done.
+func (s *Session) compile(ctx context.Context, request CompileRequest, command string, adapt func(batch) batch, after func(*run, code.Side)) (*report.Report, error) {
 	r, err := s.newRun(request.Request)
 	if err != nil {
 		return nil, err
@@ -54,6 +54,7 @@ func (s *Session) compile(ctx context.Context, request CompileRequest, command s
 		return nil, err
 	}
 	out.noteLeftovers(r)
+	after(r, side)
 	verification, err := verifier.verify(ctx, r, side, nodes)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"troupe/pkg/internal/analysis/query"
+	"troupe/pkg/internal/input/code"
 	"troupe/pkg/internal/job"
 	"troupe/pkg/internal/report"
 )
@@ -30,7 +31,7 @@ func (s *Session) Query(ctx context.Context, request QueryRequest) (*query.Table
 			b.verb, b.spec.Work = "reading", job.FactsWork
 		}
 		return asked.over(b)
-	})
+	}, func(r *run, side code.Side) { r.noteMisnamed(parsed.Names, side) })
 	if summary == nil {
 		return nil, nil, err
 	}
@@ -39,6 +40,19 @@ func (s *Session) Query(ctx context.Context, request QueryRequest) (*query.Table
 		return nil, nil, failure
 	}
 	return table, summary, err
+}
+
+// noteMisnamed tells an answer that is empty for a misspelling from one that is so in truth.
+func (r *run) noteMisnamed(names []query.Name, side code.Side) {
+	if len(names) == 0 {
+		return
+	}
+	environments := environmentsOf(side)
+	for _, name := range names {
+		if complaint := misnamed(environments, name); complaint != "" {
+			r.Note(complaint)
+		}
+	}
 }
 
 // maxParts is how many bytes of rows a run's queries may bring to the dispatcher.

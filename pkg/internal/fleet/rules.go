@@ -3,7 +3,6 @@ package fleet
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"troupe/pkg/internal/analysis/query"
@@ -132,25 +131,34 @@ func environmentsOf(side code.Side) (all []*engine.Environment) {
 // unknownNames finds the types and classes of a rule that no row can have, so that it would pass for ever.
 func (r *run) unknownNames(rule *Rule, sides [][]*engine.Environment) (faults []report.Fault) {
 	for i, name := range rule.Names {
-		kind, lower := "resource type", strings.ToLower(strings.TrimPrefix(name.Text, "::"))
-		if name.IsClass {
-			kind = "class"
+		complaint := misnamed(sides[len(sides)-1], name)
+		if complaint == "" || slices.Contains(rule.Names[:i], name) {
+			continue
 		}
-		lacks, similar := lacking(sides[len(sides)-1], lower, name.IsClass)
-		switch written := value.Capitalize(lower); {
-		case slices.Contains(rule.Names[:i], name):
-		case lacks:
-			// The rule is the old side's, so the change that takes a name away cannot mend it.
-			level := report.ErrorLevel
-			if before, _ := lacking(sides[0], lower, name.IsClass); !before && r.request.Sandbox {
-				level = report.WarningLevel
-			}
-			faults = append(faults, rule.fault(level, "the code has no %s %s%s", kind, strconv.Quote(name.Text), diag.DidYouMean(written, similar)))
-		case name.Text != written && (name.Text != "main" || !name.IsClass):
-			faults = append(faults, rule.fault(report.ErrorLevel, "catalogs write the %s %q as %q", kind, name.Text, written))
+		// The rule is the old side's, so the change that takes a name away cannot mend it.
+		level := report.ErrorLevel
+		if r.request.Sandbox && misnamed(sides[0], name) == "" {
+			level = report.WarningLevel
 		}
+		faults = append(faults, rule.fault(level, "%s", complaint))
 	}
 	return faults
+}
+
+// misnamed says why no row can have a type or a class, or else returns "".
+func misnamed(environments []*engine.Environment, name query.Name) string {
+	kind, lower := "resource type", strings.ToLower(strings.TrimPrefix(name.Text, "::"))
+	if name.IsClass {
+		kind = "class"
+	}
+	lacks, similar := lacking(environments, lower, name.IsClass)
+	switch written := value.Capitalize(lower); {
+	case lacks:
+		return fmt.Sprintf("the code has no %s %q%s", kind, name.Text, diag.DidYouMean(written, similar))
+	case name.Text != written && (name.Text != "main" || !name.IsClass):
+		return fmt.Sprintf("catalogs write the %s %q as %q", kind, name.Text, written)
+	}
+	return ""
 }
 
 func lacking(environments []*engine.Environment, name string, isClass bool) (lacks bool, similar []string) {

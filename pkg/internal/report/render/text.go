@@ -147,8 +147,11 @@ func (t text) notes() {
 func (t text) total() {
 	failed := t.Count(report.Failed)
 	verb := "Compiled"
-	if t.Command == "facts" {
+	switch t.Command {
+	case "facts":
 		verb = "Saved"
+	case "query": // which may need no compile
+		verb = "Queried"
 	}
 	line := fmt.Sprintf("%s %d of %s in %.1f s", verb, len(t.Nodes)-failed, report.Count(len(t.Nodes), "node"), t.Seconds)
 	var details []string
