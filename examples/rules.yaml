@@ -39,7 +39,7 @@ rules:
 
   - name: every exec has a guard
     level: warning
-    # No comparison holds for a parameter that is missing, so this takes those that have one away.
+    # "is null" does not hold for a parameter that is missing, so this takes those that have one away.
     query: |
       resources {
         type = "Exec" and !([certname, title] in resources[certname, title] {
