@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"hash/maphash"
+	"regexp"
 	"slices"
 	"strings"
 	"weak"
@@ -185,6 +186,9 @@ func (e *Executor) disguised(code *snapshot.Snapshot, shape redact.Shape) *snaps
 	return view
 }
 
+// sensitiveLiteral finds a secret in code that failed before it could become one.
+var sensitiveLiteral = regexp.MustCompile(`Sensitive(\.new)?\(\s*('|"[^$])`)
+
 // noteFailure takes in the error of a compile, and returns it without a line of source that spells a secret out.
 func (j *Job) noteFailure(code *snapshot.Snapshot, failure *diag.Error) *diag.Error {
 	j.secrets.NoteFailure(failure)
@@ -194,7 +198,7 @@ func (j *Job) noteFailure(code *snapshot.Snapshot, failure *diag.Error) *diag.Er
 	quoted := func(text string) bool {
 		return strings.Contains(failure.Source, "'"+text+"'") || strings.Contains(failure.Source, `"`+text+`"`)
 	}
-	if !code.IsSecret(failure.Pos.File) && !slices.ContainsFunc(j.secrets.Sensitive(), quoted) {
+	if !code.IsSecret(failure.Pos.File) && !sensitiveLiteral.MatchString(failure.Source) && !slices.ContainsFunc(j.secrets.Sensitive(), quoted) {
 		return failure
 	}
 	bare := *failure

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -12,7 +14,7 @@ import (
 // the likelier it is that code refuses them. A decoy follows from its secret alone, so a changed secret has a changed decoy.
 type Shape uint8
 
-// The shapes, in the order in which they are tried. Each changes every letter and digit.
+// The shapes, in the order in which they are tried. Each changes every letter and digit of the secret proper.
 const (
 	Unlike Shape = iota + 1 // other signs, other keys in hashes, and another length
 	Longer                  // only another length
@@ -21,6 +23,9 @@ const (
 
 // Shapes lists them all.
 var Shapes = []Shape{Unlike, Longer, Alike}
+
+// frame matches the start of a line that only says what kind of secret it is. Code checks that, so the closer shapes keep it.
+var frame = regexp.MustCompile(`^(-----(BEGIN|END) [A-Z ]+-----|[a-z][a-z+]{1,19}://|ssh-(rsa|ed25519) |\$(\d[aby]?|y)\$)`)
 
 // Text returns the decoy of a text. Each line has its own, so that two versions differ in the same lines as their decoys.
 func (s Shape) Text(secret string) string {
@@ -32,17 +37,29 @@ func (s Shape) Text(secret string) string {
 	var decoy strings.Builder
 	for line := range strings.Lines(secret) {
 		content := strings.TrimRight(line, "\r\n")
-		decoy.WriteString(s.line(content) + line[len(content):])
+		kept := 0
+		if s != Unlike {
+			kept = len(frame.FindString(content))
+		}
+		decoy.WriteString(content[:kept] + s.line(content[kept:]) + line[len(content):])
 	}
 	return decoy.String()
 }
 
-// Key returns what stands for the key of a hash within a secret.
+// Key returns what stands for the key of a hash within a secret. Code may ask for a name, so the closer shapes keep one.
 func (s Shape) Key(key string) string {
-	if s == Unlike {
+	if s == Unlike || !isName(key) {
 		return s.Text(key)
 	}
 	return key
+}
+
+// nameWord matches the likes of port, URL, accessKey, sha256 and k8s, and next to nothing that was drawn at random.
+var nameWord = regexp.MustCompile(`^([A-Z]{1,16}|[A-Z]?[a-z]{0,20}([A-Z][a-z]{2,16}|I[dD]|URL)*)(\d{1,4}[a-z]{0,4})?$`)
+
+// isName tells a key that a person chose from one that is itself a secret, such as a token.
+func isName(key string) bool {
+	return !slices.ContainsFunc(words(key), func(word string) bool { return inWord(word[0]) && !nameWord.MatchString(word) })
 }
 
 // Int returns the decoy of an integer.

@@ -27,21 +27,19 @@ func (s Shape) File(name string, content []byte) []byte {
 		if decoy, isData := s.data(text, true); isData {
 			return []byte(decoy)
 		}
-	case ".erb", ".epp":
-		return []byte(s.around(templateTag, text))
-	case ".pp", ".rb":
-		return []byte(s.literals(text))
+	case ".erb":
+		return []byte(s.template(rubyCode, text))
+	case ".epp":
+		return []byte(s.template(puppetCode, text))
+	case ".pp":
+		return []byte(s.code(puppetCode, text))
+	case ".rb":
+		return []byte(s.code(rubyCode, text))
 	}
 	return []byte(s.Text(text))
 }
 
-var (
-	templateTag = regexp.MustCompile(`(?s)<%.*?%>`)
-	hieraCode   = regexp.MustCompile(`%\{[^}]*\}|ENC\[[^\]]*\]`)
-	stringCode  = regexp.MustCompile(`(?s)\\.|[$#]\{[^}]*\}|\$[\w:]+`)
-	// A comment, a heredoc, or a quoted string with the = or => before it.
-	literal = regexp.MustCompile(`#[^\n]*|(@\([^)\n]*\)[^\n]*\n)((?s:.*?))\n[ \t]*\|?-?[ \t]*[A-Z_]+[ \t]*\r?\n|(=>?\s*)?(?:'((?s:[^'\\]|\\.)*)'|"((?s:[^"\\]|\\.)*)")`)
-)
+var hieraCode = regexp.MustCompile(`%\{[^}]*\}|ENC\[[^\]]*\]`)
 
 // around replaces all of a text but what kept matches.
 func (s Shape) around(kept *regexp.Regexp, text string) string {
@@ -54,24 +52,7 @@ func (s Shape) around(kept *regexp.Regexp, text string) string {
 	return decoy.String() + s.Text(text[done:])
 }
 
-// literals replaces the strings in code. The closer shapes spare those that are not assigned, such as the names of classes.
-func (s Shape) literals(code string) string {
-	const heredoc, assignment, single, double = 2, 3, 4, 5
-	var decoy strings.Builder
-	done := 0
-	for _, match := range literal.FindAllStringSubmatchIndex(code, -1) {
-		for _, group := range []int{heredoc, single, double} {
-			from, to := match[2*group], match[2*group+1]
-			if from >= 0 && (s == Unlike || group == heredoc || match[2*assignment] >= 0) {
-				decoy.WriteString(code[done:from] + s.around(stringCode, code[from:to]))
-				done = to
-			}
-		}
-	}
-	return decoy.String() + code[done:]
-}
-
-// data replaces the values of a document in YAML or JSON. The keys at the top of a file are Hiera's, and stay.
+// data replaces the values of a document in YAML or JSON. The names at the top of a file are Hiera's keys, and stay.
 func (s Shape) data(text string, isFile bool) (decoy string, isData bool) {
 	root, err := yaml.Parse([]byte(text), yaml.Options{})
 	if err != nil || root == nil {
@@ -85,7 +66,9 @@ func (s Shape) data(text string, isFile bool) (decoy string, isData bool) {
 		if isFile && pair.Key.Text == "lookup_options" {
 			replaced.Pairs[i] = pair
 		}
-		replaced.Pairs[i].Key = pair.Key
+		if strings.Contains(pair.Key.Text, "::") || isName(pair.Key.Text) {
+			replaced.Pairs[i].Key = pair.Key
+		}
 	}
 	return replaced.JSON(), true
 }

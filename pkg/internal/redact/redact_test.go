@@ -93,12 +93,36 @@ func TestDecoyFilesKeepTheirFrame(t *testing.T) {
 		"b.yaml": {"k: [hunter2", ""},
 		"a.pp":   {"# it's here\nclass a { $p = 'hunter2'\n $q = \"${p}hunter2\"\n $r = @(END)\n hunter2\n | END\n}", "$q = \"${p}"},
 		"a.erb":  {"hunter2 <%= @x %>", "<%= @x %>"},
+		"b.pp":   {"/* it's */ include 'k' $a = ['hunter2', hunter, 987654, f('hunter2')] if $f['os'] =~ /'/ { $b = \"${h[\"k\"]}hunter2\" }", "include 'k' $a = ['"},
+		"c.pp":   {"$a = [@(end), @(\"other\"/L)]\n it's hunter2\n |- end\n hunter2\nother\nclass { 'k': ensure => present, p => hunter2 }", "\nother\nclass { 'k': ensure => present, p => '"},
+		"a.rb":   {"require 'json'\n[%q(hunter2), <<~X, 987654, %w[hunter2]]\n hunter2\nX\n", "require 'json'\n[%q("},
+		"b.erb":  {"<% pw = 'hunter2' -%><%= pw %>", "' -%><%= pw %>"},
+		"a.epp":  {"<% $pw = 'hunter2' %><%= $pw %>", "' %><%= $pw %>"},
+		"a.json": {`{"hunter987654x": 1, "db::s3_key": {"f3hunter9a": 1}}`, `"db::s3_key"`},
 		"key":    {"hunter2\n987654\n", "\n"},
 	} {
 		for _, shape := range Shapes {
 			if decoy := string(shape.File(name, []byte(c.content))); strings.Contains(decoy, "hunter") || strings.Contains(decoy, "987654") || !strings.Contains(decoy, c.kept) {
 				t.Errorf("%s becomes %s", name, decoy)
 			}
+		}
+	}
+}
+
+func TestCloserDecoysKeepWhatCodeChecks(t *testing.T) {
+	for _, name := range []string{"port", "AWS_ACCESS_KEY", "accessKeyId", "sha256", "k8s", "db01.example.com", "Content-Type"} {
+		if Alike.Key(name) != name {
+			t.Errorf("the key %s is replaced", name)
+		}
+	}
+	for _, token := range []string{"550e8400-e29b-41d4-a716-446655440000", "ghp_x7Kq9ZpL2mV", "d41d8cd98f00b204", "AKIAIOSFODNN7EXAMPLE"} {
+		if Alike.Key(token) == token {
+			t.Errorf("the key %s stays", token)
+		}
+	}
+	for _, start := range []string{"postgres://", "-----BEGIN PRIVATE KEY-----\n", "$6$", "ssh-rsa "} {
+		if decoy := Longer.Text(start + "hunter2"); !strings.HasPrefix(decoy, start) || strings.Contains(decoy, "hunter") {
+			t.Errorf("%q has the decoy %q", start, decoy)
 		}
 	}
 }

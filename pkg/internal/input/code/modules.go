@@ -26,6 +26,10 @@ func (o *Opener) mountModules(ctx context.Context, m *mounter, options *engine.O
 		return err
 	}
 	o.owned.add(options.Code, modules)
+	m.listed = pathSet{}
+	if !o.StandIns.Puppetfile && m.has(path.Join(options.Code, "Puppetfile")) {
+		m.listed.add(options.Code)
+	}
 	given := map[string]string{}
 	for title, folder := range o.StandIns.Modules {
 		given[title[strings.LastIndexAny(title, "-/")+1:]] = folder
@@ -38,6 +42,7 @@ func (o *Opener) mountModules(ctx context.Context, m *mounter, options *engine.O
 	}
 	var wanted []puppetfile.Module
 	for _, module := range modules {
+		m.listed[module.In(options.Code)] = module.Kind != puppetfile.Local
 		switch folder := given[module.Name]; {
 		case folder == SkipModule || folder == "" && module.Kind == puppetfile.Local:
 		case folder == "":

@@ -20,6 +20,7 @@ type mounter struct {
 	isKey   func(string) bool
 	note    func(string)
 	code    *snapshot.Snapshot
+	listed  pathSet // where the Puppetfile may have put modules
 	err     error
 }
 

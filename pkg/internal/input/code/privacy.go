@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -126,6 +127,7 @@ type layout struct {
 	modulePath []string
 	// needed are the places, in the snapshot, of what compiles read as a matter of course.
 	needed  pathSet
+	listed  pathSet // where the Puppetfile may have put modules
 	mounted pathSet // the places in the code that the user has named
 	private pathSet // in the snapshot or on the disk
 	outside pathSet // real paths that git ignores; under a sandbox, all that it does not track
@@ -133,7 +135,7 @@ type layout struct {
 
 // privacy works out which files of a side are secret, which a sandbox withholds, and which travel only on request.
 func (o *Opener) privacy(ctx context.Context, m *mounter, options *engine.Options, known *settings.Settings) (snapshot.Privacy, error) {
-	l := &layout{code: m.code, root: options.Code, realRoot: m.realRoot(options.Code), needed: pathSet{}, mounted: pathSet{}, private: pathSet{}, outside: pathSet{}}
+	l := &layout{code: m.code, root: options.Code, realRoot: m.realRoot(options.Code), listed: m.listed, needed: pathSet{}, mounted: pathSet{}, private: pathSet{}, outside: pathSet{}}
 	l.findNeeded(options, known)
 	for _, folder := range o.StandIns.mountedFolders() {
 		l.mounted.add(paths.Absolute(folder), path.Join(l.root, folder))
@@ -321,14 +323,20 @@ func (l *layout) isSecret(name, onDisk string) bool {
 	if ignored == "" {
 		return false
 	}
-	// Whole modules are ignored where a tool installs them. A published one holds no secret, and the code of any is code.
+	// Whole modules are ignored where a tool installs them. A published one holds no secret, and the code of a listed one is code.
 	module := l.moduleOf(name)
 	if module == "" || !strings.HasSuffix(onDisk, name[len(module):]) || len(onDisk)-len(ignored) < len(name)-len(module) {
 		return true
 	}
-	_, err := l.code.Stat(module + "/metadata.json")
-	return err != nil && !redact.IsCode(name)
+	metadata, err := l.code.ReadFile(module + "/metadata.json")
+	if l.listed.has(module) {
+		return err != nil && !redact.IsCode(name)
+	}
+	return !publishedSource.Match(metadata)
 }
+
+// publishedSource matches what the Forge asks of a module, and what a generator leaves empty.
+var publishedSource = regexp.MustCompile(`"source"\s*:\s*"[^"]`)
 
 func (l *layout) isWithheld(name, onDisk string) bool {
 	if !l.outside.has(onDisk) || redact.IsConfiguration(onDisk) {

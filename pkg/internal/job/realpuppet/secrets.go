@@ -20,6 +20,7 @@ var secretsDriver []byte
 type secretQuestion struct {
 	File   string // a path that is about to be read
 	Text   []byte
+	Key    []byte // of a hash; the answer is "" unless it stays
 	Number *int64
 }
 
@@ -51,7 +52,7 @@ func secretsRequest(watch *secret.Watch) map[string]any {
 	for _, at := range watch.Failures() {
 		failures = append(failures, at.Line)
 	}
-	return map[string]any{"keys": watch.Shape() == redact.Unlike, "sensitive": sensitive, "failed_lines": failures}
+	return map[string]any{"keys": watch.Shape() == redact.Unlike, "sensitive": sensitive, "failed_lines": failures, "excuses_calls": watch.ExcusesCalls()}
 }
 
 func (e *Environment) hasSecretFiles() bool {
@@ -63,6 +64,8 @@ func (s *server) answerOnSecrets(q *secretQuestion, shape redact.Shape) map[stri
 	switch {
 	case q.Number != nil:
 		return map[string]string{"body": strconv.FormatInt(shape.Int(*q.Number), 10)}
+	case len(q.Key) > 0 && shape.Key(string(q.Key)) == string(q.Key):
+		return map[string]string{"body": "stays"}
 	case q.File == "":
 		return map[string]string{"body": base64.StdEncoding.EncodeToString([]byte(shape.Text(string(q.Text))))}
 	}

@@ -49,10 +49,18 @@ module Secrets
     end
   end
 
-  # These three are only for the child.
+  # These are only for the child.
   module Variables
     def setvar(name, value, *rest)
       super(name, Secrets.bind(value), *rest)
+    end
+
+    def set_facts(hash)
+      super(Secrets.bind(hash))
+    end
+
+    def set_trusted(hash)
+      super(Secrets.bind(hash))
     end
   end
 
@@ -67,6 +75,14 @@ module Secrets
       super
     rescue Puppet::ParseError
       raise if Secrets.decoys['failed_lines'].include?(resource.line)
+    end
+  end
+
+  module ExcusedCalls
+    def call_function(*)
+      super
+    rescue Puppet::Error
+      nil
     end
   end
 
@@ -166,6 +182,7 @@ module Secrets
       Puppet::Parser::Scope.prepend(Variables)
       Puppet::Pops::Lookup::LookupAdapter.prepend(Lookups)
       Puppet::Resource::Type.prepend(Excuses)
+      Puppet::Pops::Evaluator::EvaluatorImpl.prepend(ExcusedCalls) if decoys['excuses_calls']
     end
 
     def note(value, depth = 0)
@@ -180,10 +197,14 @@ module Secrets
       case value
       when String, Integer then !@made.include?(value.to_s.b) && (whole || @sensitive.include?(value.to_s.b)) ? decoy(value) : value
       when Array then unless_equal(value, value.map { |item| replace(item, whole) })
-      when Hash then unless_equal(value, value.to_h { |key, item| [whole && decoys['keys'] ? replace(key, true) : key, replace(item, whole)] })
+      when Hash then unless_equal(value, value.to_h { |key, item| [whole ? replace_key(key) : key, replace(item, whole)] })
       when true, false, nil, Symbol, Puppet::Pops::Types::PSensitiveType::Sensitive then value
       else whole ? replace_rich(value) : value
       end
+    end
+
+    def replace_key(key)
+      decoys['keys'] || key.is_a?(String) && ask(key: [key].pack('m0')).empty? ? replace(key, true) : key
     end
 
     def replace_rich(value)

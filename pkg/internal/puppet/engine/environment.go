@@ -131,7 +131,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 			}
 		}
 	}
-	prepared := e.prepare(node, files)
+	prepared := e.prepare(withDecoys(node, run.Secrets), files)
 	gaps, missingKey := e.fillers(&run, prepared, result)
 	outcome := shared.program.Compile(prepared, eval.Run{
 		Started: started, Gaps: gaps, MissingKey: missingKey,

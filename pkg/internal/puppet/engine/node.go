@@ -8,6 +8,7 @@ import (
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/eval"
+	"troupe/pkg/internal/puppet/secret"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
@@ -101,4 +102,18 @@ func trusted(certname string, sent *value.Hash) *value.Hash {
 	}
 	data.PutField("external", given("external"))
 	return data
+}
+
+// withDecoys gives a second run decoys for the facts and the classifier's values that become Sensitive.
+func withDecoys(node *Node, secrets *secret.Watch) *Node {
+	if secrets.Shape() == 0 {
+		return node
+	}
+	bound := *node
+	for _, hash := range []**value.Hash{&bound.Facts, &bound.Trusted, &bound.Parameters} {
+		if *hash != nil {
+			*hash, _ = secrets.Bind(*hash).(*value.Hash)
+		}
+	}
+	return &bound
 }

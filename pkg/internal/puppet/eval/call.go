@@ -122,10 +122,27 @@ func (c *compile) invoke(target function.Function, a *activation) value.Value {
 			c.observer.Count(observe.Function)
 		}
 	}
-	result := c.secrets.Bind(target.Call(&a.call))
+	var result value.Value
+	if c.secrets.ExcusesCalls() {
+		result = callExcused(target, &a.call)
+	} else {
+		result = target.Call(&a.call)
+	}
+	result = c.secrets.Bind(result)
 	c.restore(before)
 	c.at = a.place
 	return result
+}
+
+// callExcused gives undef for a call that fails on a decoy.
+func callExcused(target function.Function, call *function.Call) (result value.Value) {
+	switch failure := diag.Catch(func() { result = target.Call(call) }); {
+	case failure == nil:
+		return result
+	case failure.Kind != diag.Compile:
+		panic(failure)
+	}
+	return value.Undef
 }
 
 // isDeclaration reports whether a function only leads to classes.

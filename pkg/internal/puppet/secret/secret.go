@@ -127,6 +127,10 @@ func (w *Watch) Excuses(at diag.Pos) bool {
 	return w.Shape() != 0 && !slices.Contains(w.first.failures, at)
 }
 
+// ExcusesCalls reports whether to pass over a function that fails, as one that checks a secret does on any decoy.
+// That is the last resort, once no closer shape is left to try.
+func (w *Watch) ExcusesCalls() bool { return w.Shape() == redact.Alike && len(w.first.failures) == 0 }
+
 // Strayed reports whether a second run failed where the first did not.
 func (w *Watch) Strayed() bool {
 	return slices.ContainsFunc(w.failures, func(at diag.Pos) bool { return !slices.Contains(w.first.failures, at) })
@@ -214,7 +218,8 @@ func (w *Watch) replaceItems(array *value.Array, whole bool, depth int) *value.A
 func (w *Watch) replaceEntries(hash *value.Hash, whole bool, depth int) *value.Hash {
 	entries, changed := slices.Clone(hash.Entries()), false
 	for i, entry := range entries {
-		if whole && w.shape == redact.Unlike {
+		key, isText := entry.Key.(value.String)
+		if whole && (w.shape == redact.Unlike || isText && w.shape.Key(string(key)) != string(key)) {
 			entries[i].Key = w.replace(entry.Key, whole, depth+1)
 		}
 		entries[i].Value = w.replace(entry.Value, whole, depth+1)
