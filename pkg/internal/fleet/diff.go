@@ -87,12 +87,12 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 	var plugins map[string][]string
 	if delta != nil {
 		plugins, spec.Keys, spec.NewKeys = delta.Plugins(changed), delta.ChangedKeys(changed), delta.NewKeys(changed)
-		spec.AgentRuby = len(plugins)+len(delta.Synced(changed)) > 0
+		spec.AgentRuby = len(plugins)+len(delta.Synced(changed, false)) > 0
 	}
 	spec.Types, c.fleet = slices.Sorted(maps.Keys(plugins)), diff.NewFleet(spec.Rules, plugins, spec.Keys)
 	compared := batch{
 		verb: "comparing", spec: job.Spec{Work: job.DiffWork, Detail: job.Encode(&spec), FormerEnvironment: c.formerEnvironment()},
-		sides: sides.opened, nodes: c.placeNodes(nodes, sides.opened), handle: func(result *nodeResult) error { return c.take(r, result) },
+		sides: sides.opened, nodes: c.placeNodes(nodes, sides.opened), handle: func(result *nodeResult) error { return c.take(ctx, r, sides, result) },
 	}
 	if err := r.send(ctx, compared); err != nil {
 		return nil, err
@@ -114,7 +114,7 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 	})
 }
 
-func (c *differ) take(r *run, result *nodeResult) error {
+func (c *differ) take(ctx context.Context, r *run, sides *diffSides, result *nodeResult) error {
 	found := &job.Diffed{}
 	if result.Detail != nil {
 		var err error
@@ -122,6 +122,7 @@ func (c *differ) take(r *run, result *nodeResult) error {
 			return fmt.Errorf("cannot read the diff of %s: %w", result.name, err)
 		}
 		found.Node.FromErr = r.advise(found.Node.FromErr)
+		sides.noteKeptOut(ctx, &found.Node)
 	} else {
 		_, found.Node.ToFailed = c.unclassified.Load(result.name)
 	}

@@ -43,6 +43,10 @@ func (c *differ) openNodes(ctx context.Context, r *run, d *diffSides) (inventory
 	}
 	if r.request.Sandbox {
 		r.Note("under --sandbox, both sides are classified by the old side's " + c.Nodes.Classifier.Command)
+		d.oldClassifier = true
+		d.classifierAltered = d.from.IsRevision() && slices.ContainsFunc(strings.Fields(c.Nodes.Classifier.Command), func(word string) bool {
+			return d.isInCode(word) && d.from.IsAltered(ctx, paths.Absolute(word))
+		})
 		return from.Over(nodes), nil
 	}
 	to, err := c.classifierOf(d, d.to)

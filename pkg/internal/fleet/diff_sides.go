@@ -23,8 +23,11 @@ type diffSides struct {
 	saved     string
 	opened    []code.Side
 	unfetched []string // submodules that changed, and whose files are not here
+	// oldClassifier says that the old side's classifies both, and classifierAltered that the change is known to touch it.
+	oldClassifier, classifierAltered bool
 	// served holds a delta for each pair of environments whose files a worker has asked about.
-	served sync.Map
+	served  sync.Map
+	ignorer code.Ignorer
 }
 
 func (d *diffSides) close() {

@@ -1,9 +1,11 @@
 package fleet
 
 import (
+	"context"
 	"fmt"
 
 	"troupe/pkg/internal/analysis/diff"
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/report"
 )
 
@@ -55,11 +57,27 @@ func (c *differ) unseen(sides *diffSides, delta *diff.Delta, changed, unread []s
 	if len(sides.unfetched) > 0 {
 		unseen = append(unseen, "the files of "+report.Count(len(sides.unfetched), "changed submodule")+" that this clone lacks")
 	}
+	if sides.classifierAltered || sides.oldClassifier && len(unread) > 0 {
+		unseen = append(unseen, "what the new side's classifier would say, as it may read changed files and is not run")
+	}
 	if delta == nil {
 		return unseen
 	}
-	if synced := delta.Synced(changed); len(synced) > 0 {
+	if synced := delta.Synced(changed, c.fleet.Defers()); len(synced) > 0 {
 		unseen = append(unseen, "what agents do with "+report.Count(len(synced), "changed file")+" of custom facts or libraries")
 	}
 	return unseen
+}
+
+// noteKeptOut counts as a stand-in the lack of a file that git keeps out of every clone.
+func (d *diffSides) noteKeptOut(ctx context.Context, node *diff.Node) {
+	note := func(standIn *string, absent []diff.Absence) {
+		for _, file := range absent {
+			if *standIn == "" && d.ignorer.KeepsOut(ctx, file.Name, file.Folder) {
+				*standIn = "the lack of " + paths.Shown(file.Name) + ", which git ignores"
+			}
+		}
+	}
+	note(&node.FromStandIn, node.FromAbsent)
+	note(&node.ToStandIn, node.ToAbsent)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
 
 	"troupe/pkg/internal/host/recording"
 	"troupe/pkg/internal/paths"
@@ -29,10 +28,6 @@ func (r *run) claimRecording() error {
 	return r.session.claim("--record", file, func(content io.Reader) bool {
 		text, readErr := io.ReadAll(content)
 		reads, parseErr := recording.Parse(file, text)
-		if readErr != nil || parseErr != nil {
-			return false
-		}
-		info, err := os.Stat(file)
-		return paths.Same(file, r.request.Replay) || bytes.Equal(text, recording.Format(reads)) || err == nil && info.Mode().Perm() == 0o600 && len(reads) > 0
+		return readErr == nil && parseErr == nil && (paths.Same(file, r.request.Replay) || bytes.Equal(text, recording.Format(reads)))
 	})
 }

@@ -108,8 +108,11 @@ func (d *differ) run(ctx context.Context) error {
 	}
 	d.Outcome.Warnings = slices.DeleteFunc(slices.Clone(d.to.Warnings), func(w diag.Warning) bool { return known[w.Message] })
 	node.FromErr, node.FromStandIn, node.ToFailed = d.from.Err, d.standInOf(ctx, &d.from), d.to.Err != nil
+	node.FromAbsent = d.absentFor(ctx, &d.from)
 	if node.ToFailed {
-		node.ToStandIn = d.standInOf(ctx, &d.to)
+		if node.ToStandIn = d.standInOf(ctx, &d.to); node.FromErr != nil {
+			node.ToAbsent = d.absentFor(ctx, &d.to)
+		}
 		return nil
 	}
 	if d.spec.FromPuppetDB {
@@ -259,6 +262,9 @@ func hasOnlyFacts(node *inventory.Node) bool {
 	return node.Classification == nil && len(node.Amendments) == 0
 }
 
+// deferredMark is the start of a Deferred value in msgpack.
+var deferredMark = []byte("\xa7__ptype\xa8Deferred")
+
 // survey notes what the new catalog holds, whatever the old one did.
 func (d *differ) survey(after *packed.Catalog) {
 	node := &d.found.Node
@@ -268,6 +274,9 @@ func (d *differ) survey(after *packed.Catalog) {
 			node.Types = append(node.Types, name)
 		}
 	}
+	readChange := d.delta == nil || node.Causes.Blind || len(node.Causes.Edits) > 0
+	node.Uncollected = readChange && (d.from.lackedPuppetDB() || d.to.lackedPuppetDB())
+	node.Defers = bytes.Contains(d.to.Catalog, deferredMark)
 	d.identity.AddRoles(d.to.Classes)
 	node.Traits = d.identity.Traits
 }

@@ -66,13 +66,15 @@ func (d *differ) compareSamples(ctx context.Context, before, after *packed.Catal
 	*result = diff.Result{}
 	comparison := diff.Comparison{
 		From: before, To: after, FromAgain: d.from.catalogs, ToAgain: d.to.catalogs, FromLikeTo: d.delta == nil,
-		Delta: d.delta, Ask: func(sources []diff.Source) ([][]diff.ServedChange, error) { return d.askServed(ctx, sources) },
+		SameDraws: d.delta != nil && d.from.Engine == Native && d.to.Engine == Native && !d.from.Used.Outside && !d.to.Used.Outside,
+		Delta:     d.delta, Ask: func(sources []diff.Source) ([][]diff.ServedChange, error) { return d.askServed(ctx, sources) },
 		Rules: d.spec.Rules, Untrusted: d.Spec.Sandbox, Withhold: d.spec.Withhold, ShowValues: d.ShowsValues(),
 	}
 	if err := result.Add(&comparison); err != nil {
 		return err
 	}
-	if known := d.delta != nil || d.from.Exports != nil; !known || bytes.Equal(d.from.Exports, d.to.Exports) {
+	serves := d.delta != nil && bytes.Contains(d.to.Exports, []byte("uppet:/"))
+	if known := d.delta != nil || d.from.Exports != nil; !known || !serves && bytes.Equal(d.from.Exports, d.to.Exports) {
 		result.UnseenExports = !known && d.to.Exports != nil
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 
 	"troupe/pkg/internal/analysis/diff"
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/source"
 )
 
 // wants are the codes of errors that the server would not give, as it has what this run lacks.
@@ -26,7 +27,7 @@ func (d *differ) standInOf(ctx context.Context, v *version) string {
 		return wants[v.Err.Code]
 	case v.Placeholders:
 		return "a placeholder for an eyaml secret"
-	case v.Used.PuppetDB:
+	case v.lackedPuppetDB():
 		return wants[diag.NoPuppetDB]
 	case len(v.MissingData) > 0:
 		return "a stand-in for a missing key"
@@ -46,9 +47,30 @@ func (d *differ) standInOf(ctx context.Context, v *version) string {
 	return ""
 }
 
-// readsStandIn compiles a side again, for the whole record of its reads.
-func (d *differ) readsStandIn(ctx context.Context, side Side) bool {
+// lackedPuppetDB is false for a node that only exports, which it does as well without one.
+func (v *version) lackedPuppetDB() bool {
+	return v.Used.PuppetDB && (len(v.Collected) > 0 || v.Used.Outside || v.Engine == Puppet)
+}
+
+// allReads compiles a side again, for the whole record of its reads.
+func (d *differ) allReads(ctx context.Context, side Side) *source.Reads {
 	side.Run.Host, side.Run.RecordReads = newSteadyHost(side.Run.Host, d.spec.Now, d.seed), true
-	reads := d.compileNatively(ctx, side).Reads
+	return d.compileNatively(ctx, side).Reads
+}
+
+// absentFor lists the files for want of which a side may have failed.
+func (d *differ) absentFor(ctx context.Context, v *version) []diff.Absence {
+	if v.Err == nil || v.Engine != Native || v.side.Code == nil || !diff.MayLackFile(v.Err) {
+		return nil
+	}
+	reads := d.allReads(ctx, v.side)
+	if reads == nil {
+		return nil
+	}
+	return diff.Code{Snapshot: v.side.Code}.Absent(reads, v.Err)
+}
+
+func (d *differ) readsStandIn(ctx context.Context, side Side) bool {
+	reads := d.allReads(ctx, side)
 	return reads == nil || diff.Code{Snapshot: side.Code}.RestsOn(reads, d.spec.StandInPaths)
 }

@@ -18,6 +18,8 @@ type Comparison struct {
 	FromAgain, ToAgain []*packed.Catalog
 	// FromLikeTo takes what is random on the new side to have been so on the old, which is not compiled again.
 	FromLikeTo bool
+	// SameDraws says that From and To were made of the same random numbers, and of nothing else that varies.
+	SameDraws bool
 	// Exports says that the catalogs hold what the node exports. FromHome and ToHome are then its own, or nil.
 	Exports          bool
 	FromHome, ToHome *packed.Catalog
@@ -82,6 +84,7 @@ type comparer struct {
 	oldPlaces, newPlaces []int32
 	rewired              bool // a container of both sides has other relationships or names
 	fetches              []fetch
+	redrawn              []redrawn
 	scrubber             *strings.Replacer
 }
 
@@ -117,6 +120,7 @@ func (r *Result) Add(comparison *Comparison) error {
 		}
 	}
 	c.relations()
+	c.reportRedrawn()
 	c.veilClasses()
 	return c.served()
 }
@@ -236,6 +240,9 @@ func (c *comparer) parameter(before, after *packed.Resource, name string) {
 		oldValue, newValue, resized = c.steady(c.from.sample(before, name), c.to.sample(after, name))
 	}
 	same := equal(oldValue, newValue)
+	if same && c.SameDraws && !after.IsContainer() && !isRelationship(name) && !equal(oldItem.Decode(), newItem.Decode()) {
+		c.redrawn = append(c.redrawn, redrawn{after, name})
+	}
 	if same && !remarked && !resized || c.hiddenWith(c.to, after, name, func() (any, any) { return oldValue, newValue }) {
 		return
 	}

@@ -135,8 +135,12 @@ func (d *Delta) Plugins(changed []string) map[string][]string {
 }
 
 // Synced lists the other changed files that agents get from the modules, such as custom facts. Only an agent can tell what they do.
-func (d *Delta) Synced(changed []string) []string {
-	notSynced := []string{"hiera/", "puppet/functions/", "puppet/parser/", "puppet/datatypes/", "puppet/reports/", "puppet/type/", "puppet/provider/"}
+// Functions count if some agent calls one, for a Deferred value.
+func (d *Delta) Synced(changed []string, deferred bool) []string {
+	notSynced := []string{"hiera/", "puppet/datatypes/", "puppet/reports/", "puppet/type/", "puppet/provider/"}
+	if !deferred {
+		notSynced = append(notSynced, "puppet/functions/", "puppet/parser/")
+	}
 	return slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
 		for folder := path.Dir(name); folder != "/"; folder = path.Dir(folder) {
 			if part := path.Base(folder); (part == "lib" || part == "facts.d") && d.isModule(path.Dir(folder)) {

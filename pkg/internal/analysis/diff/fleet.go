@@ -25,6 +25,13 @@ type Node struct {
 	// FromStandIn and ToStandIn name something that a side's failed compile read in place of the server's own.
 	FromStandIn string `msgpack:"from_stand_in,omitempty" redact:"safe"`
 	ToStandIn   string `msgpack:"to_stand_in,omitempty" redact:"safe"`
+	// FromAbsent and ToAbsent are the files for want of which both sides may have failed.
+	FromAbsent []Absence `msgpack:"from_absent,omitempty" redact:"safe"`
+	ToAbsent   []Absence `msgpack:"to_absent,omitempty" redact:"safe"`
+	// Uncollected says that the node read the change, and had no source for what it collects or queries.
+	Uncollected bool `msgpack:"uncollected,omitempty"`
+	// Defers says that its agent calls functions.
+	Defers bool `msgpack:"defers,omitempty"`
 
 	Empty  bool     `msgpack:"empty,omitempty"`
 	Types  []string `msgpack:"types,omitempty" redact:"safe"` // those with changed plugins that it uses
@@ -55,7 +62,7 @@ type Fleet struct {
 	reading           reading
 	blind             bool // real Puppet compiled a node that changed or broke, so any edit may be behind that
 
-	unseenSources, otherMounts, unseenExports int // counts of nodes
+	unseenSources, otherMounts, unseenExports, uncollected, deferring int // counts of nodes
 }
 
 // member is what is kept of a node.
@@ -144,6 +151,12 @@ func (f *Fleet) Add(name string, node *Node, findings []report.Fault, failure *d
 	}
 	if node.UnseenExports {
 		f.unseenExports++
+	}
+	if node.Uncollected {
+		f.uncollected++
+	}
+	if node.Defers {
+		f.deferring++
 	}
 	return status, nil
 }
@@ -267,10 +280,20 @@ func (f *Fleet) Unseen(unread []string) (unseen []string) {
 	if f.unseenExports > 0 {
 		unseen = append(unseen, "the exports of "+report.Count(f.unseenExports, "node")+", which were not saved")
 	}
+	if f.uncollected > 0 {
+		unseen = append(unseen, "what is collected or queried by "+report.Count(f.uncollected, "node")+" that read the change, as there was no PuppetDB")
+	}
 	if f.otherMounts > 0 && len(unread) > 0 {
 		unseen = append(unseen, "the sources of "+report.Count(f.otherMounts, "node")+" on the file server's own mounts, which may serve changed files")
 	}
 	return unseen
+}
+
+// Defers reports whether the agent of some node that was compared calls functions.
+func (f *Fleet) Defers() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.deferring > 0
 }
 
 // merged brings together the groups that differ only by their nodes' own names.

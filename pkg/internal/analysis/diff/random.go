@@ -204,3 +204,23 @@ func (c *comparer) matchRandomTitles() {
 func Alike(first *packed.Catalog, others []*packed.Catalog) bool {
 	return !slices.ContainsFunc(others, func(other *packed.Catalog) bool { return !slices.Equal(first.Resources, other.Resources) })
 }
+
+// redrawn is a parameter whose sides differ only in their random parts.
+type redrawn struct {
+	resource  *packed.Resource
+	parameter string
+}
+
+// reportRedrawn finds a change within a random part, such as another item in a list that is shuffled. The same numbers
+// give the same value, unless the node draws more of them or in another order, which other differences would show.
+func (c *comparer) reportRedrawn() {
+	if c.Changed() || c.Hidden != nil || slices.ContainsFunc(c.Differences, func(d Difference) bool { return d.Change.Form == report.Reordered }) {
+		return
+	}
+	for _, r := range c.redrawn {
+		if !c.hidden(c.to, r.resource, r.parameter) {
+			detail := report.Detail{Parameter: r.parameter, Form: report.Random, Summary: "its random part is drawn in another way, or from other values"}
+			c.add(Changes, c.to, r.resource, report.Change{Action: report.Modified, Detail: detail}, "")
+		}
+	}
+}

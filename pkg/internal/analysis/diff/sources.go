@@ -22,11 +22,8 @@ type fetch struct {
 
 // noteFetches takes a resource that either side may lack.
 func (c *comparer) noteFetches(before, after *packed.Resource) {
-	if c.Exports {
-		return
-	}
 	if before != nil && (after == nil || before.Parameters != after.Parameters) {
-		for _, name := range fetchingParameters(before) {
+		for _, name := range fetchingParameters(before, c.Exports) {
 			if after == nil || before.Parameters.Get(name) != after.Parameters.Get(name) {
 				c.noteFetch(fetch{after: before, parameter: name})
 			}
@@ -35,7 +32,7 @@ func (c *comparer) noteFetches(before, after *packed.Resource) {
 	if after == nil {
 		return
 	}
-	for _, name := range fetchingParameters(after) {
+	for _, name := range fetchingParameters(after, c.Exports) {
 		f := fetch{after: after, parameter: name}
 		if before != nil && (before.Parameters == after.Parameters || before.Parameters.Get(name) == after.Parameters.Get(name)) {
 			f.before = before
@@ -47,7 +44,8 @@ func (c *comparer) noteFetches(before, after *packed.Resource) {
 var onlySource = []string{"source"}
 
 // fetchingParameters lists those that may hold an address. A module's type may fetch by any, as java_ks does.
-func fetchingParameters(r *packed.Resource) (names []string) {
+// So may an exported instance of a defined type, whose resources only its collectors have.
+func fetchingParameters(r *packed.Resource, isExport bool) (names []string) {
 	switch r.Type {
 	case "File", "Concat_fragment":
 		if r.MayHave("source") {
@@ -55,7 +53,7 @@ func fetchingParameters(r *packed.Resource) (names []string) {
 		}
 	case "Class", "Exec", "Notify", "Package", "Service":
 	default:
-		if r.IsContainer() || !strings.Contains(string(r.Parameters), "uppet:/") {
+		if r.IsContainer() && !isExport || !strings.Contains(string(r.Parameters), "uppet:/") {
 			return nil
 		}
 		for name := range r.Parameters.Pairs() {

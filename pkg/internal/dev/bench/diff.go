@@ -66,6 +66,26 @@ func editEveryClass(code, edited string) error {
 }
 
 // patch makes a copy of the code with some of the fleet's changes.
+// hiding sets a diff in which every node has a secret and a change beside one that hides nothing.
+func (b *bench) hiding() {
+	fleet, before, after := b.sized(*nodes/2), b.path("secret-before"), b.path("secret-after")
+	b.step("", func() error {
+		if err := os.CopyFS(before, os.DirFS(fleet.Code)); err != nil {
+			return err
+		}
+		secret := []byte("file { '/etc/token': content => Sensitive('made-up') }\n")
+		if err := os.WriteFile(filepath.Join(before, "manifests", "token.pp"), secret, 0o600); err != nil {
+			return err
+		}
+		return patch(before, after, "04-base-profile")
+	})
+	sides := []string{"--from", before, "--to", after}
+	hidden, shown := newCommand("diff", fleet, slots, sides...), newCommand("diff", fleet, slots, append(sides, "--show-values")...)
+	b.inTurns("hiding secrets", hidden, shown)
+	label := fmt.Sprintf("hiding secrets: CPU a node, a diff of %d that all have one and change", *nodes/2)
+	b.row(label, ms(hidden.msPerNode()), ms(shown.msPerNode())+" with --show-values", ratio(hidden.msPerNode(), shown.msPerNode()), "")
+}
+
 func patch(code, patched string, changes ...string) error {
 	if err := os.CopyFS(patched, os.DirFS(code)); err != nil {
 		return err

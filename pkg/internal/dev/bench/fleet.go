@@ -20,7 +20,7 @@ var parts = []struct {
 	measure func(*bench)
 }{
 	{"peers", (*bench).peers}, {"slots", (*bench).slots}, {"large", (*bench).large},
-	{"diffs", (*bench).diffs}, {"causes", (*bench).causes}, {"tracing", (*bench).tracing}, {"shapes", (*bench).shapes}, {"growth", (*bench).growth},
+	{"diffs", (*bench).diffs}, {"causes", (*bench).causes}, {"hiding", (*bench).hiding}, {"tracing", (*bench).tracing}, {"shapes", (*bench).shapes}, {"growth", (*bench).growth},
 	{"serving", (*bench).serving}, {"checks", (*bench).checks}, {"rules", (*bench).rules}, {"settling", (*bench).settling},
 }
 

@@ -32,11 +32,10 @@ func findRepository(ctx context.Context, code string) (*repository, error) {
 	}
 	top, prefix, _ := strings.Cut(answer, "\n")
 	g.top, g.inner = top, path.Join(".", prefix, strings.TrimPrefix(code, near))
-	listing, err := g.ask(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	for name := range strings.SplitSeq(listing, "\x00") {
-		if name != "" {
-			g.ignored = append(g.ignored, strings.TrimSuffix(name, "/"))
-		}
+	ignored, err := git.List(ctx, top, git.Ignored)
+	for _, name := range ignored {
+		inner, _ := paths.Below(top, name)
+		g.ignored = append(g.ignored, inner)
 	}
 	slices.Sort(g.ignored)
 	return g, err

@@ -94,6 +94,7 @@ func (e *collectExpr) evaluate(f *frame) *collector {
 	}
 	if e.exported && !c.storeConfigs {
 		c.warnNoPuppetDB(e.place, "no exported resources are collected")
+		c.noteCollected(table.kind.name)
 	} else {
 		c.collectors = append(c.collectors, k)
 		table.collectors++

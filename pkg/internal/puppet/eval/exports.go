@@ -19,12 +19,16 @@ func (c *compile) warnNoPuppetDB(at *place, consequence string) {
 	c.files.WarnOnce(diag.Warning{Level: diag.Warn, Pos: at.pos(), Message: "without storeconfigs, " + consequence})
 }
 
+func (c *compile) noteCollected(typeName string) {
+	if !slices.Contains(c.collectedTypes, typeName) {
+		c.collectedTypes = append(c.collectedTypes, typeName)
+	}
+}
+
 // importExports adds the resources that other nodes export and the collector asks for.
 func (c *compile) importExports(k *collector) {
 	kind := k.table.kind
-	if !slices.Contains(c.collectedTypes, kind.name) {
-		c.collectedTypes = append(c.collectedTypes, kind.name)
-	}
+	c.noteCollected(kind.name)
 	checkExportQuery(k.query)
 	exports, err := c.host.Exports(c.budget.Context(), kind.name, c.node.Name)
 	if errors.Is(err, host.ErrNoPuppetDB) {

@@ -74,11 +74,15 @@ func (f *Facts) owns(node, extension string) bool {
 	case extension == inventory.AnswerExtension:
 		return info.Mode().Perm() == 0o600 || slices.ContainsFunc(factExtensions[1:], func(other string) bool { return f.owns(node, other) })
 	}
-	return !hieraKey.Match(content) && info.Mode().Perm() == 0o600 || bytes.Contains(content, []byte(`"certname"`)) && bytes.Contains(content, []byte(strconv.Quote(node)))
+	mayBeFacts := !hieraKey.Match(content) && (extension == ".json" || extension == ".yaml" && coreFact.Match(content))
+	return mayBeFacts && info.Mode().Perm() == 0o600 || bytes.Contains(content, []byte(`"certname"`)) && bytes.Contains(content, []byte(strconv.Quote(node)))
 }
 
 // hieraKey is the start of a class's parameter, at the top of a node's data.
 var hieraKey = regexp.MustCompile(`(?m)^(\{| {0,2}"|')?"?[a-z]\w*::\w`)
+
+// coreFact is one that a node's facts have, and its data has not.
+var coreFact = regexp.MustCompile(`(?m)^ {0,4}"?(clientcert|facterversion|kernel|operatingsystem|os)"?:`)
 
 // Commit replaces the files of the nodes that were added, unless one of the user's is in the
 // way. It returns the names of the folder's other nodes.

@@ -95,9 +95,21 @@ func document(beginning *regexp.Regexp, key string) Kind {
 	}
 }
 
+// endingLine tells our JSON from that of Puppet's server and its agents' caches, which is the same but for the last newline.
+func endingLine(kind Kind) Kind {
+	return func(content io.Reader) bool {
+		file, seeks := content.(io.Seeker)
+		if !seeks || !kind(content) {
+			return false
+		}
+		_, err := file.Seek(-1, io.SeekEnd)
+		return err == nil && string(start(content, 1)) == "\n"
+	}
+}
+
 // In msgpack the headers are no text, and read as "?" and perhaps a length.
 var kinds = map[string]Kind{
-	"json":    document(regexp.MustCompile(`\A\{"tags":\[`), `"catalog_uuid":`),
+	"json":    endingLine(document(regexp.MustCompile(`\A\{"tags":\[`), `"catalog_uuid":`)),
 	"msgpack": document(regexp.MustCompile(`(?s)\A.{1,4}tags`), "\xaccatalog_uuid"),
 	"exports": document(regexp.MustCompile(`(?s)\A(\[\{"type":"|.{1,8}type)`), "exported"),
 	ErrorFile: func(content io.Reader) bool {
