@@ -189,7 +189,12 @@ func onColumn(e *entity, f *field, operator string, value any) clause {
 		value = timestamp(value.(string))
 		return clause{test: whenPresent(f, compared)}
 	case operator == "=" && f.kind == tagsKind && isText:
-		return clause{needs: equalTo(e, f, value), test: whenPresent(f, func(tags any) bool { return slices.Contains(tags.(list), value) })}
+		return clause{needs: equalTo(e, f, value), test: func(_ *evaluation, r row) truth {
+			if own, onNode := r.(*resource); onNode {
+				return truthOf(own.hasTag(value.(string)))
+			}
+			return truthOf(slices.Contains(f.of(r).(list), value))
+		}}
 	case operator == "=" && (f.kind == valueKind || f.kind == textKind && isText ||
 		f.kind == booleanKind && rank(value) == booleanRank || f.kind == pathKind && rank(value) == arrayRank):
 		return clause{needs: equalTo(e, f, value), test: whenPresent(f, compared)}

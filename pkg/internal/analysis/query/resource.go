@@ -104,6 +104,16 @@ func (r *resource) tags() list {
 	return inTrieOrder(tags, func(tag any) uint32 { return stringHash(tag.(string)) })
 }
 
+// hasTag spares a search the cost of PuppetDB's order.
+func (r *resource) hasTag(wanted string) bool {
+	for tag := range r.Tags.Texts() {
+		if tag == wanted {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *resource) parameter(name string) any {
 	if !r.MayHave(name) {
 		return absent
