@@ -80,6 +80,7 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 		return nil, err
 	}
 	spec.StandInPaths, spec.SkipsModules = sides.standInPaths(), slices.Contains(slices.Collect(maps.Values(c.StandIns.Modules)), code.SkipModule)
+	spec.SkipsPuppetfile = !c.StandIns.Puppetfile
 	r.site.served = sides.answerServed
 
 	r.site.trustsFirst = sides.from != nil && sides.from.Trusted

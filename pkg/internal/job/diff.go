@@ -42,6 +42,8 @@ type DiffSpec struct {
 	// StandInPaths hold the snapshots' stand-in data and files. SkipsModules says that the sides lack some of the server's.
 	StandInPaths []string `msgpack:"stand_in_paths,omitempty"`
 	SkipsModules bool     `msgpack:"skips_modules,omitempty"`
+	// SkipsPuppetfile says that nothing has seen to it that a Puppetfile's modules are there.
+	SkipsPuppetfile bool `msgpack:"skips_puppetfile,omitempty"`
 	// Assignments are those of CausesWork, by the node's name.
 	Assignments map[string]*diff.Assignment `msgpack:"assignments,omitempty"`
 }

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"troupe/pkg/internal/analysis/diff"
@@ -12,7 +13,7 @@ import (
 // wants are the codes of errors that the server would not give, as it has what this run lacks.
 var wants = map[diag.Code]string{
 	diag.NoEyamlKey: "a missing key", diag.NoPuppetDB: "having no PuppetDB", diag.NotRecorded: "a recording",
-	diag.MissingLibrary: "a library that this machine lacks",
+	diag.MissingLibrary: "a library that this machine lacks", diag.MissingGem: "a gem that the server may have",
 }
 
 // standInOf names something that a failed compile read in place of what the server has, or gives "".
@@ -37,7 +38,7 @@ func (d *differ) standInOf(ctx context.Context, v *version) string {
 		return wants[diag.NotRecorded]
 	case slices.Contains(options.StandIns, "facts"):
 		return "made-up facts"
-	case d.spec.SkipsModules:
+	case d.spec.SkipsModules || d.spec.SkipsPuppetfile && v.mayLackListedModule():
 		return "code with a module left out"
 	case v.Stubbed || v.Engine == Puppet && len(options.Stubs) > 0:
 		return "a stubbed function"
@@ -45,6 +46,13 @@ func (d *differ) standInOf(ctx context.Context, v *version) string {
 		return "stand-in data or files"
 	}
 	return ""
+}
+
+// mayLackListedModule reports whether the side has a Puppetfile, and failed as it would without one of its modules.
+func (v *version) mayLackListedModule() bool {
+	_, err := v.side.Code.Stat(path.Join(v.side.Options.Code, "Puppetfile"))
+	unknown := slices.Contains([]diag.Code{diag.UnknownClass, diag.UnknownFunction, diag.UnknownType}, v.Err.Code)
+	return err == nil && (v.Engine == Puppet || unknown || diff.MayLackFile(v.Err))
 }
 
 // lackedPuppetDB is false for a node that only exports, which it does as well without one.
