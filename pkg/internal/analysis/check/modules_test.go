@@ -68,6 +68,7 @@ func TestWhatTypesSay(t *testing.T) {
 		"sign { 'a': speed => 1, pole => p }":             "Sign[a]: speed 1 must be of the type Integer[5, 130]",
 		"sign { 'a': speed => 9 }":                        "Sign[a]: pole must be set",
 		"package { 'a': provider => atp }":                "Package[a]: provider 'atp' is none that Puppet or a module has",
+		"user { 'a': provider => hpuxuseradd }":           "",
 		"resources { ['gate', 'host', 'user', 'gaet']: }": "Resources[gaet]: it names no type of Puppet's or of a module",
 
 		"gate { 'a': count => x }":                                      "the type gate" + inPart + "to know which provider the agent picks",
@@ -76,7 +77,8 @@ func TestWhatTypesSay(t *testing.T) {
 		"gate { 'a': ports => ['eyaml-placeholder-1'] }":                "the type gate" + inPart + "a value that only the agent has",
 		"lane { 'a': map => '/n/none' }":                                "the type lane" + inPart + "to look at the agent's machine",
 		"lane { 'a': side => left }":                                    "the type lane" + inPart + "to look at the agent's machine",
-		"lane { 'a': badge => only }":                                   "",
+		"gate { 'a': badge => only, count => 1 }":                       "",
+		"gate { 'a': badge => only }":                                   "",
 		"weather { 'a': kind => sun }":                                  "the type weather is not checked, as it needs to look at the agent's machine",
 		"file { '/n': require => Gate[a] } gate { 'a': rules => '/n' }": "",
 

@@ -160,22 +160,42 @@ func (j judge) verdict(key fingerprint, r restype.Resource) *restype.Verdict {
 
 // run reports whether the verdict would be the same another time, which it need not be at a limit or under a mask.
 func (j judge) run(r restype.Resource) (verdict *restype.Verdict, lasting bool) {
-	visits := j.search.visits
-	examine := func(s *session) {
-		j.record, j.search.visits = j.record[:0], visits
-		verdict = s.examine(r)
-	}
-	s, used := j.take()
-	failure := j.within(s, examine)
-	if failure == nil && used && verdict.Refusal != nil {
-		s = j.newSession(j.name)
-		failure = j.within(s, examine)
-	}
+	j.record = j.record[:0]
+	failure := diag.Catch(func() {
+		var providers int
+		if verdict, providers = j.confirmed(r, anyProvider); verdict.Needs == needsProvider {
+			verdict = withEachProvider(providers, func(provider int) *restype.Verdict {
+				verdict, _ := j.confirmed(r, provider)
+				return verdict
+			})
+		}
+	})
 	if failure != nil {
 		return &restype.Verdict{Needs: needOf(failure), Unjudged: true}, false
 	}
-	j.putBack(s)
 	return verdict, !strings.HasPrefix(verdict.Needs, needsUnmasked)
+}
+
+// confirmed examines a resource, and again in a new VM if a used one refuses it. It also counts the type's providers.
+func (j judge) confirmed(r restype.Resource, provider int) (verdict *restype.Verdict, providers int) {
+	asked, visits := len(j.record), j.search.visits
+	examine := func(s *session) {
+		j.record, j.search.visits = j.record[:asked], visits
+		if failure := j.within(s, func(s *session) { verdict = s.examine(r, provider) }); failure != nil {
+			panic(failure)
+		}
+	}
+	s, used := j.take()
+	examine(s)
+	if used && verdict.Refusal != nil {
+		s = j.newSession(j.name)
+		examine(s)
+	}
+	if draft, ok := classData[*typeDraft](s.types[j.name]); ok && draft.providers != nil {
+		providers = draft.providers.Len()
+	}
+	j.putBack(s)
+	return verdict, providers
 }
 
 func (j judge) Has(attribute string) (has bool) {

@@ -1,13 +1,46 @@
 package plugin
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
+	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/ruby/interp"
 )
 
 // Which provider an agent picks depends on its machine. So a resource that names none counts on
 // only what all of its type's providers have in common.
+
+const anyProvider = -1
+
+// withEachProvider gives what holds whichever of so many providers the agent picks.
+func withEachProvider(providers int, examine func(provider int) *restype.Verdict) *restype.Verdict {
+	var refusal, common *restype.Verdict
+	for provider := range providers {
+		switch verdict := examine(provider); {
+		case strings.HasPrefix(verdict.Needs, needsUnmasked):
+			return verdict
+		case verdict.Refusal != nil:
+			refusal = cmp.Or(refusal, verdict)
+		case common == nil:
+			common = verdict
+		default:
+			shared := slices.DeleteFunc(slices.Clone(common.Relations), func(r restype.Relation) bool { return !slices.Contains(verdict.Relations, r) })
+			if len(shared) < max(len(common.Relations), len(verdict.Relations)) {
+				common.Needs = needsProvider
+			}
+			if verdict.Key != common.Key {
+				common.Key = ""
+			}
+			common.Relations, common.Searches, common.Needs = shared, common.Searches || verdict.Searches, cmp.Or(common.Needs, verdict.Needs)
+		}
+	}
+	if refusal != nil && common != nil {
+		common.Needs = needsProvider
+	}
+	return cmp.Or(common, refusal, &restype.Verdict{Needs: needsProvider})
+}
 
 func (d *typeDraft) providerClasses() (all []*interp.Class) {
 	if d.providers != nil {

@@ -37,53 +37,18 @@ func (s *session) loadForAgent(name string) *interp.Class {
 	return class
 }
 
-func (s *session) examine(source restype.Resource) *restype.Verdict {
+// examine takes the index of the provider for a resource that names none, or anyProvider.
+func (s *session) examine(source restype.Resource, provider int) *restype.Verdict {
 	class := s.judgedType()
 	if class == nil {
 		return &restype.Verdict{Needs: s.agent.broken, Unjudged: true}
 	} else if strings.Contains(source.Title, restype.StandIn) && s.agent.node.search.mask == nil {
 		return &restype.Verdict{Needs: needsValue}
 	}
-	verdict := s.examineWith(nil, class, source)
-	if verdict.Needs == needsProvider {
-		return s.examineWithEach(class, source)
-	}
-	return verdict
-}
-
-// examineWithEach gives what holds whichever of a type's providers the agent picks.
-func (s *session) examineWithEach(class *interp.Class, source restype.Resource) *restype.Verdict {
-	var refusal, common *restype.Verdict
-	for _, provider := range class.Data.(*typeDraft).providerClasses() {
-		switch verdict := s.examineWith(provider, class, source); {
-		case strings.HasPrefix(verdict.Needs, needsUnmasked):
-			return verdict
-		case verdict.Refusal != nil:
-			refusal = cmp.Or(refusal, verdict)
-		case common == nil:
-			common = verdict
-		default:
-			shared := slices.DeleteFunc(slices.Clone(common.Relations), func(r restype.Relation) bool { return !slices.Contains(verdict.Relations, r) })
-			if len(shared) < max(len(common.Relations), len(verdict.Relations)) {
-				common.Needs = needsProvider
-			}
-			if verdict.Key != common.Key {
-				common.Key = ""
-			}
-			common.Relations, common.Searches, common.Needs = shared, common.Searches || verdict.Searches, cmp.Or(common.Needs, verdict.Needs)
-		}
-	}
-	if refusal != nil && common != nil {
-		common.Needs = needsProvider
-	}
-	return cmp.Or(common, refusal, &restype.Verdict{Needs: needsProvider})
-}
-
-// examineWith takes the provider of a resource that names none, or nil for any.
-func (s *session) examineWith(provider, class *interp.Class, source restype.Resource) *restype.Verdict {
 	verdict, r, decoy := &restype.Verdict{}, s.newResource(class, source), s.newResource(class, source)
-	if provider != nil {
-		r.providers, decoy.providers = []*interp.Class{provider}, []*interp.Class{provider}
+	if provider != anyProvider {
+		r.providers = r.draft().providerClasses()[provider : provider+1]
+		decoy.providers = r.providers
 	}
 	r.mask = s.agent.node.search.mask
 	r.readParameters()

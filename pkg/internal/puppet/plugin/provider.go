@@ -19,11 +19,11 @@ var (
 	ownProviderClass = interp.DefineClass(providerClass, "OfPuppet", providerClass)
 )
 
-// bundledProviders are those of the types of the agent's packages.
+// bundledProviders are those of the types of the agent's packages, and one of Puppet's that is not named as its file is.
 var bundledProviders = map[string]string{
 	"augeas": "augeas", "cron": "crontab", "host": "parsed", "mount": "parsed", "scheduled_task": "taskscheduler_api2 win32_taskscheduler",
 	"selboolean": "getsetsebool", "selmodule": "semodule", "ssh_authorized_key": "parsed", "sshkey": "parsed", "yumrepo": "inifile",
-	"zfs": "zfs", "zone": "solaris", "zpool": "zpool",
+	"zfs": "zfs", "zone": "solaris", "zpool": "zpool", "user": "hpuxuseradd",
 }
 
 // providerFiles lists the modules' providers of a type by their path under lib/, in the autoloader's order.

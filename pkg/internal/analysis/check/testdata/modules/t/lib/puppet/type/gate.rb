@@ -33,6 +33,16 @@ Puppet::Type.newtype(:gate) do
   newparam(:password) { validate { |word| raise ArgumentError, "#{word.to_s.reverse} is too short" if word.to_s.size < 8 } }
   newparam(:lane)
 
+  # An agent sees each resource once.
+  newparam(:badge) do
+    validate do |badge|
+      given = self.class.instance_variable_get(:@given) || self.class.instance_variable_set(:@given, [])
+      raise 'that badge is taken' if badge == 'only' && given.include?(badge)
+
+      given << badge
+    end
+  end
+
   validate do
     raise Puppet::Error, "#{ref} is quiet, so it has no log" if quiet? && self[:log]
     raise ArgumentError, 'it allows no port' if self[:ensure] == :present && self[:verdict] == :allow && !should(:ports)

@@ -9,15 +9,5 @@ Puppet::Type.newtype(:lane) do
   newparam(:map) { validate { |name| raise 'there is no such map' unless File.exist?(name.to_s) } }
   newparam(:side) { Facter.value(:osfamily) == 'Solaris' ? newvalues(:left) : newvalues(:right) }
   newparam(:plan) { validate { |name| raise 'the plan is not absolute' unless absolute_path?(name) } }
-
-  # An agent sees each resource once.
-  newparam(:badge) do
-    validate do |badge|
-      given = self.class.instance_variable_get(:@given) || self.class.instance_variable_set(:@given, [])
-      raise 'that badge is taken' if badge == 'only' && given.include?(badge)
-
-      given << badge
-    end
-  end
   newparam(:spin) { validate { |spin| loop {} if spin == 'for ever' } }
 end
