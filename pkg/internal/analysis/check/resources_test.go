@@ -142,8 +142,9 @@ func (count *tally) compare(t *testing.T, environment *engine.Environment, one j
 
 	refused := map[string]bool{}
 	for _, f := range c.findings {
+		refused[f.Resource] = true
 		// Of two resources with one name, the agent refuses the later.
-		if refused[f.Resource] = true; one.Refused[f.Resource] == "" && (len(one.Refused) == 0 || !strings.Contains(f.Message, " is also that of ")) {
+		if one.Refused[f.Resource] == "" && (len(one.Refused) == 0 || !strings.Contains(f.Message, " is also that of ")) {
 			t.Errorf("the agent takes %s\n%.600s", f.Message, fmt.Sprint(c.resolve(f.Resource).Parameters.Decode()))
 		}
 	}
@@ -161,7 +162,8 @@ func (count *tally) compare(t *testing.T, environment *engine.Environment, one j
 	}
 	for _, e := range c.graph.edges {
 		pair := [2]string{c.at(e.from).Ref(), c.at(e.to).Ref()}
-		if ours[pair] = true; !agents[pair] && one.Refused[pair[0]] == "" && one.Refused[pair[1]] == "" {
+		ours[pair] = true
+		if !agents[pair] && one.Refused[pair[0]] == "" && one.Refused[pair[1]] == "" {
 			t.Errorf("the agent does not put %s before %s", pair[0], pair[1])
 		}
 	}

@@ -93,7 +93,8 @@ func (a *agentSide) judging() bool { return a != nil && a.loading == 0 }
 
 // askMachine comes before any answer about the machine.
 func (a *agentSide) askMachine() {
-	if a.reachOut(); a != nil {
+	a.reachOut()
+	if a != nil {
 		a.asked = true
 	}
 }

@@ -92,7 +92,8 @@ func (n *nodeAgent) searched(q *nodeQuestion) value.Value {
 		return value.Int(n.digest(found))
 	}
 	if q.kind == askAll {
-		if search.visits += len(search.catalog.All(q.typeName)); search.visits > maxVisits {
+		search.visits += len(search.catalog.All(q.typeName))
+		if search.visits > maxVisits {
 			return nil
 		}
 	}
@@ -132,7 +133,8 @@ type neighbours struct {
 }
 
 func (n *neighbours) start(searcher *agentResource) {
-	if n.searcher = searcher; n.node != searcher.agent.node {
+	n.searcher = searcher
+	if n.node != searcher.agent.node {
 		n.node, n.known = nil, nil
 	}
 }
@@ -165,7 +167,8 @@ func (r *agentResource) open() {
 		asked, searcher := len(node.record), n.searcher
 		n.searcher = nil // it is validated as the agent does, before there is a catalog
 		raised, need := r.attempt(r.createNeighbour)
-		if n.searcher, r.lacks = searcher, need; raised != nil {
+		n.searcher, r.lacks = searcher, need
+		if raised != nil {
 			r.lacks = needsCatalog
 		}
 		if len(node.record) == asked { // or the next to use it would have to ask the same

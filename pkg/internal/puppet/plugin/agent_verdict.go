@@ -18,7 +18,8 @@ func (s *session) judgedType() *interp.Class {
 	var class *interp.Class
 	if s.agent.broken == "" {
 		raised, need := s.attempt(func() { class = s.loadForAgent(s.agent.typeName) })
-		if s.agent.broken = need; raised != nil {
+		s.agent.broken = need
+		if raised != nil {
 			s.agent.broken = "Ruby that fails in troupe"
 		}
 	}
@@ -198,7 +199,8 @@ func (r *agentResource) refusal(raised *interp.Exception) *restype.Refusal {
 	if r.setting != "" {
 		refusal.Discreet = "its type refuses its " + r.setting
 	}
-	if refusal.Message = refusal.Discreet; words != "" {
+	refusal.Message = refusal.Discreet
+	if words != "" {
 		refusal.Message += ": " + words
 	}
 	return refusal
