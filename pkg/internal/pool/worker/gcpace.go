@@ -44,7 +44,7 @@ func PaceGC(slots int) func() {
 // but gives way again where the two together would pass three times the least.
 func (c *gcPacer) allowed(live uint64) uint64 {
 	least := c.least.Load()
-	return max(least, min(3*live, 2*least, 3*least-min(live, 3*least)), live/2)
+	return max(least, min(2*live, 2*least, 3*least-min(live, 3*least)), live/2)
 }
 
 func (c *gcPacer) collectIfDue() {
