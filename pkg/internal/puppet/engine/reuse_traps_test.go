@@ -26,7 +26,7 @@ func TestWhatARecordDoesNotHearSpoilsIt(t *testing.T) {
 		sameForAll = "Settings Budget Files Observer Recording TopScope Module Modules LibFolders FindFile FindTemplate Function Stub Type Position Compile TypeName "
 		heard      = "Getenv CallFunction Resource Stack Log LogOnce Try Lookup.Scope Variable Visible DefaultsInForce Title Param "
 		premises   = "PluginSession GivenNames "
-		onlyGaps   = "NoteAbsent NoteAbsentVariable NoteUndef"
+		onlyGaps   = "NoteAbsent NoteAbsentVariable NoteUndef NoteBlank"
 	)
 	harmless := strings.Fields(sameForAll + heard + premises + onlyGaps)
 	for kind, of := range map[reflect.Type]func(*function.Call) any{
