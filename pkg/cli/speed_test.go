@@ -29,7 +29,8 @@ func TestANodeKeepsToItsAllocationBudget(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		position := 0
 		for node, err := range listed.Nodes(t.Context()) {
-			if position++; err != nil {
+			position++
+			if err != nil {
 				t.Fatal(err)
 			} else if (position-1)%6/3 != half {
 				continue

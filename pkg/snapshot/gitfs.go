@@ -86,7 +86,8 @@ func (g *gitFS) find(op, name string, followLast bool) (node *gitNode, outside d
 			trail = append(trail, next)
 		default:
 			target, err := next.content()
-			if links++; err != nil {
+			links++
+			if err != nil {
 				return fail(err)
 			} else if links > maxLinks {
 				return fail(syscall.ELOOP)

@@ -90,7 +90,8 @@ func TestAWorkDoesNotFailForItsNeighbour(t *testing.T) {
 		}
 		hold(b, testLimit/2)
 	})
-	if guilty.Wait(); failure != nil || runs != 2 {
+	guilty.Wait()
+	if failure != nil || runs != 2 {
 		t.Errorf("the innocent work gave %v after %d runs", failure, runs)
 	}
 }

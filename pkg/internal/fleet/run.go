@@ -17,7 +17,7 @@ import (
 
 // run is one request's use of a session: any number of batches, then one report.
 type run struct {
-	report.Collector
+	report.Builder
 	session *Session
 	request Request
 	started time.Time

@@ -62,7 +62,8 @@ func (s *settlement) settle(ctx context.Context) error {
 			return err
 		}
 		due = site.ledger.Close(s.round)
-		if site.rounds++; due.Discovering {
+		site.rounds++
+		if due.Discovering {
 			discoveries++
 		} else {
 			rounds++

@@ -19,13 +19,15 @@ func expandBraces(b *budget.Budget, pattern string, nesting int) (patterns []str
 		case c == '\\':
 			i++
 		case c == '{':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				marks = append(marks, i)
 			}
 		case c == ',' && depth == 1:
 			marks = append(marks, i)
 		case c == '}' && depth > 0:
-			if depth--; depth > 0 {
+			depth--
+			if depth > 0 {
 				continue
 			}
 			marks = append(marks, i)

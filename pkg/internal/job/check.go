@@ -48,7 +48,8 @@ func checkNode(ctx context.Context, job *Job) error {
 	var parsed *engine.Node
 	side.parsed = func(node *engine.Node) { parsed = node }
 	compiled := job.Compile(ctx, side)
-	if job.Keep(compiled); job.Outcome.Err != nil {
+	job.Keep(compiled)
+	if job.Outcome.Err != nil {
 		job.Detail = &Checked{Used: check.Use(spec.Candidates, nil, nil, compiled.Reads)}
 		return nil
 	}

@@ -96,7 +96,8 @@ type version struct {
 
 func (d *differ) run(ctx context.Context) error {
 	node := &d.found.Node
-	if d.compileBoth(ctx); d.reroute {
+	d.compileBoth(ctx)
+	if d.reroute {
 		return nil
 	}
 	d.Keep(d.to.Compiled)
@@ -174,7 +175,8 @@ func (d *differ) compileBoth(ctx context.Context) {
 		if d.from.side = d.Side(0); before.Classification != nil {
 			d.from.side.Node.Classification = before.Classification
 		}
-		if d.compile(ctx, &d.from); d.reroute {
+		d.compile(ctx, &d.from)
+		if d.reroute {
 			d.Keep(d.from.Compiled)
 			return
 		}
@@ -190,7 +192,8 @@ func (d *differ) compileBoth(ctx context.Context) {
 		d.to.Compiled = d.from.Compiled
 		d.share(ctx, &d.to.side, d.to.Compiled)
 	default:
-		if d.compile(ctx, &d.to); d.reroute {
+		d.compile(ctx, &d.to)
+		if d.reroute {
 			d.Keep(d.to.Compiled)
 		} else if d.delta != nil {
 			d.delta.Trace(d.to.Reads, causes)

@@ -99,7 +99,8 @@ func (e *Executor) execute(ctx context.Context, task *worker.Task) (worker.Outpu
 	if job.Outcome.Err = job.read(); job.Outcome.Err == nil {
 		end := job.useStandIns()
 		err := job.workInSecret(ctx)
-		if end(); err != nil {
+		end()
+		if err != nil {
 			return worker.Output{}, err
 		}
 	}

@@ -55,7 +55,8 @@ func Parse[V any](text string, options Options, build Builder[V]) (root V, fault
 	}()
 	p := parser[V]{scanner: scanner{text: text}, Options: options, build: build, stack: make([]V, 0, min(len(text)/2, 256))}
 	root = p.value(0)
-	if p.next(); p.at < len(text) {
+	p.next()
+	if p.at < len(text) {
 		p.fail("the end of the JSON text")
 	}
 	return root, nil
@@ -143,7 +144,8 @@ func (p *parser[V]) pop(base int) (parts []V) {
 
 func (p *parser[V]) number() V {
 	start := p.at
-	if p.word("-"); !p.word("0") {
+	p.word("-")
+	if !p.word("0") {
 		p.digits()
 	}
 	whole := p.at

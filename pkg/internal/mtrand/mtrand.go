@@ -66,14 +66,16 @@ func (r *Random) mix(key []uint32) {
 	stir := func(multiplier, added uint32) {
 		previous = (r.state[at] ^ (previous^previous>>30)*multiplier) + added
 		r.state[at] = previous
-		if at++; at == stateWords {
+		at++
+		if at == stateWords {
 			at = 1
 		}
 	}
 	index := 0
 	for range max(stateWords, len(key)) {
 		stir(1664525, key[index]+uint32(index))
-		if index++; index == len(key) {
+		index++
+		if index == len(key) {
 			index = 0
 		}
 	}

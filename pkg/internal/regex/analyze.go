@@ -10,7 +10,8 @@ func (p *parser) checkTree(parsed *tree) {
 	visited, recursions := 0, map[int]bool{}
 	var visit func(n *node, open []int)
 	visit = func(n *node, open []int) {
-		if visited++; visited > maxExpansion {
+		visited++
+		if visited > maxExpansion {
 			decline("so many parts")
 		}
 		if n.op == opCall {
@@ -32,7 +33,8 @@ func (p *parser) checkTree(parsed *tree) {
 		}
 		if n.op == opAbsent {
 			var body traits
-			if body.collect(n.subs[0]); body.backtracks || body.looksBack || body.lastLineEnd || n.subs[0].mayBeEmpty() {
+			body.collect(n.subs[0])
+			if body.backtracks || body.looksBack || body.lastLineEnd || n.subs[0].mayBeEmpty() {
 				decline("(?~) around an anchor, a lookaround, a reference or an empty match")
 			}
 		}

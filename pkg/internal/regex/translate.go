@@ -39,7 +39,8 @@ const (
 func (t *tree) translate(to dialect) string {
 	for levels := mostLevels; ; levels = levels * 2 / 3 {
 		out := translator{dialect: to, tree: t, levels: levels}
-		if out.write(t.root); !out.cutShort {
+		out.write(t.root)
+		if !out.cutShort {
 			return out.String()
 		}
 	}

@@ -65,17 +65,17 @@ type Finding struct {
 }
 
 // AddFindings takes in all the findings of one node.
-func (c *Collector) AddFindings(node string, findings []Fault) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+func (b *Builder) AddFindings(node string, findings []Fault) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	for _, f := range findings {
-		c.findings.add(groupKey{pos: diag.Pos{File: f.File, Line: f.Line}, kind: strconv.FormatBool(f.Existing), message: replaceWord(f.Message, node)}, node, f)
+		b.findings.add(groupKey{pos: diag.Pos{File: f.File, Line: f.Line}, kind: strconv.FormatBool(f.Existing), message: replaceWord(f.Message, node)}, node, f)
 	}
 }
 
-func (c *Collector) sortedFindings() []Finding {
+func (b *Builder) sortedFindings() []Finding {
 	all := []Finding{}
-	for _, g := range c.findings.sorted() {
+	for _, g := range b.findings.sorted() {
 		all = append(all, Finding{Fault: g.example, Nodes: g.nodes})
 	}
 	sortFindings(all)

@@ -20,7 +20,8 @@ func compare[Question any](t *testing.T, block string, questions []Question, ans
 	for i, want := range testkit.AskRuby(t, block, questions) {
 		if got := answer(questions[i]); got != want {
 			t.Errorf("%q\n got %q\nwant %q", any(questions[i]), got, want)
-			if wrong++; wrong == 15 {
+			wrong++
+			if wrong == 15 {
 				t.FailNow()
 			}
 		}

@@ -101,7 +101,8 @@ func Sprintf(b *budget.Budget, format string, args ...Arg) (text string, err err
 	var out strings.Builder
 	for {
 		plain, rest, found := strings.Cut(f.rest, "%")
-		if out.WriteString(plain); !found {
+		out.WriteString(plain)
+		if !found {
 			return out.String(), nil
 		}
 		f.rest = rest

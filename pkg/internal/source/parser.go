@@ -23,7 +23,8 @@ type Parser[T any] struct {
 // NewParser declares a parser, in a package's variables. Weight is about how
 // many bytes of memory a byte of content becomes.
 func NewParser[T any](weight int, parse func(content string) (T, error)) *Parser[T] {
-	if parserCount++; parserCount > maxParsers {
+	parserCount++
+	if parserCount > maxParsers {
 		panic("source: raise maxParsers")
 	}
 	return &Parser[T]{id: parserCount - 1, weight: weight, parse: parse}

@@ -48,7 +48,8 @@ func (f *formatter) format(format string) string {
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(format, "%")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		d, size := readDirective(rest)

@@ -197,7 +197,8 @@ func (s *scanner) signed(key string, most int) bool {
 
 func (s *scanner) epoch(inMilliseconds bool) bool {
 	ok := !s.take("+") && s.signed("seconds", math.MaxInt)
-	if delete(s.Values, "msec"); inMilliseconds {
+	delete(s.Values, "msec")
+	if inMilliseconds {
 		t := time.UnixMilli(s.Values["seconds"])
 		s.Values["seconds"], s.Values["msec"] = t.Unix(), int64(t.Nanosecond()/1e6)
 	}

@@ -112,7 +112,8 @@ func (p *parser) expandTag(t token) string {
 }
 
 func (p *parser) empty() *node {
-	if p.nodes++; p.nodes > budget.MaxParts {
+	p.nodes++
+	if p.nodes > budget.MaxParts {
 		panic(diag.Errorf(diag.Limit, "the YAML has more than %d keys and values", budget.MaxParts).At(p.peek().at.pos()))
 	}
 	return &node{at: p.peek().at}

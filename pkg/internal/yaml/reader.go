@@ -117,7 +117,8 @@ func (r *reader) restOfLine() string {
 
 // finishLine passes blanks, a comment and the line break after what.
 func (r *reader) finishLine(what string) {
-	if r.skipBlanks(); r.at(0) == '#' {
+	r.skipBlanks()
+	if r.at(0) == '#' {
 		r.restOfLine()
 	}
 	if !r.lineEnds() {

@@ -304,7 +304,8 @@ func (s *scanner) scanHandle() string {
 	}
 	start := s.mark
 	s.skip(1)
-	if s.word(); s.at(0) != '!' {
+	s.word()
+	if s.at(0) != '!' {
 		s.mark = start
 	}
 	s.skip(1)

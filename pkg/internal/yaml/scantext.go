@@ -48,7 +48,8 @@ func (s *scanner) scanPlain() string {
 	gap, broken := "", false
 	for !s.documentMarker() && s.at(0) != '#' {
 		wordStart := s.offset
-		if s.skipPlainWord(); s.offset == wordStart {
+		s.skipPlainWord()
+		if s.offset == wordStart {
 			break
 		}
 		if broken {
@@ -126,7 +127,8 @@ var escapes = map[byte]string{
 
 func (s *scanner) scanEscape() string {
 	start := s.mark
-	if s.skip(1); s.takeBreak() != "" {
+	s.skip(1)
+	if s.takeBreak() != "" {
 		return s.scanEmptyLines(0)
 	}
 	if meaning, known := escapes[s.at(0)]; known {

@@ -67,7 +67,8 @@ func (g *graph) drain() bool {
 	for done := 0; done < len(g.ready); done++ {
 		for e := g.first[g.ready[done]]; e != none; e = g.edges[e].next {
 			to := g.edges[e].to
-			if g.waiting[to]--; g.waiting[to] == 0 {
+			g.waiting[to]--
+			if g.waiting[to] == 0 {
 				g.ready = append(g.ready, to)
 			}
 		}

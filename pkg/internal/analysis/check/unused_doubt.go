@@ -21,7 +21,8 @@ type Doubt struct {
 
 // Add takes in a node, with what it is known to have used. Its failure may be nil.
 func (d *Doubt) Add(s *Survey, used Usage, failure *diag.Error) {
-	if d.reached.Add(used); d.chains == nil {
+	d.reached.Add(used)
+	if d.chains == nil {
 		d.chains = map[diag.Pos]bool{}
 	}
 	if failure == nil {

@@ -189,7 +189,8 @@ func (e *effects) explainChange(section Section, index int, c *entry) {
 		return
 	}
 	c.Cause = e.credit(b, func(to *effect, nodes []string) {
-		if mark(to.nodes, nodes); section == Changes {
+		mark(to.nodes, nodes)
+		if section == Changes {
 			to.Changes = append(to.Changes, index)
 		} else {
 			to.Exports = append(to.Exports, index)

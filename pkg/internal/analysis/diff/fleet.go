@@ -54,7 +54,7 @@ type Fleet struct {
 	seen              map[string]bool
 	users             map[string][]string // of each type with a changed plugin
 	ignored           []report.Ignored
-	failures          map[report.Status]*report.Collector
+	failures          map[report.Status]*report.Builder
 	alike             map[signature]*group
 	exports           map[Symptom][]export // by their Origin
 	faulty            map[Symptom][]string // the nodes with each new finding
@@ -103,7 +103,7 @@ func NewFleet(rules []Rule, plugins map[string][]string, keys []string) *Fleet {
 		exports: map[Symptom][]export{}, faulty: map[Symptom][]string{}, suspects: map[string]*suspects{},
 		reading: reading{readers: map[string]int{}, cutShort: map[string]bool{}, whole: map[string]bool{}, lookedUp: map[string]bool{}, near: map[string]bool{}},
 		users:   map[string][]string{}, alike: map[signature]*group{}, ignored: []report.Ignored{},
-		failures: map[report.Status]*report.Collector{report.Failed: {}, report.StillFailing: {}, report.Fixed: {}, report.NotCompared: {}},
+		failures: map[report.Status]*report.Builder{report.Failed: {}, report.StillFailing: {}, report.Fixed: {}, report.NotCompared: {}},
 	}
 	for _, rule := range rules {
 		f.ignored = append(f.ignored, report.Ignored{Rule: rule.String()})
@@ -204,7 +204,8 @@ func signatureOf(d *Difference, change *report.Change) (sum signature) {
 			_, _ = io.WriteString(hash, text+"\x00") // a hash takes all
 		}
 	}
-	if write(string(rune(d.Section)), string(change.Form)); change.Form != report.Reordered {
+	write(string(rune(d.Section)), string(change.Form))
+	if change.Form != report.Reordered {
 		write(change.Resource, string(change.Action), change.Builds, d.Unseen)
 		for _, detail := range append([]report.Detail{change.Detail}, change.Parameters...) {
 			write(detail.Parameter, detail.Old, detail.New, detail.Summary)

@@ -187,7 +187,8 @@ func (f *Fleet) suspectOthers(seesOthers func(node string) bool) {
 func (s *Search) Next() map[string]*Assignment {
 	s.fleet.mu.Lock()
 	defer s.fleet.mu.Unlock()
-	if s.rounds++; s.rounds > maxRounds {
+	s.rounds++
+	if s.rounds > maxRounds {
 		return nil
 	}
 	waiting, open := s.survey()

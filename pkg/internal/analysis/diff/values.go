@@ -100,7 +100,8 @@ func writeLiteral(text *strings.Builder, v any, newline string) {
 		text.WriteString(quote(v))
 	case float64:
 		digits := strconv.FormatFloat(v, 'g', -1, 64)
-		if text.WriteString(digits); !strings.ContainsAny(digits, ".eIN") {
+		text.WriteString(digits)
+		if !strings.ContainsAny(digits, ".eIN") {
 			text.WriteString(".0")
 		}
 	case []any:

@@ -73,7 +73,8 @@ type Comparison struct {
 
 // Add takes in one node, with the number of resources that it had in each revision.
 func (c *Comparison) Add(before, after *Profile, resourcesBefore, resourcesAfter int) {
-	if c.nodes++; c.changes == nil {
+	c.nodes++
+	if c.changes == nil {
 		c.changes = map[Frame]*change{}
 	}
 	for i, p := range []*Profile{before, after} {

@@ -63,7 +63,8 @@ func FuzzUnmarshal(f *testing.F) {
 			return
 		}
 		var fleet Fleet
-		if fleet.Add(&p); len(fleet.spots) > len(p.Frames) {
+		fleet.Add(&p)
+		if len(fleet.spots) > len(p.Frames) {
 			t.Errorf("%d spots from %d frames", len(fleet.spots), len(p.Frames))
 		}
 		fleet.Describe(&report.Report{})

@@ -110,7 +110,8 @@ func (r *Recorder) Leave(depth int) {
 			r.profile.Calls[step.call].Self += self
 			continue
 		}
-		if r.loading--; r.profile.FirstUse == nil {
+		r.loading--
+		if r.profile.FirstUse == nil {
 			r.profile.FirstUse = map[string]time.Duration{}
 		}
 		r.profile.FirstUse[step.file] += self

@@ -63,7 +63,8 @@ func spreadOf(nodes []report.Node) report.Spread {
 	for i, node := range nodes {
 		times[i] = node.Milliseconds
 	}
-	if slices.Sort(times); len(times) == 0 {
+	slices.Sort(times)
+	if len(times) == 0 {
 		return report.Spread{}
 	}
 	rank := func(percent int) float64 { return times[(len(times)*percent+99)/100-1] }

@@ -57,7 +57,8 @@ func (w *writer) text(text string) {
 
 func (w *writer) shared(text string) {
 	number := w.known[text]
-	if w.numbers(number); number == 0 {
+	w.numbers(number)
+	if number == 0 {
 		w.text(text)
 		w.known[text] = len(w.known) + 1
 	}

@@ -49,7 +49,8 @@ type evaluation struct {
 }
 
 func (p *planner) clause(e *entity, condition any) clause {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		diag.Failf("the query is nested more than %d deep", maxDepth)
 	}
 	defer func() { p.depth-- }()

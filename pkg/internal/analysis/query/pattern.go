@@ -264,8 +264,10 @@ func (t *translation) escaped() rune {
 
 func (t *translation) bracket() string {
 	var set strings.Builder
-	if set.WriteByte('['); t.take("^") {
-		if set.WriteByte('^'); t.stopsAtLines {
+	set.WriteByte('[')
+	if t.take("^") {
+		set.WriteByte('^')
+		if t.stopsAtLines {
 			set.WriteString(`\n`)
 		}
 	}

@@ -31,7 +31,8 @@ var (
 
 func (p *parser) whole() list {
 	query := p.from()
-	if p.skip(); p.at < len(p.text) {
+	p.skip()
+	if p.at < len(p.text) {
 		p.expected("the end of the query")
 	}
 	return query
@@ -129,7 +130,8 @@ func (p *parser) closed(item func() any) list {
 }
 
 func (p *parser) nest() (leave func()) {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		diag.Failf("the query is nested more than %d deep", maxDepth)
 	}
 	return func() { p.depth-- }
@@ -283,7 +285,8 @@ func (p *parser) fieldOrCall() any {
 		return p.field()
 	}
 	call := list{"function", p.token(wordToken)}
-	if p.need("("); p.take(")") {
+	p.need("(")
+	if p.take(")") {
 		return call
 	}
 	call = append(call, p.field())

@@ -160,7 +160,8 @@ func TestRulesNameTypesAndClasses(t *testing.T) {
 	for _, name := range q.Names {
 		got = append(got, map[bool]string{true: "class ", false: "type "}[name.IsClass]+name.Text)
 	}
-	if slices.Sort(got); strings.Join(slices.Compact(got), ", ") != "class A, class B, class C, type Class, type File" {
+	slices.Sort(got)
+	if strings.Join(slices.Compact(got), ", ") != "class A, class B, class C, type Class, type File" {
 		t.Errorf("got %v", got)
 	}
 }

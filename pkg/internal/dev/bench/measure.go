@@ -57,7 +57,8 @@ func measure(ctx context.Context, maker *synth.Fleet, steps func(*bench)) error 
 		}
 	}()
 	b.row("", "troupe", "beside", "ratio", "target")
-	if steps(b); b.err != nil {
+	steps(b)
+	if b.err != nil {
 		return b.err
 	}
 	fmt.Printf("\n%s/%s, %d cores, Puppet %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.version)
@@ -137,7 +138,8 @@ func (c comparison) run() error {
 		tally.Add(node, want, got)
 	}
 	fmt.Print(c.peer, ": ")
-	if tally.Write(os.Stdout, 10, 4); !tally.Agreed() {
+	tally.Write(os.Stdout, 10, 4)
+	if !tally.Agreed() {
 		return errors.New("the timed catalogs are not all Puppet's")
 	}
 	return nil

@@ -107,7 +107,8 @@ func (e *randomEnvironment) report(t *testing.T, dialect Dialect, want, got Answ
 			t.Errorf("Puppet %s, %s: %s\n%s", dialect.Name, node, differences[0], e.files["modules/"+node+"/manifests/init.pp"])
 		}
 	}
-	if t.Logf("Puppet %s compiles %d of %d nodes", dialect.Name, catalogs, len(want)); catalogs*4 < len(want) {
+	t.Logf("Puppet %s compiles %d of %d nodes", dialect.Name, catalogs, len(want))
+	if catalogs*4 < len(want) {
 		t.Error("so few catalogs show too little")
 	}
 }

@@ -54,7 +54,8 @@ func (t *Tally) Add(node string, want, got agree.Answer) {
 		group = &cause{name: name, node: node}
 		t.causes[name] = group
 	}
-	if group.nodes++; node <= group.node {
+	group.nodes++
+	if node <= group.node {
 		group.node, group.example = node, example
 	}
 }

@@ -33,7 +33,8 @@ func TestCompileStatusAndStop(t *testing.T) {
 	if fields := strings.Fields(rows[1]); fields[0] != "w1" || !slices.Equal(fields[2:6], []string{"1", "2", "0", "20"}) {
 		t.Errorf("the status is:\n%s", strings.Join(rows, "\n"))
 	}
-	if worker.Signal(syscall.SIGTERM); worker.Wait() != 0 {
+	worker.Signal(syscall.SIGTERM)
+	if worker.Wait() != 0 {
 		t.Error("the worker did not stop in good order")
 	}
 	finish(t, dispatcher(t, "status", nats), 0, "No workers are connected")
@@ -50,7 +51,8 @@ func TestInterrupt(t *testing.T) {
 	pooltest.Eventually(t, "there are catalogs", func() bool { return len(fleet.files()) > 5 })
 	// Frozen, the worker cannot empty the queue itself.
 	worker.Signal(syscall.SIGSTOP)
-	if run.Signal(os.Interrupt); run.Wait() != 2 || !strings.Contains(run.Output(), "interrupted") {
+	run.Signal(os.Interrupt)
+	if run.Wait() != 2 || !strings.Contains(run.Output(), "interrupted") {
 		t.Errorf("the dispatcher exited with %d", run.Wait())
 	}
 	if count, lane := fleet.wantCatalogs(t), status(t, nats).Lanes[0]; count == 0 || count == nodes || lane.Batches != 0 {

@@ -86,7 +86,8 @@ func corruptPacks(t *testing.T, s *site) {
 		}
 		workers = startWorkers(t, s.url, 1)
 	}}.run(t, s)
-	if dismiss(t, workers...); !strings.Contains(workers[0].Output(), "lost or damaged") {
+	dismiss(t, workers...)
+	if !strings.Contains(workers[0].Output(), "lost or damaged") {
 		t.Error("the worker met no damaged pack")
 	}
 }

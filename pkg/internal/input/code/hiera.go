@@ -15,7 +15,8 @@ import (
 // addGlobalLayer mounts a global hiera.yaml with its data, and not the whole of its
 // folder, which on a server holds the keys.
 func (m *mounter) addGlobalLayer(config string) {
-	if m.add(config); m.err != nil || config == "" {
+	m.add(config)
+	if m.err != nil || config == "" {
 		return
 	}
 	home := path.Dir(config)

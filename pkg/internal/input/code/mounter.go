@@ -90,7 +90,8 @@ func (m *mounter) place(option, at, given, code string) error {
 // a folder beside theirs, and a sandbox may follow such a link to a module.
 func (m *mounter) addModules(folders ...string) {
 	for _, folder := range folders {
-		if m.build(); m.err != nil || m.code.Covers(folder) {
+		m.build()
+		if m.err != nil || m.code.Covers(folder) {
 			continue
 		}
 		m.add(folder)

@@ -113,7 +113,8 @@ func (o *Opener) separateModules(ctx context.Context, m *mounter, root string, k
 	own, others := o.listedModules(ctx, m.code, root), map[string]bool{}
 	if at.other != nil {
 		theirs := &mounter{origin: at.other, sandbox: m.sandbox, isKey: m.isKey}
-		if theirs.add(root); theirs.err == nil {
+		theirs.add(root)
+		if theirs.err == nil {
 			others = o.listedModules(ctx, theirs.code, root)
 		}
 	}
@@ -130,7 +131,8 @@ func (o *Opener) separateModules(ctx context.Context, m *mounter, root string, k
 			}
 		}
 	}
-	if m.build(); len(outside) > 0 {
+	m.build()
+	if len(outside) > 0 {
 		m.note("modules that git ignores are taken from the working tree for both sides, so no change to them is seen: " + report.List(outside, 10))
 	}
 }

@@ -33,7 +33,8 @@ type Side struct {
 // Puppetfile's modules and the stand-ins are added to it.
 func (o *Opener) OpenAt(ctx context.Context, at *Origin, options engine.Options) (Side, error) {
 	m := &mounter{origin: at, sandbox: o.Sandbox, isKey: o.Keys.Has, note: o.Note}
-	if m.add(options.Code); m.err != nil {
+	m.add(options.Code)
+	if m.err != nil {
 		return Side{}, m.err
 	}
 	o.noteUnreadable(at)
@@ -50,7 +51,8 @@ func (o *Opener) OpenAt(ctx context.Context, at *Origin, options engine.Options)
 		standIns = append(standIns, mount.Path)
 	}
 	m.addModules(options.BaseModulePath...)
-	if m.addGlobalLayer(options.HieraConfig); m.err != nil {
+	m.addGlobalLayer(options.HieraConfig)
+	if m.err != nil {
 		return Side{}, m.err
 	}
 	if options.HieraConfig != "" && !m.code.Covers(options.HieraConfig) {

@@ -51,7 +51,8 @@ func abbreviates(file, certname string) bool {
 func nameByCertname(entries []entry) {
 	claims := map[string]int{}
 	for _, e := range entries {
-		if claims[e.name]++; abbreviates(e.name, e.inner) {
+		claims[e.name]++
+		if abbreviates(e.name, e.inner) {
 			claims[e.inner]++
 		}
 	}

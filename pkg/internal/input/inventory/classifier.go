@@ -80,7 +80,8 @@ func Between(from, to *Classifier, source Source, broken func(name string)) Sour
 	return classified{source, to.parallel, func(ctx context.Context, node *Node) {
 		before := *node
 		from.Classify(ctx, &before)
-		if to.Classify(ctx, node); node.Err != nil && before.Err == nil {
+		to.Classify(ctx, node)
+		if node.Err != nil && before.Err == nil {
 			broken(node.Name)
 		}
 		node.Before = &Before{Classification: before.Classification, Err: before.Err}

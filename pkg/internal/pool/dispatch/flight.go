@@ -140,7 +140,8 @@ func (f *flight) inLane(lane proto.Lane, previous []byte) *proto.Result {
 			return f.accept(result)
 		case result.Returned.Reason == proto.Unfit:
 			// In a pool that is half upgraded, the next worker may well fit.
-			if refusals++; r.served(lane) {
+			refusals++
+			if r.served(lane) {
 				refusals = 0
 			}
 			pause = queue.Backoff(refusals)

@@ -61,7 +61,8 @@ func TestDeclinedJobsTakeTheOtherLane(t *testing.T) {
 func TestDeclineStandsWithoutPuppet(t *testing.T) {
 	eachPool(t, dispatch.Config{}, worker.Config{}, func(t *testing.T, pool *dispatch.Pool) {
 		results := run(t, pool, dispatch.Batch{Jobs: scripts(nil, "decline")})
-		if wantOutcomes(t, results, "declined"); !results["n0"].Reroute {
+		wantOutcomes(t, results, "declined")
+		if !results["n0"].Reroute {
 			t.Error("the result no longer asks for the other lane")
 		}
 	})

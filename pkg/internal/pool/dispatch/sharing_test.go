@@ -33,7 +33,8 @@ func TestSmallBatchPassesALargeOneAndCancelClearsIt(t *testing.T) {
 		_, err := try(ctx, t, large, dispatch.Batch{
 			Jobs: scripts(largeCode, slices.Repeat([]string{"sleep 10ms\nread /code/x"}, 100_000)...),
 			Handle: func(_ *dispatch.Job, result *proto.Result) error {
-				if handled.Add(1); string(result.Outcome) != "large" {
+				handled.Add(1)
+				if string(result.Outcome) != "large" {
 					return errors.New("the large batch read " + string(result.Outcome))
 				}
 				return nil

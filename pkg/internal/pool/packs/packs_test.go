@@ -182,10 +182,12 @@ func TestOneChangeSendsOnePack(t *testing.T) {
 	s.send(t, mounted(files))
 	all := len(s.sent)
 	files["modules/m20/f1010.pp"] = &fstest.MapFile{Data: noise(0, 5000)}
-	if s.send(t, mounted(files)); len(s.sent) != 3 || all < 30 {
+	s.send(t, mounted(files))
+	if len(s.sent) != 3 || all < 30 {
 		t.Errorf("sent %d of %d packs; want the file's, its index and the manifest", len(s.sent), all)
 	}
-	if s.send(t, mounted(files)); len(s.sent) != 0 {
+	s.send(t, mounted(files))
+	if len(s.sent) != 0 {
 		t.Errorf("sent %d packs for no change", len(s.sent))
 	}
 }

@@ -14,7 +14,8 @@ func TestPatienceIsNotSpentOnASuspension(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		started, tries, failure := time.Now(), 0, errors.New("no answer")
 		err := queue.Retry(t.Context(), 30*time.Second, func(context.Context) error {
-			if tries++; tries == 2 {
+			tries++
+			if tries == 2 {
 				time.Sleep(time.Hour)
 			}
 			return failure

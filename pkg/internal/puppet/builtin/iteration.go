@@ -77,13 +77,15 @@ func walkElements(c *function.Call, visit func(element) bool) {
 	switch collection := c.Args[0].(type) {
 	case *value.Array:
 		for i, item := range collection.Items {
-			if account.Tick(); !visit(element{index: i, value: item}) {
+			account.Tick()
+			if !visit(element{index: i, value: item}) {
 				return
 			}
 		}
 	case *value.Hash:
 		for _, entry := range collection.Entries() {
-			if account.Tick(); !visit(element{key: entry.Key, value: entry.Value}) {
+			account.Tick()
+			if !visit(element{key: entry.Key, value: entry.Value}) {
 				return
 			}
 		}
@@ -96,7 +98,8 @@ func walkElements(c *function.Call, visit func(element) bool) {
 					pair := item.(*value.Array).Items
 					e.key, e.value = pair[0], pair[1]
 				}
-				if account.Tick(); !visit(e) {
+				account.Tick()
+				if !visit(e) {
 					return
 				}
 				index++

@@ -58,7 +58,8 @@ func stepThrough(c *function.Call) value.Value {
 	return drainInto(c, &value.Iterator{Element: source.Element, Stepping: true, Each: func(yield func(value.Value) bool) {
 		var index int64
 		for item := range source.Each {
-			if account.Tick(); index%step == 0 && !yield(item) {
+			account.Tick()
+			if index%step == 0 && !yield(item) {
 				return
 			}
 			index++

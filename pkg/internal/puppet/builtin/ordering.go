@@ -159,7 +159,8 @@ func withoutRepeats(items []value.Value, block function.Block) []value.Value {
 		if block != nil {
 			identity = block.Call1(item)
 		}
-		if seen.Put(identity, value.Undef); seen.Len() > len(kept) {
+		seen.Put(identity, value.Undef)
+		if seen.Len() > len(kept) {
 			kept = append(kept, item)
 		}
 	}

@@ -57,7 +57,8 @@ func TestHOCONAgreesWithRubyOrDeclines(t *testing.T) {
 		if err != nil && diag.From(diag.Internal, err).Kind == diag.Declined {
 			continue
 		}
-		if read++; describe(hash) != c[1] {
+		read++
+		if describe(hash) != c[1] {
 			t.Errorf("%q: got %s (%v), Ruby gives %s", c[0], describe(hash), err, c[1])
 		}
 	}

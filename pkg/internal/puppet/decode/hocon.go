@@ -26,7 +26,8 @@ func HOCON(text string) (root *value.Hash, err error) {
 		} else {
 			root = d.object("", 1)
 		}
-		if d.skipLines(); d.at < len(text) {
+		d.skipLines()
+		if d.at < len(text) {
 			d.decline()
 		}
 	}); failure != nil {
@@ -67,7 +68,8 @@ func (d *hoconDecoder) blanks() string {
 // skipLines passes space and comments, and reports whether a line ended.
 func (d *hoconDecoder) skipLines() (broken bool) {
 	for {
-		if d.blanks(); d.sees("#") || d.sees("//") {
+		d.blanks()
+		if d.sees("#") || d.sees("//") {
 			comment, _, _ := strings.Cut(d.text[d.at:], "\n")
 			d.at += len(comment)
 		}
@@ -98,7 +100,8 @@ func (d *hoconDecoder) object(closer string, depth int) *value.Hash {
 	hash := value.NewHash(0)
 	for first := true; d.more(first, closer); first = false {
 		path := d.path()
-		if d.blanks(); !d.sees("{") && !d.accept("=") && !d.accept(":") {
+		d.blanks()
+		if !d.sees("{") && !d.accept("=") && !d.accept(":") {
 			d.decline()
 		}
 		d.skipLines()
@@ -175,7 +178,8 @@ func (d *hoconDecoder) path() (names []string) {
 
 func (d *hoconDecoder) value(depth int) value.Value {
 	budget.CheckNesting(depth)
-	if d.values++; d.values > budget.MaxParts {
+	d.values++
+	if d.values > budget.MaxParts {
 		panic(diag.Errorf(diag.Limit, "the HOCON has more than %d values", budget.MaxParts))
 	}
 	if d.accept("{") {

@@ -243,14 +243,16 @@ func TestReusedStatementsChangeNothing(t *testing.T) {
 				}
 			})
 		}
-		if group.Wait(); t.Failed() {
+		group.Wait()
+		if t.Failed() {
 			for _, name := range []string{"one", "two", "other", "d", "e"} {
 				t.Logf("%s.pp:\n%s", name, code["modules/m/manifests/"+name+".pp"])
 			}
 			return
 		}
 	}
-	if t.Logf("%d compiles passed, and %d statements were reused", compiled, reused); compiled < *programs*nodes/2 || reused < 5*compiled {
+	t.Logf("%d compiles passed, and %d statements were reused", compiled, reused)
+	if compiled < *programs*nodes/2 || reused < 5*compiled {
 		t.Error("that is too few to show anything")
 	}
 }

@@ -104,7 +104,8 @@ func (r *resource) accepts(attribute attr) bool {
 }
 
 func (r *resource) set(p param) {
-	if r.note(&p); p.name == tagAttr {
+	r.note(&p)
+	if p.name == tagAttr {
 		r.addTags(p.value)
 	}
 	if findParam(r.params, p.name) != nil {

@@ -224,7 +224,8 @@ func (b *reusedBlock) record(f *frame, first int) (done int, result value.Value)
 	for i := first; i < len(b.statements) && f.c.record == r; i++ {
 		r.open()
 		result = b.statements[i].code(f)
-		if done++; f.c.record == r && !r.seal(result, b.valued && i == len(b.statements)-1) {
+		done++
+		if f.c.record == r && !r.seal(result, b.valued && i == len(b.statements)-1) {
 			f.c.spoil()
 		}
 	}

@@ -126,7 +126,8 @@ func (r *record) seal(result value.Value, valued bool) bool {
 	}
 	if len(c.relationships) > r.relationships || r.absentFacts != nil || valued || !reads.Plain() {
 		made.rare = &rareEffects{arrows: r.sealArrows(), absentFacts: r.absentFacts}
-		if r.copies.Count(int(unsafe.Sizeof(*made.rare))); valued {
+		r.copies.Count(int(unsafe.Sizeof(*made.rare)))
+		if valued {
 			made.rare.result = r.keep(result)
 		}
 	}
@@ -169,7 +170,8 @@ func (r *record) sealGuards() bool {
 
 // hold notes the collections in a value that was read. It reports false for one that is too large.
 func (r *record) hold(v value.Value, left *int) bool {
-	if *left--; *left < 0 {
+	*left--
+	if *left < 0 {
 		return false
 	}
 	switch v := v.(type) {
@@ -252,7 +254,8 @@ func (r *record) hearParameters() {
 		if given == nil {
 			continue
 		}
-		if r.readSlot(f, slot); value.IsUndef(given) && params[slot].initial.exists() {
+		r.readSlot(f, slot)
+		if value.IsUndef(given) && params[slot].initial.exists() {
 			r.slots[slot], r.replaced = emptySlot, append(r.replaced, slot)
 		}
 	}

@@ -187,7 +187,8 @@ func (c *compile) encodedForm(r *resource) (form encodedForm) {
 		return form
 	}
 	for _, p := range e.params {
-		if e.out.text(p.name.String()); !e.data(p.value, 0) || e.sawRawBytes {
+		e.out.text(p.name.String())
+		if !e.data(p.value, 0) || e.sawRawBytes {
 			return form
 		}
 	}

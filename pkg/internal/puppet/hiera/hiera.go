@@ -77,7 +77,8 @@ func (s *session) loadConfig(layer string) *config {
 	}
 	if s.files.Kind(file) != source.Absent {
 		r.path = file
-		if r.read(); r.global || r.version == 5 {
+		r.read()
+		if r.global || r.version == 5 {
 			return r.config
 		}
 	}

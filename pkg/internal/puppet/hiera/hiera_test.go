@@ -236,7 +236,8 @@ func TestAliasesThatDoubleForEverHitALimit(t *testing.T) {
 func BenchmarkParameters(b *testing.B) {
 	var parameters, data strings.Builder
 	for i := range 1000 {
-		if fmt.Fprintf(&parameters, "$p%d = 0, ", i); i%10 == 0 {
+		fmt.Fprintf(&parameters, "$p%d = 0, ", i)
+		if i%10 == 0 {
 			fmt.Fprintf(&data, "m::p%d: {a: [1, 2]}\n", i)
 		}
 	}

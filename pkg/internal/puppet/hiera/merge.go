@@ -165,7 +165,8 @@ func union(a, b []value.Value) []value.Value {
 	seen, items := value.NewHash(len(a)+len(b)), make([]value.Value, 0, len(a)+len(b))
 	for _, part := range [][]value.Value{a, b} {
 		for _, item := range part {
-			if seen.Put(item, item); seen.Len() > len(items) {
+			seen.Put(item, item)
+			if seen.Len() > len(items) {
 				items = append(items, item)
 			}
 		}

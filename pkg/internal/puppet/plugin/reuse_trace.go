@@ -161,7 +161,8 @@ func (s *session) ask(r *read) value.Value {
 
 // noted records the read of a variable, and returns its answer.
 func (s *session) noted(scope function.Scope, r read, answer value.Value) value.Value {
-	if s.vm.NoteInput(); s.vm.Isolated() {
+	s.vm.NoteInput()
+	if s.vm.Isolated() {
 		s.note(scope, r, answer)
 	}
 	return answer

@@ -101,7 +101,8 @@ func init() {
 		return s.scopeObject(s.globalScope(scope))
 	})
 	defineReader("resource", 0, 0, func(c interp.Call, s *session, scope function.Scope) interp.Value {
-		if s.consult(readCaller, ""); scope != s.trace.scope {
+		s.consult(readCaller, "")
+		if scope != s.trace.scope {
 			c.Entangle()
 		}
 		return s.resourceObject(scope.Resource())
@@ -177,7 +178,8 @@ func isInput(name string) bool {
 // and exceptions stay as they are.
 func (s *session) callFunction(scope function.Scope, name string, args []interp.Value, block *interp.Proc) interp.Value {
 	s.noteCallee(name)
-	if s.consult(readFunction, name); block != nil {
+	s.consult(readFunction, name)
+	if block != nil {
 		s.vm.Entangle()
 	}
 	var callee function.Function

@@ -41,7 +41,8 @@ func (s *session) expireViews() {
 }
 
 func (v *scopeView) variables() *value.Hash {
-	if v.vm.Entangle(); v.listed == nil {
+	v.vm.Entangle()
+	if v.listed == nil {
 		if v.expired {
 			v.vm.Decline("keeping the result of scope.to_hash from one call to the next")
 		}

@@ -71,7 +71,8 @@ func (s *session) enter(body func()) { s.enterAs(false, body) }
 
 // enterAs is enter for a block too, which may keep what it is given in the variables of an outer call.
 func (s *session) enterAs(isBlock bool, body func()) {
-	if s.depth++; s.depth == 1 {
+	s.depth++
+	if s.depth == 1 {
 		s.vm.StartCall()
 	}
 	defer s.leave(len(s.few) == 0 && !isBlock, len(s.changed))

@@ -94,7 +94,8 @@ func (c *Copier) copy(v value.Value, left *int) value.Value {
 }
 
 func (c *Copier) copyAnew(v value.Value, left *int) value.Value {
-	if *left--; *left < 0 || c.failed {
+	*left--
+	if *left < 0 || c.failed {
 		c.failed = true
 		return nil
 	}

@@ -63,7 +63,8 @@ func (l *lexer) doubleQuoted() {
 
 // interpolated reads text and the expressions in it, up to the closing quote.
 func (l *lexer) interpolated(start int, q quoting) {
-	if l.depth++; l.depth > maxDepth {
+	l.depth++
+	if l.depth > maxDepth {
 		panic(l.file.errorAt(l.pos(start), diag.Limit, "strings are nested too deeply"))
 	}
 	for first := true; ; first, start = false, l.at {

@@ -119,7 +119,8 @@ func (p *parser) failf(pos Pos, format string, args ...any) {
 
 // deepen counts one more level of the tree. The caller restores p.depth.
 func (p *parser) deepen() {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		panic(p.file.errorAt(p.pos, diag.Limit, "expressions are nested too deeply"))
 	}
 }

@@ -110,7 +110,8 @@ func (t *dataType) with(list []value.Value) *dataType {
 	case kFloat:
 		return a.float()
 	case kBoolean:
-		if a.need(1, 1); list[0].Kind() != value.KindBool {
+		a.need(1, 1)
+		if list[0].Kind() != value.KindBool {
 			a.refuse(list[0], "true or false")
 		}
 		return infer(list[0], 0)
@@ -182,7 +183,8 @@ func (a arguments) enum() *dataType {
 }
 
 func (a arguments) pattern() *dataType {
-	if a.need(1, many); a.base.kind == kRegexp {
+	a.need(1, many)
+	if a.base.kind == kRegexp {
 		a.need(1, 1)
 	}
 	var regexps []*value.Regexp

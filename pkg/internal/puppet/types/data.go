@@ -34,7 +34,8 @@ type encoder struct {
 
 func tagged(typeName string, content value.Value) *value.Hash {
 	hash := value.NewHash(2)
-	if hash.PutField(typeKey, value.String(typeName)); content != nil {
+	hash.PutField(typeKey, value.String(typeName))
+	if content != nil {
 		hash.PutField(valueKey, content)
 	}
 	return hash

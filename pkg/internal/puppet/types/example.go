@@ -85,7 +85,8 @@ func (t *dataType) example(name string, depth int) value.Value {
 	if t == nil {
 		t = anyType
 	}
-	if depth++; depth > maxExampleDepth {
+	depth++
+	if depth > maxExampleDepth {
 		return nil
 	}
 	switch t.kind {

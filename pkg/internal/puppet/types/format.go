@@ -64,12 +64,14 @@ func (c converter) convert(v value.Value, rules formatMap, in indentation) strin
 		f.allow("asp", v)
 		return c.array(v.Items, f, rules, in)
 	case *value.Hash:
-		if f.allow("hasp", v); f.letter == 'a' {
+		f.allow("hasp", v)
+		if f.letter == 'a' {
 			return c.convert(value.NewArray(Elements(c.account, v)...), rules, in)
 		}
 		return c.hash(v, f, rules, in)
 	case *Instance, *value.Deferred:
-		if f.allow("spq", v); f.letter == 'q' {
+		f.allow("spq", v)
+		if f.letter == 'q' {
 			panic(diag.Decline("the format %%q"))
 		}
 		p := printer{indented: f.letter == 'p' && (f.has('#') || in.on), level: in.level}
@@ -222,7 +224,8 @@ func (c converter) scalar(v value.Value, f format) string {
 		f.allow("dDsp", v)
 		return c.padded(f, f.quotedIfAlternative(pick(f.letter == 'D', "Default", "default")))
 	case *value.Regexp:
-		if f.allow("sp", v); f.letter == 'p' {
+		f.allow("sp", v)
+		if f.letter == 'p' {
 			return as(v.Literal())
 		}
 		return as(pick(f.has('#'), value.Quote(regexpSource(v)), regexpSource(v)))
@@ -230,7 +233,8 @@ func (c converter) scalar(v value.Value, f format) string {
 		f.allow("sp", v)
 		return as(pick(f.letter == 's', f.quotedIfAlternative(v.String()), v.String()))
 	case URI:
-		if f.allow("sp", v); f.letter == 'p' {
+		f.allow("sp", v)
+		if f.letter == 'p' {
 			return Literal(v)
 		}
 		return as(pick(f.has('#'), value.Quote(v.String()), v.String()))

@@ -143,7 +143,8 @@ func parameterized(base value.Type, args []value.Value) value.Value {
 	case slices.ContainsFunc(args, isArray):
 		diag.Failf("%s[] cannot take an Array where it is not evaluated", t.label())
 	case t.kind == kResource && t.name == "":
-		if a.need(1, 2); first != nil && first.kind == kReference {
+		a.need(1, 2)
+		if first != nil && first.kind == kReference {
 			args[0] = value.String(first.text)
 		}
 	case t.kind == kResource, t.kind == kClass:

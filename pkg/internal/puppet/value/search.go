@@ -80,7 +80,8 @@ func (f *Finder) has(storage unsafe.Pointer, size int, member func(int) Value, s
 		return false, false
 	}
 	s := &f.searched.slots[at]
-	if s.scans++; s.scans < scansPerIndex {
+	s.scans++
+	if s.scans < scansPerIndex {
 		return false, false
 	}
 	if s.positions == nil {

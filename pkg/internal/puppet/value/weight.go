@@ -42,7 +42,8 @@ func weigh(v Value, depth int) int {
 	if *known != 0 {
 		return int(*known)
 	}
-	if budget.CheckCollection(total); total > lightValue {
+	budget.CheckCollection(total)
+	if total > lightValue {
 		*known = uint32(total)
 	}
 	return total

@@ -318,6 +318,6 @@ func otherStates(b tab) {
 
 	b.open(&report.Report{Command: "facts", Nodes: []report.Node{{Name: "a", Status: report.Saved}}})
 	b.shows(".legend a", "1 saved")
-	b.open((&report.Collector{}).Report("compile"))
+	b.open((&report.Builder{}).Report("compile"))
 	b.shows("main", "There is nothing to report.")
 }

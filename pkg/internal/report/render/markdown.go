@@ -49,7 +49,8 @@ func writeMarkdown(w io.Writer, r *report.Report, style Style) error {
 		}
 		absent, partial := 0, 0
 		for _, e := range entries[i] {
-			if text.WriteString(e.shown); e.shown == "" {
+			text.WriteString(e.shown)
+			if e.shown == "" {
 				absent++
 			} else if e.clipped {
 				partial++
@@ -193,7 +194,8 @@ func codeSpan(text string) string {
 func longestBackticks(text string) (longest int) {
 	run := 0
 	for i := range len(text) {
-		if run++; text[i] != '`' {
+		run++
+		if text[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -89,7 +89,8 @@ func (m *Meter) render(elapsed time.Duration) string {
 func (m *Meter) Add(failed bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.done++; failed {
+	m.done++
+	if failed {
 		m.failed++
 	}
 }

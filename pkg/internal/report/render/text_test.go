@@ -55,12 +55,12 @@ func TestOrderOfArrivalChangesNothing(t *testing.T) {
 	}
 	random, first := rand.New(rand.NewPCG(1, 1)), ""
 	for range 10 {
-		var collector report.Collector
+		var builder report.Builder
 		for _, i := range random.Perm(len(entries)) {
-			collector.Add(entries[i])
+			builder.Add(entries[i])
 		}
 		var all strings.Builder
-		summary := collector.Report("compile")
+		summary := builder.Report("compile")
 		for _, format := range Formats() {
 			if err := Write(summary, &all, format, Style{}); err != nil {
 				t.Fatal(err)

@@ -84,7 +84,8 @@ func init() {
 func equals(c Call) Value { return Bool(c.Equal(c.Self, c.Args[0])) }
 
 func newArray(c Call) Value {
-	if builtinOnly(c); len(c.Args) == 0 {
+	builtinOnly(c)
+	if len(c.Args) == 0 {
 		return interp.NewArray()
 	}
 	if model, isArray := c.TryAry(c.Args[0]); isArray && len(c.Args) == 1 {
@@ -301,7 +302,8 @@ func (j *joiner) join(array *Array, open []*Array) {
 	}
 	budget.CheckNesting(len(open))
 	for i := 0; i < array.Len(); i++ {
-		if j.vm.Budget.Tick(); i > 0 && j.separator != nil {
+		j.vm.Budget.Tick()
+		if i > 0 && j.separator != nil {
 			j.add(j.separator)
 		}
 		s, isString := j.vm.TryStr(array.At(i))
@@ -407,7 +409,8 @@ func flattened(c Call) (list []Value, changed bool) {
 		}
 		budget.CheckNesting(len(open))
 		for _, element := range array.Elems() {
-			if c.Budget.Tick(); len(open) != levels {
+			c.Budget.Tick()
+			if len(open) != levels {
 				if nested, isArray := c.TryAry(element); isArray {
 					changed = true
 					walk(nested, append(open, array))

@@ -61,7 +61,8 @@ func push(vm *VM, array *Array, values ...Value) {
 }
 
 func pushArguments(c Call) Value {
-	if arr(c).CheckFrozen(); len(c.Args) > 0 {
+	arr(c).CheckFrozen()
+	if len(c.Args) > 0 {
 		push(c.VM, arr(c), c.Args...)
 	}
 	return c.Self
@@ -166,7 +167,8 @@ func fill(c Call) Value {
 	if w.count == 0 {
 		return c.Unsupported() // Ruby pads the array for some forms of this
 	}
-	if c.Budget.Collection(w.end()); w.end() > array.Len() {
+	c.Budget.Collection(w.end())
+	if w.end() > array.Len() {
 		array.Set(w.end()-1, nil)
 	}
 	for i := w.start; i < w.end(); i++ {

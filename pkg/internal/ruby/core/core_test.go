@@ -65,7 +65,8 @@ func TestRunawayCodeHitsALimit(t *testing.T) {
 		Random.new(1).bytes(1 << 40)`) {
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		got := rubytest.Eval(snippet, rubytest.Options{Config: func() interp.Config { return interp.Config{Budget: budget.New(ctx)} }})
-		if cancel(); !strings.HasPrefix(got, "fails: limit") {
+		cancel()
+		if !strings.HasPrefix(got, "fails: limit") {
 			t.Errorf("%s gave %.100s, want a limit", strings.TrimSpace(snippet), got)
 		}
 	}

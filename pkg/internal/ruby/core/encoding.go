@@ -259,7 +259,8 @@ func offsetOf(s *String, text string, index int) int {
 		return min(index, len(text))
 	}
 	for offset := range text {
-		if index--; index < 0 {
+		index--
+		if index < 0 {
 			return offset
 		}
 	}

@@ -243,7 +243,8 @@ func countUpTo(c Call, wanted bool, enough int) (total int) {
 			result = Bool(c.CaseEqual(c.Args[0], element))
 		}
 		if truthy(result) == wanted {
-			if total++; total == enough {
+			total++
+			if total == enough {
 				break
 			}
 		}

@@ -115,7 +115,8 @@ func sized(complaint string, walk func(c Call, size int)) interp.Func {
 func eachSlice(c Call, size int) {
 	current := run{Call: c}
 	for element := range elements(c) {
-		if current.add(element); len(current.members) == size {
+		current.add(element)
+		if len(current.members) == size {
 			current.flush()
 		}
 	}
@@ -207,7 +208,8 @@ func sliceAround(c Call, after bool) Value {
 		if cuts && !after {
 			current.flush()
 		}
-		if current.add(element); cuts && after {
+		current.add(element)
+		if cuts && after {
 			current.flush()
 		}
 	})

@@ -57,7 +57,8 @@ func init() {
 		return c.NewObject(enumeratorClass, made)
 	})
 	enumeratorClass.DefSingleton("new", 0, 1, func(c Call) Value {
-		if builtinOnly(c); c.Block == nil {
+		builtinOnly(c)
+		if c.Block == nil {
 			badArgument("no block given")
 		}
 		return generated(c.VM, func(consumer Call) Value { return c.Yield(c.NewObject(yielderClass, consumer.Block)) })

@@ -138,7 +138,8 @@ func init() {
 }
 
 func newHash(c Call) Value {
-	if builtinOnly(c); c.Block != nil && len(c.Args) > 0 {
+	builtinOnly(c)
+	if c.Block != nil && len(c.Args) > 0 {
 		interp.RaiseArity(1, 0, 0)
 	}
 	hash := interp.NewHash(0)

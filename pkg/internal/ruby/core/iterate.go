@@ -17,7 +17,8 @@ func yields(vm *VM, source Value, args ...Value) iter.Seq2[Value, bool] {
 			}
 		case *Hash:
 			for key, value := range source.All() {
-				if vm.Budget.Tick(); !next(pair(key, value), false) {
+				vm.Budget.Tick()
+				if !next(pair(key, value), false) {
 					return
 				}
 			}

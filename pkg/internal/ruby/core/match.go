@@ -19,7 +19,8 @@ type haystack struct {
 }
 
 func haystackFor(re *regex.Regexp, s *String) haystack {
-	if checkValid(s); s.Encoding() == interp.UTF8 || rubyfmt.IsASCII(s.Text()) {
+	checkValid(s)
+	if s.Encoding() == interp.UTF8 || rubyfmt.IsASCII(s.Text()) {
 		return haystack{text: s.Text()}
 	}
 	if options(re)&regex.FixedEncoding != 0 {

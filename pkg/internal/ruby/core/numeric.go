@@ -114,7 +114,8 @@ var (
 )
 
 func floorMod(result, a, b *big.Int) *big.Int {
-	if result.Mod(a, b); result.Sign() != 0 && b.Sign() < 0 {
+	result.Mod(a, b)
+	if result.Sign() != 0 && b.Sign() < 0 {
 		result.Add(result, b)
 	}
 	return result
@@ -347,7 +348,8 @@ func walkNumbers(vm *VM, r *Range, step Value, next func(Value) bool) {
 func walkIntegers(vm *VM, r *Range, step Value, next func(Value) bool) {
 	beyond := toBig(step).Sign()
 	for current := r.From; ; current = addition.apply(vm, current, step) {
-		if vm.Budget.Tick(); r.To != nil {
+		vm.Budget.Tick()
+		if r.To != nil {
 			if order := Compare(vm, current, r.To); order == beyond || order == 0 && r.Exclusive {
 				return
 			}
@@ -376,7 +378,8 @@ func walkFloats(vm *VM, r *Range, step float64, next func(Value) bool) {
 				return
 			}
 		}
-		if vm.Budget.Tick(); !next(Float(current)) {
+		vm.Budget.Tick()
+		if !next(Float(current)) {
 			return
 		}
 	}

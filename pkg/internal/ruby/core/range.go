@@ -12,7 +12,8 @@ func rng(c Call) *Range { return c.Self.(*Range) }
 
 func init() {
 	interp.RangeClass.DefSingleton("new", 2, 3, func(c Call) Value {
-		if builtinOnly(c); c.Args[0] != nil && c.Args[1] != nil {
+		builtinOnly(c)
+		if c.Args[0] != nil && c.Args[1] != nil {
 			if _, ordered := tryCompare(c.VM, c.Args[0], c.Args[1]); !ordered {
 				badArgument("bad value for range")
 			}
@@ -43,13 +44,15 @@ func init() {
 		return interp.NewArray(collect(c)...)
 	})
 	def("first", 0, 1, func(c Call) Value {
-		if needEnd(rng(c).From, "get the first element of beginless range"); len(c.Args) == 0 {
+		needEnd(rng(c).From, "get the first element of beginless range")
+		if len(c.Args) == 0 {
 			return rng(c).From
 		}
 		return interp.NewArray(take(c.VM, c.Self, countArg(c, "negative array size (or size too big)"))...)
 	})
 	def("last", 0, 1, func(c Call) Value {
-		if needEnd(rng(c).To, "get the last element of endless range"); len(c.Args) == 0 {
+		needEnd(rng(c).To, "get the last element of endless range")
+		if len(c.Args) == 0 {
 			return rng(c).To
 		}
 		if c.Self = interp.NewArray(collect(c)...); arr(c).Len() == 0 {
@@ -260,7 +263,8 @@ func walkStrings(vm *VM, start *String, to string, exclusive bool, next func(Val
 		return
 	}
 	for current, after := from, successor(vm, to); current != after; {
-		if vm.Budget.Tick(); !next(like(start, current)) || current == to {
+		vm.Budget.Tick()
+		if !next(like(start, current)) || current == to {
 			return
 		}
 		if current = successor(vm, current); exclusive && current == to || len(current) > len(to) || current == "" {

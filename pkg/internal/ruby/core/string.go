@@ -160,7 +160,8 @@ func toSymbol(c Call) Value {
 }
 
 func quoted(c Call, quote func(string) string) Value {
-	if c.Budget.String(len(text(c))); str(c).Encoding() != interp.UTF8 {
+	c.Budget.String(len(text(c)))
+	if str(c).Encoding() != interp.UTF8 {
 		quote = rubyfmt.InspectBytes
 	}
 	return interp.NewString(quote(text(c)))

@@ -77,7 +77,8 @@ func split(c Call) []string {
 			re = regex.Literal("")
 		}
 	}
-	if checkValid(str(c)); re == nil {
+	checkValid(str(c))
+	if re == nil {
 		return regex.Split(c.Budget, text(c), separator, limit)
 	}
 	in := haystackFor(re, str(c))
@@ -119,7 +120,8 @@ func substitute(c Call, all, inPlace bool) Value {
 	if !matched {
 		return original
 	}
-	if out.add(like(original, original.Text()[copied:])); inPlace {
+	out.add(like(original, original.Text()[copied:]))
+	if inPlace {
 		return assign(c, out.result())
 	}
 	return out.result()

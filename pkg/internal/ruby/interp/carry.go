@@ -73,7 +73,8 @@ func (vm *VM) writeCarried(self Value, name string, old, value Value) {
 func (f *frame) lastMatch() Value {
 	vm, home := f.vm, f.home
 	if home.done && home.matchedAt < vm.moment {
-		if vm.Entangle(); home.matchedAt < vm.calledAt {
+		vm.Entangle()
+		if home.matchedAt < vm.calledAt {
 			vm.Decline("reading $~ before a match, where an earlier call may have left one")
 		}
 	}

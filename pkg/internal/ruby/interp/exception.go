@@ -159,7 +159,8 @@ func (vm *VM) attempt(body func()) (cause any) {
 	finished := false
 	vm.attempts++
 	defer func() {
-		if vm.attempts--; finished {
+		vm.attempts--
+		if finished {
 			return
 		}
 		cause = vm.locate(recover())

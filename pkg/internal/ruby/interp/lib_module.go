@@ -237,10 +237,12 @@ func (vm *VM) setVisibility(class *Class, names []Value, access visibility) {
 func defineVisibilityMethods(m *Class) {
 	for name, access := range map[string]visibility{"public": public, "protected": protected, "private": private, "module_function": moduleFunction} {
 		m.DefPrivate(name, 0, Many, func(c Call) Value {
-			if c.Entangle(); len(c.Args) == 0 && c.frame != nil {
+			c.Entangle()
+			if len(c.Args) == 0 && c.frame != nil {
 				c.frame.scope.visibility = access
 			}
-			if c.setVisibility(selfClass(c), c.Args, access); len(c.Args) > 1 {
+			c.setVisibility(selfClass(c), c.Args, access)
+			if len(c.Args) > 1 {
 				return NewArray(c.Args...)
 			}
 			return c.Arg(0)

@@ -12,7 +12,8 @@ func (vm *VM) withPrepended(class *Class) *Class {
 	if vm.prepended == nil {
 		vm.prepended = map[*Class]*Class{}
 	}
-	if vm.Entangle(); vm.prepended[class] == nil {
+	vm.Entangle()
+	if vm.prepended[class] == nil {
 		vm.prepended[class] = class
 	}
 	return vm.prepended[class]

@@ -76,7 +76,8 @@ func (s *String) CheckFrozen() {
 
 // Set replaces the bytes.
 func (s *String) Set(text string) {
-	if s.CheckFrozen(); text == s.text {
+	s.CheckFrozen()
+	if text == s.text {
 		return
 	}
 	s.willChange(s, s.origin)
@@ -85,7 +86,8 @@ func (s *String) Set(text string) {
 
 // SetEncoding relabels the bytes.
 func (s *String) SetEncoding(enc Encoding) {
-	if s.CheckFrozen(); enc == s.enc {
+	s.CheckFrozen()
+	if enc == s.enc {
 		return
 	}
 	s.willChange(s, s.origin)
@@ -152,7 +154,8 @@ const minGrowth = 32
 
 // Append adds bytes, in amortised constant time for each.
 func (s *String) Append(text string) {
-	if s.CheckFrozen(); text == "" {
+	s.CheckFrozen()
+	if text == "" {
 		return
 	}
 	s.willChange(s, s.origin)

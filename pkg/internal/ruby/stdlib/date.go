@@ -50,7 +50,8 @@ func civilDate(c call) (d date, valid bool) {
 		fields[i] = int(number)
 	}
 	year, month, day := fields[0], time.Month(fields[1]), fields[2]
-	if checkYear(c.VM, year); month < 0 {
+	checkYear(c.VM, year)
+	if month < 0 {
 		month += 13
 	}
 	if day < 0 {

@@ -31,7 +31,8 @@ func resolve(vm *interp.VM, record host.Record, name string) []string {
 		name = addressOfReverseName(name)
 	}
 	answers, err := hostOf(vm).Resolve(vm.Budget.Context(), record, name)
-	if vm.Budget.CheckDeadline(); host.Guard(err) != nil {
+	vm.Budget.CheckDeadline()
+	if host.Guard(err) != nil {
 		vm.Decline("Ruby's answer to a DNS failure: %v", err)
 	}
 	if record == host.TXT {

@@ -213,7 +213,8 @@ func defineFileTests() {
 		if c.Name() == "size?" && (err != nil || info.Size() == 0) {
 			return nil
 		}
-		if checkSystem(c.VM, err, "rb_file_s_size", name); info.IsDir() {
+		checkSystem(c.VM, err, "rb_file_s_size", name)
+		if info.IsDir() {
 			return c.Unsupported()
 		}
 		return interp.Int(info.Size())

@@ -144,7 +144,8 @@ func TestNoFormIsRefusedAndNoMarkIsLost(t *testing.T) {
 			continue
 		}
 		kind, _, _ := strings.Cut(got, "\n")
-		if reported[labels[i]+kind[:min(1, len(kind))]]++; reported[labels[i]+kind[:min(1, len(kind))]] <= 2 {
+		reported[labels[i]+kind[:min(1, len(kind))]]++
+		if reported[labels[i]+kind[:min(1, len(kind))]] <= 2 {
 			t.Errorf("%s: %s: got %.80q, want %.40s", labels[i], calls[i], got, want)
 		}
 	}

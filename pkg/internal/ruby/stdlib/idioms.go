@@ -34,7 +34,8 @@ func init() {
 // deepCopy copies plain data. What is held twice is so in the copy too.
 func deepCopy(c call, v value, copies map[value]value, depth int) value {
 	budget.CheckNesting(depth)
-	if c.Budget.Tick(); copies[v] != nil {
+	c.Budget.Tick()
+	if copies[v] != nil {
 		return copies[v]
 	}
 	switch v := v.(type) {

@@ -192,7 +192,8 @@ func init() {
 	defineStreamMethods(stringIOClass)
 	stringIOClass.DefPrivate("initialize", 0, 2, func(c call) value {
 		s := &stream{buffer: interp.NewString(""), readable: true}
-		if c.Options(); len(c.Args) > 0 {
+		c.Options()
+		if len(c.Args) > 0 {
 			s.buffer = c.ToStr(c.Args[0])
 		}
 		if s.writable = !interp.Frozen(s.buffer); len(c.Args) > 1 {

@@ -123,7 +123,8 @@ func (w *jsonWriter) write(v value) {
 }
 
 func (w *jsonWriter) enter(bracket string) {
-	if w.depth++; w.maxNesting != 0 && w.depth > w.maxNesting {
+	w.depth++
+	if w.maxNesting != 0 && w.depth > w.maxNesting {
 		interp.Raise(jsonNestingError, "nesting of %d is too deep", w.depth)
 	}
 	budget.CheckNesting(max(w.depth, -w.depth))
@@ -138,7 +139,8 @@ func (w *jsonWriter) margin() {
 }
 
 func (w *jsonWriter) leave(breaks bool, lineBreak, bracket string) {
-	if w.depth--; breaks {
+	w.depth--
+	if breaks {
 		w.text(lineBreak)
 		w.margin()
 	}

@@ -77,7 +77,8 @@ func (r *jsonReader) Object(parts []value) value {
 }
 
 func (r *jsonReader) finish(v value) value {
-	if r.vm.Budget.Tick(); r.freeze {
+	r.vm.Budget.Tick()
+	if r.freeze {
 		interp.Freeze(v)
 	}
 	return v

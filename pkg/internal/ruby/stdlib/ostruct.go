@@ -13,7 +13,8 @@ func (f fields) Copy() any { return fields{f.Hash.Copy()} }
 
 // setField declines a field that would hide one of Object's methods, as it does in Ruby.
 func setField(c call, name string, item value) value {
-	if c.Self.(*interp.Object).CheckFrozen(); c.RespondTo(c.Main(), name) {
+	c.Self.(*interp.Object).CheckFrozen()
+	if c.RespondTo(c.Main(), name) {
 		c.Decline("an OpenStruct field named %s", name)
 	}
 	state[fields](c).Set(interp.Symbol(name), item)
@@ -28,7 +29,8 @@ func getField(c call, name value) value {
 func init() {
 	open := class("OpenStruct").Complete("marshal_dump", "encode_with", "init_with")
 	open.DefPrivate("initialize", 0, 1, func(c call) value {
-		if setState(c, fields{interp.NewHash(0)}); c.Arg(0) != nil {
+		setState(c, fields{interp.NewHash(0)})
+		if c.Arg(0) != nil {
 			for name, item := range c.ToHash(c.Send(c.Args[0], "to_h")).All() {
 				setField(c, c.ToName(name), item)
 			}

@@ -97,7 +97,8 @@ func now(vm *interp.VM) time.Time { return hostOf(vm).Now().Round(0).In(localZon
 func init() {
 	timeClass.DefPrivate("initialize", 0, 8, func(c call) value {
 		zone := c.Options("in")["in"]
-		if arity(c, 0, 7); len(c.Args) == 7 {
+		arity(c, 0, 7)
+		if len(c.Args) == 7 {
 			zone, c.Args = c.Args[6], c.Args[:6]
 		}
 		if len(c.Args) == 0 {

@@ -277,7 +277,8 @@ func buildURI(c call) value {
 	declineOptions(c.VM, options, "URI.build", "opaque registry")
 	if options["userinfo"] != nil {
 		user, password, found := strings.Cut(c.ToStr(options["userinfo"]).Text(), ":")
-		if u.set(c, "user", str(user)); found {
+		u.set(c, "user", str(user))
+		if found {
 			u.set(c, "password", str(password))
 		}
 	}

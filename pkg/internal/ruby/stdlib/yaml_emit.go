@@ -78,7 +78,8 @@ func (e *yamlEmitter) put(text string) {
 
 func (e *yamlEmitter) putRune(r rune) {
 	e.out = utf8.AppendRune(e.out, r)
-	if e.column++; isYAMLBreak(r) {
+	e.column++
+	if isYAMLBreak(r) {
 		e.column = 0
 	}
 	e.inMargin = isYAMLBreak(r)
@@ -119,7 +120,8 @@ func (e *yamlEmitter) margin() {
 
 func (e *yamlEmitter) node(node *yamlNode, place yamlPlace) {
 	if node.kind == yamlAlias {
-		if e.mark("*" + node.anchor); place == yamlSimpleKey {
+		e.mark("*" + node.anchor)
+		if place == yamlSimpleKey {
 			e.put(" ")
 		}
 		return
@@ -227,7 +229,8 @@ func (e *yamlEmitter) scalar(node *yamlNode, isKey bool) {
 	switch {
 	case style == yamlSingleQuoted:
 		e.mark("'")
-		if e.flowing(text, !isKey, true); isYAMLBreak(runeAt(text, len(text)-1)) {
+		e.flowing(text, !isKey, true)
+		if isYAMLBreak(runeAt(text, len(text)-1)) {
 			e.margin()
 		}
 		e.attach("'")
@@ -255,7 +258,8 @@ func (e *yamlEmitter) flowing(text []rune, mayWrap, quoted bool) {
 		case !isYAMLBreak(r) && isYAMLBreak(before):
 			e.margin()
 		}
-		if e.putRune(r); r == '\'' && quoted {
+		e.putRune(r)
+		if r == '\'' && quoted {
 			e.putRune(r)
 		}
 	}
@@ -271,7 +275,8 @@ func (e *yamlEmitter) doubleQuoted(text []rune, mayWrap bool) {
 	for i, r := range text {
 		switch {
 		case r == ' ' && mayWrap && e.column > e.width && runeAt(text, i-1) != ' ' && i > 0 && i < len(text)-1:
-			if e.margin(); text[i+1] == ' ' {
+			e.margin()
+			if text[i+1] == ' ' {
 				e.attach(`\`)
 			}
 		case isYAMLPrintable(r) && !isYAMLBreak(r) && r != '"' && r != '\\':

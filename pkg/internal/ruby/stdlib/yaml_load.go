@@ -129,7 +129,8 @@ func loadYAML(c call) value {
 	}
 	c.Budget.String(len(text))
 	root, err := parseYAML(c.VM, text, limits)
-	if raiseYAML(c.VM, err); root != nil {
+	raiseYAML(c.VM, err)
+	if root != nil {
 		return newYAMLLoader(c.VM, options).convert(root)
 	}
 	if fallback, given := options["fallback"]; given || method != "unsafe_load" {
@@ -203,7 +204,8 @@ func init() {
 	psychModule.DefSingleton("load safe_load unsafe_load load_file safe_load_file unsafe_load_file", 1, many, loadYAML)
 	psychModule.DefSingleton("load_stream", 1, 2, func(c call) value {
 		options := c.Options("filename", "symbolize_names", "freeze")
-		if arity(c, 1, 1); c.Block != nil {
+		arity(c, 1, 1)
+		if c.Block != nil {
 			return c.Unsupported()
 		}
 		roots, err := yaml.ParseAll([]byte(c.ToStr(textOrRead(c.VM, c.Args[0])).Text()), yaml.Options{})

@@ -165,7 +165,8 @@ func (p *parser) targetOrSplat() Node {
 		return p.singleTarget()
 	}
 	splat := &Splat{Pos: p.line()}
-	if p.advance(1); p.peek() != ',' && !p.atTargetsEnd() {
+	p.advance(1)
+	if p.peek() != ',' && !p.atTargetsEnd() {
 		splat.Value = p.singleTarget()
 	}
 	return splat

@@ -227,7 +227,8 @@ func (p *parser) addArgument(args *arguments) {
 	line := p.line()
 	switch {
 	case p.peek() == '&':
-		if p.advanceLines(1); p.peek() == ')' {
+		p.advanceLines(1)
+		if p.peek() == ')' {
 			args.block = p.forwarded(line, anonymousBlock)
 		} else {
 			args.block = p.value()

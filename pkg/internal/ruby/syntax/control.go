@@ -79,7 +79,8 @@ func (p *parser) loopBody(word string, line Pos) Node {
 
 func (p *parser) caseBlock(line Pos) Node {
 	node, outer := &Case{Pos: line}, p.shield()
-	if p.skipNewlines(); p.peek() != ';' && !p.atWord("when") {
+	p.skipNewlines()
+	if p.peek() != ';' && !p.atWord("when") {
 		node.Subject = p.header(context{noIn: true})
 	}
 	p.skipTerminators()
@@ -135,7 +136,8 @@ func (p *parser) guardedBody(construct string, line Pos) Node {
 
 func (p *parser) rescue() Rescue {
 	clause := Rescue{Pos: p.line()}
-	if p.advance(len("rescue")); p.atOperand() {
+	p.advance(len("rescue"))
+	if p.atOperand() {
 		clause.Classes = p.valueList()
 	}
 	if p.acceptLines("=>") {

@@ -27,7 +27,8 @@ func (p *parser) def(line Pos) Node {
 		}
 	}
 	p.context = outer
-	if p.skipNewlines(); p.atEquals() {
+	p.skipNewlines()
+	if p.atEquals() {
 		if isNameStart(node.Name[0]) && strings.HasSuffix(node.Name, "=") || node.Name == "[]=" {
 			p.fail("a setter cannot be defined with =")
 		}
@@ -62,7 +63,8 @@ func (p *parser) singleton() Node {
 }
 
 func (p *parser) class(line Pos) Node {
-	if p.skipNewlines(); p.accept("<<") {
+	p.skipNewlines()
+	if p.accept("<<") {
 		node := &SingletonClass{Pos: line, Object: p.header(context{})}
 		node.Scope, node.Body = p.classBody(singletonScope, "class", line)
 		return node

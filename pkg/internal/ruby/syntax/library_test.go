@@ -117,7 +117,8 @@ func TestCallsBindAsInRuby(t *testing.T) {
 	var files, sources []string
 	count := 0
 	err := filepath.WalkDir(folder, func(file string, _ fs.DirEntry, err error) error {
-		if count++; strings.HasSuffix(file, ".rb") && count%every == 0 {
+		count++
+		if strings.HasSuffix(file, ".rb") && count%every == 0 {
 			// Ruby's tree has a string for __FILE__, and for "#{'a'}".
 			if text, _ := os.ReadFile(file); !strings.ContainsAny(string(text), "\x00") && !regexp.MustCompile(`__FILE__|#\{\s*['"]`).Match(text) {
 				files, sources = append(files, file), append(sources, string(text))
@@ -137,7 +138,8 @@ func TestCallsBindAsInRuby(t *testing.T) {
 			continue
 		}
 		got, want := outline(reflect.ValueOf(file), map[syntax.Node]bool{}, nil), strings.Fields(answer)
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			only := func(a, b []string) []string {
 				return slices.DeleteFunc(slices.Clone(a), func(word string) bool { return slices.Contains(b, word) })
 			}

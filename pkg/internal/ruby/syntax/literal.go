@@ -116,7 +116,8 @@ func (p *parser) atCharacter() bool {
 
 func (p *parser) character() []Node {
 	out := text{line: p.line()}
-	if p.pos++; p.peek() == '\\' {
+	p.pos++
+	if p.peek() == '\\' {
 		p.escape(&out)
 	} else {
 		_, size := utf8.DecodeRuneInString(p.src[p.pos:])
@@ -159,7 +160,8 @@ func checkRegexp(line Pos, parts []Node, letters string) {
 
 func (p *parser) percent() Node {
 	line, kind := p.line(), byte('Q')
-	if p.pos++; isNamePart(p.peek()) && p.peek() != '_' {
+	p.pos++
+	if isNamePart(p.peek()) && p.peek() != '_' {
 		kind = p.peek()
 		p.pos++
 	}

@@ -23,7 +23,8 @@ func digitValue(c byte) int {
 func (p *parser) number() Node {
 	line, sign := p.line(), ""
 	if c := p.peek(); !isDigit(c) {
-		if p.pos++; c == '-' {
+		p.pos++
+		if c == '-' {
 			sign = "-"
 		}
 	}

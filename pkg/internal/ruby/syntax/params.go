@@ -3,10 +3,12 @@ package syntax
 // enclosedParams reads parameters between parentheses or bars, and the
 // variables that a block keeps to itself.
 func (p *parser) enclosedParams(closer string) (params Params) {
-	if p.advanceLines(1); !p.at(closer) && p.peek() != ';' {
+	p.advanceLines(1)
+	if !p.at(closer) && p.peek() != ';' {
 		params = p.params(closer)
 	}
-	if p.skipNewlines(); p.scope.kind == blockScope && p.acceptLines(";") {
+	p.skipNewlines()
+	if p.scope.kind == blockScope && p.acceptLines(";") {
 		for more := true; more; more = p.acceptLines(",") {
 			p.namedParam()
 		}
@@ -70,7 +72,8 @@ func (p *parser) param(params *Params, closer string, stage int) int {
 	if name := p.label(); name != "" {
 		p.checkVariableName(line, name)
 		keyword := Default{Var: p.declareParam(line, name)}
-		if p.advance(len(name) + 1); closer != "" {
+		p.advance(len(name) + 1)
+		if closer != "" {
 			p.skipNewlines()
 		}
 		if isLambdaBody := closer == "" && p.scope.kind == blockScope && p.peek() == '{'; p.atOperand() && !isLambdaBody {

@@ -187,14 +187,16 @@ func (p *parser) unexpected(wanted string) {
 // deeper counts a level of the tree. Loops that build a chain call it too, so
 // that those who walk the tree by recursion are safe.
 func (p *parser) deeper() {
-	if p.depth++; p.depth > budget.MaxNesting {
+	p.depth++
+	if p.depth > budget.MaxNesting {
 		panic(&Error{Line: int(p.line()), Message: fmt.Sprintf("expressions nest more than %d deep", budget.MaxNesting), Limit: true})
 	}
 }
 
 // countOperand bounds the size of the tree.
 func (p *parser) countOperand() {
-	if p.operands++; p.operands > budget.MaxParts {
+	p.operands++
+	if p.operands > budget.MaxParts {
 		panic(&Error{Line: int(p.line()), Message: fmt.Sprintf("the code has more than %d operands", budget.MaxParts), Limit: true})
 	}
 }

@@ -101,7 +101,8 @@ func (p *parser) hashPattern(line Pos, enclosed bool) *PatternHash {
 			break
 		}
 		key := p.patternKey()
-		if p.expect(":"); enclosed {
+		p.expect(":")
+		if enclosed {
 			p.skipNewlines()
 		}
 		if p.atPattern() {

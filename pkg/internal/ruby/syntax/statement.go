@@ -141,7 +141,8 @@ func (p *parser) expression() Node {
 		line, word := p.line(), p.word()
 		p.advanceLines(len(word))
 		p.deeper()
-		if p.used(node); word == "and" {
+		p.used(node)
+		if word == "and" {
 			node = &And{Pos: line, Left: node, Right: p.negation()}
 		} else {
 			node = &Or{Pos: line, Left: node, Right: p.negation()}

@@ -33,7 +33,8 @@ func (t *text) addAll(parts []Node) {
 
 // finish returns at least one part.
 func (t *text) finish() []Node {
-	if t.flush(); t.parts == nil {
+	t.flush()
+	if t.parts == nil {
 		return []Node{&Str{Pos: t.line}}
 	}
 	return t.parts
@@ -100,7 +101,8 @@ func (p *parser) content(q *quote, out *text) {
 				break
 			}
 		}
-		if p.copyText(out, end-p.pos); end == len(p.src) {
+		p.copyText(out, end-p.pos)
+		if end == len(p.src) {
 			p.failAt(q.line, "the text that starts here is never closed")
 		}
 		switch c := p.peek(); {

@@ -106,7 +106,8 @@ func run() error {
 	if *want == "" {
 		return nil
 	}
-	if tally.Write(os.Stdout, *causes, *lines); !tally.Agreed() {
+	tally.Write(os.Stdout, *causes, *lines)
+	if !tally.Agreed() {
 		return errors.New("the fleet differs from Puppet's")
 	}
 	return nil
@@ -156,7 +157,8 @@ func compileAll(environment *engine.Environment, nodes []*inventory.Node, handle
 				ctx, cancel := context.WithTimeout(context.Background(), *timeout)
 				result := conformance.Compile(ctx, environment, nodes[i-1], buffer)
 				cancel()
-				if resources.Add(int64(result.Resources)); result.Err != nil {
+				resources.Add(int64(result.Resources))
+				if result.Err != nil {
 					failed.Add(1)
 				} else {
 					buffer = result.Catalog

@@ -10,8 +10,8 @@ import (
 	"troupe/pkg/internal/diag"
 )
 
-// Collector gathers nodes as they end, and says each thing once. It is safe for concurrent use.
-type Collector struct {
+// Builder gathers nodes as they end, and says each thing once. It is safe for concurrent use.
+type Builder struct {
 	mu       sync.Mutex
 	compiles int
 	nodes    []Node
@@ -22,7 +22,7 @@ type Collector struct {
 	findings groups[Fault]
 }
 
-// Entry is what a Collector learns of one node.
+// Entry is what a Builder learns of one node.
 type Entry struct {
 	Node     Node // its Error is set from Err
 	Compiles int
@@ -32,23 +32,23 @@ type Entry struct {
 }
 
 // Add takes one node in.
-func (c *Collector) Add(entry Entry) {
+func (b *Builder) Add(entry Entry) {
 	name := entry.Node.Name
 	// Messages that differ only by the node's own name are one.
 	general := func(message string) string { return replaceWord(message, name) }
 	entry.Node.Error = ErrorOf(entry.Err)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.compiles += entry.Compiles
-	c.nodes = append(c.nodes, entry.Node)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.compiles += entry.Compiles
+	b.nodes = append(b.nodes, entry.Node)
 	if failure := entry.Err; failure != nil {
-		c.errors.add(groupKey{failure.Pos, failure.Own, string(failure.Kind), general(failure.Message)}, name, failure)
+		b.errors.add(groupKey{failure.Pos, failure.Own, string(failure.Kind), general(failure.Message)}, name, failure)
 	}
 	if declined := entry.Declined; declined != nil {
-		c.declined.add(groupKey{message: cmp.Or(declined.Feature, declined.Message)}, name, declined)
+		b.declined.add(groupKey{message: cmp.Or(declined.Feature, declined.Message)}, name, declined)
 	}
 	for _, warning := range entry.Warnings {
-		c.warnings.add(groupKey{pos: warning.Pos, kind: string(warning.Level), message: general(warning.Message)}, name, warning)
+		b.warnings.add(groupKey{pos: warning.Pos, kind: string(warning.Level), message: general(warning.Message)}, name, warning)
 	}
 }
 
@@ -70,45 +70,45 @@ func replaceWord(text, name string) string {
 }
 
 // AddCompiles counts compiles that belong to no node's entry, such as those of a second round.
-func (c *Collector) AddCompiles(count int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.compiles += count
+func (b *Builder) AddCompiles(count int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.compiles += count
 }
 
 // Compiles returns how many there have been.
-func (c *Collector) Compiles() int {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.compiles
+func (b *Builder) Compiles() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.compiles
 }
 
 // Note adds a note to the report, once.
-func (c *Collector) Note(note string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !slices.Contains(c.notes, note) {
-		c.notes = append(c.notes, note)
+func (b *Builder) Note(note string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !slices.Contains(b.notes, note) {
+		b.notes = append(b.notes, note)
 	}
 }
 
 // Report returns all that was gathered.
-func (c *Collector) Report(command string) *Report {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+func (b *Builder) Report(command string) *Report {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	r := &Report{
-		Command: command, Compiles: c.compiles, Nodes: append([]Node{}, c.nodes...), Notes: append([]string{}, c.notes...),
-		Errors: []ErrorGroup{}, Warnings: []WarningGroup{}, Declined: []Feature{}, Findings: c.sortedFindings(),
+		Command: command, Compiles: b.compiles, Nodes: append([]Node{}, b.nodes...), Notes: append([]string{}, b.notes...),
+		Errors: []ErrorGroup{}, Warnings: []WarningGroup{}, Declined: []Feature{}, Findings: b.sortedFindings(),
 	}
 	slices.Sort(r.Notes)
 	slices.SortFunc(r.Nodes, func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })
-	for _, g := range c.errors.joined(func(e *diag.Error) string { return e.Message }).sorted() {
+	for _, g := range b.errors.joined(func(e *diag.Error) string { return e.Message }).sorted() {
 		r.Errors = append(r.Errors, ErrorGroup{Error: *ErrorOf(g.example), Nodes: g.nodes, Full: g.example})
 	}
-	for _, g := range c.warnings.joined(func(w diag.Warning) string { return w.Message }).sorted() {
+	for _, g := range b.warnings.joined(func(w diag.Warning) string { return w.Message }).sorted() {
 		r.Warnings = append(r.Warnings, WarningGroup{g.example.Level, g.example.Message, g.key.pos.File, g.key.pos.Line, g.nodes})
 	}
-	for _, g := range c.declined.sorted() {
+	for _, g := range b.declined.sorted() {
 		r.Declined = append(r.Declined, Feature{g.key.message, g.example.Pos.File, g.example.Pos.Line, g.nodes})
 	}
 	return r
