@@ -45,6 +45,8 @@ type Options struct {
 	TimeZone string
 	// IPv6 says that the server has such an address, so that Ruby's resolver asks for them.
 	IPv6 bool
+	// Gems names, as Ruby requires them, the libraries that the server has beyond its package's.
+	Gems []string
 
 	// Functions and Types add to the language, and rank above the code's own.
 	Functions map[string]Function
@@ -84,7 +86,7 @@ type Class struct {
 func New(code *snapshot.Snapshot, options Options) (*Compiler, error) {
 	environment, err := engine.Open(code, engine.Options{
 		Code: options.Code, Environment: options.Environment, BaseModulePath: options.BaseModulePath,
-		Puppet: options.Puppet, Settings: options.Settings, ServerFacts: options.ServerFacts, TimeZone: options.TimeZone, IPv6: options.IPv6,
+		Puppet: options.Puppet, Settings: options.Settings, ServerFacts: options.ServerFacts, TimeZone: options.TimeZone, IPv6: options.IPv6, Gems: options.Gems,
 	}, options.extensions(), source.NewCache(cmp.Or(options.CacheSize, DefaultCacheSize)))
 	if err != nil {
 		return nil, publicError(diag.From(diag.Input, err), nil)
