@@ -31,6 +31,7 @@ type Side struct {
 	trusted bool       // it is not the change under review
 	placed  bool       // the dispatcher has chosen the environment, whichever the classifier names
 	former  string     // a name of its environment that the classifier may use too
+	afresh  bool       // real Puppet must not have compiled another node
 	// parsed, if set, sees the node before the compile takes its values over.
 	parsed func(*engine.Node)
 	ready  *engine.Node // if set, it stands for Node, which need not be parsed
@@ -175,7 +176,7 @@ func (j *Job) askPuppet(ctx context.Context, side Side) (*engine.Result, error) 
 	if _, failure := parseNode(&side); failure != nil {
 		return &engine.Result{Err: failure}, nil
 	}
-	outside := realpuppet.Outside{Host: side.Run.Host, Store: side.Run.Store, Secrets: j.secrets, Vardir: j.scratch.Changes()}
+	outside := realpuppet.Outside{Host: side.Run.Host, Store: side.Run.Store, Secrets: j.secrets, Vardir: j.scratch.Changes(), Afresh: side.afresh}
 	answer, err := puppets.CompileWith(ctx, outside, j.forPuppet(side), &side.Node, j.Spec.Timeout)
 	if _, missing := errors.AsType[*realpuppet.NotInstalledError](err); missing {
 		return nil, fmt.Errorf("to have real Puppet compile it, %w", err)

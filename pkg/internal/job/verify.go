@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"troupe/pkg/internal/analysis/agree"
 	"troupe/pkg/internal/diag"
@@ -46,15 +47,20 @@ func verify(ctx context.Context, job *Job) error {
 		return nil
 	}
 	job.Outcome.Compiles++
-	ours := job.compileNatively(ctx, side)
-	differences := agree.Compare(first, answerOf(ours))
+	ours := answerOf(job.compileNatively(ctx, side))
+	differences := agree.Compare(first, ours)
 	var unstable []agree.Difference
 	if len(differences) > 0 {
+		// Whether a module loads can depend on earlier nodes, and ours is the answer of a new server.
+		side.afresh = first.Catalog == nil || ours.Catalog == nil
 		second, ok := askPuppet()
 		if !ok {
 			return nil
 		}
 		unstable = agree.Compare(first, second)
+		if side.afresh && len(agree.Compare(second, ours)) == 0 {
+			unstable = differences
+		}
 	}
 	var verdict Verdict
 	for _, difference := range differences {
@@ -70,8 +76,12 @@ func verify(ctx context.Context, job *Job) error {
 }
 
 func answerOf(result *engine.Result) agree.Answer {
-	if result.Err != nil {
-		return agree.Answer{Error: string(result.Err.Kind) + " " + result.Err.Error()}
+	if result.Err == nil {
+		return agree.Answer{Catalog: result.Catalog}
 	}
-	return agree.Answer{Catalog: result.Catalog}
+	lines := []string{string(result.Err.Kind) + " " + result.Err.Error()}
+	for _, note := range slices.Concat(result.Err.Notes, result.Err.Stack) { // Puppet may name one of these places first
+		lines = append(lines, note.Pos.String())
+	}
+	return agree.Answer{Error: strings.Join(lines, "\n")}
 }

@@ -29,7 +29,7 @@ func (b *bench) sweep() {
 // askAgain gives each node whose answers differ a Puppet of its own. After a module has failed to
 // load, a process answers otherwise than a new one, and it is the new one's answer that counts.
 func (b *bench) askAgain(fleet conformance.Fleet, wantFolder, gotFolder string) error {
-	const mostAsked = 20 // each takes seconds
+	const mostAsked = 200 // each takes seconds
 	files, err := filepath.Glob(filepath.Join(fleet.Facts, "*.json"))
 	asked := 0
 	for i := 0; err == nil && i < len(files) && asked < mostAsked; i++ {

@@ -24,6 +24,8 @@ type Outside struct {
 	Secrets *secret.Watch // or nil
 	// Vardir holds the changes that the node has made so far, under Environment.TemporaryVardir.
 	Vardir local.Files
+	// Afresh asks for a new process, which holds nothing that earlier nodes loaded.
+	Afresh bool
 }
 
 // question is what the driver asks during a compile: one of these.

@@ -126,6 +126,10 @@ func (p *Pool) CompileWith(ctx context.Context, outside Outside, environment Env
 		if err != nil {
 			return nil, err
 		}
+		if server != nil && outside.Afresh {
+			server.stop()
+			server = nil
+		}
 		fresh := server == nil
 		if fresh {
 			if server, err = p.start(ctx, install, environment); err != nil {
