@@ -84,9 +84,12 @@ func allMatches(c Call) iter.Seq[*matchData] {
 	return func(next func(*matchData) bool) {
 		s, in := like(str(c), text(c)), haystack{text: text(c)}
 		re, isRegexp := RegexpOf(c.Args[0])
+		if !isRegexp {
+			checkPattern(c)
+		}
 		if isRegexp {
 			in = haystackFor(re, s)
-		} else if checkPattern(c); c.Str(0) == "" {
+		} else if c.Str(0) == "" {
 			re = regex.Literal("")
 			in = haystackFor(re, s)
 		} else {
