@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"troupe/pkg/internal/input/code"
 	"troupe/pkg/internal/paths"
@@ -197,6 +199,11 @@ func edit(existing []byte, mends []Mend, kind yaml.Kind, add func(*yaml.Node, Me
 	if len(mends) == 0 {
 		return existing, nil
 	}
+	existing, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), existing)
+	if err != nil {
+		return nil, err
+	}
+	existing = bytes.ReplaceAll(existing, []byte("\r\n"), []byte("\n"))
 	var document yaml.Node
 	if err := yaml.Unmarshal(existing, &document); err != nil {
 		return nil, err

@@ -147,7 +147,7 @@ func (d *doctor) hollowRemedies(failure *diag.Error) (trials []*trial) {
 		switch {
 		case failure.Code == diag.UnknownParameter && isOwn && plainName.MatchString(parameter):
 			mend.Value = head[0] + "  $" + parameter + " = undef,\n" + mend.Value[len(head[0]):]
-		case failure.Code == diag.UnknownResource && ref != nil && strings.Contains(strings.ToLower(failure.Subject), module):
+		case failure.Code == diag.UnknownResource && ref != nil && strings.Contains(letters(failure.Subject), letters(module)):
 			declaration := fmt.Sprintf("unless defined(%s['%s']) { %s { '%[2]s': } }", ref[1], ref[2], strings.ToLower(ref[1]))
 			if class := strings.ToLower(ref[2]); ref[1] == "Class" {
 				if !strings.HasPrefix(class, module+"::") {
@@ -170,4 +170,8 @@ func (d *doctor) hollowRemedies(failure *diag.Error) (trials []*trial) {
 		trials = append(trials, wideTrial(o))
 	}
 	return trials
+}
+
+func letters(name string) string {
+	return strings.Join(word.FindAllString(strings.ToLower(name), -1), "")
 }

@@ -104,7 +104,9 @@ func (d *doctor) keep(p *patient, t *trial) {
 		d.folders = append(d.folders, t.folder)
 	case t.setup && !d.inForce(t.Mends):
 		d.clinic.Tell(t.Kind + ": " + report.Line(t.Name))
+		earlier := d.setup
 		d.setup = enforce(d.setup, t.Mends)
+		d.superseded = append(d.superseded, slices.DeleteFunc(slices.Clone(earlier), func(m Mend) bool { return slices.Contains(d.setup, m) })...)
 		if t.wide {
 			d.startOver(p, t.Kind == Version)
 		}
@@ -164,6 +166,12 @@ func (d *doctor) someHave(path []string) bool {
 func (d *doctor) startOver(scout *patient, forget bool) {
 	for _, q := range d.inquiries {
 		q.inVain = 0
+	}
+	for _, p := range d.current {
+		if p != scout && p.next != nil && p.next.wide { // it was drawn up for the site as it was
+			p.next = nil
+			d.endInquiry(p)
+		}
 	}
 	d.readmit(func(p *patient) bool { return p != scout })
 	if !forget {

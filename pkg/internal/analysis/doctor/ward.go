@@ -35,6 +35,9 @@ type ward struct {
 	done           int
 	inquiries      map[string]*inquiry // by Result.failure
 
+	// superseded are the mends that others have replaced. None comes back, or two patients could take turns for ever.
+	superseded []Mend
+
 	keys      map[string]string // made up, in JSON
 	revisions map[string]int
 	// files are made up, as are all that the code misses in folders.
@@ -43,7 +46,7 @@ type ward struct {
 	facts          *value.Hash         // an amendment of every patient
 	shared         [][]string          // the paths that were set in it, in order
 	missed         map[string]bool     // the facts that a patient which compiles does without
-	inVain         map[string]int      // how often a fact was tried on mere suspicion
+	inVain         map[string]int      // how many guesses at each fact or key have not helped
 	learnt         *value.Hash         // the facts that have helped any node
 }
 
@@ -364,7 +367,7 @@ func (d *doctor) isOpen(p *patient, t *trial) bool {
 	case t.guess != nil && t.guess.kind == gaps.Key:
 		return d.revisions[t.guess.path[0]] < maxRevisions || d.keyWith(t.guess) == d.keys[t.guess.path[0]]
 	}
-	return !slices.ContainsFunc(t.Mends, func(mend Mend) bool { return slices.Contains(d.banned, mend) })
+	return !slices.ContainsFunc(t.Mends, func(mend Mend) bool { return slices.Contains(d.banned, mend) || slices.Contains(d.superseded, mend) })
 }
 
 // isOutdated reports whether a fact or a key that a patient's last compile rests on has changed since.
