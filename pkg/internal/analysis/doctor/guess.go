@@ -237,6 +237,9 @@ func (d *doctor) trialsFor(p *patient, gap gaps.Gap, failure *diag.Error) (trial
 	if gap.Kind == gaps.Undef && len(gap.Path) == 1 && d.madeUp(p, gap) == nil && failure == p.best.Err {
 		return []*trial{d.guessTrial(gap, value.Undef, failure)}
 	}
+	if gap.Kind == gaps.Fact && d.fleet.isRole(gap.Path) && failure.Code == diag.UnknownClass {
+		return nil // no made-up role has a class
+	}
 	text := types.Example(name)
 	empty, none := value.NewHash(0), value.NewArray()
 	values := d.index.usesOf(gap).values(text)
@@ -251,6 +254,9 @@ func (d *doctor) trialsFor(p *patient, gap gaps.Gap, failure *diag.Error) (trial
 		} else {
 			values = slices.Insert(values, 0, wanted)
 		}
+	}
+	if gap.Selects != "" {
+		values = slices.Insert(values, 0, value.Value(value.String(gap.Selects)))
 	}
 	if learnt := at(d.learnt, gap.Path); learnt != nil && gap.Kind == gaps.Fact {
 		values = slices.Insert(values, 0, learnt)

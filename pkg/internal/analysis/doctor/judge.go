@@ -158,7 +158,7 @@ func (d *doctor) keepFact(p *patient, g *guess) {
 
 // someHave reports whether any node may have a true value of a fact, which a stand-in for all would replace.
 func (d *doctor) someHave(path []string) bool {
-	return !d.given.MadeUp || path[0] == "facts" && slices.ContainsFunc(stocks(), func(s stock) bool { return at(s.facts, path[1:]) != nil }) ||
+	return !d.given.MadeUp || d.fleet.isRole(path) || path[0] == "facts" && slices.ContainsFunc(stocks(), func(s stock) bool { return at(s.facts, path[1:]) != nil }) ||
 		slices.ContainsFunc(d.given.Amendments, func(text string) bool { return at(parse(text), path) != nil })
 }
 

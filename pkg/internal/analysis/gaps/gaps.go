@@ -39,6 +39,8 @@ type Gap struct {
 	Pos  diag.Pos `msgpack:"pos" redact:"safe"`
 	// Arguments are a Call's, as a stub matches them.
 	Arguments string `msgpack:"arguments,omitempty"`
+	// Selects is a key of the hash that an absent Fact was used as the key of.
+	Selects string `msgpack:"selects,omitempty"`
 }
 
 // Request is what a batch tells each Recorder.
@@ -94,6 +96,7 @@ type Recorder struct {
 	hashes    map[*value.Hash]Gap // those in facts and in made-up values, each with its place there
 	met       map[string]met
 	count     int
+	latest    string // the key in met of the last that was noted
 	keys, own map[string]string
 	files     []string
 	made      []*value.Hash // those of hashes that are in made-up values, in order
@@ -138,6 +141,9 @@ func (r *Recorder) Trail(failure *diag.Error) *Trail {
 		switch {
 		case failure == nil && (m.Kind == Undef || m.Kind == Call):
 		case m.Kind != Call || m.Pos.File == failure.Pos.File || len(trail.Marks) > 0 || r.failed && m.order == r.count:
+			if failure == nil {
+				m.Selects = "" // a text would have to be searched for secrets
+			}
 			trail.Gaps = append(trail.Gaps, m.Gap)
 		}
 	}
@@ -162,7 +168,8 @@ func Wordless(failure *diag.Error) *diag.Error {
 func (r *Recorder) note(kind Kind, at diag.Pos, path ...string) {
 	if name := strings.Join(path, "\x00"); len(name) <= maxName {
 		r.count++
-		r.met[string(kind)+name] = met{Gap{Kind: kind, Path: path, Pos: at}, r.count}
+		r.latest = string(kind) + name
+		r.met[r.latest] = met{Gap{Kind: kind, Path: path, Pos: at}, r.count}
 	}
 }
 
@@ -255,6 +262,11 @@ func (r *Recorder) Variable(name string, at diag.Pos) {
 // Entry implements function.Gaps.
 func (r *Recorder) Entry(in *value.Hash, key value.Value, at diag.Pos) {
 	name, named := key.(value.String)
+	if last := r.met[r.latest]; value.IsUndef(key) && in.Len() > 0 && last.Kind == Fact && last.Pos.File == at.File && last.Pos.Line == at.Line {
+		first, _ := in.Entries()[0].Key.(value.String)
+		last.Selects = string(first)
+		r.met[r.latest] = last
+	}
 	if !named || name == "" {
 		return
 	}
@@ -308,7 +320,7 @@ func (r *Recorder) Call(name string, args []value.Value, failed bool, at diag.Po
 		text = ""
 	}
 	r.count++
-	r.met[name+"("+text] = met{Gap{Call, []string{name}, at, text}, r.count}
+	r.met[name+"("+text] = met{Gap{Kind: Call, Path: []string{name}, Pos: at, Arguments: text}, r.count}
 }
 
 // watchedHost notes the questions that came to nothing.
