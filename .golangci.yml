@@ -72,7 +72,8 @@ linters:
           files: ["$all", "!**/pkg/internal/telemetry/export/*.go", "!$test"]
           deny:
             - {pkg: google.golang.org/grpc, desc: "it belongs to telemetry/export"}
-            - {pkg: go.opentelemetry.io/otel/exporters, desc: "it belongs to telemetry/export"}
+            # The clients lie below otlptrace, which itself only converts spans.
+            - {pkg: go.opentelemetry.io/otel/exporters/otlp/otlptrace/, desc: "it belongs to telemetry/export"}
   exclusions:
     presets:
       - std-error-handling

@@ -51,7 +51,7 @@ func TestNodesKeepTheirOwnRestarts(t *testing.T) {
 		from, to := codeOf(t, manifest), codeOf(t, strings.ReplaceAll(manifest, "old", "new"))
 		var found Node
 		must(t, found.Add(comparisonOf(t, from, to)))
-		fleet.Add(node, &found, nil, nil)
+		_, _ = fleet.Add(node, &found, nil, nil)
 	}
 	var r report.Report
 	fleet.Complete(&r, nil)

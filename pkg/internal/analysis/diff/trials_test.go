@@ -62,7 +62,7 @@ func searchOf(difference func(node int) Difference) (trials int) {
 	for i := range 1000 {
 		node := Node{Causes: Causes{Edits: []Edit{{File: "/common"}, {File: fmt.Sprint("/own", i)}}}}
 		node.Differences = []Difference{difference(i)}
-		fleet.Add(fmt.Sprint(i), &node, nil, nil)
+		_, _ = fleet.Add(fmt.Sprint(i), &node, nil, nil)
 	}
 	search := fleet.Search(2000, func(string) bool { return false })
 	for round := search.Next(); len(round) > 0; round = search.Next() {

@@ -149,9 +149,10 @@ func pathToMark(v value.Value, marks []string) (found []string) {
 }
 
 func nameOf(gap gaps.Gap) string {
-	if gap.Kind == gaps.Call {
+	switch gap.Kind {
+	case gaps.Call:
 		return gap.Path[0]
-	} else if gap.Kind == gaps.File {
+	case gaps.File:
 		return strings.TrimSuffix(path.Base(gap.Path[0]), path.Ext(gap.Path[0]))
 	}
 	return factName(gap.Path)
@@ -229,9 +230,10 @@ func (x *index) feeds(from, to diag.Pos) bool {
 // trialsFor lists the values that a gap might want: by the type that was asked for, by the code's uses, and then any.
 func (d *doctor) trialsFor(p *patient, gap gaps.Gap, failure *diag.Error) (trials []*trial) {
 	name := nameOf(gap)
-	if gap.Kind == gaps.File {
+	switch gap.Kind {
+	case gaps.File:
 		return d.fileTrial(gap.Path[0], failure)
-	} else if gap.Kind == gaps.Call {
+	case gaps.Call:
 		name += "." + lastWord(strings.ReplaceAll(gap.Arguments, ", ", "."))
 	}
 	if gap.Kind == gaps.Undef && len(gap.Path) == 1 && d.madeUp(p, gap) == nil && failure == p.best.Err {
@@ -309,13 +311,14 @@ func (d *doctor) guessTrial(gap gaps.Gap, v value.Value, failure *diag.Error) *t
 		return setupTrial(obstacleOf(Function, name, failure, Mend{Flag: "stub", Key: name, Value: written}))
 	}
 	t := &trial{guess: &guess{kind: gap.Kind, path: gap.Path, value: v}}
-	if gap.Kind == gaps.Fact {
+	switch gap.Kind {
+	case gaps.Fact:
 		t.Obstacle = obstacleOf(Fact, factName(gap.Path), failure, Mend{Flag: "fact", Key: factName(gap.Path), Value: written})
 		t.Message += "; the code reads the fact " + t.Name + ", which is absent"
 		if gap.Path[0] == "trusted" {
 			t.Mends = []Mend{nodeMend("*", with(nil, gap.Path, v))}
 		}
-	} else if gap.Kind == gaps.Undef {
+	case gaps.Undef:
 		t.Obstacle = obstacleOf(Key, gap.Path[0], failure)
 		t.Message = "the key '" + t.Name + "' is undef, and the code needs a value"
 		t.Advice = "each node's stand-in is in " + path.Join(Overlay, nodeDataFile("NODE")) + ", above all true data: delete it once you have that"
