@@ -220,6 +220,9 @@ func (c *compile) Try(body func()) *diag.Error {
 	if err.Kind != diag.Compile {
 		panic(err)
 	}
+	if c.evaluating != evaluating { // the classes in between are about to be forgotten
+		err = c.withChain(err)
+	}
 	c.restore(before)
 	c.at, c.evaluating = at, evaluating
 	return err

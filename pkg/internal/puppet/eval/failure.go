@@ -29,25 +29,37 @@ func (c *compile) explain(cause any) *diag.Error {
 	default:
 		err = diag.Errorf(diag.Internal, "a fault in troupe, in %s: %v", faultyFunction(), cause)
 	}
-	explained := *c.at.locate(err)
-	chain, caller := c.chain(explained.Pos)
-	explained.Stack = slices.Concat(explained.Stack, chain)
-	if c.callDepth > 0 && c.calls[c.callDepth-1].call.Name == "fail" {
-		explained.Own = caller
-	}
-	if (explained.Code == diag.NotUTF8 || explained.Code == diag.BadRegexp) && c.at != nil { // Puppet names only this place
-		loaded := diag.Note{Pos: c.at.pos(), Message: "that file, loaded"}
-		if !slices.ContainsFunc(explained.Stack, func(note diag.Note) bool { return note.Pos == loaded.Pos }) {
-			explained.Stack = slices.Insert(explained.Stack, 0, loaded)
-		}
-	}
-	if d := c.takingDefault(); d != nil && explained.Code == diag.MissingKey { // likewise
-		explained.Stack = slices.Insert(explained.Stack, 0, diag.Note{Pos: d.place.pos(), Message: "a parameter of " + d.name + ", defined"})
-	}
+	explained := c.withChain(c.at.locate(err))
 	if explained.Source == "" && explained.Pos.Line > 0 && c.files.Covers(explained.Pos.File) {
 		explained.Source = c.lineAt(explained.Pos)
 	}
-	return &explained
+	return explained
+}
+
+// withChain returns a copy of err with the places that led to it. One that has passed through Ruby has some already.
+func (c *compile) withChain(err *diag.Error) *diag.Error {
+	chained := *err
+	chain, caller := c.chain(err.Pos)
+	if c.callDepth > 0 && c.calls[c.callDepth-1].call.Name == "fail" {
+		chained.Own = caller
+	}
+	// For these faults Puppet names only a place further out.
+	var outer diag.Note
+	switch d := c.takingDefault(); {
+	case (err.Code == diag.NotUTF8 || err.Code == diag.BadRegexp) && c.at != nil:
+		outer = diag.Note{Pos: c.at.pos(), Message: "that file, loaded"}
+	case err.Code == diag.MissingKey && d != nil:
+		outer = diag.Note{Pos: d.place.pos(), Message: "a parameter of " + d.name + ", defined"}
+	}
+	if outer.Pos.Known() && !hasPlace(chain, outer.Pos) {
+		chain = slices.Insert(chain, 0, outer)
+	}
+	chained.Stack = slices.Concat(err.Stack, slices.DeleteFunc(chain, func(note diag.Note) bool { return hasPlace(err.Stack, note.Pos) }))
+	return &chained
+}
+
+func hasPlace(notes []diag.Note, pos diag.Pos) bool {
+	return slices.ContainsFunc(notes, func(note diag.Note) bool { return note.Pos == pos })
 }
 
 // takingDefault returns the innermost class or defined type that made a running call for a parameter's default, or nil.
