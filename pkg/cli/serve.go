@@ -69,7 +69,7 @@ func runServer(ctx context.Context, session *fleet.Session, config serve.Config)
 	defer server.Close()
 	go func() {
 		for range hangups {
-			server.Reload()
+			go server.Reload() // each signal speaks of its own moment
 		}
 	}()
 	return server.Run(ctx)

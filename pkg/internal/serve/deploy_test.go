@@ -58,13 +58,21 @@ func TestCodeIsServedAsItWasUntilTheServerIsTold(t *testing.T) {
 	s.write(release(4)...)
 	s.server.Signal(syscall.SIGHUP)
 	pooltest.Eventually(t, "a hangup takes the code", func() bool { return web.catalog("{}").notices() == noticesOf(4) })
-	if alive := s.metric("troupe_serve_generations"); alive != 1 {
-		t.Errorf("%v generations are alive", alive)
-	}
+	pooltest.Eventually(t, "one generation is alive", func() bool { return s.metric("troupe_serve_generations") == 1 })
 
-	s.check(os.RemoveAll(s.path("")))
-	s.equal(web.catalog("{}").notices(), noticesOf(4))
+	s.check(os.Rename(s.path(""), filepath.Join(s.dir, "gone")))
 	pooltest.Eventually(t, "the environment is gone", func() bool { return web.get("node/web", "").Status == 404 })
+}
+
+func TestADeploysWordIsNotGoodForTheNext(t *testing.T) {
+	s := newSite(t, release(1)...)
+	web := s.start("--settle", "1h").agent("web")
+	for number, query := range []string{"?environment=production", "", "?environment=production"} {
+		s.write(release(number)...)
+		s.agent("puppet").do("DELETE", "/puppet-admin-api/v1/environment-cache"+query, "").is(204)
+		s.write("manifests/site.pp", "")
+		s.equal(web.catalog("{}").notices(), noticesOf(number))
+	}
 }
 
 // Agents ask two servers without pause, while their pool and PuppetDB fail and code is rewritten in place.

@@ -40,23 +40,22 @@ type environments struct {
 	mu     sync.Mutex
 	byName map[string]*environment
 	// vouched is the time of the latest flush of all. An environment that is opened later, and has not changed since, needs no wait.
-	vouched atomic.Int64
+	vouched time.Time
 }
 
 type environment struct {
 	*environments
-	name    string
-	flushed atomic.Bool
-	used    atomic.Int64 // in Unix seconds
+	name string
+	used atomic.Int64 // in Unix seconds
 
 	// turn is held while the disk is looked at, so that no request gets code older than what another has seen.
 	turn     sync.Mutex
 	current  *generation // or nil, with the reason in err
 	err      error
 	nextLook time.Time
-	// pending is the latest scan that differs from the current generation, and since is when it was first seen.
-	pending *frozen.Tree
-	since   time.Time
+	watch    watch
+	inDoubt  bool // see doubtful
+	dropped  bool
 }
 
 func newEnvironments(service *fleet.Service, path []string, settle time.Duration, log *slog.Logger) *environments {
@@ -73,18 +72,25 @@ func (e *environments) folder(name string) string {
 	return ""
 }
 
-// acquire returns an environment's current generation, which the caller must release.
-func (e *environments) acquire(ctx context.Context, name string) (*generation, error) {
+// use returns an environment, or nil if there is none of that name.
+func (e *environments) use(name string) *environment {
 	e.mu.Lock()
+	defer e.mu.Unlock()
 	found := e.byName[name]
-	if found == nil && e.folder(name) != "" {
-		found = &environment{environments: e, name: name}
+	if found == nil {
+		if e.folder(name) == "" {
+			return nil
+		}
+		found = &environment{environments: e, name: name, watch: watch{settle: e.settle, vouched: e.vouched}}
 		e.byName[name] = found
 	}
-	if found != nil {
-		found.used.Store(time.Now().Unix())
-	}
-	e.mu.Unlock()
+	found.used.Store(time.Now().Unix())
+	return found
+}
+
+// acquire returns an environment's current generation, which the caller must release.
+func (e *environments) acquire(ctx context.Context, name string) (*generation, error) {
+	found := e.use(name)
 	if found == nil {
 		return nil, errNoEnvironment
 	}
@@ -96,36 +102,50 @@ func (e *environments) acquire(ctx context.Context, name string) (*generation, e
 	return nil, busy("the environment %s is being deployed", name)
 }
 
-// acquire returns neither a generation nor an error while the first one has yet to settle.
+// acquire returns neither a generation nor an error while the request has to wait for one.
 func (e *environment) acquire() (*generation, error) {
 	e.turn.Lock()
 	defer e.turn.Unlock()
-	if e.flushed.Load() || time.Now().After(e.nextLook) {
-		e.look()
+	if time.Now().After(e.nextLook) {
+		e.look(time.Time{})
 	}
-	if e.current != nil {
+	if e.inDoubt {
+		return nil, nil
+	} else if e.current != nil {
 		e.current.users.Add(1)
 	}
 	return e.current, e.err
 }
 
-// look takes a new generation, if the folders have changed and then settled.
-func (e *environment) look() {
-	atOnce, started, folder := e.flushed.Swap(false), time.Now(), e.folder(e.name)
+// look takes a new generation, if the folders have changed and then settled. If a deploy
+// is said to have ended at some moment, it takes them at once, unless the next has begun.
+func (e *environment) look(deployed time.Time) {
+	started, folder := time.Now(), e.folder(e.name)
 	places := []string{folder}
-	if e.current != nil && e.current.side.Options.Code == folder {
-		places = e.current.places
+	var served *frozen.Tree
+	if e.current != nil {
+		served = e.current.tree
+		if e.current.side.Options.Code == folder {
+			places = e.current.places
+		}
 	}
-	found := frozen.Scan(places)
-	e.nextLook = time.Now().Add(max(lookEvery, lookShare*time.Since(started)))
-	if e.current != nil && found.Same(e.current.tree) && !atOnce {
-		e.pending = nil
+	found, told := frozen.Scan(places), !deployed.IsZero()
+	e.nextLook, e.inDoubt = time.Now().Add(max(lookEvery, lookShare*time.Since(started))), false
+	if served != nil && found.Same(served) && !told {
+		e.watch.pending = nil
 		return
 	}
 	for range 3 {
-		if !atOnce && !e.settled(found, folder) {
-			return
-		} else if folder == "" {
+		if !told || !unwrittenSince(found, deployed) {
+			if calm := e.watch.judge(found, served, folder, time.Now()); calm != settled {
+				e.inDoubt = calm == doubtful
+				if e.inDoubt || served == nil {
+					e.nextLook = time.Now().Add(lookEvery) // requests are waiting
+				}
+				return
+			}
+		}
+		if folder == "" {
 			e.replace(nil, errNoEnvironment)
 			return
 		}
@@ -134,28 +154,9 @@ func (e *environment) look() {
 			e.replace(next, err)
 			return
 		}
-		found = again
+		// The first scan may only have lacked the modules. Otherwise something is writing.
+		found, told = again, told && !again.SamePlaces(found)
 	}
-}
-
-// settled reports whether nothing has been written for long enough.
-func (e *environment) settled(found *frozen.Tree, folder string) bool {
-	if e.pending == nil || !found.Same(e.pending) {
-		e.pending, e.since = found, time.Now()
-		// The files' own times spare a wait, unless their clock is ahead of ours.
-		if folder != "" && found.Changed.Before(e.since) {
-			e.since = found.Changed
-		}
-	}
-	if folder != "" && found.Changed.UnixNano() < e.vouched.Load() {
-		return true
-	}
-	quiet := e.settle
-	// r10k may wait for a download between two modules, and writes this file last of all.
-	if record, _, err := found.Find(filepath.Join(folder, ".r10k-deploy.json"), true); err == nil && record.ModTime().Before(found.Modified) {
-		quiet *= 20
-	}
-	return time.Since(e.since) >= quiet
 }
 
 func (e *environment) replace(next *generation, err error) {
@@ -164,7 +165,7 @@ func (e *environment) replace(next *generation, err error) {
 	}
 	switch {
 	case next != nil:
-		e.pending = nil
+		e.watch.pending = nil
 		e.log.Info("new code", "environment", e.name, "version", next.side.Options.Version)
 	case errors.Is(err, errNoEnvironment):
 	case e.err == nil || e.err.Error() != err.Error():
@@ -173,20 +174,31 @@ func (e *environment) replace(next *generation, err error) {
 	e.current, e.err = next, err
 }
 
-// flush has one environment, or with "" all, taken as it is at the next request.
+// flush takes one environment as it is now, or with "" all that are in use. It cannot be left
+// to the next request, which may come in the middle of the next deploy.
 func (e *environments) flush(name string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	deployed := time.Now()
+	var flushed []*environment
 	if name == "" {
-		e.vouched.Store(time.Now().UnixNano())
-	} else if e.byName[name] == nil && e.folder(name) != "" {
-		e.byName[name] = &environment{environments: e, name: name}
+		e.mu.Lock()
+		e.vouched, flushed = deployed, slices.Collect(maps.Values(e.byName))
+		e.mu.Unlock()
+		// What the caller writes next then has a later time, even by the coarse clock of files.
+		defer func() { time.Sleep(time.Until(deployed.Add(clockTick))) }()
+	} else if named := e.use(name); named != nil {
+		flushed = append(flushed, named)
 	}
-	for _, known := range e.byName {
-		if name == "" || name == known.name {
-			known.flushed.Store(true)
-		}
+	var looks sync.WaitGroup
+	for _, known := range flushed {
+		looks.Go(func() {
+			known.turn.Lock()
+			defer known.turn.Unlock()
+			if !known.dropped {
+				known.look(deployed)
+			}
+		})
 	}
+	looks.Wait()
 }
 
 func (e *environments) dropIdle() {
@@ -200,6 +212,7 @@ func (e *environments) dropIdle() {
 	e.mu.Unlock()
 	for _, known := range idle {
 		known.turn.Lock()
+		known.dropped = true
 		known.replace(nil, errNoEnvironment)
 		known.turn.Unlock()
 	}

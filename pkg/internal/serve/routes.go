@@ -116,7 +116,7 @@ func (c *call) flush() error {
 	if err := checkEnvironment(name); name != "" && err != nil {
 		return err
 	}
-	c.environments.flush(name)
 	c.config.Log.Info("asked to take new code", "client", c.client)
+	c.environments.flush(name)
 	return c.send(http.StatusNoContent, plainText, nil)
 }

@@ -169,7 +169,7 @@ func (s *Server) logReload(err error) {
 	}
 }
 
-// Reload has the next request for each environment take the code as it is now.
+// Reload takes the code as it is now.
 func (s *Server) Reload() { s.environments.flush("") }
 
 // Run serves until ctx ends, and then finishes the requests in hand.

@@ -19,11 +19,13 @@ import (
 
 // Tree is some folders and files, with what their links lead to.
 type Tree struct {
-	roots []root
+	places []string
+	roots  []root
 	// outward are the links that lead out of the places that were scanned.
 	outward []link
 	// Changed is the time of the latest change of any kind, and Modified that of the latest content.
 	Changed, Modified time.Time
+	empty             map[stamp]bool // its files without content
 }
 
 type root struct {
@@ -47,7 +49,7 @@ type Entry struct {
 	err          error // why the content or the children are missing
 }
 
-// stamp changes with any write, since no program can set an inode's time of change.
+// stamp changes by the end of any write, since no program can set an inode's time of change.
 type stamp struct {
 	mode              fs.FileMode
 	owner, group      uint32
@@ -58,7 +60,7 @@ type stamp struct {
 
 // Scan lists the trees at some absolute paths. It reads no content.
 func Scan(places []string) *Tree {
-	s := &scanner{Tree: &Tree{}}
+	s := &scanner{Tree: &Tree{places: places, empty: map[stamp]bool{}}}
 	for _, place := range places {
 		real, _ := filepath.EvalSymlinks(place) // "" if it is not there
 		s.add(place, real)
@@ -98,6 +100,8 @@ func (s *scanner) entry(real string, info fs.FileInfo, follow bool) *Entry {
 	switch {
 	case info.IsDir():
 		s.list(e, real, follow)
+	case info.Mode().IsRegular() && e.size == 0:
+		s.empty[e.stamp] = true
 	case info.Mode()&fs.ModeSymlink != 0:
 		e.text, _ = os.Readlink(real)
 		e.target, _ = filepath.EvalSymlinks(real)
@@ -168,6 +172,19 @@ func (t *Tree) Aliases(name string) []string {
 // Same reports whether two scans found the same files, unchanged.
 func (t *Tree) Same(other *Tree) bool {
 	return slices.EqualFunc(t.roots, other.roots, func(a, b root) bool { return a.path == b.path && a.real == b.real && a.entry.same(b.entry) })
+}
+
+// SamePlaces reports whether two scans were of the same paths.
+func (t *Tree) SamePlaces(other *Tree) bool { return slices.Equal(t.places, other.places) }
+
+// HasEmptied reports whether a file is empty that was not so in an earlier tree, which may be nil.
+func (t *Tree) HasEmptied(earlier *Tree) bool {
+	for file := range t.empty {
+		if earlier == nil || !earlier.empty[file] {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *Entry) same(other *Entry) bool {
