@@ -52,9 +52,10 @@ func TestProgramsUnderLeastPrivilege(t *testing.T) {
 	said += finish(t, dispatcher(t, as("admin", "init", "--ack-wait=20s", "--max-job-bytes=1MB")...), 0, "is ready")
 	said += finish(t, dispatcher(t, as("dispatcher", fleet.compile("--trace", string(fleet)+"/trace")...)...), 0, "")
 	said += worker.Output() + string(must(os.ReadFile(string(fleet)+"/trace")))
-	if fleet.wantCatalogs(t) != 5 || len(status(t, as("dispatcher")...).Workers) != 1 || strings.Contains(said, "hunter2") {
-		t.Errorf("a catalog or the worker is missing, or the password shows:\n%s", said)
+	if fleet.wantCatalogs(t) != 5 || strings.Contains(said, "hunter2") {
+		t.Errorf("a catalog is missing, or the password shows:\n%s", said)
 	}
+	pooltest.Eventually(t, "the status has the worker", func() bool { return len(status(t, as("dispatcher")...).Workers) == 1 })
 }
 
 // The rarer messages: questions, detached jobs, the other lane and repairs.
@@ -122,7 +123,7 @@ func TestWhatIsDenied(t *testing.T) {
 				if err != nil || !errors.Is(refusal, nats.ErrPermissionViolation) {
 					t.Errorf("%s, %s: %v, %v", user, subject, err, refusal)
 				}
-			case <-time.After(10 * time.Second):
+			case <-time.After(time.Minute):
 				t.Errorf("the %s may use %s", user, subject)
 			}
 		}

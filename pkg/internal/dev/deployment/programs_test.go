@@ -29,7 +29,12 @@ func TestCompileStatusAndStop(t *testing.T) {
 	if count := fleet.wantCatalogs(t); count != 20 {
 		t.Errorf("there are %d catalogs", count)
 	}
-	rows := strings.Split(finish(t, dispatcher(t, "status", nats), 0, "files "), "\n")
+	var said string
+	pooltest.Eventually(t, "the worker answers a roll call in time", func() bool {
+		said = finish(t, dispatcher(t, "status", nats), 0, "")
+		return strings.Contains(said, "files ")
+	})
+	rows := strings.Split(said, "\n")
 	if fields := strings.Fields(rows[1]); fields[0] != "w1" || !slices.Equal(fields[2:6], []string{"1", "2", "0", "20"}) {
 		t.Errorf("the status is:\n%s", strings.Join(rows, "\n"))
 	}
@@ -51,6 +56,10 @@ func TestInterrupt(t *testing.T) {
 	pooltest.Eventually(t, "there are catalogs", func() bool { return len(fleet.files()) > 5 })
 	// Frozen, the worker cannot empty the queue itself.
 	worker.Signal(syscall.SIGSTOP)
+	pooltest.Eventually(t, "the window is full, so that no job is on its way", func() bool {
+		lane := status(t, nats).Lanes[0]
+		return lane.Waiting+lane.Running >= 64
+	})
 	run.Signal(os.Interrupt)
 	if run.Wait() != 2 || !strings.Contains(run.Output(), "interrupted") {
 		t.Errorf("the dispatcher exited with %d", run.Wait())

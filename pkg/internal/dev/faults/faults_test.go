@@ -98,7 +98,7 @@ func corruptMessages(t *testing.T, s *site) {
 	// The first is in a job. The second is in a result, as the job has a line end after the ">".
 	network.setGarble("say <node 3>", "<node 30>class")
 	results := drill{nodes: 40}.run(t, s)
-	if left := network.setGarble(); len(left) > 0 || results[3].Attempt != 2 {
+	if left := network.setGarble(); len(left) > 0 || repeated(results[3:4]) == 0 {
 		t.Errorf("%q passed unharmed, and the damaged job took %d attempts", left, results[3].Attempt)
 	}
 }

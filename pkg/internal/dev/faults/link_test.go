@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net"
 	"regexp"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -17,7 +18,7 @@ type link struct {
 	cut     bool
 	// only, if set, limits the cut to the connections of the NATS server of that name.
 	only string
-	// garble holds texts whose next passing is damaged.
+	// garble holds texts whose next passing is damaged, in whatever order they come.
 	garble []string
 }
 
@@ -53,12 +54,17 @@ func newLink(t testing.TB, target string) *link {
 
 func (l *link) carry(from, to net.Conn, parties map[string]bool) {
 	defer to.Close()
+	// A text may come in two reads, so the end of the earlier ones stays in front.
+	const longestText = 64
 	for buffer := make([]byte, 64<<10); ; {
-		read, err := from.Read(buffer)
-		l.pass(buffer[:read], parties)
-		if _, writeErr := to.Write(buffer[:read]); err != nil || writeErr != nil {
+		read, err := from.Read(buffer[longestText:])
+		fresh := buffer[longestText:][:read]
+		l.pass(fresh, parties)
+		l.damage(buffer[:longestText+read], longestText)
+		if _, writeErr := to.Write(fresh); err != nil || writeErr != nil {
 			return
 		}
+		copy(buffer, buffer[read:][:longestText])
 	}
 }
 
@@ -75,12 +81,20 @@ func (l *link) pass(data []byte, parties map[string]bool) {
 	for l.cut && parties[l.only] {
 		l.changed.Wait()
 	}
-	if len(l.garble) > 0 {
-		if at := bytes.Index(data, []byte(l.garble[0])); at >= 0 {
-			data[at] ^= 1
-			l.garble = l.garble[1:]
+}
+
+// damage changes the last byte of each text that ends after the bytes which are sent already.
+func (l *link) damage(data []byte, sent int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.garble = slices.DeleteFunc(l.garble, func(text string) bool {
+		tail := data[sent-len(text)+1:]
+		at := bytes.Index(tail, []byte(text))
+		if at >= 0 {
+			tail[at+len(text)-1] ^= 1
 		}
-	}
+		return at >= 0
+	})
 }
 
 func (l *link) setCut(cut bool) { l.setCutFor("", cut) }

@@ -137,17 +137,18 @@ func (b *lockedBuffer) Write(data []byte) (int, error) {
 	return b.buffer.Write(data)
 }
 
-var portsGiven sync.Map
-
 // FreeAddress returns a loopback address that nothing listens on. Its port is below those that the
 // system gives to outgoing connections, so that it stays free while a server restarts.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	for range 1000 {
 		address := fmt.Sprintf("127.0.0.1:%d", 12_000+rand.IntN(18_000))
-		if _, given := portsGiven.LoadOrStore(address, true); given {
+		// The UDP port of the same number is a lock, which the tests of other processes see too.
+		lock, err := net.ListenPacket("udp", address)
+		if err != nil {
 			continue
 		}
+		t.Cleanup(func() { lock.Close() })
 		if listener, err := net.Listen("tcp", address); err == nil {
 			listener.Close()
 			return address

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"sync"
 	"testing"
 	"testing/fstest"
@@ -50,15 +51,18 @@ func startWorker(t testing.TB, server queue.Options, config worker.Config) (stop
 		config.Name = "first"
 	}
 	stop = pooltest.Worker(t, server, config)
-	pooltest.Eventually(t, "the worker is there", func() bool {
-		for _, status := range inspect(t, server).Workers {
-			if status.Name == config.Name {
-				return true
-			}
-		}
-		return false
-	})
+	awaitWorker(t, server, config.Name)
 	return stop
+}
+
+// awaitWorker returns a status that has the worker, which may be late for any one roll call.
+func awaitWorker(t testing.TB, server queue.Options, name string) (status *dispatch.Status) {
+	t.Helper()
+	pooltest.Eventually(t, "the worker is there", func() bool {
+		status = inspect(t, server)
+		return slices.ContainsFunc(status.Workers, func(w *proto.WorkerStatus) bool { return w.Name == name })
+	})
+	return status
 }
 
 func inspect(t testing.TB, server queue.Options) *dispatch.Status {

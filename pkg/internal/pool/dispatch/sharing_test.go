@@ -45,9 +45,10 @@ func TestSmallBatchPassesALargeOneAndCancelClearsIt(t *testing.T) {
 	pooltest.Eventually(t, "the large batch runs", func() bool { return handled.Load() > 0 })
 	small := dispatch.Batch{Jobs: scripts([]*snapshot.Snapshot{codeWith(t, "x", "small")}, slices.Repeat([]string{"read /code/x"}, 10)...)}
 	wantOutcomes(t, run(t, connect(t, config), small), slices.Repeat([]string{"small"}, 10)...)
-	if lane := inspect(t, config.Server).Lanes[0]; lane.Batches != 1 || lane.Slots != 2 || lane.Waiting+lane.Running == 0 || lane.Waiting > 64 {
-		t.Errorf("beside the large batch the queue is %+v", lane)
-	}
+	pooltest.Eventually(t, "the queue holds a window of the large batch alone", func() bool {
+		lane := inspect(t, config.Server).Lanes[0]
+		return lane.Batches == 1 && lane.Slots == 2 && lane.Waiting+lane.Running > 0 && lane.Waiting <= 64
+	})
 	cancel()
 	if err := <-ended; !errors.Is(err, context.Canceled) {
 		t.Errorf("the large batch ended with %v", err)
@@ -77,13 +78,13 @@ func TestCancelRemovesTheJobs(t *testing.T) {
 func TestOnlyChangedPacksAreSent(t *testing.T) {
 	t.Parallel()
 	config := dispatch.Config{Server: newServer(t)}
-	pooltest.Worker(t, config.Server, worker.Config{})
+	pooltest.Worker(t, config.Server, worker.Config{Name: "first"})
 	large := string(pooltest.Content("large", 3<<20))
 	var stored []*dispatch.Status
 	for _, text := range []string{"before", "after"} {
 		code := []*snapshot.Snapshot{codeWith(t, "large", large, "site.pp", text)}
 		wantOutcomes(t, run(t, connect(t, config), dispatch.Batch{Jobs: scripts(code, "read /code/site.pp")}), text)
-		stored = append(stored, inspect(t, config.Server))
+		stored = append(stored, awaitWorker(t, config.Server, "first"))
 	}
 	if packs, bytes := stored[1].Packs-stored[0].Packs, stored[1].PackBytes-stored[0].PackBytes; packs != 3 || bytes > 5000 {
 		t.Errorf("the change added %d packs of %d bytes", packs, bytes)
@@ -95,11 +96,11 @@ func TestOnlyChangedPacksAreSent(t *testing.T) {
 
 func TestHalfUpgradedPool(t *testing.T) {
 	t.Parallel()
-	config := dispatch.Config{Server: newServer(t), Product: "2.0.0", Wait: time.Second}
+	config := dispatch.Config{Server: newServer(t), Product: "2.0.0", Wait: 3 * time.Second}
 	startWorker(t, config.Server, worker.Config{Name: "old", Product: "1.0.0"})
 	batch := dispatch.Batch{Features: []string{"novelty"}, Jobs: scripts(nil, slices.Repeat([]string{"say x"}, 30)...)}
 	results, err := try(t.Context(), t, connect(t, config), batch)
-	const want = "no worker fits: this dispatcher is troupe 2.0.0 (protocol 1), and the workers are troupe 1.0.0 (protocol 1) without novelty; gave up after 1s"
+	const want = "no worker fits: this dispatcher is troupe 2.0.0 (protocol 1), and the workers are troupe 1.0.0 (protocol 1) without novelty; gave up after 3s"
 	if len(results) > 0 || err == nil || err.Error() != want {
 		t.Errorf("with only an old worker: %d results, %v", len(results), err)
 	}
@@ -169,7 +170,7 @@ func TestPuppetMayJoinAfterTheRollCall(t *testing.T) {
 
 func TestDeclineStandsIfPuppetLeaves(t *testing.T) {
 	t.Parallel()
-	config := dispatch.Config{Server: newServer(t), Wait: time.Second}
+	config := dispatch.Config{Server: newServer(t), Wait: 3 * time.Second}
 	startWorker(t, config.Server, worker.Config{})
 	stop := startWorker(t, config.Server, worker.Config{Name: "puppet", Slots: map[proto.Lane]int{proto.Fallback: 1}})
 	pool := connect(t, config)

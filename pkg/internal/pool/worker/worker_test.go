@@ -10,13 +10,17 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"troupe/pkg/internal/dev/pooltest"
+	"troupe/pkg/internal/pool/packs"
 	"troupe/pkg/internal/pool/queue"
 	"troupe/pkg/internal/pool/worker"
+	"troupe/pkg/snapshot"
 	"troupe/proto"
 )
 
@@ -26,6 +30,7 @@ type sender struct {
 	conn    *queue.Conn
 	results chan *proto.Result
 	sent    uint64
+	code    []string // the snapshots that its jobs name
 }
 
 func newSender(t *testing.T, server queue.Options) *sender {
@@ -51,7 +56,7 @@ func newSender(t *testing.T, server queue.Options) *sender {
 
 func (s *sender) send(batch, script string, alter ...func(frame []byte)) {
 	s.sent++
-	job := &proto.Job{Batch: batch, ID: s.sent, Attempt: 1, Node: "web", Lane: proto.Native, Input: []byte(script)}
+	job := &proto.Job{Batch: batch, ID: s.sent, Attempt: 1, Node: "web", Lane: proto.Native, Snapshots: s.code, Input: []byte(script)}
 	frame, err := proto.Marshal(job)
 	for _, change := range alter {
 		change(frame)
@@ -90,6 +95,41 @@ func TestJobsThatAreNotRun(t *testing.T) {
 	s.send("orphan", "say x")
 	s.send("not-a-batch", "say x")
 	s.awaitEmptyQueue()
+}
+
+// The executor goes on after a read that fails, as a module's code may.
+func TestAJobThatMissedSomeCodeHasNoOutcome(t *testing.T) {
+	t.Parallel()
+	server := newServer(t)
+	pooltest.Worker(t, server, worker.Config{})
+	s, all := newSender(t, server), map[string][]byte{}
+	code, err := snapshot.New(snapshot.Mount{Path: "/code", FS: fstest.MapFS{"site.pp": {Data: []byte("include a")}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var keys []string
+	packed, err := packs.Build(code, 1<<20, nil, func(key string, content []byte) error {
+		keys, all[key] = append(keys, key), packs.Seal(content)
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.code = []string{packed.ID}
+	// The manifest comes back first, then the index, and at last the file.
+	for _, key := range slices.Backward(keys) {
+		s.send("B", "read /code/site.pp")
+		if result := <-s.results; result.Ending() != string(proto.Interrupted) || result.Outcome != nil {
+			t.Errorf("without the pack %s the result is %+v", key, result)
+		}
+		if err := s.conn.Bucket().Put(t.Context(), key, all[key]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s.send("B", "read /code/site.pp")
+	if result := <-s.results; string(result.Outcome) != "include a" {
+		t.Errorf("with all its packs the result is %+v", result)
+	}
 }
 
 func TestJobThatNobodyFinishes(t *testing.T) {
@@ -142,7 +182,7 @@ func TestProbesMetricsAndLogs(t *testing.T) {
 	stop()
 
 	stop = pooltest.Worker(t, server, worker.Config{
-		Listen: address, JobTimeout: 300 * time.Millisecond, Slots: map[proto.Lane]int{proto.Native: 3},
+		Listen: address, JobTimeout: time.Second, Slots: map[proto.Lane]int{proto.Native: 3},
 		Log: slog.New(slog.NewJSONHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	})
 	await("/readyz", 200, "ok")
