@@ -37,7 +37,7 @@ func (d *differ) trace(ctx context.Context, assignment *diff.Assignment) *diff.T
 	tape := host.NewTape(d.Host)
 	d.Host = tape
 	d.compileBoth(ctx)
-	whole := d.signsOf(&d.to, func(before, after *packed.Catalog) []report.Fault {
+	whole := d.signsOf(ctx, &d.to, func(before, after *packed.Catalog) []report.Fault {
 		d.check(ctx, before, after)
 		return slices.DeleteFunc(d.found.Findings, func(f report.Fault) bool { return f.Existing })
 	})
@@ -62,7 +62,7 @@ func (d *differ) trace(ctx context.Context, assignment *diff.Assignment) *diff.T
 		trial.side.Options, trial.side.Node, trial.side.former = inputs.Options, inputs.Node, inputs.former
 		d.compile(ctx, &trial)
 		overran = trial.Err != nil && trial.Err.Code == diag.OutOfTime
-		return d.signsOf(&trial, func(_, after *packed.Catalog) []report.Fault {
+		return d.signsOf(ctx, &trial, func(_, after *packed.Catalog) []report.Fault {
 			if len(d.found.Findings) == 0 {
 				return nil
 			}
@@ -73,7 +73,7 @@ func (d *differ) trace(ctx context.Context, assignment *diff.Assignment) *diff.T
 }
 
 // signsOf gives nil if the compile says nothing of the code, as when it was refused what the new side was not.
-func (d *differ) signsOf(v *version, findings func(before, after *packed.Catalog) []report.Fault) diff.Signs {
+func (d *differ) signsOf(ctx context.Context, v *version, findings func(before, after *packed.Catalog) []report.Fault) diff.Signs {
 	if v.Err != nil && v.Err.Kind != diag.Compile && (d.to.Err == nil || d.to.Err.Message != v.Err.Message) {
 		return nil
 	}
@@ -89,7 +89,7 @@ func (d *differ) signsOf(v *version, findings func(before, after *packed.Catalog
 		return nil
 	}
 	var result diff.Result
-	comparison := diff.Comparison{From: before, To: after, Rules: d.spec.Rules, Untrusted: d.Spec.Sandbox, ShowValues: true}
+	comparison := diff.Comparison{From: before, To: after, Arrows: d.arrows(ctx, before, v), Rules: d.spec.Rules, Untrusted: d.Spec.Sandbox, ShowValues: true}
 	if err = result.Add(&comparison); err == nil && !bytes.Equal(d.from.Exports, v.Exports) {
 		err = addExports(&result, comparison, d.from.Result, v.Result)
 	}

@@ -3,11 +3,13 @@ package job
 import (
 	"bytes"
 	"context"
-	"troupe/pkg/internal/puppet/engine"
 
+	"troupe/pkg/internal/analysis/check"
 	"troupe/pkg/internal/analysis/diff"
 	"troupe/pkg/internal/analysis/packed"
+	"troupe/pkg/internal/awake"
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/engine"
 )
 
 // compare compiles the sides again as far as it takes to tell what is random from what changed.
@@ -68,7 +70,8 @@ func (d *differ) compareSamples(ctx context.Context, before, after *packed.Catal
 		From: before, To: after, FromAgain: d.from.catalogs, ToAgain: d.to.catalogs, FromLikeTo: d.delta == nil,
 		SameDraws: d.delta != nil && d.from.Engine == Native && d.to.Engine == Native && !d.from.Used.Outside && !d.to.Used.Outside,
 		Delta:     d.delta, Ask: func(sources []diff.Source) ([][]diff.ServedChange, error) { return d.askServed(ctx, sources) },
-		Rules: d.spec.Rules, Untrusted: d.Spec.Sandbox, Withhold: d.spec.Withhold, ShowValues: d.ShowsValues(),
+		Arrows: d.arrows(ctx, before, &d.to),
+		Rules:  d.spec.Rules, Untrusted: d.Spec.Sandbox, Withhold: d.spec.Withhold, ShowValues: d.ShowsValues(),
 	}
 	if err := result.Add(&comparison); err != nil {
 		return err
@@ -81,6 +84,21 @@ func (d *differ) compareSamples(ctx context.Context, before, after *packed.Catal
 	comparison.FromAgain, comparison.ToAgain = d.from.exports, d.to.exports
 	comparison.Private = diff.Secrets(comparison.Private, before, after)
 	return addExports(result, comparison, d.from.Result, d.to.Result)
+}
+
+// arrows returns what gives the agent's graph of the old catalog, or of another side's. A saved catalog
+// has no code, so the new side's types stand for its own.
+func (d *differ) arrows(ctx context.Context, before *packed.Catalog, other *version) func(*packed.Catalog) []check.Arrow {
+	return func(catalog *packed.Catalog) []check.Arrow {
+		side := other.side
+		if catalog == before && d.from.side.Code != nil {
+			side = d.from.side
+		}
+		limited, cancel := awake.WithTimeout(ctx, d.Spec.Timeout)
+		defer cancel()
+		code := &checkedCode{ctx: limited, job: d.Job, side: side}
+		return check.Arrows(catalog, code.Agent())
+	}
 }
 
 // addExports follows the comparison of two compiles' catalogs with that of their exports.

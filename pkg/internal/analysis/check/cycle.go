@@ -127,6 +127,7 @@ var steps = [...]struct {
 	byBefore: {"comes before", false}, byNotify: {"notifies", false},
 	byRequire: {"is required by", true}, bySubscribe: {"is subscribed to by", true},
 	byAutorequire: {"is automatically required by", true}, byAutobefore: {"automatically comes before", false},
+	byAutosubscribe: {"is automatically subscribed to by", true}, byAutonotify: {"automatically notifies", false},
 	entering: {"contains", true}, leaving: {"is contained in", false},
 }
 

@@ -12,10 +12,16 @@ const (
 	bySubscribe
 	byAutorequire
 	byAutobefore
+	byAutosubscribe
+	byAutonotify
 	entering // a container starts before its content
 	leaving  // and ends after it
 	crossing // from an empty container's start to its end
 )
+
+func (l link) refreshes() bool {
+	return l == byNotify || l == bySubscribe || l == byAutosubscribe || l == byAutonotify || l == entering || l == leaving
+}
 
 const none = -1
 

@@ -100,6 +100,12 @@ func (x *index) relate(r *resource, relations []restype.Relation) {
 	for _, relation := range relations {
 		switch other := x.findAsAgent(relation.Type, relation.Name); {
 		case other == nil:
+		case relation.Refreshes && (x.graph.has(r.end(), other.start()) || x.graph.has(other.end(), r.start())):
+			// The agent adds no second arrow between two resources, so one that only orders them stays so.
+		case relation.Refreshes && relation.Before:
+			x.order(r, other, byAutonotify)
+		case relation.Refreshes:
+			x.order(other, r, byAutosubscribe)
 		case relation.Before:
 			x.order(r, other, byAutobefore)
 		default:

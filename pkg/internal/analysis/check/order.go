@@ -1,6 +1,9 @@
 package check
 
-import "troupe/pkg/internal/analysis/packed"
+import (
+	"troupe/pkg/internal/analysis/packed"
+	"troupe/pkg/internal/puppet/restype"
+)
 
 // Arrow is an edge of the graph that an agent builds from a catalog. Resource i is
 // vertex 2i. A container starts there, and ends at 2i+1.
@@ -24,13 +27,14 @@ const (
 )
 
 var causes = [...]Cause{
-	byBefore: ByFirst, byNotify: ByFirst, byAutobefore: ByFirst, byRequire: ByThen, bySubscribe: ByThen, byAutorequire: ByThen,
+	byBefore: ByFirst, byNotify: ByFirst, byAutobefore: ByFirst, byAutonotify: ByFirst,
+	byRequire: ByThen, bySubscribe: ByThen, byAutorequire: ByThen, byAutosubscribe: ByThen,
 	entering: Entering, leaving: Leaving, crossing: Crossing,
 }
 
-// Arrows lists the edges of the agent's graph. Of the automatic ones it knows those of the core types.
-func Arrows(catalog *packed.Catalog) []Arrow {
-	x := newIndex(catalog, nil)
+// Arrows lists the edges of the agent's graph. Without an agent it lacks the automatic ones of the modules' types.
+func Arrows(catalog *packed.Catalog, agent restype.Agent) []Arrow {
+	x := newIndex(catalog, agent)
 	defer x.release()
 	x.graph.reset(2 * len(x.resources))
 	x.addRelationships()
@@ -38,7 +42,7 @@ func Arrows(catalog *packed.Catalog) []Arrow {
 	x.addContainment()
 	arrows := make([]Arrow, len(x.graph.edges))
 	for i, e := range x.graph.edges {
-		arrows[i] = Arrow{e.from, e.to, causes[e.link], e.link == byNotify || e.link == bySubscribe || e.link == entering || e.link == leaving}
+		arrows[i] = Arrow{e.from, e.to, causes[e.link], e.link.refreshes()}
 	}
 	return arrows
 }

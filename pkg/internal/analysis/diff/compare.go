@@ -24,6 +24,8 @@ type Comparison struct {
 	Exports          bool
 	FromHome, ToHome *packed.Catalog
 	Delta            *Delta // nil if the old side has no code
+	// Arrows is check.Arrows of From or To, with the agent of that side's code.
+	Arrows func(*packed.Catalog) []check.Arrow
 	// Ask is Delta.Served, of a delta that has the sides' files where they lie.
 	Ask   func([]Source) ([][]ServedChange, error)
 	Rules []Rule

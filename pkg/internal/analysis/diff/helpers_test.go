@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"troupe/pkg/internal/analysis/check"
 	"troupe/pkg/internal/analysis/packed"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/puppet/engine"
@@ -73,6 +74,7 @@ func compile(t testing.TB, code Code, seed byte) (catalog, exports *packed.Catal
 func comparisonOf(t testing.TB, from, to Code) *Comparison {
 	t.Helper()
 	c := &Comparison{Delta: NewDelta(from, to, nil), Ask: NewDelta(from, to, nil).Served}
+	c.Arrows = func(catalog *packed.Catalog) []check.Arrow { return check.Arrows(catalog, nil) }
 	c.From, _ = compile(t, from, 0)
 	c.To, _ = compile(t, to, 0)
 	return c

@@ -127,11 +127,11 @@ func newRelater(c *comparer) *relater {
 		r.isContainer[2*i], r.isContainer[2*i+1] = resource.IsContainer(), true
 		r.isStop[2*i] = !resource.IsContainer() && r.isKept(int32(2*i))
 	}
-	before := check.Arrows(c.From)
+	before := c.Arrows(c.From)
 	for i, arrow := range before {
 		before[i].From, before[i].To = 2*numbers[arrow.From/2]+arrow.From%2, 2*numbers[arrow.To/2]+arrow.To%2
 	}
-	for side, arrows := range [][]check.Arrow{before, check.Arrows(c.To)} {
+	for side, arrows := range [][]check.Arrow{before, c.Arrows(c.To)} {
 		r.forwards[side], r.backwards[side] = newGraph(vertices, arrows, false), newGraph(vertices, arrows, true)
 	}
 	for kind := range r.pairs {

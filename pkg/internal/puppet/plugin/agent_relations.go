@@ -59,6 +59,7 @@ func (r *agentResource) relations(rule automaticRule) (all []restype.Relation) {
 	}
 	for _, item := range list.Elems() {
 		relation := restype.Relation{Type: constantName(rule.typeName), Before: rule.kind == "autobefore" || rule.kind == "autonotify"}
+		relation.Refreshes = rule.kind == "autosubscribe" || rule.kind == "autonotify"
 		if other, ok := interp.DataOf[*agentResource](item); ok {
 			other.open()
 			relation.Type, relation.Name = strings.Clone(other.source.Type), other.source.Title

@@ -74,6 +74,7 @@ type Refusal struct {
 type Relation struct {
 	Type, Name string
 	Before     bool // the other comes later
+	Refreshes  bool // the earlier one refreshes the later
 }
 
 // StandIn starts what replaces a secret that was not decrypted.
