@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"strings"
+	"troupe/pkg/internal/paths"
 )
 
 // ErrWithheld is the error for reading a file that a snapshot keeps to itself.
@@ -21,11 +21,8 @@ func (s *Snapshot) Withholding(secret func(path string) bool) *Snapshot {
 // withholds reports whether a file that has been located must not be read.
 func (s *Snapshot) withholds(name, onDisk string, fsys fs.FS) bool {
 	// CI systems leave their token in the checkout's configuration.
-	if root, isDisk := fsys.(disk); isDisk && s.confine && isGits(onDisk) && !isGits(filepath.ToSlash(string(root))) {
+	if root, isDisk := fsys.(disk); isDisk && s.confine && paths.InGit(onDisk) && !paths.InGit(filepath.ToSlash(string(root))) {
 		return true
 	}
 	return s.isKey != nil && (s.isKey(name) || onDisk != "" && s.isKey(onDisk))
 }
-
-// isGits ignores case, as macOS does.
-func isGits(name string) bool { return strings.Contains(strings.ToLower(name)+"/", "/.git/") }

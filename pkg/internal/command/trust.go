@@ -72,7 +72,7 @@ func (c *Config) path(given string, confined bool) (string, error) {
 	if confined && !paths.StaysIn(folder, path) {
 		return path, c.requireTrust("lead out of its folder, as " + given + " does")
 	}
-	if confined && inGit(folder, path) {
+	if confined && (paths.StaysIn(filepath.Join(folder, ".git"), path) || paths.InGit(strings.TrimPrefix(path, folder+"/"))) {
 		return path, c.requireTrust("lead into .git, as " + given + " does")
 	}
 	return path, nil
@@ -165,11 +165,6 @@ func (f *Flags) Written(except string) (names []string) {
 		}
 	}
 	return names
-}
-
-// inGit reports whether a path leads into the repository's own folder, with its hooks and its credentials.
-func inGit(folder, path string) bool {
-	return paths.StaysIn(filepath.Join(folder, ".git"), path) || strings.Contains(strings.ToLower("/"+strings.TrimPrefix(path, folder+"/"))+"/", "/.git/")
 }
 
 // LinksIn lists the links in a folder whose names end with a suffix.

@@ -15,6 +15,7 @@ import (
 	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/report"
+	"troupe/pkg/internal/source"
 )
 
 // DiffWork compiles each node on an old side and a new one, and compares the catalogs. With
@@ -92,6 +93,7 @@ type version struct {
 	asked, lacked bool
 	// catalogs and exports come from further compiles, with other random numbers.
 	catalogs, exports []*packed.Catalog
+	allReads          *source.Reads // nil until a failure asks for them
 }
 
 func (d *differ) run(ctx context.Context) error {
@@ -113,7 +115,8 @@ func (d *differ) run(ctx context.Context) error {
 	node.FromErr, node.FromStandIn, node.ToFailed = d.from.Err, d.standInOf(ctx, &d.from), d.to.Err != nil
 	node.FromAbsent = d.absentFor(ctx, &d.from)
 	if node.ToFailed {
-		if node.ToStandIn = d.standInOf(ctx, &d.to); node.FromErr != nil {
+		node.ToStandIn = d.standInOf(ctx, &d.to)
+		if node.FromErr != nil {
 			node.ToAbsent = d.absentFor(ctx, &d.to)
 		}
 		return nil

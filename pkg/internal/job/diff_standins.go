@@ -42,7 +42,7 @@ func (d *differ) standInOf(ctx context.Context, v *version) string {
 		return "code with a module left out"
 	case v.Stubbed || v.Engine == Puppet && len(options.Stubs) > 0:
 		return "a stubbed function"
-	case len(v.MissingData) > 0 || slices.Contains(options.StandIns, "data") && (v.Engine == Puppet || d.readsStandIn(ctx, v.side)):
+	case slices.Contains(options.StandIns, "data") && (v.Engine == Puppet || d.readsStandIn(ctx, v)):
 		return "stand-in data or files"
 	}
 	return ""
@@ -60,10 +60,13 @@ func (v *version) lackedPuppetDB() bool {
 	return v.Used.PuppetDB && (len(v.Collected) > 0 || v.Used.Outside || v.Engine == Puppet)
 }
 
-// allReads compiles a side again, for the whole record of its reads.
-func (d *differ) allReads(ctx context.Context, side Side) *source.Reads {
-	side.Run.Host, side.Run.RecordReads = newSteadyHost(side.Run.Host, d.spec.Now, d.seed), true
-	return d.compileNatively(ctx, side).Reads
+// allReads compiles a side again, once, for the whole record of its reads.
+func (d *differ) allReads(ctx context.Context, v *version) *source.Reads {
+	if side := v.side; v.allReads == nil {
+		side.Run.Host, side.Run.RecordReads = newSteadyHost(side.Run.Host, d.spec.Now, d.seed), true
+		v.allReads = d.compileNatively(ctx, side).Reads
+	}
+	return v.allReads
 }
 
 // absentFor lists the files for want of which a side may have failed.
@@ -71,14 +74,14 @@ func (d *differ) absentFor(ctx context.Context, v *version) []diff.Absence {
 	if v.Err == nil || v.Engine != Native || v.side.Code == nil || !diff.MayLackFile(v.Err) {
 		return nil
 	}
-	reads := d.allReads(ctx, v.side)
+	reads := d.allReads(ctx, v)
 	if reads == nil {
 		return nil
 	}
 	return diff.Code{Snapshot: v.side.Code}.Absent(reads, v.Err)
 }
 
-func (d *differ) readsStandIn(ctx context.Context, side Side) bool {
-	reads := d.allReads(ctx, side)
-	return reads == nil || diff.Code{Snapshot: side.Code}.RestsOn(reads, d.spec.StandInPaths)
+func (d *differ) readsStandIn(ctx context.Context, v *version) bool {
+	reads := d.allReads(ctx, v)
+	return reads == nil || diff.Code{Snapshot: v.side.Code}.RestsOn(reads, d.spec.StandInPaths)
 }

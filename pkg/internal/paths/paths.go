@@ -2,11 +2,14 @@
 package paths
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -33,27 +36,37 @@ func Within(folder, name string) bool {
 // Inside reports whether name is place or lies below it, once the links in both
 // are followed, and returns where it really is. Neither has to exist.
 func Inside(place, name string) (real string, inside bool) {
-	real, known := realPath(name)
-	root, rootKnown := realPath(place)
-	inner, err := filepath.Rel(root, real)
-	return real, known && rootKnown && err == nil && filepath.IsLocal(inner)
+	real, known := follow(Absolute(cmp.Or(name, ".")))
+	root, rootKnown := follow(Absolute(cmp.Or(place, ".")))
+	return real, known && rootKnown && Within(root, real)
 }
 
-// realPath follows the links in as much of a path as exists. It fails for a
-// link that leads nowhere, since a write would create its target.
-func realPath(name string) (string, bool) {
-	name, err := filepath.Abs(name)
-	if err != nil {
-		return "", false
-	}
+// Real follows the links in as much of an absolute path as exists.
+func Real(name string) string {
+	real, _ := follow(name)
+	return real
+}
+
+// follow is Real. Where a link leads nowhere the result is not known, since a write would create its target.
+func follow(name string) (real string, known bool) {
 	if real, err := filepath.EvalSymlinks(name); err == nil {
-		return real, true
+		return filepath.ToSlash(real), true
 	}
-	if _, err := os.Lstat(name); err == nil || name == filepath.Dir(name) {
-		return "", false
+	if name == filepath.Dir(name) {
+		return name, false
 	}
-	parent, known := realPath(filepath.Dir(name))
-	return filepath.Join(parent, filepath.Base(name)), known
+	_, absent := os.Lstat(name)
+	parent, known := follow(filepath.Dir(name))
+	return path.Join(parent, filepath.Base(name)), known && absent != nil
+}
+
+// InGit reports whether a path leads through a repository's own folder, with its hooks and its
+// credentials. Letter case does not count, as on macOS it does not for the file system.
+func InGit(name string) bool { return strings.Contains("/"+strings.ToLower(name)+"/", "/.git/") }
+
+// IsData reports whether a file is named as Hiera's data files are.
+func IsData(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".eyaml", ".json"}, path.Ext(name))
 }
 
 // StaysIn is Inside without the place.

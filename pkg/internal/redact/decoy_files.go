@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/yaml"
 )
 
@@ -22,11 +23,12 @@ func IsCode(name string) bool {
 // File returns the decoy of a file, which can still be read as what it was: data keeps its keys, and code runs.
 func (s Shape) File(name string, content []byte) []byte {
 	text := string(content)
-	switch path.Ext(name) {
-	case ".yaml", ".yml", ".eyaml", ".json":
+	if paths.IsData(name) {
 		if decoy, isData := s.data(text, true); isData {
 			return []byte(decoy)
 		}
+	}
+	switch path.Ext(name) {
 	case ".erb":
 		return []byte(s.template(rubyCode, text))
 	case ".epp":

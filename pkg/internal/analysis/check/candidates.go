@@ -199,7 +199,7 @@ func (v *surveyor) data(config string) {
 			folder = path.Join(path.Dir(config), folder)
 		}
 		v.walk(path.Clean(folder), 0, func(name string) {
-			if name == config || !slices.Contains([]string{".yaml", ".yml", ".eyaml", ".json"}, path.Ext(name)) {
+			if name == config || !paths.IsData(name) {
 				return
 			}
 			for _, pair := range v.parse(name).Pairs {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/source"
 )
 
@@ -23,7 +24,7 @@ type Absence struct {
 // Absent lists the files that a compile looked for in vain, and that could have spared it such an error.
 func (c Code) Absent(reads *source.Reads, failure *diag.Error) (absent []Absence) {
 	for _, name := range slices.Sorted(maps.Keys(reads.Files)) {
-		fits := isData(name) && path.Base(name) != "hiera.yaml" && path.Base(name) != "metadata.json"
+		fits := paths.IsData(name) && path.Base(name) != "hiera.yaml" && path.Base(name) != "metadata.json"
 		if failure.Code == diag.MissingFile {
 			fits = path.Base(name) == path.Base(failure.Subject)
 		}

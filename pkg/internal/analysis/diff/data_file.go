@@ -3,7 +3,6 @@ package diff
 import (
 	"encoding/json"
 	"math"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,10 +17,6 @@ import (
 type dataFile struct {
 	before, after *value.Hash
 	changed       []string // sorted
-}
-
-func isData(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".eyaml", ".json"}, path.Ext(name))
 }
 
 func (d *Delta) dataFile(name string) *dataFile {

@@ -72,7 +72,7 @@ func (d *Delta) Edits(before, after *source.Reads) (edits []Edit) {
 // A site's own backend reads its files whole, so those are parted too.
 func (d *Delta) editsIn(name string, aspects source.Aspect, isWanted func(key string) bool) (edits []Edit) {
 	hasRest := false
-	if aspects&source.Data != 0 || aspects&source.Content != 0 && isData(name) {
+	if aspects&source.Data != 0 || aspects&source.Content != 0 && paths.IsData(name) {
 		for _, key := range d.dataFile(name).changed {
 			if isWanted(key) {
 				edits = append(edits, Edit{File: name, Key: key})
@@ -98,7 +98,7 @@ func isNear(key, other string) bool {
 // NewKeys lists the top-level keys that some changed files have gained.
 func (d *Delta) NewKeys(changed []string) (keys []string) {
 	for _, name := range changed {
-		if isData(name) {
+		if paths.IsData(name) {
 			file := d.dataFile(name)
 			keys = append(keys, slices.DeleteFunc(slices.Clone(file.changed), func(key string) bool { return !file.gained(key) })...)
 		}

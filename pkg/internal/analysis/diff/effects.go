@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/redact"
 	"troupe/pkg/internal/report"
 )
@@ -203,7 +204,7 @@ func (e *effects) list(delta *Delta) (edits []report.Edit, unused []report.Fault
 	e.survey()
 	for _, file := range slices.Sorted(maps.Keys(e.reading.readers)) {
 		e.of(Edit{File: file}).Readers = e.reading.readers[file]
-		if isData(file) {
+		if paths.IsData(file) {
 			unused = append(unused, e.listKeys(delta, file)...)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/source"
 )
 
@@ -171,7 +172,7 @@ const maxKeys = 2000
 // ChangedKeys lists the top-level keys whose values differ in some changed files.
 func (d *Delta) ChangedKeys(changed []string) (all []string) {
 	for _, name := range changed {
-		if !isData(name) {
+		if !paths.IsData(name) {
 			continue
 		}
 		keys, unsure := d.changedKeys(name)

@@ -118,10 +118,6 @@ func (l *level) valuesIn(file string) []string {
 	return nil
 }
 
-func isData(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".eyaml", ".json"}, path.Ext(name))
-}
-
 // dataFiles lists all that lies in the datadirs, whether or not a level reaches it.
 func (x *index) dataFiles() []string {
 	const all = "\x00"
@@ -140,7 +136,7 @@ func (x *index) dataFiles() []string {
 				}
 			}
 		}
-		x.keyIn[all] = slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return !isData(name) })
+		x.keyIn[all] = slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return !paths.IsData(name) })
 	}
 	return x.keyIn[all]
 }

@@ -196,7 +196,7 @@ func (d *doctor) hostRemedies(p *patient) (trials []*trial) {
 	case call == nil && asked != nil && asked.Kind == gaps.Command:
 		stub(Host, "generate("+literalGlob(asked.Path[0])+"*)", record)
 	case call == nil:
-	case isData(failure.Pos.File) && failure.Code == diag.UnknownFunction, isBackend.MatchString(ruby) && (needsMore || asked != nil || failure.Kind == diag.Refused):
+	case paths.IsData(failure.Pos.File) && failure.Code == diag.UnknownFunction, isBackend.MatchString(ruby) && (needsMore || asked != nil || failure.Kind == diag.Refused):
 		o := obstacleOf(Host, call.Path[0], failure, Mend{Flag: "stub", Key: call.Path[0], Value: "null"})
 		o.Advice = "with this stub the Hiera backend has no keys, and they get stand-ins"
 		trials = append(trials, setupTrial(o))

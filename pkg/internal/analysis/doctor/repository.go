@@ -159,7 +159,7 @@ var (
 // hieraConfigs lists the files that could be a global hiera.yaml, the likeliest first.
 func (x *index) hieraConfigs() (configs []string) {
 	scores := map[string]int{}
-	all := slices.DeleteFunc(x.below(x.Options.Code, 6), func(name string) bool { return !isData(name) })
+	all := slices.DeleteFunc(x.below(x.Options.Code, 6), func(name string) bool { return !paths.IsData(name) })
 	for _, file := range all {
 		name := x.shown(file)
 		if !strings.Contains(name, "hiera") || !hasHierarchy.MatchString(x.text(file)) ||

@@ -11,6 +11,7 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/puppet/decode"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/puppet/function"
@@ -302,10 +303,10 @@ func (r *Recorder) File(name string, at diag.Pos) (content string, found bool) {
 
 // FileContent makes up what a file holds.
 func FileContent(name string) string {
-	switch mark := types.Mark(path.Base(name)); path.Ext(name) {
-	case ".yaml", ".yml", ".eyaml", ".json":
+	switch mark := types.Mark(path.Base(name)); {
+	case paths.IsData(name):
 		return "{}\n"
-	case ".pub":
+	case path.Ext(name) == ".pub":
 		return "ssh-ed25519 " + mark + " " + types.MadeUp + "\n"
 	default:
 		return mark + "\n"

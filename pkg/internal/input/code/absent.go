@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"troupe/pkg/internal/git"
+	"troupe/pkg/internal/paths"
 )
 
 // Ignorer asks git about files that are not there, each once. The zero value is ready, and safe for concurrent use.
@@ -14,7 +15,7 @@ type Ignorer struct{ answers sync.Map }
 // KeepsOut reports whether git would ignore an absent file, which the server may then have: secrets are deployed
 // beside the code. Folder is the nearest one that is there. If git ignores that too, it is taken to be whole.
 func (i *Ignorer) KeepsOut(ctx context.Context, name, folder string) bool {
-	return !i.ignores(ctx, realPath(folder)+"/") && i.ignores(ctx, realPath(name))
+	return !i.ignores(ctx, paths.Real(folder)+"/") && i.ignores(ctx, paths.Real(name))
 }
 
 func (i *Ignorer) ignores(ctx context.Context, name string) bool {

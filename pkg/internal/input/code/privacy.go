@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,14 +40,6 @@ func (s pathSet) over(name string) string {
 }
 
 func (s pathSet) has(name string) bool { return s.over(name) != "" }
-
-// realPath follows the links of a path, as far as it exists.
-func realPath(name string) string {
-	if real, err := filepath.EvalSymlinks(name); err == nil || len(name) <= 1 {
-		return filepath.ToSlash(real)
-	}
-	return path.Join(realPath(path.Dir(name)), path.Base(name))
-}
 
 // secretFiles is what the sides of a run know of git's working trees.
 type secretFiles struct {
@@ -100,7 +91,7 @@ func (m *mounter) realRoot(root string) string {
 	if m.origin != nil && m.origin.Folder != "" {
 		root = path.Join(m.origin.Folder, strings.TrimPrefix(root, m.origin.Code))
 	}
-	return realPath(root)
+	return paths.Real(root)
 }
 
 // forPuppetfile returns the code as its Puppetfile may read it. Nothing hides what that
@@ -182,7 +173,7 @@ func asOnDisk(privacy snapshot.Privacy, isCopy func(name string) bool) snapshot.
 		}
 		return func(name, onDisk string) bool {
 			if onDisk == "" && isCopy(name) {
-				onDisk = realPath(name)
+				onDisk = paths.Real(name)
 			}
 			return rule(name, onDisk)
 		}
@@ -225,10 +216,10 @@ func (l *layout) findNeeded(options *engine.Options, known *settings.Settings) {
 
 // askGit looks at the working trees of the code and of the folders that it needs.
 func (l *layout) askGit(ctx context.Context, o *Opener) {
-	places := []string{l.realRoot, realPath(l.root)}
+	places := []string{l.realRoot, paths.Real(l.root)}
 	for folder := range l.needed {
 		if !paths.Within(l.root, folder) {
-			places = append(places, realPath(folder))
+			places = append(places, paths.Real(folder))
 		}
 	}
 	for _, place := range places {
@@ -252,7 +243,7 @@ func (l *layout) askGit(ctx context.Context, o *Opener) {
 		}
 		for name := range tree.filtered {
 			l.private.add(name)
-			if inner, inCode := paths.Below(realPath(l.root), name); inCode {
+			if inner, inCode := paths.Below(paths.Real(l.root), name); inCode {
 				l.private.add(path.Join(l.root, inner)) // a revision has it there
 			}
 		}
@@ -283,7 +274,7 @@ func (o *Opener) addPrivate(l *layout, given string) error {
 		}
 		o.Note(fmt.Sprintf("--private: %s is not in the code, so it hides nothing there", given))
 	}
-	l.private.add(Follow(l.code, name), realPath(name))
+	l.private.add(Follow(l.code, name), paths.Real(name))
 	if !l.code.Covers(name) && !slices.Contains(o.PrivateOnHost, name) {
 		o.PrivateOnHost = append(o.PrivateOnHost, name)
 	}

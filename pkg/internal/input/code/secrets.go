@@ -18,14 +18,14 @@ type Keys struct{ named, folders sync.Map }
 func (k *Keys) Add(name string) {
 	if name != "" {
 		k.named.Store(name, true)
-		k.named.Store(realPath(name), true)
+		k.named.Store(paths.Real(name), true)
 	}
 }
 
 // AddFolder names those files of a folder for whose names owns is true.
 func (k *Keys) AddFolder(folder string, owns func(name string) bool) {
 	k.folders.Store(folder, owns)
-	k.folders.Store(realPath(folder), owns)
+	k.folders.Store(paths.Real(folder), owns)
 }
 
 // Has reports whether a file is a key, by its name or because something has named it.

@@ -127,9 +127,9 @@ func (s *StandIns) mountedFolders() []string {
 // mountedFolder returns the real path of a mount's folder.
 func (l *layout) mountedFolder(given string) string {
 	if inCode := path.Join(l.realRoot, given); !path.IsAbs(given) && paths.Within(l.realRoot, inCode) && paths.Exists(inCode) {
-		return realPath(inCode)
+		return paths.Real(inCode)
 	}
-	return realPath(paths.Absolute(given))
+	return paths.Real(paths.Absolute(given))
 }
 
 // markAt takes the secrets in a folder of the disk for secrets at a server's path.

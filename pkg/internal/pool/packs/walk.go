@@ -8,8 +8,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/snapshot"
 	"troupe/proto"
 )
@@ -149,8 +149,7 @@ func (w *walker) child(at place, child fs.DirEntry) (below place, sent bool) {
 		return below, true
 	}
 	below.onDisk, _ = filepath.EvalSymlinks(below.onDisk)
-	return below, !strings.Contains(filepath.ToSlash(below.onDisk)+"/", "/.git/") ||
-		strings.Contains(filepath.ToSlash(at.onDisk), "/.git/")
+	return below, !paths.InGit(below.onDisk) || paths.InGit(at.onDisk)
 }
 
 // linkInside returns the target of a link that the snapshot itself follows.

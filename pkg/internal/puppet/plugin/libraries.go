@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/ruby/interp"
 	"troupe/pkg/internal/source"
@@ -46,7 +47,7 @@ var (
 )
 
 func within(libraries []string, feature string) bool {
-	return slices.ContainsFunc(libraries, func(library string) bool { return strings.HasPrefix(feature+"/", library+"/") })
+	return slices.ContainsFunc(libraries, func(library string) bool { return paths.Within(library, feature) })
 }
 
 // Installed is part of interp.Loader.

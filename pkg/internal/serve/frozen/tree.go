@@ -105,7 +105,7 @@ func (s *scanner) entry(real string, info fs.FileInfo, follow bool) *Entry {
 	case info.Mode()&fs.ModeSymlink != 0:
 		e.text, _ = os.Readlink(real)
 		e.target, _ = filepath.EvalSymlinks(real)
-		intoGit := inGit(e.target) && !inGit(real)
+		intoGit := paths.InGit(e.target) && !paths.InGit(real)
 		if e.target != "" && !intoGit && !paths.Within(e.target, real) && (follow || paths.IsFile(e.target)) {
 			s.leads = append(s.leads, link{real, e.target})
 		}
@@ -118,8 +118,6 @@ func (s *scanner) entry(real string, info fs.FileInfo, follow bool) *Entry {
 	}
 	return e
 }
-
-func inGit(real string) bool { return strings.Contains(real+"/", "/.git/") }
 
 func (s *scanner) list(folder *Entry, real string, follow bool) {
 	listed, err := os.ReadDir(real)
