@@ -98,7 +98,8 @@ func TestSkippingNeverChangesADiff(t *testing.T) {
 	for round := range 2 * len(names) {
 		before := map[string]string{}
 		for _, name := range names {
-			if before[name] = skipVersions[name][0]; random.IntN(3) == 0 {
+			before[name] = skipVersions[name][0]
+			if random.IntN(3) == 0 {
 				before[name] = version(name)
 			}
 		}
@@ -115,7 +116,8 @@ func TestSkippingNeverChangesADiff(t *testing.T) {
 		got, gotStatus := diffReport(t, flags...)
 		want, wantStatus := diffReport(t, append(flags, "--no-skip")...)
 		saved, changed = saved+want.Compiles-got.Compiles, changed+len(want.Changes)
-		if got.Compiles = want.Compiles; gotStatus != wantStatus || !reflect.DeepEqual(got, want) {
+		got.Compiles = want.Compiles
+		if gotStatus != wantStatus || !reflect.DeepEqual(got, want) {
 			gotText, _ := json.Marshal(got)
 			wantText, _ := json.Marshal(want)
 			t.Fatalf("from %q\nto %q\ngave %s\nwant %s", before, after, gotText, wantText)

@@ -195,7 +195,8 @@ func TestOrderOfNodesChangesNothing(t *testing.T) {
 			if result.Err != nil {
 				t.Fatal(result.Err)
 			}
-			if got[name] = conformance.AnswerOf(result); round == 0 {
+			got[name] = conformance.AnswerOf(result)
+			if round == 0 {
 				want[name], warnings[name] = got[name], result.Warnings
 			}
 			if !reflect.DeepEqual(result.Warnings, warnings[name]) {

@@ -73,7 +73,8 @@ func readRule(config *command.Config, item *yaml.Node) (rule fleet.Rule, err err
 	if rule.ReadsReports {
 		return rule, config.ErrorAt(given["query"], "the rule %q reads a column of the agents' reports, which is null before a deploy", rule.Name)
 	}
-	if rule.ExpectSome = given["expect"] != nil && given["expect"].Value == "some"; given["level"] != nil {
+	rule.ExpectSome = given["expect"] != nil && given["expect"].Value == "some"
+	if given["level"] != nil {
 		rule.Level = report.Level(given["level"].Value)
 	}
 	return rule, readExceptions(config, &rule, given["except"])

@@ -116,7 +116,8 @@ func spansOf(t *testing.T, file, node string) map[string]fileSpan {
 		for _, group := range data.ResourceSpans {
 			for _, span := range group.ScopeSpans[0].Spans {
 				span.service = group.Resource.Attributes.get("service.name")
-				if byID[span.SpanID] = span; span.Attributes.get("troupe.node") == node {
+				byID[span.SpanID] = span
+				if span.Attributes.get("troupe.node") == node {
 					trace = span.TraceID
 				}
 			}

@@ -65,7 +65,8 @@ func (s *Snapshot) IsLink(name string) bool {
 func (s *Snapshot) LinkTarget(name string) (target string) {
 	name = path.Clean(name)
 	if mount, inner, _ := s.MountOf(name); inner == "." {
-		if target, _ = mount.Target(); mount.FS == disk(name) {
+		target, _ = mount.Target()
+		if mount.FS == disk(name) {
 			target, _ = os.Readlink(name) // what is no link has no target
 		}
 		return target

@@ -64,7 +64,8 @@ const callsPerProbe, maxFrames = 64, 400_000
 
 func (b *Budget) probeStack() {
 	var beyond [1]uintptr
-	if b.probed = b.depth; runtime.Callers(maxFrames, beyond[:]) > 0 {
+	b.probed = b.depth
+	if runtime.Callers(maxFrames, beyond[:]) > 0 {
 		exceed("calls nest too deep, at %d, for the expressions and values in them; is there endless recursion?", b.depth)
 	}
 }

@@ -104,7 +104,8 @@ func (i *inquiry) take(result *nodeResult) error {
 	}
 	keep(result.Answers, i.parts)
 	keep(result.OldAnswers, i.oldParts)
-	if i.failed = i.failed || result.Err != nil; i.size <= maxParts {
+	i.failed = i.failed || result.Err != nil
+	if i.size <= maxParts {
 		return nil
 	}
 	return fmt.Errorf("the rows of %s take more than %d MiB: narrow the condition, or name fewer columns", i.largest(), maxParts>>20)

@@ -136,7 +136,8 @@ func (s *site) spec(sides []code.Side) *job.Site {
 	if !s.fleet {
 		return spec
 	}
-	if spec.Now = s.now; s.ledger != nil {
+	spec.Now = s.now
+	if s.ledger != nil {
 		spec.Queries, spec.Decoys = len(s.ledger.Queries()), s.ledger.WantedDecoys()
 	}
 	for i, given := range sides {

@@ -70,7 +70,8 @@ func matchOne(pattern string, r rune) (rest string, matched bool) {
 	for rest != "" && rest[0] != ']' {
 		var low, high rune
 		low, rest = firstRune(rest)
-		if high = low; len(rest) > 1 && rest[0] == '-' && rest[1] != ']' {
+		high = low
+		if len(rest) > 1 && rest[0] == '-' && rest[1] != ']' {
 			high, rest = firstRune(rest[1:])
 		}
 		matched = matched || r == low || r == high || low < r && r < high

@@ -103,7 +103,8 @@ func (d *differ) run(ctx context.Context) error {
 		return nil
 	}
 	d.Keep(d.to.Compiled)
-	if d.Outcome.Declined = cmp.Or(d.to.Declined, d.from.Declined); d.from.Engine == Puppet {
+	d.Outcome.Declined = cmp.Or(d.to.Declined, d.from.Declined)
+	if d.from.Engine == Puppet {
 		d.Outcome.Engine = Puppet
 	}
 	d.noteEdits()
@@ -163,7 +164,8 @@ func (d *differ) compileBoth(ctx context.Context) {
 	if last > 0 {
 		d.delta = d.executor.deltas.get(d.executor.environments, d.task.Code, d.Spec.Sides, d.spec)
 	}
-	if d.to.side = d.Side(last); d.spec.FromPuppetDB {
+	d.to.side = d.Side(last)
+	if d.spec.FromPuppetDB {
 		d.to.side.Run.Store = engine.StoreAll
 	}
 	failure := d.changeFacts(&d.to.side.Node)
@@ -175,7 +177,8 @@ func (d *differ) compileBoth(ctx context.Context) {
 	case before.Err != nil:
 		d.from.Compiled = &Compiled{Result: &engine.Result{Err: before.Err}}
 	default:
-		if d.from.side = d.Side(0); before.Classification != nil {
+		d.from.side = d.Side(0)
+		if before.Classification != nil {
 			d.from.side.Node.Classification = before.Classification
 		}
 		d.compile(ctx, &d.from)
@@ -225,7 +228,8 @@ func (d *differ) noteEdits() {
 		return
 	}
 	causes.Keys, node.NearKeys = d.delta.LookedUp(d.to.Reads)
-	if causes.Edits = d.delta.Edits(d.from.Reads, d.to.Reads); !d.startsAlike() {
+	causes.Edits = d.delta.Edits(d.from.Reads, d.to.Reads)
+	if !d.startsAlike() {
 		causes.Edits = append(causes.Edits, diff.Edit{Other: report.NodeInputs})
 	}
 }
@@ -249,12 +253,14 @@ func (d *differ) changeFacts(node *inventory.Node) *diag.Error {
 // compile gives both sides the same clock and the same random numbers.
 func (d *differ) compile(ctx context.Context, v *version) {
 	side, outside := v.side, newSteadyHost(v.side.Run.Host, d.spec.Now, d.seed)
-	if side.Run.Host = outside; d.delta != nil {
+	side.Run.Host = outside
+	if d.delta != nil {
 		side.Run.RecordReads, side.Run.Sieve = true, d.delta.Sieve()
 	}
 	if d.identity.Traits == nil {
 		side.parsed = func(node *engine.Node) {
-			if d.identity = diff.Identify(node); hasOnlyFacts(&v.side.Node) {
+			d.identity = diff.Identify(node)
+			if hasOnlyFacts(&v.side.Node) {
 				d.parsed = node
 			}
 		}

@@ -18,7 +18,8 @@ func (d *differ) readStored(ctx context.Context) error {
 	if err != nil {
 		return diag.From(diag.Input, err)
 	}
-	if d.found.Node.Unknown = stored == nil; stored == nil {
+	d.found.Node.Unknown = stored == nil
+	if stored == nil {
 		return nil
 	}
 	var latest puppetdb.Compile

@@ -112,7 +112,8 @@ func (e *Executor) execute(ctx context.Context, task *worker.Task) (worker.Outpu
 
 func (j *Job) read() *diag.Error {
 	input, err := Decode[Input](j.task.Input)
-	if j.Node = &input.Node; err == nil {
+	j.Node = &input.Node
+	if err == nil {
 		j.Spec, err = Decode[Spec](j.task.Spec)
 	}
 	if err == nil && input.Sides != nil {

@@ -124,7 +124,8 @@ func (j *Job) filter(node *query.Node, veil *query.Veil) (*Answers, error) {
 	if err != nil {
 		return nil, err
 	}
-	if node.Time, node.Veil = wanted.Now, veil; veil != nil {
+	node.Time, node.Veil = wanted.Now, veil
+	if veil != nil {
 		veil.Public = &set.public
 	}
 	parts, err := set.Filter(node)

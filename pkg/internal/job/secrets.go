@@ -212,7 +212,8 @@ func (j *Job) distrust(foreign, own *engine.Result) (err error) {
 	if j.secrets == nil || foreign.Catalog == nil {
 		return nil
 	}
-	if j.secrets.Met = true; j.secrets.Shape() == 0 {
+	j.secrets.Met = true
+	if j.secrets.Shape() == 0 {
 		return nil
 	}
 	hider := redact.NewHider(nil)

@@ -59,7 +59,8 @@ func (h *fleetHost) subjectFor(ctx context.Context, typeName string) (string, er
 	if err != nil || !decoys {
 		return typeName, err
 	}
-	if secrets.Met = true; secrets.Shape() == 0 {
+	secrets.Met = true
+	if secrets.Shape() == 0 {
 		return typeName, nil
 	}
 	return exports.DecoysOf(typeName), nil

@@ -222,7 +222,8 @@ func (j *Job) share(ctx context.Context, side *Side, compiled *Compiled) {
 	if err != nil && compiled.Err == nil {
 		compiled.Err = diag.From(diag.Internal, err)
 	}
-	if share.Failed = compiled.Err != nil; inRounds {
+	share.Failed = compiled.Err != nil
+	if inRounds {
 		j.Outcome.Shares = append(j.Outcome.Shares, share)
 	}
 }

@@ -101,7 +101,8 @@ func (h *fleetHost) Query(ctx context.Context, text string) ([]byte, error) {
 	h.asked[text], h.sawStoredRows = true, h.sawStoredRows || answer.sawStored
 	rows := answer.rows
 	if secrets := h.job.secrets; secrets != nil && answer.decoys != nil {
-		if secrets.Met = true; secrets.Shape() != 0 {
+		secrets.Met = true
+		if secrets.Shape() != 0 {
 			rows = *answer.decoys
 		}
 	}
@@ -143,7 +144,8 @@ func (h *fleetHost) answer(ctx context.Context, text string) (*fleetAnswer, erro
 		return nil, err
 	}
 	own := &exports.Answer{}
-	if answer.sawStored = len(parts) > 0; h.job.Spec.Site.Round > 0 {
+	answer.sawStored = len(parts) > 0
+	if h.job.Spec.Site.Round > 0 {
 		if own, err = askFor[exports.Answer](ctx, h.job, h.question(AskParts, text).Question); err != nil {
 			return nil, err
 		}
@@ -156,7 +158,8 @@ func (h *fleetHost) answer(ctx context.Context, text string) (*fleetAnswer, erro
 		}
 	}
 	maps.Copy(parts, own.ByNode)
-	if answer.rows = reduce(parsed, parts); len(own.Decoys) > 0 {
+	answer.rows = reduce(parsed, parts)
+	if len(own.Decoys) > 0 {
 		maps.Copy(parts, own.Decoys)
 		maps.DeleteFunc(parts, func(_ string, part []byte) bool { return len(part) == 0 })
 		answer.decoys = new(reduce(parsed, parts))
@@ -193,7 +196,8 @@ func (h *fleetHost) fill(ctx context.Context, share *exports.Share, compiled *Co
 		}
 	}
 	site := h.job.Spec.Site
-	if share.Sketch = node.Sketch(); site.Queries == 0 {
+	share.Sketch = node.Sketch()
+	if site.Queries == 0 {
 		return nil
 	}
 	question := runQuestion{site.ID, Question{Topic: AskQueries}}

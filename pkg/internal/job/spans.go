@@ -88,7 +88,8 @@ func (l *stepLog) Leave(depth int) {
 	for _, index := range l.open[depth:] {
 		l.steps[index].to = now
 	}
-	if l.open = l.open[:depth]; depth < l.loading {
+	l.open = l.open[:depth]
+	if depth < l.loading {
 		l.loading = 0
 	}
 }

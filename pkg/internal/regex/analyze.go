@@ -18,7 +18,8 @@ func (p *parser) checkTree(parsed *tree) {
 			if len(n.targets) > 1 {
 				p.fail("multiplex definition name <" + n.name + "> call")
 			}
-			if n.subs = []*node{parsed.group(n.targets[0])}; slices.Contains(open, n.targets[0]) {
+			n.subs = []*node{parsed.group(n.targets[0])}
+			if slices.Contains(open, n.targets[0]) {
 				n.op, n.subs = opRecursion, nil
 			}
 		}

@@ -81,7 +81,8 @@ func (d *dfa) classifyBytes() {
 		}
 	}
 	for b := 1; b < utf8.RuneSelf; b++ {
-		if d.classOf[b] = d.classOf[b-1]; opensClass[b] {
+		d.classOf[b] = d.classOf[b-1]
+		if opensClass[b] {
 			d.classOf[b]++
 		}
 	}
@@ -177,7 +178,8 @@ func (d *dfa) follow(waiting []uint32, context syntax.EmptyOp) (readers []*synta
 	seen := make([]bool, len(d.program.Inst))
 	for stack := slices.Clone(waiting); len(stack) > 0; {
 		pc := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; seen[pc] {
+		stack = stack[:len(stack)-1]
+		if seen[pc] {
 			continue
 		}
 		seen[pc] = true

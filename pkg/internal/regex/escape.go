@@ -156,7 +156,8 @@ func (p *parser) escapedByte() (byte, bool) {
 func (p *parser) unicodeEscape() rune {
 	var value, digits int
 	if p.take("{") {
-		if value, digits = p.digits(16, 6); p.looking(" ") {
+		value, digits = p.digits(16, 6)
+		if p.looking(" ") {
 			decline(`a list in \u{}`)
 		}
 		if digits == 0 || !p.take("}") {

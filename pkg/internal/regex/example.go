@@ -44,7 +44,8 @@ func example(tree *syntax.Regexp) (text string) {
 			return string(tree.Rune[0])
 		}
 	case syntax.OpStar, syntax.OpPlus, syntax.OpRepeat:
-		if text = example(tree.Sub[0]); tree.Sub[0].Op == syntax.OpAnyCharNotNL {
+		text = example(tree.Sub[0])
+		if tree.Sub[0].Op == syntax.OpAnyCharNotNL {
 			text = "a"
 		}
 		if tree.Op == syntax.OpRepeat && len(text)*tree.Min < maxExample {

@@ -201,7 +201,8 @@ func (p *parser) repeated(target *node) *node {
 			possessive = p.take("+")
 		}
 		repeat.subs = []*node{target}
-		if target = repeat; possessive {
+		target = repeat
+		if possessive {
 			target = &node{op: opAtomic, subs: []*node{repeat}}
 		}
 	}
@@ -279,7 +280,8 @@ func (p *parser) atom() *node {
 func (p *parser) literal(r rune) *node {
 	members := set{{r, r}}
 	if p.options.Flags&IgnoreCase != 0 {
-		if p.ignoresCase = true; foldsToSeveral(r) {
+		p.ignoresCase = true
+		if foldsToSeveral(r) {
 			decline("ignoring the case of " + string(r))
 		}
 		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {

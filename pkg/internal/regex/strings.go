@@ -54,7 +54,8 @@ func (re *Regexp) ReplaceFunc(b *budget.Budget, s string, all bool, replacement 
 		b.GrowString(out.Len()+len(kept)+len(added), len(kept)+len(added))
 		out.WriteString(kept)
 		out.WriteString(added)
-		if copied, found = match[1], true; !all {
+		copied, found = match[1], true
+		if !all {
 			break
 		}
 	}

@@ -137,7 +137,8 @@ func (all *groups[T]) add(key groupKey, node string, example T) {
 	case g == nil:
 		(*all)[key] = &group[T]{key, []string{node}, node, example}
 	case g.nodes[len(g.nodes)-1] != node:
-		if g.nodes = append(g.nodes, node); node < g.first {
+		g.nodes = append(g.nodes, node)
+		if node < g.first {
 			g.first, g.example = node, example
 		}
 	}
@@ -148,9 +149,13 @@ func (all groups[T]) joined(message func(T) string) groups[T] {
 	joined := groups[T]{}
 	for _, g := range all {
 		key := groupKey{g.key.pos, g.key.own, g.key.kind, message(g.example)}
-		if same := joined[key]; same == nil {
+		same := joined[key]
+		if same == nil {
 			joined[key] = &group[T]{key, slices.Clone(g.nodes), g.first, g.example}
-		} else if same.nodes = append(same.nodes, g.nodes...); g.first < same.first {
+			continue
+		}
+		same.nodes = append(same.nodes, g.nodes...)
+		if g.first < same.first {
 			same.first, same.example = g.first, g.example
 		}
 	}

@@ -57,7 +57,8 @@ func (isOwn Ownership) Failing(failure *diag.Error, edited []string) *diag.Error
 		at += max(0, slices.IndexFunc(chain[at:], func(pos diag.Pos) bool { return isOwn(pos.File) }))
 	}
 	placed := *failure
-	if placed.Own = chain[at]; at == 0 {
+	placed.Own = chain[at]
+	if at == 0 {
 		placed.Own = diag.Pos{}
 	}
 	return &placed

@@ -90,7 +90,8 @@ func (d *directive) integer(number *big.Int, verb byte) string {
 	digits, filler, least := strings.TrimPrefix(number.Text(base), "-"), "0", d.precision
 	if number.Sign() < 0 && base != 10 && !d.plus && !d.space {
 		digits, least = complement(number, base), least-len("..")
-		if filler = digits[:1]; base == 8 {
+		filler = digits[:1]
+		if base == 8 {
 			prefix = ""
 		}
 		prefix += ".."
@@ -127,7 +128,8 @@ func (d *directive) float(arg Scalar, verb byte) string {
 	var digits string
 	switch {
 	case verb == 'f' && arg.Kind == KindInteger: // exact, however large
-		if digits = strings.TrimPrefix(arg.Integer.String(), "-"); d.precision < 0 {
+		digits = strings.TrimPrefix(arg.Integer.String(), "-")
+		if d.precision < 0 {
 			digits += ".000000"
 		} else if d.precision > 0 {
 			digits += "." + fill("0", d.precision)

@@ -149,7 +149,8 @@ func (f *formatter) convert(d directive) (text string, known bool) {
 	case 'P':
 		text = t.Format("pm")
 	case 'Z':
-		if text, _ = t.Zone(); f.isDate {
+		text, _ = t.Zone()
+		if f.isDate {
 			text = t.Format("-07:00")
 		} else if text == "" {
 			return "", true
@@ -180,7 +181,8 @@ func (f *formatter) number(verb byte) (value int64, padding byte, width int) {
 	field, padding, width := 0, byte('0'), 2
 	switch verb {
 	case 'Y', 'G':
-		if field, width = t.Year(), 4; verb == 'G' {
+		field, width = t.Year(), 4
+		if verb == 'G' {
 			field = isoYear
 		}
 		if field < 0 {

@@ -118,7 +118,8 @@ func (s *scanner) convert(verb byte, beforeNumber bool) bool {
 		value, ok := s.number(field.digits)
 		s.Values[field.key] = value
 		if _, has := s.Values["century"]; !has && (verb == 'y' || verb == 'g') {
-			if s.Values["century"] = 20; value >= 69 {
+			s.Values["century"] = 20
+			if value >= 69 {
 				s.Values["century"] = 19
 			}
 		}

@@ -52,7 +52,8 @@ func NewSurvey(code string, standIns []string, s *settings.Settings, modules *lo
 	v.data(path.Join(code, "hiera.yaml"))
 	installed := installFolder(code, files)
 	for _, module := range modules.Modules(files) {
-		if v.module = module.Name; !strings.HasPrefix(module.Path, code+"/") || path.Dir(module.Path) == installed {
+		v.module = module.Name
+		if !strings.HasPrefix(module.Path, code+"/") || path.Dir(module.Path) == installed {
 			v.foreign[module.Name] = true
 			continue
 		}
@@ -92,7 +93,8 @@ func (v *surveyor) add(candidate Candidate, texts ...string) {
 	if slices.ContainsFunc(v.standIns, func(place string) bool { return paths.Within(place, candidate.File) }) {
 		return
 	}
-	if v.moduleOf[candidate] = v.module; candidate.Kind == HieraKey {
+	v.moduleOf[candidate] = v.module
+	if candidate.Kind == HieraKey {
 		v.moduleOf[candidate], v.isKey[name] = "", true
 	}
 }

@@ -109,7 +109,8 @@ func (c *checker) describe(loop []edge) Finding {
 			f.Holders = append(f.Holders, report.Holder{Place: report.Place{File: step.File, Line: step.Line}})
 		}
 	}
-	if f.Resource = names[0]; f.File == "" {
+	f.Resource = names[0]
+	if f.File == "" {
 		f.File, f.Line = f.Steps[0].File, f.Steps[0].Line
 	}
 	if len(names) > maxNamed {

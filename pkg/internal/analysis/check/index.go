@@ -155,7 +155,8 @@ func (x *index) addAliases(r *resource) {
 	if given == "" {
 		given = r.get("name")
 	}
-	if r.name = r.Title; given != "" {
+	r.name = r.Title
+	if given != "" {
 		r.name = given.Text()
 	}
 	if r.Type == "File" {

@@ -138,7 +138,8 @@ func (c *comparer) match() {
 		if place >= len(before) || before[place].Key != after[i].Key {
 			place = c.From.Find(after[i].Key)
 		}
-		if c.oldPlaces[i] = int32(place); place >= 0 {
+		c.oldPlaces[i] = int32(place)
+		if place >= 0 {
 			c.newPlaces[place], next = int32(i), place+1
 		}
 	}
@@ -274,7 +275,8 @@ func (c *comparer) parameter(before, after *packed.Resource, name string) {
 // steady returns two values without their random parts, and whether those differ in length.
 func (c *comparer) steady(before, after sampled) (oldValue, newValue any, resized bool) {
 	c.Doubtful = c.Doubtful || before.isRandom() || after.isRandom()
-	if newValue = after.masked(); c.FromLikeTo && after.isRandom() && after.admits(before.value) {
+	newValue = after.masked()
+	if c.FromLikeTo && after.isRandom() && after.admits(before.value) {
 		return newValue, newValue, false
 	}
 	was, now := before.length(), after.length()
@@ -339,7 +341,8 @@ func (c *comparer) add(section Section, side *view, r *packed.Resource, change r
 	change.Resource, change.File, change.Line = r.Type+"["+c.scrub(r.Title)+"]", r.File, r.Line
 	var origin Symptom
 	if c.Exports {
-		if change.Resource = "@@" + change.Resource; section == Changes {
+		change.Resource = "@@" + change.Resource
+		if section == Changes {
 			holders := side.home.Holders(r)
 			section, origin, change.Via, change.Holders = Exports, symptomAt(r.Type, r.Title), c.scrub(definedBy(holders)), check.Holders(holders)
 		}

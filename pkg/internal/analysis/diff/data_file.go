@@ -54,7 +54,8 @@ func hashIn(code *snapshot.Snapshot, name string) *value.Hash {
 func parseHash(name string, content []byte) (hash *value.Hash) {
 	_ = diag.Catch(func() { // what is past a limit is no hash
 		root, err := readerFor(name)(content)
-		if hash, _ = root.(*value.Hash); err == nil && value.IsUndef(root) {
+		hash, _ = root.(*value.Hash)
+		if err == nil && value.IsUndef(root) {
 			hash = value.NewHash(0)
 		}
 	})

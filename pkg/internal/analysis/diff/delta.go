@@ -88,7 +88,8 @@ func (d *Delta) Trace(reads *source.Reads, causes *Causes) {
 		}
 		if matters || found.edited {
 			name = d.to.realName(name)
-			if causes.Seen = append(causes.Seen, name); aspects&source.Content != 0 {
+			causes.Seen = append(causes.Seen, name)
+			if aspects&source.Content != 0 {
 				causes.Whole = append(causes.Whole, name)
 			}
 		}

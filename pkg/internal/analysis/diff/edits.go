@@ -50,7 +50,8 @@ func (d *Delta) Edits(before, after *source.Reads) (edits []Edit) {
 		if !found.differs && !slices.ContainsFunc(found.keys, isWanted) {
 			continue
 		}
-		if name = d.to.realName(name); found.lone {
+		name = d.to.realName(name)
+		if found.lone {
 			lone = append(lone, name)
 		}
 		if d.isFolder(name) {

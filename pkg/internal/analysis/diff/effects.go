@@ -78,7 +78,8 @@ func (e *effects) blame(m *matter, exports []export) blamed {
 	others, behind := Edit{Other: report.OtherNodes}, &verdict{}
 	for _, export := range exports {
 		v := cmp.Or(e.traced[export.group].verdictOn(export.sighting), &verdict{export.read.edits, true})
-		if behind.unsure = behind.unsure || v.unsure; !includes(behind.edits, v.edits) {
+		behind.unsure = behind.unsure || v.unsure
+		if !includes(behind.edits, v.edits) {
 			behind.edits = sortedEdits(append(behind.edits, v.edits...))
 		}
 	}

@@ -186,7 +186,8 @@ func (f *Fleet) join(m *member, d Difference) {
 	if d.Section == Exports && d.Origin != 0 {
 		f.exports[d.Origin] = append(f.exports[d.Origin], export{seen, g})
 	}
-	if g.sightings = append(g.sightings, seen); g.exampleNode == "" || m.name < g.exampleNode {
+	g.sightings = append(g.sightings, seen)
+	if g.exampleNode == "" || m.name < g.exampleNode {
 		g.example, g.exampleNode = d, m.name
 	}
 	g.variants.add(variantOf(&d.Change), m.name)

@@ -22,7 +22,8 @@ func maskText(text string, others []string, fine bool) string {
 		if !inMask && (random || m.missing[i]) {
 			masked.WriteString(randomMark)
 		}
-		if inMask = random; !random && i < len(text) {
+		inMask = random
+		if !random && i < len(text) {
 			masked.WriteByte(text[i])
 		}
 	}

@@ -190,7 +190,8 @@ func mapTexts(v any, convert func(string) string) any {
 	case catalog.Hash:
 		hash := make(catalog.Hash, len(v))
 		for i, entry := range v {
-			if hash[i] = entry; entry.Key != "__ptype" {
+			hash[i] = entry
+			if entry.Key != "__ptype" {
 				hash[i] = catalog.Entry{Key: convert(entry.Key), Value: mapTexts(entry.Value, convert)}
 			}
 		}

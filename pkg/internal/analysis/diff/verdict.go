@@ -34,7 +34,8 @@ func (n *Node) Status(failure *diag.Error) (report.Status, *diag.Error) {
 
 func explained(failure *diag.Error, side, standIn string) *diag.Error {
 	cause := *failure
-	if cause.Message = side + cause.Message; standIn != "" {
+	cause.Message = side + cause.Message
+	if standIn != "" {
 		cause.Message += " (the compile rested on " + standIn + ", so Puppet may not fail)"
 	}
 	return &cause

@@ -229,7 +229,8 @@ func (r *Recorder) Undef(key string, wanted func() []value.Type, at diag.Pos) va
 	}
 	r.note(Undef, at, key)
 	text, given := r.request.Own[r.node][key]
-	if text = cmp.Or(text, r.own[key]); !given {
+	text = cmp.Or(text, r.own[key])
+	if !given {
 		return nil
 	} else if text == "" {
 		text = types.ExampleJSON(types.Example(key, wanted()...))

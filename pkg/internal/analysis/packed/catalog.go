@@ -101,8 +101,11 @@ func IndexBeside(data []byte, like *Catalog) (*Catalog, error) {
 			if rest, ok = c.indexResources(rest, like); ok {
 				continue
 			}
-		} else if item, rest = rest.cut(); key.Text() == "edges" {
-			c.edges = item
+		} else {
+			item, rest = rest.cut()
+			if key.Text() == "edges" {
+				c.edges = item
+			}
 		}
 		if item == "" {
 			return nil, errMalformed
@@ -257,7 +260,8 @@ func cutEdge(v Value) (source, target string, rest Value) {
 	for rest = v[size:]; count > 0; count-- {
 		var end, ref string
 		end, rest = rest.cutKey()
-		if ref, rest = rest.cutKey(); end == "source" {
+		ref, rest = rest.cutKey()
+		if end == "source" {
 			source = ref
 		} else if end == "target" {
 			target = ref

@@ -35,7 +35,8 @@ func changes(before, after *Profile) map[Frame]*change {
 				continue
 			}
 			line := frame.Line
-			if frame.Line = 0; all[frame] == nil {
+			frame.Line = 0
+			if all[frame] == nil {
 				all[frame] = &change{}
 			}
 			if c := all[frame]; p == before {

@@ -77,7 +77,8 @@ type cost struct {
 func (p *Profile) costs() (frames []cost, totals []time.Duration) {
 	frames, totals = make([]cost, len(p.Frames)), make([]time.Duration, len(p.Calls))
 	for i, call := range slices.Backward(p.Calls) {
-		if totals[i] += call.Self; call.Parent >= 0 {
+		totals[i] += call.Self
+		if call.Parent >= 0 {
 			totals[call.Parent] += totals[i]
 		}
 		frame := &frames[call.Frame]

@@ -47,7 +47,8 @@ func (f *Fleet) Describe(r *report.Report) {
 	var firstUse time.Duration
 	p.FirstUse.Files = []report.Timed{}
 	for file, spent := range f.firstUse {
-		if firstUse += spent; file != "" {
+		firstUse += spent
+		if file != "" {
 			p.FirstUse.Files = append(p.FirstUse.Files, report.Timed{Name: file, Milliseconds: Milliseconds(spent)})
 		}
 	}

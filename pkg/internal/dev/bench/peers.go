@@ -53,7 +53,8 @@ func (p *peer) run(ctx context.Context, fleet conformance.Fleet) error {
 
 func (p *peer) turn(ctx context.Context) error {
 	nodes := p.waiting[:min(p.each, len(p.waiting))]
-	if p.waiting = p.waiting[len(nodes):]; len(nodes) == 0 {
+	p.waiting = p.waiting[len(nodes):]
+	if len(nodes) == 0 {
 		return nil
 	}
 	started := time.Now()

@@ -86,7 +86,8 @@ func newSite(t testing.TB, size int) *site {
 	}
 	for i, server := range s.servers {
 		config := fmt.Sprintf("server_name: %s\nlisten: %q\njetstream { store_dir: %q }\n", server.name, server.address, server.store)
-		if server.routes = links; size > 1 {
+		server.routes = links
+		if size > 1 {
 			config += fmt.Sprintf("cluster { name: test, listen: %q, advertise: %q, no_advertise: true, routes: [%s] }\n",
 				routeAddresses[i], links[i].address, strings.Join(slices.Delete(slices.Clone(routes), i, i+1), ","))
 		}

@@ -113,7 +113,8 @@ func TestTheDiffSaysChangedExactlyWhenPuppetDiffers(t *testing.T) {
 		}
 		tally[why]++
 		m.undo()
-		if last = m.file; number%50 == 49 || number == count-1 {
+		last = m.file
+		if number%50 == 49 || number == count-1 {
 			t.Logf("after %d mutations of a catalog of %d resources: %v", number+1, before.Count, tally)
 		}
 	}

@@ -43,7 +43,8 @@ func (Executor) Caches() []proto.CacheStats { return nil }
 // Execute implements worker.Executor.
 func (Executor) Execute(ctx context.Context, task *worker.Task) (output worker.Output, err error) {
 	say := func(text []byte, err error) {
-		if output.Outcome = append(output.Outcome, text...); err != nil {
+		output.Outcome = append(output.Outcome, text...)
+		if err != nil {
 			output.Outcome = append(output.Outcome, "error: "+err.Error()...)
 		}
 	}

@@ -22,7 +22,8 @@ func Pair(ctx context.Context, from, to *Origin, controlBranch string) error {
 	from.other, to.other = to, from
 	own := from.branch(ctx)
 	to.Branch = cmp.Or(controlBranch, to.branch(ctx), own)
-	if from.Branch = own; own == "" && from.IsRevision() {
+	from.Branch = own
+	if own == "" && from.IsRevision() {
 		from.Branch = to.Branch
 	}
 	if to.repository == nil || to.IsRevision() {

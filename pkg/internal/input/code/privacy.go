@@ -188,7 +188,8 @@ func (o *Origin) copiesDisk(name string) bool {
 
 func (l *layout) findNeeded(options *engine.Options, known *settings.Settings) {
 	folders, global := []string{path.Join(l.root, "manifests")}, options.HieraConfig
-	if l.modulePath = options.BaseModulePath; known != nil {
+	l.modulePath = options.BaseModulePath
+	if known != nil {
 		folders, global, l.modulePath = []string{known.Manifest}, known.HieraConfig, known.ModulePath
 	}
 	for _, config := range []string{path.Join(l.root, "hiera.yaml"), global} {

@@ -64,7 +64,8 @@ func (o *Opener) OpenAt(ctx context.Context, at *Origin, options engine.Options)
 	}
 	global := options.HieraConfig
 	if known != nil {
-		if global = known.HieraConfig; !m.sandbox {
+		global = known.HieraConfig
+		if !m.sandbox {
 			m.add(known.ModulePath...)
 			m.add(known.Manifest)
 			m.addGlobalLayer(global)

@@ -59,7 +59,8 @@ func ByType(packed []byte) (map[string][]byte, error) {
 	}
 	grouped := map[string][]catalog.Resource{}
 	for _, resource := range resources {
-		if resource.File, resource.Line = "", 0; resource.Exported {
+		resource.File, resource.Line = "", 0
+		if resource.Exported {
 			grouped[resource.Type] = append(grouped[resource.Type], resource)
 		}
 	}
@@ -221,7 +222,8 @@ func (l *Ledger) next(side int, name string, shares []Share) *account {
 		next.Parts, next.DecoyParts = before.Parts, before.DecoyParts
 	case side > 0:
 		earlier := l.sides[side-1][name]
-		if next.Exports, next.known = earlier.Exports, earlier.known; earlier.known {
+		next.Exports, next.known = earlier.Exports, earlier.known
+		if earlier.known {
 			next.Parts, next.DecoyParts = earlier.Parts, earlier.DecoyParts
 		}
 	}

@@ -21,7 +21,8 @@ func (e *entry) readAnswer(node *Node) {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if node.Classification = answer; err != nil {
+		node.Classification = answer
+		if err != nil {
 			node.Err = inputError(file, "cannot read the classifier's answer: %v", err)
 		}
 		return
@@ -46,7 +47,8 @@ func (n *Node) OnOldSide() *Node {
 		return n
 	}
 	old := *n
-	if old.Err = n.Before.Err; n.Before.Classification != nil {
+	old.Err = n.Before.Err
+	if n.Before.Classification != nil {
 		old.Classification = n.Before.Classification
 	}
 	return &old

@@ -119,7 +119,8 @@ func (c *Client) certnames(ctx context.Context, query string) ([]string, error) 
 	}
 	names := make([]string, len(found))
 	for i, row := range found {
-		if names[i] = row.Certname; row.Certname == "" {
+		names[i] = row.Certname
+		if row.Certname == "" {
 			return nil, errors.New("the query's rows have no certname, so they choose no nodes")
 		}
 	}

@@ -32,7 +32,8 @@ func (r *run) endTrace(jobs uint64, err error) {
 
 func (f *flight) beginTrace() {
 	r := f.run
-	if f.job.span = nil; r.config.Tracer == nil {
+	f.job.span = nil
+	if r.config.Tracer == nil {
 		return
 	}
 	f.job.span = r.config.Tracer.StartNode(r.span, r.batch.Nested, r.spanName()+" node", slices.Concat(r.batch.Attributes, []attribute.KeyValue{

@@ -222,7 +222,8 @@ func (b *builder) store(content []byte, recipe recipe) (key string, err error) {
 	if known, found := b.packed.recipes[key]; found && (!known.onRequest || recipe.onRequest) {
 		return key, nil
 	}
-	if b.packed.recipes[key] = recipe; recipe.onRequest {
+	b.packed.recipes[key] = recipe
+	if recipe.onRequest {
 		return key, nil
 	}
 	return key, b.emit(key, content)

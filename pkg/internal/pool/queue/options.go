@@ -38,7 +38,8 @@ func (o Options) Address() string {
 	rest := o.URL
 	if at := strings.LastIndex(rest, "@"); at >= 0 {
 		scheme, _, found := strings.Cut(rest[:at], "://")
-		if rest = rest[at+1:]; found && !strings.Contains(scheme, ":") {
+		rest = rest[at+1:]
+		if found && !strings.Contains(scheme, ":") {
 			rest = scheme + "://" + rest
 		}
 	}

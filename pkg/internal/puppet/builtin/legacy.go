@@ -14,7 +14,8 @@ func legacy(run func(*function.Call) value.Value) func(*function.Call) value.Val
 		converted := *c
 		converted.Args = make([]value.Value, len(c.Args))
 		for i, arg := range c.Args {
-			if converted.Args[i] = toLegacy(c, arg, 0); value.IsUndef(arg) {
+			converted.Args[i] = toLegacy(c, arg, 0)
+			if value.IsUndef(arg) {
 				converted.Args[i] = value.String("")
 			}
 		}

@@ -42,7 +42,8 @@ func scanText(text, format string) (values []value.Value) {
 		conversion := group(4)
 		if conversion == "" {
 			rest, fits := strings.CutPrefix(strings.TrimLeft(text, scanBlanks), strings.Replace(strings.TrimLeft(group(0), scanBlanks), "%%", "%", 1))
-			if text = rest; !fits {
+			text = rest
+			if !fits {
 				break
 			}
 			continue
@@ -55,7 +56,8 @@ func scanText(text, format string) (values []value.Value) {
 		if field == "" {
 			break
 		}
-		if text = text[len(field):]; group(2) == "" {
+		text = text[len(field):]
+		if group(2) == "" {
 			values = append(values, scannedValue(field, conversion[0]))
 		}
 	}

@@ -35,7 +35,8 @@ func (e *Environment) Lacks(name string, isClass bool) (lacks bool, similar []st
 			}
 		}
 		lacks = !slices.Contains(similar, name)
-		if similar = append(similar, modules.ManifestNames(files, name)...); !isClass {
+		similar = append(similar, modules.ManifestNames(files, name)...)
+		if !isClass {
 			own, added := restype.Names()
 			similar = slices.Concat(similar, own, added)
 		}

@@ -125,8 +125,10 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	var explained func() []string
 	var running function.Compile
 	started := func(c function.Compile) {
-		if running = c; steps != nil || run.Explain != "" {
-			if watched.observer = c.Observer(); run.Explain != "" {
+		running = c
+		if steps != nil || run.Explain != "" {
+			watched.observer = c.Observer()
+			if run.Explain != "" {
 				explained = hiera.Watch(c, run.Explain)
 			}
 		}

@@ -233,7 +233,8 @@ func TestReusedStatementsChangeNothing(t *testing.T) {
 							t.Errorf("program %d, node %d: %s", program, seed, firstDifference(got, want))
 						}
 						mu.Lock()
-						if reused += result.StatementsReused; result.Err == nil {
+						reused += result.StatementsReused
+						if result.Err == nil {
 							compiled++
 						} else if testing.Verbose() && i == 0 {
 							t.Log(result.Err.Message)

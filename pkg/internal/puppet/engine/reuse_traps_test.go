@@ -113,7 +113,8 @@ func TestReuseTraps(t *testing.T) {
 			if got != want {
 				t.Fatalf("%s, node %d: %s", name, seed, firstDifference(got, want))
 			}
-			if reused += result.StatementsReused; result.Err == nil {
+			reused += result.StatementsReused
+			if result.Err == nil {
 				compiled++
 			}
 		}

@@ -61,7 +61,8 @@ func (w *Watch) Enter(v value.Value) value.Value {
 	if w == nil {
 		return v
 	}
-	if w.Met = true; w.shape == 0 {
+	w.Met = true
+	if w.shape == 0 {
 		return v
 	}
 	return w.replace(v, true, 0)

@@ -136,7 +136,8 @@ func (t *dataType) exampleOfAny(name string, depth int) (found value.Value) {
 	}
 	for _, part := range parts {
 		if v := part.example(name, depth); v != nil && t.has(v, 0) {
-			if found = v; !value.IsUndef(v) {
+			found = v
+			if !value.IsUndef(v) {
 				break
 			}
 		}

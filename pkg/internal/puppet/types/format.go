@@ -114,7 +114,8 @@ func (c converter) array(items []value.Value, f format, rules formatMap, in inde
 	texts, run, tooWide := make([]string, len(items)), 0, false
 	for i, item := range items {
 		texts[i] = c.element(item, f, rules, indentation{level: in.level + 1, on: pretty})
-		if run += utf8.RuneCountInString(texts[i]); isCollection(item) {
+		run += utf8.RuneCountInString(texts[i])
+		if isCollection(item) {
 			run = 0
 		}
 		tooWide = tooWide || pretty && f.exceeds(run)
@@ -344,7 +345,8 @@ func (c converter) binary(data value.Binary, f format) string {
 	case 'p':
 		return `Binary("` + c.sprintf(f, 's', value.String(text)) + `")`
 	case 's':
-		if text = string(data); f.has('#') {
+		text = string(data)
+		if f.has('#') {
 			return c.sprintf(f, 's', value.String(rubyfmt.InspectBytes(text)))
 		} else if !utf8.ValidString(text) {
 			diag.Failf("the format %%s needs a Binary that holds UTF-8")

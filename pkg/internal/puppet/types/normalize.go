@@ -52,7 +52,8 @@ func normalVariant(t *dataType) *dataType {
 			return
 		}
 		joined := join(slices.DeleteFunc(slices.Clone(parts), func(part *dataType) bool { return !chosen(part) }))
-		if parts = slices.Concat(others, joined); first {
+		parts = slices.Concat(others, joined)
+		if first {
 			parts = slices.Concat(joined, others)
 		}
 	}
@@ -80,7 +81,8 @@ func joinNotUndefs(parts []*dataType) []*dataType {
 func joinEnums(parts []*dataType) []*dataType {
 	var words []string
 	for _, part := range parts {
-		if words = append(words, part.words...); part.exact {
+		words = append(words, part.words...)
+		if part.exact {
 			words = append(words, part.text)
 		}
 	}

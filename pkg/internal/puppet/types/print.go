@@ -300,7 +300,8 @@ func (p *printer) fitsOnLine(items []value.Value) bool {
 			length, _ := lengthOf(item)
 			room -= len("#<Puppet::Pops::Time:::0x0000000000000000 @nsecs=>" + value.TypeName(item) + length.Total().String())
 		default:
-			if room -= len(text); text != "[]" && text != "{}" {
+			room -= len(text)
+			if text != "[]" && text != "{}" {
 				return false
 			}
 		}

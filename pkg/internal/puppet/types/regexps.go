@@ -19,7 +19,8 @@ func Regexps(t value.Type) (all []*value.Regexp, complete bool) {
 			return all, false
 		}
 		more, complete := Regexps(part)
-		if all = append(all, more...); !complete {
+		all = append(all, more...)
+		if !complete {
 			return all, false
 		}
 	}

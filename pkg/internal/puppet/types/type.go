@@ -297,7 +297,8 @@ func (t *dataType) sized(size bounds) *dataType {
 	limited := *t
 	limited.bounded, limited.bounds = true, size.asSize()
 	if size == exactly(0) && (t.kind == kArray || t.kind == kHash) {
-		if limited.elem = bare[kUnit]; t.kind == kHash {
+		limited.elem = bare[kUnit]
+		if t.kind == kHash {
 			limited.key = bare[kUnit]
 		}
 	}

@@ -58,7 +58,8 @@ func (d *Document) Select(pattern string) error {
 		func(r *catalog.Resource) bool { return r.Title == pattern },
 	} {
 		if d.selected = filter(d.all, matches); len(d.selected) > 0 {
-			if d.catalog, d.json = nil, d.selected; attempt == 0 {
+			d.catalog, d.json = nil, d.selected
+			if attempt == 0 {
 				d.json = d.selected[0]
 			}
 			return nil

@@ -124,7 +124,8 @@ func twoSites() *report.Report {
 	for i := range 240 {
 		name := fmt.Sprintf("app%d.%s.internal.example.com", i, []string{"fra1", "ams1"}[i/120])
 		r.Nodes = append(r.Nodes, report.Node{Name: name, Status: report.Changed, Engine: "native", Resources: 400 + i, Milliseconds: 5})
-		if all = append(all, name); i%2 == 0 {
+		all = append(all, name)
+		if i%2 == 0 {
 			debian = append(debian, name)
 		} else {
 			redHat = append(redHat, name)

@@ -168,7 +168,8 @@ func edgeWindow(c Call, atEnd bool) window {
 	if len(c.Args) == 1 {
 		count = countArg(c, "negative array size")
 	}
-	if count = min(count, size); atEnd {
+	count = min(count, size)
+	if atEnd {
 		return window{size - count, count}
 	}
 	return window{0, count}
@@ -361,7 +362,8 @@ func difference(c Call) Value {
 }
 
 func intersection(c Call) Value {
-	if c.Block = nil; len(c.Args) == 0 {
+	c.Block = nil
+	if len(c.Args) == 0 {
 		return interp.NewArray(collect(c)...)
 	}
 	list := distinct(c)

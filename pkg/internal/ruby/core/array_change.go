@@ -25,7 +25,8 @@ func init() {
 	def("shift", 0, 1, func(c Call) Value { return removeEdge(c, false) })
 	def("slice!", 1, 2, removeSlice)
 	def("delete_at", 1, 1, func(c Call) Value {
-		if c.Args[0] = Int(c.Int(0)); c.Int(0) >= arr(c).Len() || c.Int(0) < -arr(c).Len() {
+		c.Args[0] = Int(c.Int(0))
+		if c.Int(0) >= arr(c).Len() || c.Int(0) < -arr(c).Len() {
 			return nil
 		}
 		return removeSlice(c)
@@ -134,11 +135,11 @@ func assignElements(c Call) Value {
 	var w window
 	if r, isRange := c.Args[0].(*Range); isRange && len(c.Args) == 2 {
 		w = mustUnclipped(c.VM, r, array.Len())
-	} else if w.start = fromStart(c.Int(0), array.Len(), 0); len(c.Args) == 2 {
-		c.Budget.GrowCollection(w.start, max(w.start+1-array.Len(), 0))
-		array.Set(w.start, assigned)
+	} else if start := fromStart(c.Int(0), array.Len(), 0); len(c.Args) == 2 {
+		c.Budget.GrowCollection(start, max(start+1-array.Len(), 0))
+		array.Set(start, assigned)
 		return assigned
-	} else if w.count = c.Int(1); w.count < 0 {
+	} else if w = (window{start: start, count: c.Int(1)}); w.count < 0 {
 		badIndex("negative length (%d)", w.count)
 	}
 	values := []Value{assigned}
@@ -189,7 +190,8 @@ func fillWindow(c Call, size int) (w window) {
 			w.start = max(w.start+size, 0)
 		}
 	}
-	if w.count = size - w.start; c.Arg(1) != nil {
+	w.count = size - w.start
+	if c.Arg(1) != nil {
 		w.count = c.Int(1)
 	}
 	return w

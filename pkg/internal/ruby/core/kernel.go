@@ -40,7 +40,8 @@ func convertToInteger(c Call) Value {
 	v := c.Args[0]
 	if s, isString := c.TryStr(v); isString {
 		base := 0
-		if c.Args = c.Args[1:]; c.Arg(0) != nil && c.Arg(0) != Int(0) {
+		c.Args = c.Args[1:]
+		if c.Arg(0) != nil && c.Arg(0) != Int(0) {
 			if !isNumber(c.Args[0]) { // Ruby takes it for no base
 				c.Unsupported()
 			}

@@ -99,7 +99,8 @@ func allMatches(c Call) iter.Seq[*matchData] {
 		for offsets := range re.All(in.text) {
 			c.Budget.Tick()
 			found := in.record(c.VM, re, s, offsets)
-			if last = c.LastMatch(); !next(found) {
+			last = c.LastMatch()
+			if !next(found) {
 				break
 			}
 		}

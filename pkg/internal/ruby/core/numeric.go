@@ -374,7 +374,8 @@ func walkFloats(vm *VM, r *Range, step float64, next func(Value) bool) {
 	for i := 0.0; i <= math.Floor(steps+slack); i++ {
 		current := float64(i*step) + from
 		if (current-to)*step >= 0 {
-			if current = to; r.Exclusive {
+			current = to
+			if r.Exclusive {
 				return
 			}
 		}

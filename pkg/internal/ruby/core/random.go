@@ -109,7 +109,8 @@ func init() {
 func reseed(c Call) Value {
 	g := interp.State[generator](c.VM)
 	previous := g.seed
-	if *g = seeded(c); previous == nil {
+	*g = seeded(c)
+	if previous == nil {
 		return newSeed(c.VM)
 	}
 	return previous

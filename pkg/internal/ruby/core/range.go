@@ -55,7 +55,8 @@ func init() {
 		if len(c.Args) == 0 {
 			return rng(c).To
 		}
-		if c.Self = interp.NewArray(collect(c)...); arr(c).Len() == 0 {
+		c.Self = interp.NewArray(collect(c)...)
+		if arr(c).Len() == 0 {
 			return c.Self
 		}
 		return edge(c, true)

@@ -167,7 +167,8 @@ func startOf(c Call, subject Value) (s *String, from int, valid bool) {
 	if subject == nil {
 		return nil, 0, false
 	}
-	if s = subjectOf(c.VM, subject); index < 0 {
+	s = subjectOf(c.VM, subject)
+	if index < 0 {
 		index += length(s, s.Text())
 	}
 	return s, offsetOf(s, s.Text(), index), index >= 0

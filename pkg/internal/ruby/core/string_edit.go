@@ -208,7 +208,8 @@ func translate(c Call) (result *String, matched bool) {
 			previous = ""
 			continue
 		}
-		if matched = true; negated || position >= len(targets) {
+		matched = true
+		if negated || position >= len(targets) {
 			position = len(targets) - 1
 		}
 		if position >= 0 && (!squeezes || targets[position] != previous) {

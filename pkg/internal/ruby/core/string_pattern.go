@@ -110,7 +110,8 @@ func substitute(c Call, all, inPlace bool) Value {
 	for found := range allMatches(c) {
 		out.add(like(original, found.text[copied:max(copied, found.offsets[0])]))
 		out.add(replacement(found))
-		if copied, matched = found.offsets[1], true; !all {
+		copied, matched = found.offsets[1], true
+		if !all {
 			break
 		}
 	}

@@ -195,7 +195,8 @@ func inspectStruct(c Call) Value {
 		for member, value := range structHash(c).All() {
 			shown = append(shown, c.ToS(member)+"="+c.Inspect(value))
 		}
-		if body = strings.Join(shown, ", "); name != "" {
+		body = strings.Join(shown, ", ")
+		if name != "" {
 			name += " "
 		}
 	})

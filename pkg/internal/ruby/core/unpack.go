@@ -83,7 +83,8 @@ func (d directive) unpackText(bytes string) (field *String, used int) {
 	case 'A':
 		text = strings.TrimRight(text, " \x00")
 	case 'Z':
-		if text, _, _ = strings.Cut(text, "\x00"); d.all {
+		text, _, _ = strings.Cut(text, "\x00")
+		if d.all {
 			used = min(len(text)+1, used)
 		}
 	case 'm':

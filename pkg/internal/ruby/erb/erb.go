@@ -134,7 +134,8 @@ func (c *compiler) text(src string) (tag, rest string) {
 }
 
 func (c *compiler) addText(text string) {
-	if c.content = append(c.content, text...); text == "\n" {
+	c.content = append(c.content, text...)
+	if text == "\n" {
 		c.flushText()
 	}
 }

@@ -48,7 +48,8 @@ func (c *compiler) compileUnit(u *unit, line int, scope *syntax.Scope, params *s
 	u.code = &code{line: int32(line), names: scope.Names, slots: len(scope.Names)}
 	outer := c.unit
 	c.unit = u
-	if u.code.params.plain = true; params != nil {
+	u.code.params.plain = true
+	if params != nil {
 		u.code.params = c.params(params)
 	}
 	u.code.body = c.catchingJumps(body)
@@ -257,7 +258,8 @@ func (c *compiler) params(p *syntax.Params) params {
 			one := param{name: d.Var.Name, slot: d.Var.Index, key: Symbol(d.Var.Name)}
 			if d.Value != nil {
 				thrown := c.unit.thrown
-				if one.fallback = c.value(d.Value); c.unit.thrown > thrown {
+				one.fallback = c.value(d.Value)
+				if c.unit.thrown > thrown {
 					one.fallback = declining(d.Value, "a jump in a parameter's default")
 				}
 			}

@@ -10,7 +10,8 @@ func (c *compiler) defined(node syntax.Node) expr {
 		line = int32(node.Line())
 	}
 	return func(f *frame) Value {
-		if f.line = line; exists(f) {
+		f.line = line
+		if exists(f) {
 			return answer
 		}
 		return nil

@@ -44,7 +44,8 @@ func (vm *VM) define(class *Class, method *Method, access visibility) {
 		vm.define(vm.SingletonClass(class), &copied, public)
 		access = private
 	}
-	if method.owner, method.visibility = class, access; class.attached == nil {
+	method.owner, method.visibility = class, access
+	if class.attached == nil {
 		method.visibility = visibilityOf(method.name, access)
 	}
 	switch method.name {
@@ -180,7 +181,8 @@ func (vm *VM) mustFindMethod(class *Class, name string) *Method {
 	method := vm.InstanceMethod(class, name)
 	kind := "class"
 	if class.module {
-		if kind = "module"; method == nil {
+		kind = "module"
+		if method == nil {
 			method = vm.InstanceMethod(ObjectClass, name)
 		}
 	}

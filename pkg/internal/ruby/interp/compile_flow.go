@@ -212,7 +212,8 @@ func (c *compiler) begin(n *syntax.Begin) expr {
 			vm.handling = cause
 		}
 		last := ensure(f)
-		if vm.handling = handling; isJump(last) {
+		vm.handling = handling
+		if isJump(last) {
 			return last
 		}
 		if cause != nil {

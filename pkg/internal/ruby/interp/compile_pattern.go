@@ -25,7 +25,8 @@ func (c *compiler) caseIn(n *syntax.CaseIn) expr {
 	return func(f *frame) Value {
 		v := subject(f)
 		for _, clause := range clauses {
-			if f.line = int32(n.Pos); clause.matches(f, v) && Truthy(clause.guard(f)) {
+			f.line = int32(n.Pos)
+			if clause.matches(f, v) && Truthy(clause.guard(f)) {
 				return clause.body(f)
 			}
 		}

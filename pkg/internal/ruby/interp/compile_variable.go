@@ -164,7 +164,8 @@ func (c *compiler) spread(n *syntax.Targets) store {
 		if s, ok := target.(*syntax.Splat); ok {
 			target, splat = s.Value, i
 		}
-		if stores[i] = func(*frame, Value) {}; target != nil {
+		stores[i] = func(*frame, Value) {}
+		if target != nil {
 			stores[i] = c.store(target)
 		}
 	}

@@ -207,7 +207,8 @@ func (vm *VM) SetConst(class *Class, name string, value Value) {
 		vm.patched = vm.patched || shadows
 	}
 	if named, ok := value.(*Class); ok && named.name == "" && !named.native {
-		if named.name = name; class != ObjectClass {
+		named.name = name
+		if class != ObjectClass {
 			named.name = vm.className(class) + "::" + name
 		}
 	}

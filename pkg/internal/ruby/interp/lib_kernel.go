@@ -117,7 +117,8 @@ func kernelRaise(c Call) Value {
 	hasCause := false
 	if last := len(c.Args) - 1; c.HasKeywords {
 		keywords := c.Args[last].(*Hash)
-		if cause, hasCause = keywords.Delete(Symbol("cause")); keywords.Len() == 0 {
+		cause, hasCause = keywords.Delete(Symbol("cause"))
+		if keywords.Len() == 0 {
 			c.Args, c.HasKeywords = c.Args[:last], false
 		}
 	}

@@ -310,7 +310,8 @@ func constDefined(c Call) Value {
 		} else if value, ok = c.ownConstant(outer, name); !ok && outer.native {
 			c.declineIfRealConstant(outer, name, false)
 		}
-		if first = false; !ok {
+		first = false
+		if !ok {
 			return False
 		}
 	}

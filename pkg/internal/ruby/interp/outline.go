@@ -28,7 +28,8 @@ func (o Outline) Fits(class *Class) bool {
 	if o.own == nil || !standsAlone(class) {
 		return false
 	}
-	if class.settled = true; class.meta != nil {
+	class.settled = true
+	if class.meta != nil {
 		class.meta.settled = true
 	}
 	return sameMethods(o.own, class) && sameMethods(o.singleton, class.dispatchClass())

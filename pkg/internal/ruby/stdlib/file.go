@@ -94,7 +94,8 @@ func openFile(vm *interp.VM, name string, mode openMode, permissions value) *str
 	file := &stream{path: name, readable: mode.access == 'r', writable: mode.access != 'r'}
 	var content string
 	if file.readable {
-		if content = readFile(vm, name); mode.skipBOM {
+		content = readFile(vm, name)
+		if mode.skipBOM {
 			var err error
 			if content, err = source.WithoutMark(content); err != nil {
 				vm.Decline("a file in UTF-16 or UTF-32")

@@ -196,7 +196,8 @@ func init() {
 		if len(c.Args) > 0 {
 			s.buffer = c.ToStr(c.Args[0])
 		}
-		if s.writable = !interp.Frozen(s.buffer); len(c.Args) > 1 {
+		s.writable = !interp.Frozen(s.buffer)
+		if len(c.Args) > 1 {
 			access := takeOpenMode(c, c.Args[1], nil, "r").access
 			s.readable, s.writable, s.appends = access == 'r', access != 'r', access == 'a'
 			if access == 'w' {

@@ -154,7 +154,8 @@ func parseIP(text string, family int) ipAddress {
 		}
 		a.number, a.family = parseIPv6(text), familyIPv6
 	}
-	if a.mask = a.allOnes(); hasMask {
+	a.mask = a.allOnes()
+	if hasMask {
 		return a.withMask(mask)
 	}
 	return a

@@ -112,11 +112,13 @@ func parseURI(vm *interp.VM, given value) uri {
 	if u.class = uriClasses[u.scheme.text]; u.class == nil {
 		u.class = genericURI
 	}
-	if u.port = defaultPorts[u.class]; group(4).text != "" {
+	u.port = defaultPorts[u.class]
+	if group(4).text != "" {
 		u.port = decimalInteger(group(4).text)
 	}
 	if u.scheme.set && firstSegment != "" {
-		if u.opaque, u.path = (part{u.path.text + group(7).between("?", ""), true}), (part{}); u.class != genericURI && !u.class.Inherits(httpURI) {
+		u.opaque, u.path = (part{u.path.text + group(7).between("?", ""), true}), (part{})
+		if u.class != genericURI && !u.class.Inherits(httpURI) {
 			vm.Decline("a %s URI with no //", u.scheme.text)
 		}
 	} else {
@@ -133,7 +135,8 @@ func (u *uri) applyScheme(vm *interp.VM) {
 		u.class == ftpURI && (strings.ContainsAny(u.path.text, ";%") || strings.HasPrefix(u.path.text, "//")):
 		vm.Decline("this kind of %s URI", u.scheme.text)
 	case u.class == fileURI:
-		if u.user, u.password, u.port = (part{}), (part{}), nil; !u.host.set || u.host.text == "localhost" {
+		u.user, u.password, u.port = (part{}), (part{}), nil
+		if !u.host.set || u.host.text == "localhost" {
 			u.host = part{"", true}
 		}
 	}
@@ -141,7 +144,8 @@ func (u *uri) applyScheme(vm *interp.VM) {
 
 func (u *uri) setUserinfo(userinfo part) {
 	user, password, hasPassword := strings.Cut(userinfo.text, ":")
-	if u.user = (part{user, userinfo.text != ""}); hasPassword {
+	u.user = (part{user, userinfo.text != ""})
+	if hasPassword {
 		u.password = part{password, true}
 	}
 }
@@ -164,7 +168,8 @@ func (u uri) text(vm *interp.VM) string {
 		if u.host.set || u.scheme.text == "file" || u.scheme.text == "postgres" {
 			text += "//"
 		}
-		if text += u.userinfo().between("", "@") + u.host.text; u.port != nil && u.port != defaultPorts[u.class] {
+		text += u.userinfo().between("", "@") + u.host.text
+		if u.port != nil && u.port != defaultPorts[u.class] {
 			text += ":" + vm.ToS(u.port)
 		}
 		if u.class == ftpURI && u.path.text == "" {
@@ -202,7 +207,8 @@ func (u *uri) set(c call, component string, given value) {
 		u.query = escapedQuery(p)
 		return
 	case component == "hostname":
-		if component = "host"; strings.Contains(p.text, ":") && !strings.HasPrefix(p.text, "[") {
+		component = "host"
+		if strings.Contains(p.text, ":") && !strings.HasPrefix(p.text, "[") {
 			p.text = "[" + p.text + "]"
 		}
 	case component == "scheme":
@@ -246,11 +252,13 @@ func (u uri) merge(c call, other uri) uri {
 		}
 		return u
 	}
-	if u.query, u.fragment = other.query, other.fragment; other.path.text == "" {
+	u.query, u.fragment = other.query, other.fragment
+	if other.path.text == "" {
 		return u
 	}
 	segments := strings.Split(u.path.text, "/")
-	if segments = segments[:max(1, len(segments)-1)]; other.path.text[0] == '/' {
+	segments = segments[:max(1, len(segments)-1)]
+	if other.path.text[0] == '/' {
 		segments = []string{""}
 	}
 	added := strings.Split(strings.TrimPrefix(other.path.text, "/"), "/")
@@ -340,7 +348,8 @@ func init() {
 	genericURI.Def("to_s", 0, 0, func(c call) value { return str(state[uri](c).text(c.VM)) })
 	genericURI.Def("inspect", 0, 0, func(c call) value { return str(fmt.Sprintf("#<%s %s>", interp.ClassOf(c.Self).Name(), c.ToS(c.Self))) })
 	normal := func(c call, u uri) string {
-		if u.host.text = strings.ToLower(u.host.text); u.path.text == "" {
+		u.host.text = strings.ToLower(u.host.text)
+		if u.path.text == "" {
 			u.path.text = "/"
 		}
 		return u.class.Name() + u.text(c.VM)

@@ -79,7 +79,8 @@ func (b *yamlBuilder) fillScalar(node *yamlNode, v value) {
 		delete(b.seen, v)
 	case timeClass:
 		moment, _ := interp.DataOf[time.Time](v)
-		if node.text = timefmt.Strftime("%F %T.%N %:z", moment); moment.Location() == time.UTC {
+		node.text = timefmt.Strftime("%F %T.%N %:z", moment)
+		if moment.Location() == time.UTC {
 			node.text = timefmt.Strftime("%F %T.%N Z", moment)
 		}
 	default:

@@ -295,7 +295,8 @@ func (e *yamlEmitter) doubleQuoted(text []rune, mayWrap bool) {
 }
 
 func (e *yamlEmitter) blockHeader(text []rune, folded bool) {
-	if e.openEnded = false; folded {
+	e.openEnded = false
+	if folded {
 		e.mark(">")
 	} else {
 		e.mark("|")

@@ -71,7 +71,8 @@ func (p *parser) class(line Pos) Node {
 	}
 	node := &Class{Pos: line, Path: p.classPath()}
 	if p.accept("<") {
-		if node.Super = p.header(context{}); !p.atTerminator() {
+		node.Super = p.header(context{})
+		if !p.atTerminator() {
 			p.unexpected("a new line")
 		}
 	}

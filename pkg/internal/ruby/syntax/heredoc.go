@@ -98,7 +98,8 @@ func (p *parser) heredocLine(start Pos, whole string, raw bool) heredocLine {
 func marginOf(lines []heredocLine, raw bool) int {
 	margin, width := math.MaxInt, 0
 	for _, each := range lines {
-		if _, width = cutIndent(each.indent, width, math.MaxInt); !each.blank {
+		_, width = cutIndent(each.indent, width, math.MaxInt)
+		if !each.blank {
 			margin = min(margin, width)
 		}
 		if raw || !each.blank {

@@ -173,7 +173,8 @@ func (p *parser) basicPattern() Node {
 	}
 	span := &Range{Pos: line}
 	if !p.at("..") {
-		if span.From = p.patternLiteral(); !p.at("..") {
+		span.From = p.patternLiteral()
+		if !p.at("..") {
 			return span.From
 		}
 	}

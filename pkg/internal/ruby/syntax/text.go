@@ -166,7 +166,8 @@ func (p *parser) backslash(q *quote, out *text) {
 		p.escape(out)
 		return
 	default:
-		if out.pending = append(out.pending, '\\'); c >= utf8.RuneSelf {
+		out.pending = append(out.pending, '\\')
+		if c >= utf8.RuneSelf {
 			p.pos++
 			return
 		}

@@ -45,7 +45,8 @@ func fieldsOf(message protoreflect.MessageDescriptor, known map[protoreflect.Ful
 	for i := range message.Fields().Len() {
 		d := message.Fields().Get(i)
 		f := &field{key: `"` + d.JSONName() + `":`, kind: d.Kind(), list: d.IsList(), span: d.Name() == "spans", base64: d.Name() == "bytes_value"}
-		if all[d.Number()] = f; d.Message() != nil {
+		all[d.Number()] = f
+		if d.Message() != nil {
 			f.fields = fieldsOf(d.Message(), known)
 		}
 	}
@@ -76,7 +77,8 @@ func (l *jsonLine) message(encoded []byte, known fields, depth int) error {
 		}
 		_, _, tagSize := protowire.ConsumeTag(encoded)
 		f, content := known[number], encoded[tagSize:size]
-		if encoded = encoded[size:]; f == nil {
+		encoded = encoded[size:]
+		if f == nil {
 			continue
 		}
 		l.separate(last, f)
@@ -104,7 +106,8 @@ func (l *jsonLine) separate(last, next *field) {
 	default:
 		l.text = append(l.text, ',')
 	}
-	if l.text = append(l.text, next.key...); next.list {
+	l.text = append(l.text, next.key...)
+	if next.list {
 		l.text = append(l.text, '[')
 	}
 }

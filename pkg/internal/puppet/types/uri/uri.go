@@ -60,7 +60,8 @@ func Parse(text string) (URI, error) {
 	}
 	switch {
 	case u.Scheme.Present && first != "":
-		if u.Opaque = bare; u.Query.Present {
+		u.Opaque = bare
+		if u.Query.Present {
 			u.Opaque.Text, u.Query = bare.Text+"?"+u.Query.Text, Part{}
 		}
 	case bare.Present:
@@ -181,7 +182,8 @@ func (u URI) Resolve(ref URI) (URI, error) {
 	case hasAuthority:
 		u.Path, u.Query, u.Fragment = ref.Path, ref.Query, Part{}
 	case ref.Path.Text != "" || ref.Query.Present:
-		if u.Query, u.Fragment = ref.Query, (Part{}); u.Path.Present {
+		u.Query, u.Fragment = ref.Query, (Part{})
+		if u.Path.Present {
 			u.Path.Text = joinPaths(u.Path.Text, ref.Path.Text)
 		}
 	}
