@@ -12,6 +12,7 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/puppet/engine"
+	"troupe/pkg/internal/redact"
 )
 
 // FactsWork answers the spec's Queries from the node's facts, and compiles nothing.
@@ -139,6 +140,7 @@ func (j *Job) veil(ctx context.Context, side *Side, compiled *Compiled, index *p
 	}
 	veil := &query.Veil{IsSecret: diff.SecretTest(index)}
 	if j.metSecret() {
+		veil.HoldsKnown = redact.NewHider(j.secrets.Sensitive()).Knows
 		veil.Masked = func() (*packed.Catalog, *packed.Catalog, error) { return j.masked(ctx, side, compiled) }
 	}
 	return veil

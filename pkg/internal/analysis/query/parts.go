@@ -39,7 +39,7 @@ func (s *selection) filterRows(e *evaluation) (kept []shippedRow) {
 		for i, f := range s.shipped {
 			values[i] = f.shown(r)
 		}
-		if s.aggregates || s.isSet && s.limit+s.offset == 0 {
+		if s.aggregates || s.ignoresRepeats() {
 			text := jsonText(values)
 			if at, seen := places[text]; seen {
 				kept[at].count++
@@ -84,6 +84,11 @@ var ranks = map[kind]int{
 
 func (q *Query) unpack(parts map[string][]byte) [][]shippedRow {
 	received := make([][]shippedRow, len(q.scans))
+	type scanRow struct {
+		scan int
+		text string
+	}
+	seen := map[scanRow]bool{}
 	for _, node := range slices.Sorted(maps.Keys(parts)) {
 		decoded, _ := catalog.DecodeValue(parts[node], catalog.Msgpack) // then there are no scans
 		scans, _ := decoded.(list)
@@ -92,6 +97,13 @@ func (q *Query) unpack(parts map[string][]byte) [][]shippedRow {
 			for _, packed := range asList(scans[i]) {
 				r, ok := q.scans[i].unpack(asList(packed))
 				r.node, wellFormed = node, wellFormed && ok
+				if ok && q.scans[i].ignoresRepeats() { // most nodes give the same rows
+					key := scanRow{i, jsonText(r.values)}
+					if seen[key] {
+						continue
+					}
+					seen[key] = true
+				}
 				received[i] = append(received[i], r)
 			}
 		}

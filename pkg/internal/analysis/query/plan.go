@@ -54,6 +54,9 @@ func (s *selection) isPlain() bool {
 	return s.residue == nil && !s.aggregates && s.limit == 0 && s.offset == 0
 }
 
+// ignoresRepeats reports whether a row that stands twice gives the same answer as once.
+func (s *selection) ignoresRepeats() bool { return s.isSet && !s.aggregates && s.limit+s.offset == 0 }
+
 func (s *selection) ship(f *field) term {
 	at := slices.IndexFunc(s.shipped, func(other *field) bool { return other.text == f.text })
 	if at < 0 {

@@ -2,6 +2,8 @@ package query
 
 import (
 	"hash/maphash"
+	"strconv"
+	"strings"
 	"sync"
 
 	"troupe/pkg/internal/analysis/packed"
@@ -12,14 +14,17 @@ import (
 // comparison with a value that holds one is false, so that no condition can probe it.
 //
 // To learn which values those are costs a second compile. But a comparison that is false
-// of the true value needs no such knowledge, and nor does a value that another node has shown to be public.
+// of the true value needs no such knowledge, and nor does a value that another node has shown to be public,
+// as it is or with that node's name in the place of this one's. It can be worked out without this node's secrets.
 type Veil struct {
 	// IsSecret, if set, reports whether a parameter is a secret by its place, as a user's password is.
 	IsSecret func(r *packed.Resource, parameter string) bool
 	// Masked, if set, returns the node's Catalog and Stored, in their order, with their secrets masked.
 	// It is called once at most.
 	Masked func() (catalog, stored *packed.Catalog, err error)
-	Public *PublicValues
+	// HoldsKnown reports whether a text holds one of the node's Sensitive values. It is set if Masked is.
+	HoldsKnown func(text string) bool
+	Public     *PublicValues
 
 	catalog, stored *packed.Catalog
 }
@@ -100,16 +105,30 @@ func isPublic(f *field, r row) bool {
 	if owner == nil {
 		return true
 	}
-	value, public := f.of(owner), owner.node.Veil.Public
-	fingerprint := maphash.Comparable(publicSeed, [3]string{owner.Type, f.text, identity(value)})
-	if isAbsent(value) && (f.path == nil || isAbsent(f.top(owner))) || public.has(fingerprint) {
+	value, veil := f.of(owner), owner.node.Veil
+	if isAbsent(value) && (f.path == nil || isAbsent(f.top(owner))) {
+		return true
+	}
+	exact := identity(value)
+	asItIs := maphash.Comparable(publicSeed, [3]string{owner.Type, f.text, exact})
+	if plain, _ := asText(value); !veil.HoldsKnown(plain) && (veil.Public.has(asItIs) || veil.Public.has(owner.nameless(f, exact))) {
 		return true
 	}
 	if compare(value, f.of(owner.masked())) != 0 {
 		return false
 	}
-	public.add(fingerprint)
+	veil.Public.add(asItIs)
+	veil.Public.add(owner.nameless(f, exact))
 	return true
+}
+
+// nameless is a fingerprint of a field's JSON that one declaration gives on all nodes, if only their names make it differ.
+func (r *resource) nameless(f *field, text string) uint64 {
+	certname := r.node.Certname
+	hostname, _, _ := strings.Cut(certname, ".")
+	// JSON holds no control character, so nothing else reads as a name.
+	text = strings.ReplaceAll(strings.ReplaceAll(text, certname, "\x00"), hostname, "\x01")
+	return maphash.Comparable(publicSeed, [5]string{r.Type, f.text, text, r.File, strconv.Itoa(int(r.Line))})
 }
 
 // shown is the value that an answer may hold.
