@@ -3,6 +3,7 @@ package job
 import (
 	"bytes"
 	"context"
+	"hash/maphash"
 	"strings"
 
 	"troupe/pkg/internal/diag"
@@ -15,6 +16,11 @@ func (j *Job) shareDecoys(ctx context.Context) {
 		share := &j.Outcome.Shares[i]
 		if len(share.Parts) == 0 && !share.ExportsAny(j.Spec.Site.Decoys) {
 			share.Owe()
+			continue
+		}
+		// Most nodes give the same in each round.
+		given := statement{spec: maphash.String(specSeed, j.Spec.Site.ID), text: share.Fingerprint(specSeed)}
+		if _, isPublic := j.executor.shown.Get(given); isPublic {
 			continue
 		}
 		second := j.secondRun(func(second *Job) error {
@@ -37,6 +43,9 @@ func (j *Job) shareDecoys(ctx context.Context) {
 			share.AddDecoys(typeName, decoys[typeName])
 		}
 		share.WantsDecoys = len(moved)+len(share.DecoyParts) > 0
+		if !share.WantsDecoys {
+			j.executor.shown.Add(given, struct{}{})
+		}
 		second.returnBuffers()
 	}
 }

@@ -1,6 +1,7 @@
 package exports
 
 import (
+	"hash/maphash"
 	"maps"
 	"slices"
 
@@ -30,6 +31,23 @@ func (s *Share) Owe() {
 	for _, typeName := range slices.Collect(maps.Keys(s.Exports)) {
 		s.AddDecoys(typeName, nil)
 	}
+}
+
+// Fingerprint stands for all that a share gives to other nodes.
+func (s *Share) Fingerprint(seed maphash.Seed) uint64 {
+	type given struct {
+		typeName string
+		query    int
+		content  uint64
+	}
+	sum := maphash.String(seed, s.Certname) + uint64(s.Side)
+	for typeName, resources := range s.Exports {
+		sum += maphash.Comparable(seed, given{typeName, -1, maphash.Bytes(seed, resources)})
+	}
+	for index, part := range s.Parts {
+		sum += maphash.Comparable(seed, given{"", index, maphash.Bytes(seed, part)})
+	}
+	return sum
 }
 
 // ExportsAny reports whether the share has resources of one of these types.

@@ -109,6 +109,7 @@ type Ledger struct {
 	sides  []map[string]*account // by the node's name
 	wanted []string              // see WantedDecoys
 	queries
+	crowd crowd
 }
 
 type account struct {
@@ -157,9 +158,9 @@ type Next struct {
 	Stale []string
 	// Surveyed nodes may have rows for a query that the round was the first to ask, or owe decoys that it was the first to want.
 	Surveyed []string
-	// Waiting nodes asked such a query. They become stale if it has rows.
+	// Waiting nodes asked such a query, and become stale if it has rows. Or they are stale, and put off until a few others have settled.
 	Waiting []string
-	// Discovering says that the round asked a new query, was the survey for one, or wanted more decoys.
+	// Discovering says that the round asked a new query, was the survey for one, wanted more decoys, or puts nodes off.
 	Discovering bool
 }
 
@@ -170,7 +171,7 @@ func (l *Ledger) Close(round Round) Next {
 	wasSurveyed := l.surveyed
 	l.surveyed = len(l.texts)
 	fresh := l.addQueries(round)
-	stale, surveyed, waiting := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	causes, surveyed, waiting := map[string][]cause{}, map[string]bool{}, map[string]bool{}
 	changed := make([]changes, len(l.sides))
 	for side, accounts := range l.sides {
 		changed[side] = changes{byType: map[string]*changers{}, answers: map[int]bool{}}
@@ -191,17 +192,21 @@ func (l *Ledger) Close(round Round) Next {
 	}
 	for side, accounts := range l.sides {
 		for name, a := range accounts {
-			isStale, waits := l.answersChanged(a, &changed[side], wasSurveyed)
-			if isStale || changed[side].concern(a) {
-				stale[name] = true
-			} else if waits {
+			answers, waits := l.answersChanged(a, &changed[side], wasSurveyed)
+			for _, subject := range slices.Concat(answers, changed[side].concerning(a)) {
+				causes[name] = append(causes[name], cause{side, subject})
+			}
+			if waits {
 				waiting[name] = true
 			}
 		}
 	}
 	owing := l.callInDecoys(surveyed)
+	stale := l.due(causes, surveyed)
+	maps.Copy(waiting, l.crowd.putOff)
+	maps.DeleteFunc(waiting, func(name string, _ bool) bool { return stale[name] })
 	sorted := func(set map[string]bool) []string { return slices.Sorted(maps.Keys(set)) }
-	return Next{sorted(stale), sorted(surveyed), sorted(waiting), wasSurveyed < len(l.texts) || owing}
+	return Next{sorted(stale), sorted(surveyed), sorted(waiting), wasSurveyed < len(l.texts) || owing || len(l.crowd.putOff) > 0}
 }
 
 func (l *Ledger) next(side int, name string, shares []Share) *account {
@@ -269,11 +274,14 @@ func (c *changes) note(before, after *account) {
 	}
 }
 
-func (c *changes) concern(a *account) bool {
-	return a.SawStored && c.known.besides(a.Certname) ||
-		slices.ContainsFunc(a.Collects, func(name string) bool {
-			return c.byType[name].besides(a.Certname) || c.byType[DecoysOf(name)].besides(a.Certname)
-		})
+// concerning returns the types of which a node would now collect other exports.
+func (c *changes) concerning(a *account) (typeNames []string) {
+	for _, name := range a.Collects {
+		if a.SawStored && c.known.besides(a.Certname) || c.byType[name].besides(a.Certname) || c.byType[DecoysOf(name)].besides(a.Certname) {
+			typeNames = append(typeNames, name)
+		}
+	}
+	return typeNames
 }
 
 // Doubts returns, for each node that depends on others, the sorted nodes that failed and may export what it

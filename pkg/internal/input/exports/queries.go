@@ -81,19 +81,19 @@ func (s *Share) hasDecoy(index int) bool {
 	return found
 }
 
-// answersChanged reports whether a node would now get another answer, and whether one of its queries awaits its survey.
+// answersChanged returns the queries to which a node would now get another answer, and whether one awaits its survey.
 // Unlike its exports, a node's own rows count.
-func (l *queries) answersChanged(a *account, changed *changes, wasSurveyed int) (stale, waits bool) {
+func (l *queries) answersChanged(a *account, changed *changes, wasSurveyed int) (texts []string, waits bool) {
 	for _, text := range a.Asks {
 		switch index, known := l.places[text]; {
 		case !known:
 		case index >= l.surveyed:
 			waits = true
 		case changed.answers[index], a.SawStoredRows && (index >= wasSurveyed || changed.known != nil):
-			return true, waits
+			texts = append(texts, text)
 		}
 	}
-	return false, waits
+	return texts, waits
 }
 
 // catalogQueries returns the indexes of a node's queries that facts alone do not answer.
