@@ -53,7 +53,7 @@ func checkNode(ctx context.Context, job *Job) error {
 		job.Detail = &Checked{Used: check.Use(spec.Candidates, nil, nil, compiled.Reads)}
 		return nil
 	}
-	index, err := packed.Index(compiled.Catalog)
+	index, err := compiled.index()
 	if err != nil {
 		job.Outcome.Err = diag.From(diag.Internal, err)
 		return nil

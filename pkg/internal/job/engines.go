@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"troupe/pkg/catalog"
+	"troupe/pkg/internal/analysis/packed"
 	"troupe/pkg/internal/awake"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/input/inventory"
@@ -52,6 +53,16 @@ type Compiled struct {
 	*engine.Result
 	Engine   Engine
 	Declined *diag.Error
+
+	indexed *packed.Catalog
+}
+
+// index reads the catalog once, for queries and checks alike.
+func (c *Compiled) index() (_ *packed.Catalog, err error) {
+	if c.indexed == nil {
+		c.indexed, err = packed.Index(c.Catalog)
+	}
+	return c.indexed, err
 }
 
 // Compile compiles a side with the engine that the spec asks for.
@@ -60,7 +71,14 @@ type Compiled struct {
 // result, and marks the job to be done again there, from its start.
 func (j *Job) Compile(ctx context.Context, side Side) *Compiled {
 	j.Outcome.Compiles++
-	compiled := j.compile(ctx, side)
+	watched := side
+	watched.parsed = func(node *engine.Node) {
+		if side.parsed != nil {
+			side.parsed(node)
+		}
+		side.ready = node // for its facts
+	}
+	compiled := j.compile(ctx, watched)
 	outcome, unseen := &j.Outcome, compiled.Engine == Puppet
 	outcome.UsedPlaceholders = outcome.UsedPlaceholders || compiled.Placeholders
 	outcome.UsedStubs = outcome.UsedStubs || compiled.Stubbed || unseen

@@ -74,9 +74,12 @@ func newQuerySet(texts []string, parse func(string) (*query.Query, error)) (*que
 // storedNode returns what PuppetDB would hold after a compile, or nil if the node's facts cannot be read.
 func (j *Job) storedNode(side *Side, compiled *Compiled) (node *query.Node, err error) {
 	facts := sync.OnceValue(func() catalog.Hash {
-		parsed, _, failure := inventory.Parse(&side.Node)
+		parsed := side.ready
+		if parsed == nil {
+			parsed, _, _ = inventory.Parse(&side.Node) // the compile has reported a failure
+		}
 		environment, err := j.executor.environments.get(side.Code, &side.Options)
-		if failure != nil || err != nil {
+		if parsed == nil || err != nil {
 			return nil
 		}
 		return environment.StoredFacts(parsed)
@@ -86,14 +89,14 @@ func (j *Job) storedNode(side *Side, compiled *Compiled) (node *query.Node, err 
 	case compiled.Err != nil && facts() == nil:
 		return nil, nil
 	case compiled.Err == nil && compiled.Catalog != nil:
-		node.Catalog, node.Stored, err = indexStored(compiled.Catalog, compiled.Stored)
+		node.Catalog, node.Stored, err = compiled.indexStored()
 	}
 	return node, err
 }
 
-func indexStored(whole, stored []byte) (index, storedIndex *packed.Catalog, err error) {
-	if index, err = packed.Index(whole); err == nil {
-		storedIndex, err = packed.IndexResources(stored)
+func (c *Compiled) indexStored() (index, storedIndex *packed.Catalog, err error) {
+	if index, err = c.index(); err == nil {
+		storedIndex, err = packed.IndexResources(c.Stored)
 	}
 	return index, storedIndex, err
 }
@@ -114,18 +117,22 @@ func (j *Job) answer(ctx context.Context, side *Side, compiled *Compiled, node *
 	return err
 }
 
-func (j *Job) filter(node *query.Node, veil *query.Veil) (*Answers, error) {
+func (j *Job) querySet() (*querySet, error) {
 	wanted := j.Spec.Queries
-	set, err := j.executor.site.sets.get(runQuestion{run: wanted.ID}, 0, func() (*querySet, error) {
+	return j.executor.site.sets.get(runQuestion{run: wanted.ID}, 0, func() (*querySet, error) {
 		if wanted.Rules {
 			return newQuerySet(wanted.Texts, query.ParseRule)
 		}
 		return newQuerySet(wanted.Texts, query.Parse)
 	})
+}
+
+func (j *Job) filter(node *query.Node, veil *query.Veil) (*Answers, error) {
+	set, err := j.querySet()
 	if err != nil {
 		return nil, err
 	}
-	node.Time, node.Veil = wanted.Now, veil
+	node.Time, node.Veil = j.Spec.Queries.Now, veil
 	if veil != nil {
 		veil.Public = &set.public
 	}

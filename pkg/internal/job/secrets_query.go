@@ -13,7 +13,7 @@ import (
 // masked returns the resources of a compile's Catalog and Stored, in their order, with redact.Mask for
 // all that depends on a secret, and for each Sensitive value. It costs another compile.
 func (j *Job) masked(ctx context.Context, side *Side, compiled *Compiled) (whole, stored *packed.Catalog, err error) {
-	if whole, stored, err = indexStored(compiled.Catalog, compiled.Stored); err != nil {
+	if whole, stored, err = compiled.indexStored(); err != nil {
 		return nil, nil, err
 	}
 	j.hasMasked = true

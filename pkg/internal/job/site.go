@@ -193,8 +193,13 @@ func (j *Job) joinSite(side *Side, index int) {
 		side.fleet = &fleetHost{Host: side.Run.Host, job: j, side: index}
 		side.Run.Host, side.Run.Store = side.fleet, engine.StoreExports
 	}
-	if j.Spec.Queries != nil || side.fleet != nil && site.Share && site.Queries > 0 {
+	if side.fleet != nil && site.Share && site.Queries > 0 {
 		side.Run.Store = engine.StoreAltered
+	} else if j.Spec.Queries != nil {
+		side.Run.Store = engine.StoreAltered
+		if set, err := j.querySet(); err == nil { // filter reports it
+			side.Run.StoreOnly = set.Parameters
+		}
 	}
 }
 

@@ -115,6 +115,7 @@ func (p *planner) compound(e *entity, operator string, subject list, value any) 
 		condition := list{"and", list{"=", "name", subject[1]}, list{operator, "value", value}}
 		return p.subquery(e, list{"certname"}, list{"extract", "certname", list{"select_facts", condition}})
 	case what == "parameter" && e == resources && (operator == "=" || operator == "~"):
+		p.readsAllParameters = true
 		return onParameter(operator, textOf(subject[1], "a parameter"), serialized(value))
 	}
 	malformed(list{operator, subject, value})

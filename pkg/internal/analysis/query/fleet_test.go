@@ -40,7 +40,7 @@ func (e *exporter) Exports(_ context.Context, typeName, _ string) (*host.ExportL
 }
 
 // compileFleet makes the nodes of the recording, in its order.
-func compileFleet(store engine.Storing) (fleet []*query.Node) {
+func compileFleet(store engine.Storing, only ...string) (fleet []*query.Node) {
 	const code = "/environments/production"
 	files := must(snapshot.New(snapshot.Mount{Path: code, FS: fstest.MapFS{"manifests/site.pp": {Data: must(os.ReadFile("testdata/site.pp"))}}}))
 	environment := must(engine.Open(files, engine.Options{Code: code, Puppet: "7"}, engine.Extensions{}, source.NewCache(1<<20)))
@@ -52,7 +52,7 @@ func compileFleet(store engine.Storing) (fleet []*query.Node) {
 		if failure != nil {
 			panic(failure)
 		}
-		result := environment.Compile(context.Background(), parsed, engine.Run{Host: site, StoreConfigs: true, Store: store})
+		result := environment.Compile(context.Background(), parsed, engine.Run{Host: site, StoreConfigs: true, Store: store, StoreOnly: only})
 		node := &query.Node{Certname: name, Environment: "production", Time: time.Now(), Facts: func() catalog.Hash { return environment.StoredFacts(parsed) }}
 		if fleet = append(fleet, node); result.Err != nil {
 			continue

@@ -141,6 +141,7 @@ func (given *parts) extract(tree list) {
 func (p *planner) selection(given *parts) *selection {
 	s := &selection{entity: given.entity, isSet: p.nested > 0}
 	p.ReadsCatalogs = p.ReadsCatalogs || s.entity == resources || s.entity == edges
+	p.readsAllParameters = p.readsAllParameters || s.entity == edges
 	if given.condition != nil {
 		p.where(s, given.condition)
 	}
@@ -176,7 +177,7 @@ func (p *planner) where(s *selection, condition list) {
 		default:
 			s.residue = append(s.residue, c)
 			for _, name := range c.columns {
-				s.ship(s.entity.field(name))
+				s.ship(p.reading(s.entity.field(name)))
 			}
 			for _, inner := range c.subqueries {
 				p.scan(inner)
@@ -198,9 +199,19 @@ func conjuncts(condition any, depth int) (all list) {
 
 // field also notes what the query needs.
 func (p *planner) field(e *entity, given any) *field {
-	f := e.field(given)
+	f := p.reading(e.field(given))
 	p.ReadsCatalogs = p.ReadsCatalogs || strings.HasPrefix(f.name, "catalog_")
 	p.ReadsReports = p.ReadsReports || slices.Contains(reportColumns, f.column)
+	return f
+}
+
+// reading notes which parameters a field rests on.
+func (p *planner) reading(f *field) *field {
+	if f.name == "parameters" && f.path != nil {
+		p.parameters = append(p.parameters, f.path[0].key)
+	} else if f.name == "parameters" || f.name == "resource" {
+		p.readsAllParameters = true
+	}
 	return f
 }
 
@@ -251,7 +262,7 @@ func (p *planner) project(s *selection, given *parts) {
 	}
 	for _, name := range implied {
 		if !slices.ContainsFunc(s.outputs, func(o output) bool { return o.name == name }) {
-			add(output{term: s.ship(s.entity.field(name)), source: name})
+			add(output{term: s.ship(p.reading(s.entity.field(name))), source: name})
 		}
 	}
 }

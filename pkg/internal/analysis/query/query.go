@@ -33,6 +33,9 @@ type Query struct {
 	// ReadsReports says that it names a column that only the agents' runs fill.
 	ReadsReports bool
 
+	parameters         []string // that it names
+	readsAllParameters bool
+
 	// scans are the selections for which each node gives rows. The last is the query's own.
 	scans []*selection
 	// sketched holds, for each scan, those of its needs that a Sketch can rule out.

@@ -95,6 +95,29 @@ func TestWhatIsNotAlteredNeedsNoStoring(t *testing.T) {
 	}
 }
 
+func TestParametersThatAreNotReadNeedNoStoring(t *testing.T) {
+	queries, texts := validQueries(t)
+	all, byNames := compileFleet(engine.StoreAll), map[string][]*query.Node{}
+	for i, q := range queries {
+		names := query.NewSet(queries[i : i+1]).Parameters
+		if names == nil || !q.ReadsCatalogs {
+			continue
+		}
+		key := strings.Join(names, " ")
+		if byNames[key] == nil {
+			byNames[key] = compileFleet(engine.StoreAltered, names...)
+		}
+		got, failure := answer(q, byNames[key])
+		want, err := answer(q, all)
+		if (failure == nil) != (err == nil) || err == nil && !bytes.Equal(ofTheMoment.ReplaceAll(got.JSON(), nil), ofTheMoment.ReplaceAll(want.JSON(), nil)) {
+			t.Errorf("%s reads more than %q", texts[i], names)
+		}
+	}
+	if a, b := len(byNames[""][2].Stored.Resources), len(compileFleet(engine.StoreAltered)[2].Stored.Resources); a >= b {
+		t.Errorf("%d resources are stored for no parameter, and %d for all", a, b)
+	}
+}
+
 // Neither a set's index nor a sketch may rule out a query that has rows.
 func TestShortcutsLoseNoRows(t *testing.T) {
 	queries, texts := validQueries(t)

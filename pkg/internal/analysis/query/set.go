@@ -32,6 +32,9 @@ func equalTo(e *entity, f *field, value any) []need {
 // Set is queries that are put to every node. Where each node of a fleet has a query of its own, running
 // them all on each would be quadratic. So a node's values say which few of them it may have rows for.
 type Set struct {
+	// Parameters are the only ones that the queries read, or nil if they may read any.
+	Parameters []string
+
 	queries []*Query
 	always  []int
 	probes  map[probeName]*probe
@@ -62,6 +65,7 @@ func NewSet(queries []*Query) *Set {
 		text string
 	}
 	set, uses := &Set{queries: queries, probes: map[probeName]*probe{}}, map[keyName]int{}
+	set.Parameters = parametersOf(queries)
 	for _, q := range queries {
 		for _, s := range q.scans {
 			for _, k := range slices.Concat(s.needs()...) {
@@ -85,6 +89,18 @@ func NewSet(queries []*Query) *Set {
 		}
 	}
 	return set
+}
+
+func parametersOf(queries []*Query) []string {
+	names := []string{}
+	for _, q := range queries {
+		if q.readsAllParameters {
+			return nil
+		}
+		names = append(names, q.parameters...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (s *selection) needs() (all []need) {

@@ -88,3 +88,25 @@ func TestDecoysAreOwedUntilACollectorWantsThem(t *testing.T) {
 		t.Errorf("once they are paid: %s", got)
 	}
 }
+
+func TestACrowdWaitsForTheFew(t *testing.T) {
+	// All collect keys. The monitor compiles only once it has checks, and then exports its own key.
+	compile := func(name string, ledger *Ledger) Share {
+		share := Share{Certname: name, Collects: []string{"Key"}, Exports: map[string][]byte{"Key": []byte(name), "Check": []byte(name)}}
+		if name == "monitor" {
+			share.Collects, share.Failed = []string{"Key", "Check"}, len(ledger.Offer(0, "Check").ByNode) == 0
+		}
+		return share
+	}
+	var rounds []string
+	for ledger, due := NewLedger(1), []string{"a", "b", "c", "monitor"}; len(due) > 0; {
+		round := Round{}
+		for _, name := range due {
+			round[name] = []Share{compile(name, ledger)}
+		}
+		rounds, due = append(rounds, fmt.Sprint(due)), ledger.Close(round).Stale
+	}
+	if got, want := fmt.Sprint(rounds), "[[a b c monitor] [monitor] [a b c]]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

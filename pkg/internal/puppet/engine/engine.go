@@ -85,6 +85,7 @@ type Run struct {
 	Sieve         *source.Sieve    // unless nil, Result.Reads holds only what it wants
 	StoreConfigs  bool             // collect exports through Host, whatever the setting says
 	Store         Storing          // fill Result.Stored
+	StoreOnly     []string         // unless nil, the parameters that count for StoreAltered
 	Relationships bool             // fill Result.Relationships
 	Explain       string           // a Hiera key whose lookup Result.Explanation is to show
 	Buffer        []byte           // if set, Result.Catalog is appended to Buffer[:0]

@@ -138,7 +138,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	outcome := shared.program.Compile(prepared, eval.Run{
 		Started: started, Gaps: gaps, MissingKey: missingKey,
 		Budget: budget.New(ctx), Host: watched, Files: files, Secrets: run.Secrets, Phases: run.Observer, Steps: steps,
-		NoteAbsent: true, Buffer: run.Buffer, StoreConfigs: run.StoreConfigs, Store: run.Store, Relationships: run.Relationships,
+		NoteAbsent: true, Buffer: run.Buffer, StoreConfigs: run.StoreConfigs, Store: run.Store, StoreOnly: run.StoreOnly, Relationships: run.Relationships,
 		Header: func(c function.Compile, scope function.Scope) eval.Header {
 			if explained != nil && len(explained()) == 0 {
 				hiera.Explain(c, scope, run.Explain)

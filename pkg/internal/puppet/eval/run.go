@@ -35,6 +35,7 @@ type Run struct {
 	StoreConfigs  bool // whatever the setting says
 	Relationships bool // fill Outcome.Relationships
 	Store         Storing
+	StoreOnly     []string            // unless nil, the parameters that count for StoreAltered
 	Gaps          function.Gaps       // or nil
 	MissingKey    function.MissingKey // or nil
 	// Started, if set, is called before any code runs.
@@ -100,7 +101,7 @@ func (p *Program) Compile(node *Node, run Run) (outcome Outcome) {
 	phase("finish", c.finish)
 	phase("encode", func() { outcome = c.encode(run.Header(c, c.nodeScope), run.Buffer) })
 	if run.Store != StoreNothing {
-		outcome.Stored = c.encodeStored(run.Store)
+		outcome.Stored = c.encodeStored(run.Store, run.StoreOnly)
 	}
 	if run.Relationships {
 		outcome.Relationships = c.listRelationships()

@@ -30,10 +30,14 @@ const (
 )
 
 // encodeStored returns a msgpack array of resources, or nil for none.
-func (c *compile) encodeStored(which Storing) []byte {
+func (c *compile) encodeStored(which Storing, only []string) []byte {
+	alters := mayAlter
+	if only != nil && !slices.Contains(only, aliasAttr.String()) { // which other parameters add to
+		alters = mayAlterAny(only)
+	}
 	var chosen []*resource
 	for _, r := range c.resources {
-		if r.exported || !r.virtual && (which == StoreAll || which == StoreAltered && mayAlter(r)) {
+		if r.exported || !r.virtual && (which == StoreAll || which == StoreAltered && alters(r)) {
 			chosen = append(chosen, r)
 		}
 	}
@@ -52,14 +56,27 @@ func mayAlter(r *resource) bool {
 	}
 	for i := range r.params {
 		p := &r.params[i]
-		if p.name == aliasAttr || (p.name == nameAttr || p.name == r.kind.namevar) && !value.Same(p.value, value.String(r.title)) || !survivesStoring(p.value, 0) {
-			return true
-		}
-		if array, ok := p.value.(*value.Array); ok && slices.Contains(unordered, p.name.String()) && len(value.Flatten(array.Items)) > 1 {
+		if p.name == aliasAttr || (p.name == nameAttr || p.name == r.kind.namevar) && !value.Same(p.value, value.String(r.title)) || p.mayAlter() {
 			return true
 		}
 	}
 	return false
+}
+
+// mayAlterAny is mayAlter for some parameters alone.
+func mayAlterAny(names []string) func(*resource) bool {
+	attrs := make([]attr, len(names))
+	for i, name := range names {
+		attrs[i] = newAttr(name)
+	}
+	return func(r *resource) bool {
+		return slices.ContainsFunc(r.params, func(p param) bool { return slices.Contains(attrs, p.name) && p.mayAlter() })
+	}
+}
+
+func (p *param) mayAlter() bool {
+	array, isArray := p.value.(*value.Array)
+	return !survivesStoring(p.value, 0) || isArray && slices.Contains(unordered, p.name.String()) && len(value.Flatten(array.Items)) > 1
 }
 
 func survivesStoring(v value.Value, depth int) bool {
