@@ -1,6 +1,6 @@
-# docker build --target dispatcher -t troupe-dispatcher:0.1.0 .
-# docker build --target worker -t troupe-worker:0.1.0 .
-# docker build --target worker-puppet -t troupe-worker-puppet:0.1.0 .
+# docker build --target dispatcher -t troupe-dispatcher:0.2.0 .
+# docker build --target worker -t troupe-worker:0.2.0 .
+# docker build --target worker-puppet -t troupe-worker-puppet:0.2.0 .
 
 FROM --platform=$BUILDPLATFORM golang:1.26-trixie AS build
 WORKDIR /src

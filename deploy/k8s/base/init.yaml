@@ -22,7 +22,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: init
-          image: troupe-dispatcher:0.1.0
+          image: troupe-dispatcher:0.2.0
           command: [/usr/local/bin/dispatcher]
           args:
             - init

@@ -24,7 +24,7 @@ spec:
         fsGroup: 65532
       containers:
         - name: dispatcher
-          image: troupe-dispatcher:0.1.0
+          image: troupe-dispatcher:0.2.0
           command: [/usr/local/bin/dispatcher]
           args:
             - compile

@@ -1,6 +1,6 @@
 - {op: replace, path: /spec/selector/matchLabels/app.kubernetes.io~1name, value: troupe-worker-puppet}
 - {op: replace, path: /spec/template/metadata/labels/app.kubernetes.io~1name, value: troupe-worker-puppet}
-- {op: replace, path: /spec/template/spec/containers/0/image, value: "troupe-worker-puppet:0.1.0"}
+- {op: replace, path: /spec/template/spec/containers/0/image, value: "troupe-worker-puppet:0.2.0"}
 - {op: replace, path: /spec/template/spec/containers/0/args/0, value: "--nats=tls://nats.troupe:4222"}
 - {op: add, path: /spec/template/spec/containers/0/args/-, value: --puppet-only}
 - {op: add, path: /spec/template/spec/containers/0/args/-, value: --puppet-jobs=4}

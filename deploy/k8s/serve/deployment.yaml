@@ -28,7 +28,7 @@ spec:
         fsGroupChangePolicy: OnRootMismatch
       containers:
         - name: serve
-          image: troupe-dispatcher:0.1.0
+          image: troupe-dispatcher:0.2.0
           command: [/usr/local/bin/dispatcher]
           args:
             - serve

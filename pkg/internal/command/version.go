@@ -11,7 +11,7 @@ import (
 )
 
 // release may be set by the linker: -X troupe/pkg/internal/command.release=1.2.3.
-var release = "0.1.0"
+var release = "0.2.0"
 
 // puppetVersions are the releases whose behaviour the dialects follow, the default first.
 var puppetVersions = []string{"8.11.0", "7.23.0", "8.28.1", "9.0.0-beta2"}

@@ -26,7 +26,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: worker
-          image: troupe-worker:0.1.0
+          image: troupe-worker:0.2.0
           command: [/usr/local/bin/worker]
           args:
             - --nats=tls://nats:4222
