@@ -85,7 +85,7 @@ func TestReadingNumbers(t *testing.T) {
 
 func TestSprintf(t *testing.T) {
 	args := map[string]Scalar{
-		"0": IntegerArg(0), "97": IntegerArg(97), "-1": IntegerArg(-1), "-256": IntegerArg(-256), "-123": IntegerArg(-123),
+		"0": integerArg(0), "97": integerArg(97), "-1": integerArg(-1), "-256": integerArg(-256), "-123": integerArg(-123),
 		"2**70": {Kind: KindInteger, Integer: new(big.Int).Lsh(big.NewInt(1), 70)}, "2.5": FloatArg(2.5), "-0.000012345": FloatArg(-0.000012345),
 		"1e20": FloatArg(1e20), "-1/0.0": FloatArg(math.Inf(-1)), `"é"`: StringArg("é"), `"0x1f"`: StringArg("0x1f"),
 	}
@@ -109,3 +109,5 @@ func TestSprintf(t *testing.T) {
 		return text
 	})
 }
+
+func integerArg(i int64) Scalar { return Scalar{Kind: KindInteger, Integer: big.NewInt(i)} }

@@ -40,9 +40,6 @@ type Scalar struct {
 	Text    string // the string; for KindOther and KindHash, the class, or "nil"
 }
 
-// IntegerArg returns i as an argument.
-func IntegerArg(i int64) Scalar { return Scalar{Kind: KindInteger, Integer: big.NewInt(i)} }
-
 // FloatArg returns f as an argument.
 func FloatArg(f float64) Scalar { return Scalar{Kind: KindFloat, Float: f} }
 

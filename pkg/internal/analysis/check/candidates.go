@@ -11,6 +11,7 @@ import (
 	"troupe/pkg/internal/puppet/loader"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
 	"troupe/pkg/internal/yaml"
 )
@@ -140,9 +141,9 @@ func (v *surveyor) manifest(name string) {
 	for _, definition := range file.Definitions {
 		switch d := definition.(type) {
 		case *syntax.Class:
-			v.add(Candidate{Kind: Class, Name: capitalize(strings.TrimPrefix(d.Name, "::")), File: name, Line: file.Line(d.Pos)}, v.unlessMain(text))
+			v.add(Candidate{Kind: Class, Name: value.Capitalize(strings.TrimPrefix(d.Name, "::")), File: name, Line: file.Line(d.Pos)}, v.unlessMain(text))
 		case *syntax.Define:
-			v.add(Candidate{Kind: DefinedType, Name: capitalize(strings.TrimPrefix(d.Name, "::")), File: name, Line: file.Line(d.Pos)}, v.unlessMain(text))
+			v.add(Candidate{Kind: DefinedType, Name: value.Capitalize(strings.TrimPrefix(d.Name, "::")), File: name, Line: file.Line(d.Pos)}, v.unlessMain(text))
 		}
 	}
 	if v.module == "" {

@@ -7,6 +7,7 @@ import (
 
 	"troupe/pkg/internal/analysis/packed"
 	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/value"
 )
 
 // resource is a catalog's resource with its parameters split.
@@ -214,8 +215,8 @@ func (x *index) resolve(ref string) *resource {
 	if r := x.find(key.Type, key.Title); r != nil {
 		return r
 	}
-	if key.Type = capitalize(key.Type); key.Type == "Class" && !strings.EqualFold(key.Title, "main") {
-		key.Title = capitalize(strings.TrimPrefix(key.Title, "::"))
+	if key.Type = value.Capitalize(key.Type); key.Type == "Class" && !strings.EqualFold(key.Title, "main") {
+		key.Title = value.Capitalize(strings.TrimPrefix(key.Title, "::"))
 	} else if key.Type == "Class" {
 		key.Title = "main"
 	}
@@ -241,16 +242,6 @@ func (t *table) guess(name string) *resource {
 		}
 	}
 	return t.guessed[name]
-}
-
-func capitalize(name string) string {
-	segments := strings.Split(strings.ToLower(name), "::")
-	for i, segment := range segments {
-		if segment != "" {
-			segments[i] = strings.ToUpper(segment[:1]) + segment[1:]
-		}
-	}
-	return strings.Join(segments, "::")
 }
 
 // isAbsolute takes the paths of Unix and of Windows alike.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/report"
 )
 
@@ -164,7 +165,7 @@ func (s *searchable) Find(typeName, name string) (restype.Resource, bool) {
 
 // purged judges the type that a resources resource names.
 func (c *checker) purged(r *resource) {
-	name := capitalize(r.name)
+	name := value.Capitalize(r.name)
 	if r.name != "" && !strings.Contains(r.name, standIn) && rules[name] == nil && !slices.Contains([]string{"Stage", "Whit", restype.Component}, name) &&
 		(strings.ContainsAny(name, ":/.") || c.agent.Judge(name) == nil) {
 		c.refuse(r, "it names no type of Puppet's or of a module")

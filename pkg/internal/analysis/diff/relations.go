@@ -14,7 +14,6 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
-	"strings"
 
 	"troupe/pkg/internal/analysis/check"
 	"troupe/pkg/internal/analysis/packed"
@@ -304,12 +303,9 @@ func (r *relater) verb(kind relation, then int32) string {
 
 func (r *relater) names(vertices []int32) string {
 	const shown = 5
-	var refs []string
-	for _, vertex := range vertices[:min(len(vertices), shown)] {
-		refs = append(refs, r.scrub(r.resources[vertex/2].Ref()))
+	refs := make([]string, len(vertices)) // the others are only counted
+	for i, vertex := range vertices[:min(len(vertices), shown)] {
+		refs[i] = r.scrub(r.resources[vertex/2].Ref())
 	}
-	if len(vertices) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(refs, ", "), len(vertices)-shown)
-	}
-	return strings.Join(refs, ", ")
+	return report.List(refs, shown)
 }

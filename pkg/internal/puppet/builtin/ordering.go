@@ -79,7 +79,7 @@ func sortElements(c *function.Call) value.Value {
 		order = blockOrder(c.Block)
 	}
 	items := slices.Clone(types.Elements(c.Compile.Budget(), original))
-	types.Sort(items, order)
+	rubyfmt.Sort(items, order)
 	return shapedLike(original, items)
 }
 

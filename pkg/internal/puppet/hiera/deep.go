@@ -7,9 +7,9 @@ import (
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
-	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/regex"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 // deepOptions are those of the deep_merge gem. Its releases from 1.1.1 to 1.2.2 differ only in options that we decline.
@@ -185,7 +185,7 @@ func (m *deepMerger) mergeArray(source *value.Array, dest value.Value) value.Val
 		items = union(into.Items, source.Items)
 	}
 	if m.sortArrays {
-		types.Sort(items, rubyOrder)
+		rubyfmt.Sort(items, rubyOrder)
 	}
 	return value.NewArray(items...)
 }

@@ -9,6 +9,7 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 // format is a parsed directive of String.new, such as "%#10.2f".
@@ -124,7 +125,7 @@ func (m formatMap) overriddenBy(higher formatMap) formatMap {
 			merged = append(merged, high)
 		}
 	}
-	Sort(merged, func(a, b formatRule) int { return compareSpecificity(a.applies, b.applies) })
+	rubyfmt.Sort(merged, func(a, b formatRule) int { return compareSpecificity(a.applies, b.applies) })
 	return merged
 }
 
@@ -140,29 +141,6 @@ func compareSpecificity(a, b *dataType) int {
 		return strings.Compare(a.String(), b.String())
 	}
 	return rankA - rankB
-}
-
-// Sort is the merge sort that Ruby gets from glibc. It asks the same questions
-// in the same order, so it agrees with Ruby even when compare is no true order.
-func Sort[T any](items []T, compare func(a, b T) int) {
-	mergeSort(items, make([]T, len(items)/2), compare)
-}
-
-func mergeSort[T any](items, spare []T, compare func(a, b T) int) {
-	if len(items) < 2 {
-		return
-	}
-	left, right := items[:len(items)/2], items[len(items)/2:]
-	mergeSort(left, spare, compare)
-	mergeSort(right, spare, compare)
-	left = spare[:copy(spare, left)]
-	for at := 0; len(left) > 0; at++ {
-		if len(right) == 0 || compare(left[0], right[0]) <= 0 {
-			items[at], left = left[0], left[1:]
-		} else {
-			items[at], right = right[0], right[1:]
-		}
-	}
 }
 
 func (m formatMap) choose(v value.Value) format {

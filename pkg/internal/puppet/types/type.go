@@ -170,11 +170,9 @@ var (
 
 // The types that other packages most often need.
 var (
-	Any         value.Type = anyType
-	Data        value.Type = dataAlias
-	RichData    value.Type = richData
-	RichDataKey value.Type = richDataKey
-	Iterable    value.Type = bare[kIterable]
+	Any      value.Type = anyType
+	Data     value.Type = dataAlias
+	RichData value.Type = richData
 )
 
 // collectionAlias returns the alias for the leaves, and for hashes and arrays of them at any depth.

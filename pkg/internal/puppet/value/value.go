@@ -70,7 +70,6 @@ type Iterator struct {
 	Element   Type // nil when unknown
 	Each      func(yield func(Value) bool)
 	HashStyle bool // the elements are the [key, value] pairs of a hash
-	Unbounded bool
 	Depth     int  // how deeply what it goes through nests: see types.Depth
 	Stepping  bool // it stops at break() by itself, whatever function goes through it
 }

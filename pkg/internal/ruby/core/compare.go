@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 func init() {
@@ -135,37 +136,12 @@ func comparator(c Call) func(a, b Value) int {
 	}
 }
 
-// mergeSort is stable, and compares the same pairs in the same order as the C
-// library's sort that Ruby uses, so that even an inconsistent block gives Ruby's result.
-func mergeSort[T any](list []T, compare func(a, b T) int) {
-	if len(list) > 1 {
-		mergeHalves(list, make([]T, len(list)/2), compare)
-	}
-}
-
-func mergeHalves[T any](list, scratch []T, compare func(a, b T) int) {
-	half := len(list) / 2
-	if half == 0 {
-		return
-	}
-	mergeHalves(list[:half], scratch, compare)
-	mergeHalves(list[half:], scratch, compare)
-	left, right := append(scratch[:0], list[:half]...), list[half:]
-	for at := 0; len(left) > 0; at++ {
-		if len(right) == 0 || compare(left[0], right[0]) <= 0 {
-			list[at], left = left[0], left[1:]
-		} else {
-			list[at], right = right[0], right[1:]
-		}
-	}
-}
-
 // A ranked element carries the key that it is ordered by.
 type ranked struct{ element, key Value }
 
 func sorted(c Call) []Value {
 	list := collect(c)
-	mergeSort(list, comparator(c))
+	rubyfmt.Sort(list, comparator(c))
 	return list
 }
 
@@ -175,7 +151,7 @@ func sortedBy(c Call) []Value {
 		c.Budget.GrowCollection(len(ranking), 2)
 		ranking = append(ranking, ranked{element, c.Yield(element)})
 	}
-	mergeSort(ranking, func(a, b ranked) int {
+	rubyfmt.Sort(ranking, func(a, b ranked) int {
 		c.Budget.Tick()
 		return Compare(c.VM, a.key, b.key)
 	})
@@ -243,7 +219,7 @@ func extremes(c Call, count, direction int, rank func(Value) ranked, compare fun
 		quickselect(kept, count, before)
 		kept = kept[:count]
 	}
-	mergeSort(kept, func(a, b ranked) int { return compare(a.key, b.key) })
+	rubyfmt.Sort(kept, func(a, b ranked) int { return compare(a.key, b.key) })
 	if direction == greatest {
 		slices.Reverse(kept)
 	}

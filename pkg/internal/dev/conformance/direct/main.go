@@ -23,6 +23,7 @@ import (
 
 	"troupe/pkg/internal/dev/conformance"
 	"troupe/pkg/internal/input/inventory"
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/report/render"
 	"troupe/pkg/internal/source"
@@ -60,15 +61,10 @@ func main() {
 	}
 }
 
-func absolute(path string) string {
-	path, _ = filepath.Abs(path)
-	return path
-}
-
 func run() error {
-	fleet := conformance.Fleet{NoReuse: *noReuse, Code: absolute(*code), Facts: *facts, ENC: *enc, Puppet: *puppet, Settings: *set, Selection: *globs}
+	fleet := conformance.Fleet{NoReuse: *noReuse, Code: paths.Absolute(*code), Facts: *facts, ENC: *enc, Puppet: *puppet, Settings: *set, Selection: *globs}
 	for _, folder := range filepath.SplitList(*modules) {
-		fleet.BaseModulePath = append(fleet.BaseModulePath, absolute(folder))
+		fleet.BaseModulePath = append(fleet.BaseModulePath, paths.Absolute(folder))
 	}
 	nodes, err := load(fleet)
 	if err != nil {
