@@ -64,6 +64,12 @@ func TestCodeIsServedAsItWasUntilTheServerIsTold(t *testing.T) {
 	pooltest.Eventually(t, "the environment is gone", func() bool { return web.get("node/web", "").Status == 404 })
 }
 
+func TestModulesOutsideTheEnvironmentSettleToo(t *testing.T) {
+	s := newSite(t, "manifests/site.pp", "include m", "../../base/m/manifests/init.pp", "class m { notify { 'm': } }", "../../base/m/.gitkeep", "")
+	s.start("--settle", "10ms", "--basemodulepath", filepath.Join(s.dir, "base"))
+	s.equal(s.agent("web").catalog("{}").notices(), "m")
+}
+
 func TestADeploysWordIsNotGoodForTheNext(t *testing.T) {
 	s := newSite(t, release(1)...)
 	web := s.start("--settle", "1h").agent("web")

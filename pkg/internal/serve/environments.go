@@ -52,6 +52,7 @@ type environment struct {
 	turn     sync.Mutex
 	current  *generation // or nil, with the reason in err
 	err      error
+	places   []string // the folder, and those others that its code last named
 	nextLook time.Time
 	watch    watch
 	inDoubt  bool // see doubtful
@@ -121,15 +122,14 @@ func (e *environment) acquire() (*generation, error) {
 // is said to have ended at some moment, it takes them at once, unless the next has begun.
 func (e *environment) look(deployed time.Time) {
 	started, folder := time.Now(), e.folder(e.name)
-	places := []string{folder}
+	if len(e.places) == 0 || e.places[0] != folder {
+		e.places = []string{folder}
+	}
 	var served *frozen.Tree
 	if e.current != nil {
 		served = e.current.tree
-		if e.current.side.Options.Code == folder {
-			places = e.current.places
-		}
 	}
-	found, told := frozen.Scan(places), !deployed.IsZero()
+	found, told := frozen.Scan(e.places), !deployed.IsZero()
 	e.nextLook, e.inDoubt = time.Now().Add(max(lookEvery, lookShare*time.Since(started))), false
 	if served != nil && found.Same(served) && !told {
 		e.watch.pending = nil
@@ -155,7 +155,8 @@ func (e *environment) look(deployed time.Time) {
 			return
 		}
 		// The first scan may only have lacked the modules. Otherwise something is writing.
-		found, told = again, told && !again.SamePlaces(found)
+		told = told && !slices.Equal(again.Places, e.places)
+		found, e.places = again, again.Places
 	}
 }
 

@@ -23,9 +23,8 @@ const clockTick = 20 * time.Millisecond
 
 // A generation is an environment as it was at one moment, with its modules and Hiera's global layer. It never changes.
 type generation struct {
-	places []string // the folders and files that it is made of
-	tree   *frozen.Tree
-	side   code.Side
+	tree *frozen.Tree
+	side code.Side
 	// files is nil, with the reason in filesErr, if the code does not say where its modules are.
 	files    *fileserver.Server
 	filesErr error
@@ -67,7 +66,7 @@ func (e *environment) take(folder string, found *frozen.Tree) (_ *generation, ag
 		return nil, nil, err
 	}
 	side.Snapshot = secretThroughLinks(side.AsPrivate(copied), found)
-	g := &generation{places: places, tree: found, side: side}
+	g := &generation{tree: found, side: side}
 	g.files, g.filesErr = newFileServer(found, side)
 	g.listings, _ = lru.New[string, []byte](64) // the size is positive
 	g.users.Store(1)

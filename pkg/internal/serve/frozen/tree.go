@@ -19,7 +19,7 @@ import (
 
 // Tree is some folders and files, with what their links lead to.
 type Tree struct {
-	places []string
+	Places []string // as Scan was given them
 	roots  []root
 	// outward are the links that lead out of the places that were scanned.
 	outward []link
@@ -60,7 +60,7 @@ type stamp struct {
 
 // Scan lists the trees at some absolute paths. It reads no content.
 func Scan(places []string) *Tree {
-	s := &scanner{Tree: &Tree{places: places, empty: map[stamp]bool{}}}
+	s := &scanner{Tree: &Tree{Places: places, empty: map[stamp]bool{}}}
 	for _, place := range places {
 		real, _ := filepath.EvalSymlinks(place) // "" if it is not there
 		s.add(place, real)
@@ -171,9 +171,6 @@ func (t *Tree) Aliases(name string) []string {
 func (t *Tree) Same(other *Tree) bool {
 	return slices.EqualFunc(t.roots, other.roots, func(a, b root) bool { return a.path == b.path && a.real == b.real && a.entry.same(b.entry) })
 }
-
-// SamePlaces reports whether two scans were of the same paths.
-func (t *Tree) SamePlaces(other *Tree) bool { return slices.Equal(t.places, other.places) }
 
 // HasEmptied reports whether a file is empty that was not so in an earlier tree, which may be nil.
 func (t *Tree) HasEmptied(earlier *Tree) bool {
