@@ -31,7 +31,9 @@ func (j *Job) returnBuffers() {
 // Recycle takes back the files of a job, which nothing may use afterwards.
 func Recycle(files []proto.File) {
 	for _, file := range files {
-		recycle(file.Data)
+		if file.Name != ExportsFile { // the next catalog would outgrow its buffer
+			recycle(file.Data)
+		}
 	}
 }
 

@@ -37,7 +37,11 @@ func (j *Job) Keep(compiled *Compiled) {
 		return
 	}
 	for i, file := range j.Files {
-		text, err := catalog.AppendJSON(spareBuffer(), file.Data)
+		var buffer []byte
+		if file.Name != ExportsFile {
+			buffer = spareBuffer()
+		}
+		text, err := catalog.AppendJSON(buffer, file.Data)
 		if err != nil {
 			outcome.Err, j.Files = diag.Errorf(diag.Compile, "the catalog cannot be written as JSON: %v", err), nil
 			return

@@ -168,7 +168,10 @@ func (j *Job) runEngine(ctx context.Context, side Side) *engine.Result {
 	j.gate.enter(&side)
 	side.Run.Buffer, side.Run.Secrets = spareBuffer(), j.secrets
 	result := environment.Compile(ctx, node, side.Run)
-	j.borrowed = append(j.borrowed, result.Catalog)
+	if result.Catalog != nil {
+		side.Run.Buffer = result.Catalog
+	}
+	j.borrowed = append(j.borrowed, side.Run.Buffer)
 	result.Err = j.noteFailure(side.Code, result.Err)
 	return result
 }

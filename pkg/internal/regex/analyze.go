@@ -1,6 +1,9 @@
 package regex
 
-import "slices"
+import (
+	"slices"
+	"unicode/utf8"
+)
 
 // maxExpansion bounds the nodes of a tree once its \g calls are written out.
 const maxExpansion = 200_000
@@ -197,4 +200,22 @@ func (t *tree) literal() (string, bool) {
 		text = append(text, n.set[0].lo)
 	}
 	return string(text), true
+}
+
+// needed returns the longest ASCII text that the tree spells out, outside any group, choice or repeat.
+func (t *tree) needed() string {
+	if len(t.root.subs) != 1 {
+		return ""
+	}
+	var run, longest []byte
+	for _, n := range t.root.subs[0].subs {
+		if n.op != opSet || len(n.set) != 1 || n.set[0].lo != n.set[0].hi || n.set[0].lo >= utf8.RuneSelf {
+			run = nil
+			continue
+		}
+		if run = append(run, byte(n.set[0].lo)); len(run) > len(longest) {
+			longest = run
+		}
+	}
+	return string(longest)
 }

@@ -83,6 +83,7 @@ func printable(source string) string {
 // Escape returns an expression that matches just s, as Ruby's Regexp.escape does.
 func Escape(s string) string {
 	var out strings.Builder
+	out.Grow(len(s) + len(s)/4 + 1)
 	for i := range len(s) {
 		b := s[i]
 		if b >= '\t' && b <= '\r' {

@@ -51,6 +51,7 @@ type Regexp struct {
 	tree      *tree
 	literal   string
 	isLiteral bool
+	needed    string // every match holds it
 
 	dfa          func() *dfa
 	linear       func() *regexp.Regexp
@@ -66,15 +67,16 @@ type key struct {
 const (
 	cacheEntries    = 4096
 	maxCachedSource = 16 << 10
+	shortText       = 256
 )
 
 var cache, _ = lru.New[key, *Regexp](cacheEntries) // fails only for a size below one
 
 // Compile parses source, the text between the slashes. Its error is a
-// *diag.Error, of kind Declined for a construct that we lack. It takes a lock,
+// *diag.Error, of kind Declined for a construct that we lack. It hashes the source,
 // so callers keep the result where they can.
 func Compile(source string, flags Flags) (*Regexp, error) {
-	if known, found := cache.Get(key{source, flags}); found {
+	if known, found := cache.Peek(key{source, flags}); found { // Get would make compiles wait for each other
 		return known, nil
 	}
 	source = strings.Clone(source) // the cache must not pin the file that it came from
@@ -85,6 +87,7 @@ func Compile(source string, flags Flags) (*Regexp, error) {
 	re := &Regexp{key: key{source, flags}, tree: parsed}
 	re.collect(parsed.root)
 	re.literal, re.isLiteral = parsed.literal()
+	re.needed = parsed.needed()
 	re.dfa = sync.OnceValue(func() *dfa { return newDFA(parsed.translate(goASCIISyntax)) })
 	re.linear = linearEngine(parsed, "", "")
 	re.linearAfter = linearEngine(parsed, `\A(?s:..*?)(`, ")")
@@ -169,6 +172,10 @@ func (re *Regexp) Match(s string) bool {
 
 func (re *Regexp) quickMatch(s string) (matches, known bool) {
 	re.checkFolding(s)
+	// Most searches end here, and many an expression never needs an engine. In a long text an anchor may tell sooner.
+	if len(s) <= shortText && !strings.Contains(s, re.needed) {
+		return false, true
+	}
 	if re.backtracks || re.lastLineEnd && endsLine(s) {
 		return false, false
 	}

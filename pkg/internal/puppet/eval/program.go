@@ -66,6 +66,9 @@ type texts struct {
 	references source.Table[value.Ref, *value.Ref]
 }
 
+// builtInTexts is for the definitions that no file has, which all programs share.
+var builtInTexts = texts{store: &reuse.Store{}}
+
 func (t *texts) value(text value.String) value.Value {
 	const short = 48
 	if len(text) > short {

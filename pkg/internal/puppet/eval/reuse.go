@@ -207,7 +207,7 @@ func (s *statement) recall(f *frame) (p *passage, novel bool) {
 	if !s.known.WorthRecalling() {
 		return nil, false
 	}
-	found, novel := s.known.RecallFor(&c.program.store, c.node.Name, f.ask)
+	found, novel := s.known.Recall(&c.program.store, c.node.Name, f.ask)
 	if found == nil {
 		return nil, novel
 	}

@@ -6,7 +6,6 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/loader"
-	"troupe/pkg/internal/puppet/reuse"
 	"troupe/pkg/internal/puppet/syntax"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
@@ -56,7 +55,7 @@ var implicitVariables = []string{"module_name", "caller_module_name", "title", "
 func isImplicit(name string) bool { return slices.Contains(implicitVariables, name) }
 
 func translateDefinition(d *definition) *unit {
-	t := &translator{texts: &texts{store: &reuse.Store{}}}
+	t := &translator{texts: &builtInTexts}
 	if d.file != nil {
 		t = d.file.translator()
 	}

@@ -141,7 +141,7 @@ func (j judge) verdict(key fingerprint, r restype.Resource) *restype.Verdict {
 	visits := j.search.visits
 	tree, common := j.verdicts.Load(key)
 	if common {
-		known, novel := tree.Recall(&j.store, j.answer)
+		known, novel := tree.Recall(&j.store, "", j.answer)
 		if known != nil {
 			return known
 		}

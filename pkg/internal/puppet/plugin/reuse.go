@@ -27,7 +27,7 @@ const (
 	// An answer may have freeElements, and so many more for each value that Ruby was given. A larger
 	// one costs more to compare than to use.
 	freeElements, elementsPerValue = 400, 16
-	maxBranches                    = 256
+	maxBranches                    = 2048
 	shortText                      = 64
 )
 
@@ -142,12 +142,8 @@ func (s *session) recall(known *outcomes, in inputs) *outcome {
 	t := &s.trace
 	t.start(in)
 	t.vouching = s.compile.Recording() != nil
-	node := ""
-	if in.backend { // its options may name the node, and then all its keys come again when the node does
-		node = s.compile.NodeName()
-	}
 	defer reuse.Forgive(new(true))
-	found, novel := known.RecallFor(s.storeFor(in), node, s.follow)
+	found, novel := known.Recall(s.storeFor(in), s.compile.NodeName(), s.follow)
 	t.novel = novel
 	if !s.vm.Pristine() { // a question has loaded a file that patches it
 		return nil

@@ -61,14 +61,9 @@ type branch[Q, R any] struct {
 const maxDebt, retryEvery = 64, 32
 
 // Recall returns the result of earlier work that got the same answers, which must not be changed.
-// If there is none, novel says that an answer came for the first time. Such work is best not
-// recorded, which keeps out what is one node's own.
-func (t *Tree[Q, R]) Recall(s *Store, ask func(*Q) value.Value) (result *R, novel bool) {
-	return t.RecallFor(s, "", ask)
-}
-
-// RecallFor is Recall where an answer stays novel until it comes from a second node.
-func (t *Tree[Q, R]) RecallFor(s *Store, node string, ask func(*Q) value.Value) (result *R, novel bool) {
+// If there is none, novel says that an answer has come from no other node. Such work is best not
+// recorded, which keeps out what is one node's own. Without a node, each call counts as another's.
+func (t *Tree[Q, R]) Recall(s *Store, node string, ask func(*Q) value.Value) (result *R, novel bool) {
 	p := t.root.Load()
 	if p == nil {
 		return nil, false

@@ -205,28 +205,37 @@ func (w *Watch) replace(v value.Value, whole bool, depth int) value.Value {
 }
 
 func (w *Watch) replaceItems(array *value.Array, whole bool, depth int) *value.Array {
-	items, changed := slices.Clone(array.Items), false
-	for i, item := range items {
-		items[i] = w.replace(item, whole, depth+1)
-		changed = changed || differs(item, items[i])
+	var items []value.Value // nil until one changes
+	for i, item := range array.Items {
+		if decoy := w.replace(item, whole, depth+1); differs(item, decoy) {
+			if items == nil {
+				items = slices.Clone(array.Items)
+			}
+			items[i] = decoy
+		}
 	}
-	if !changed {
+	if items == nil {
 		return array
 	}
 	return value.NewArray(items...)
 }
 
 func (w *Watch) replaceEntries(hash *value.Hash, whole bool, depth int) *value.Hash {
-	entries, changed := slices.Clone(hash.Entries()), false
-	for i, entry := range entries {
+	var entries []value.Entry // nil until one changes
+	for i, entry := range hash.Entries() {
+		decoy := entry
 		key, isText := entry.Key.(value.String)
 		if whole && (w.shape == redact.Unlike || isText && w.shape.Key(string(key)) != string(key)) {
-			entries[i].Key = w.replace(entry.Key, whole, depth+1)
+			decoy.Key = w.replace(entry.Key, whole, depth+1)
 		}
-		entries[i].Value = w.replace(entry.Value, whole, depth+1)
-		changed = changed || differs(entry.Key, entries[i].Key) || differs(entry.Value, entries[i].Value)
+		if decoy.Value = w.replace(entry.Value, whole, depth+1); differs(entry.Key, decoy.Key) || differs(entry.Value, decoy.Value) {
+			if entries == nil {
+				entries = slices.Clone(hash.Entries())
+			}
+			entries[i] = decoy
+		}
 	}
-	if !changed {
+	if entries == nil {
 		return hash
 	}
 	replaced := value.NewHash(len(entries))

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,33 +78,47 @@ func searchWith(vm *VM, find func(*regex.Regexp, string, int) []int, re *regex.R
 	return in.record(vm, re, s, find(re, in.text, in.widen(from)))
 }
 
-// allMatches yields each match of the first argument, an expression or a plain string, with $~ set to it.
-func allMatches(c Call) iter.Seq[*matchData] {
-	return func(next func(*matchData) bool) {
-		s, in := like(str(c), text(c)), haystack{text: text(c)}
-		re, isRegexp := RegexpOf(c.Args[0])
-		if !isRegexp {
-			checkPattern(c)
-		}
-		if isRegexp {
-			in = haystackFor(re, s)
-		} else if c.Str(0) == "" {
-			re = regex.Literal("")
-			in = haystackFor(re, s)
-		} else {
-			re = regex.Literal(textArg(c, 0))
-		}
-		var last Value
+// plainText stands for the expression of any match of a plain string, and itself matches everywhere.
+var plainText = regex.Literal("")
+
+// pattern returns the expression that has matched.
+func (m *matchData) pattern() *regex.Regexp {
+	if m.re == plainText {
+		return regex.Literal(m.text[m.offsets[0]:m.offsets[1]])
+	}
+	return m.re
+}
+
+// eachMatch gives next each match in s of the first argument, an expression or a plain string, with $~ set to it.
+func eachMatch(c Call, s *String, next func(*matchData) bool) {
+	var last Value
+	report := func(in haystack, re *regex.Regexp, offsets []int) bool {
+		c.Budget.Tick()
+		found := in.record(c.VM, re, s, offsets)
+		last = c.LastMatch()
+		return next(found)
+	}
+	re, isRegexp := RegexpOf(c.Args[0])
+	part := ""
+	if !isRegexp {
+		checkPattern(c)
+		re, part = plainText, textArg(c, 0)
+	}
+	if part == "" {
+		in := haystackFor(re, s)
 		for offsets := range re.All(in.text) {
-			c.Budget.Tick()
-			found := in.record(c.VM, re, s, offsets)
-			last = c.LastMatch()
-			if !next(found) {
+			if !report(in, re, offsets) {
 				break
 			}
 		}
-		c.SetLastMatch(last) // a block may have changed it
 	}
+	for end := 0; part != ""; {
+		at := strings.Index(s.Text()[end:], part)
+		if end += at + len(part); at < 0 || !report(haystack{}, re, []int{end - len(part), end}) {
+			break
+		}
+	}
+	c.SetLastMatch(last) // a block may have changed it
 }
 
 func (m *matchData) size() int { return len(m.offsets) / 2 }
@@ -213,7 +226,7 @@ func init() {
 	def("pre_match", 0, 0, func(c Call) Value { return mat(c).part(mat(c).text[:mat(c).offsets[0]]) })
 	def("post_match", 0, 0, func(c Call) Value { return mat(c).part(mat(c).text[mat(c).offsets[1]:]) })
 	def("string", 0, 0, func(c Call) Value { return interp.Freeze(mat(c).part(mat(c).text)) })
-	def("regexp", 0, 0, func(c Call) Value { return NewRegexp(c.VM, mat(c).re) })
+	def("regexp", 0, 0, func(c Call) Value { return NewRegexp(c.VM, mat(c).pattern()) })
 	def("begin", 1, 1, func(c Call) Value { return mat(c).position(2 * existingGroup(c)) })
 	def("end", 1, 1, func(c Call) Value { return mat(c).position(2*existingGroup(c) + 1) })
 	def("offset", 1, 1, func(c Call) Value {
@@ -222,7 +235,7 @@ func init() {
 	def("== eql?", 1, 1, func(c Call) Value {
 		m := mat(c)
 		other, isMatch := interp.DataOf[*matchData](c.Args[0])
-		return Bool(isMatch && m.text == other.text && sameRegexp(m.re, other.re) && slices.Equal(m.offsets, other.offsets))
+		return Bool(isMatch && m.text == other.text && sameRegexp(m.pattern(), other.pattern()) && slices.Equal(m.offsets, other.offsets))
 	})
 	def("hash", 0, 0, func(c Call) Value { return Int(interp.HashCode(Symbol(mat(c).text))) })
 	def("inspect", 0, 0, inBuffer(inspectMatch))

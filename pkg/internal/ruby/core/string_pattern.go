@@ -48,7 +48,7 @@ func patternArg(c Call) *regex.Regexp {
 func scan(c Call) Value {
 	checkValid(str(c))
 	var list []Value
-	for found := range allMatches(c) {
+	eachMatch(c, like(str(c), text(c)), func(found *matchData) bool {
 		result := found.group(0)
 		if found.size() > 1 {
 			result = found.groups(1)
@@ -58,7 +58,8 @@ func scan(c Call) Value {
 		} else {
 			list = grow(c.VM, list, result)
 		}
-	}
+		return true
+	})
 	if c.Block != nil {
 		return c.Self
 	}
@@ -103,51 +104,61 @@ func substitute(c Call, all, inPlace bool) Value {
 		}
 		return enumeratorFor(c)
 	}
-	replacement := replacer(c)
-	original := like(str(c), text(c))
+	replacement := replacerOf(c)
+	original := *like(str(c), text(c)) // a block may change the receiver
 	out := builder{vm: c.VM, encoding: original.Encoding()}
 	copied, matched := 0, false
-	for found := range allMatches(c) {
-		out.add(like(original, found.text[copied:max(copied, found.offsets[0])]))
-		out.add(replacement(found))
+	eachMatch(c, &original, func(found *matchData) bool {
+		out.add(like(&original, found.text[copied:max(copied, found.offsets[0])]))
+		replacement.addTo(&out, c, found)
 		copied, matched = found.offsets[1], true
-		if !all {
-			break
-		}
-	}
+		return all
+	})
 	if !matched && inPlace {
 		return nil
 	}
 	if !matched {
-		return original
+		return like(&original, original.Text())
 	}
-	out.add(like(original, original.Text()[copied:]))
+	out.add(like(&original, original.Text()[copied:]))
 	if inPlace {
 		return assign(c, out.result())
 	}
 	return out.result()
 }
 
-// replacer reads the replacement of sub or gsub: a block, a hash or a template.
-func replacer(c Call) func(found *matchData) *String {
+// replacer is the replacement of sub or gsub: a hash, a template, or with neither the block.
+type replacer struct {
+	table    *Hash
+	template *String
+}
+
+func replacerOf(c Call) (r replacer) {
 	if len(c.Args) == 1 {
-		return func(found *matchData) *String { return stringOf(c.VM, c.Yield(found.group(0))) }
+		return r
 	}
 	if table, isHash := c.TryHash(c.Args[1]); isHash {
-		return func(found *matchData) *String { return stringOf(c.VM, c.Index(table, found.group(0))) }
+		return replacer{table: table}
 	}
-	template := c.ToStr(c.Args[1])
-	if !strings.Contains(template.Text(), `\`) {
-		return func(*matchData) *String { return template }
-	}
-	return func(found *matchData) *String {
+	return replacer{template: c.ToStr(c.Args[1])}
+}
+
+func (r replacer) addTo(out *builder, c Call, found *matchData) {
+	switch {
+	case r.table != nil:
+		out.add(stringOf(c.VM, c.Index(r.table, found.group(0))))
+	case r.template == nil:
+		out.add(stringOf(c.VM, c.Yield(found.group(0))))
+	case !strings.Contains(r.template.Text(), `\`):
+		out.add(r.template)
+	default:
 		var expanded string
-		failure := diag.Catch(func() { expanded = found.re.Expand(c.Budget, template.Text(), found.text, found.offsets) })
+		failure := diag.Catch(func() { expanded = found.re.Expand(c.Budget, r.template.Text(), found.text, found.offsets) })
 		if failure != nil && failure.Kind == diag.Compile {
 			badIndex("%s", failure.Message)
 		} else if failure != nil {
 			panic(failure)
 		}
-		return interp.NewEncoded(expanded, joinedEncoding(found.text, found.encoding, template))
+		out.add(interp.NewEncoded(expanded, joinedEncoding(found.text, found.encoding, r.template)))
 	}
 }

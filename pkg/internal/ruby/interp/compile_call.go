@@ -185,9 +185,19 @@ func (c *compiler) plainCall(site *callSite, recv expr, n *syntax.Call) expr {
 	return func(f *frame) Value { return site.judged(f, recv(f), evaluateAll(f, args)) }
 }
 
-// shortcut compiles hash['key'] and text == 'literal', the commonest calls in templates,
-// so that they make no string.
+// shortcut compiles hash['key'], hash[:key] and text == 'literal', the commonest calls in templates,
+// so that they make no string and no arguments.
 func (c *compiler) shortcut(site *callSite, recv expr, arg syntax.Node) expr {
+	if symbol, ok := arg.(*syntax.Sym); ok && site.name == "[]" {
+		key := Value(Symbol(symbol.Name))
+		return func(f *frame) Value {
+			self := recv(f)
+			if hash, ok := self.(*Hash); ok && hash.DefaultProc == nil {
+				return f.vm.Index(hash, key)
+			}
+			return site.binary(f, self, key)
+		}
+	}
 	literal, ok := arg.(*syntax.Str)
 	if !ok {
 		return nil

@@ -13,7 +13,7 @@ func (c *compiler) str(n *syntax.Str) expr {
 	if c.frozenStrings {
 		return constant(c.frozen(text))
 	}
-	return func(*frame) Value { return &String{text: text, enc: encoding} }
+	return func(f *frame) Value { return f.vm.newString(text, encoding) }
 }
 
 func (c *compiler) frozen(text string) *String { return Freeze(NewEncoded(text, c.encoding)) }
@@ -80,7 +80,10 @@ func (m *message) finish(f *frame, evaluated []Value) *String {
 		}
 		pieces = append(pieces, next)
 	}
-	s := &String{enc: m.encoding}
+	if len(pieces) == 1 && pieces[0].held != nil && pieces[0].held.enc == m.encoding {
+		return vm.newString(pieces[0].held.text, m.encoding)
+	}
+	s := vm.newString("", m.encoding)
 	if len(pieces) > 1 && pieces[0].held != nil && pieces[0].held.enc != ASCII {
 		s.enc = pieces[0].held.enc // Ruby starts from a copy of the first part
 	}
@@ -163,11 +166,12 @@ func (c *compiler) regexp(n *syntax.Regexp) expr {
 			options |= bit
 		}
 	}
-	source, line := c.interpolation(n.Pos, n.Parts), int32(n.Pos)
+	source, line, create := c.interpolation(n.Pos, n.Parts), int32(n.Pos), newSelector("new")
 	build := func(f *frame) Value {
 		text := source(f)
-		f.line = line
-		return Freeze(f.vm.Send(RegexpClass, "new", text, options))
+		args := f.vm.newValues(2)
+		f.line, args[0], args[1] = line, text, options
+		return Freeze(f.vm.send(RegexpClass, create, args, nil, false))
 	}
 	if slices.ContainsFunc(n.Parts, func(part syntax.Node) bool { _, ok := part.(*syntax.Str); return !ok }) {
 		if strings.Contains(n.Flags, "o") {

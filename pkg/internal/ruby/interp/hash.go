@@ -283,6 +283,14 @@ func (h *Hash) find(key Value) int {
 		return h.findString(s.text, s.enc)
 	}
 	h.load()
+	if symbol, ok := key.(Symbol); ok && h.index == nil {
+		for at := range h.entries {
+			if other, ok := h.entries[at].key.(Symbol); ok && other == symbol {
+				return at
+			}
+		}
+		return -1
+	}
 	matches := func(entry hashEntry) bool { return !entry.isRemoved() && Eql(key, entry.key) }
 	if h.index == nil {
 		return slices.IndexFunc(h.entries, matches)
