@@ -1,6 +1,6 @@
 package budget
 
-// Only the collector knows what is live, and only for the whole process. So a work is suspect when the
+// Only the garbage collector knows what is live, and only for the whole process. So a work is suspect when the
 // live heap has grown by the limit since it began. It is then stopped and done again with no other
 // beside it, and only what it holds there can fail it.
 //
@@ -34,7 +34,7 @@ var (
 	memoryLimit atomic.Int64                      // 0 means MaxMemory
 	parsing     sync.Mutex
 
-	// measuring stops each work at its next look, since the collector takes all that is made meanwhile for live.
+	// measuring stops each work at its next look, since a collection takes all that is made meanwhile for live.
 	measuring sync.Mutex
 	measured  heap // after the latest collection that was forced
 )
@@ -44,7 +44,7 @@ func LimitMemory(bytes int64) { memoryLimit.Store(bytes) }
 
 func allowedMemory() int64 { return cmp.Or(memoryLimit.Load(), MaxMemory) }
 
-// heap is the collector's figures, in bytes.
+// heap is the garbage collector's figures, in bytes.
 type heap struct {
 	live      int64 // at the latest collection
 	occupied  int64 // now, with the garbage

@@ -19,7 +19,7 @@ import (
 // inMemory is the size up to which a file is kept in memory. A larger one is copied to a temporary file without a name.
 const inMemory = 256 << 10
 
-// Content is a file's bytes. All trees share equal contents, and the collector frees those that none has.
+// Content is a file's bytes. All trees share equal contents, and the garbage collector frees those that none has.
 type Content struct {
 	Digest snapshot.Digest
 	bytes  io.ReaderAt
