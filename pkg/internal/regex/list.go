@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"troupe/pkg/internal/rubyfmt"
 	"unicode"
 	"unicode/utf8"
 )
@@ -29,7 +30,7 @@ func (l *List) Add(re *Regexp) { l.all = append(l.all, re) }
 
 // First returns the position of the first expression that matches s, or -1.
 func (l *List) First(s string) int {
-	if len(l.all) <= shortList || !isASCII(s) {
+	if len(l.all) <= shortList || !rubyfmt.IsASCII(s) {
 		return slices.IndexFunc(l.all, func(re *Regexp) bool { return re.Match(s) })
 	}
 	l.indexed.Do(l.index)

@@ -212,7 +212,7 @@ func (re *Regexp) FindLast(s string, from int) []int {
 
 // checkFolding declines a text in which Ruby may match one letter with two of the expression's, as ß with /ss/i.
 func (re *Regexp) checkFolding(s string) {
-	if !re.tree.ignoresCase || isASCII(s) {
+	if !re.tree.ignoresCase || rubyfmt.IsASCII(s) {
 		return
 	}
 	seen := map[rune]bool{}
@@ -230,16 +230,7 @@ func (re *Regexp) checkFolding(s string) {
 func endsLine(s string) bool { return strings.HasSuffix(s, "\n") }
 
 func (re *Regexp) suitsGo(s string) bool {
-	return !re.backtracks && (!re.lastLineEnd || !endsLine(s)) && (!re.boundary || isASCII(s))
-}
-
-func isASCII(s string) bool {
-	for i := range len(s) {
-		if s[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
+	return !re.backtracks && (!re.lastLineEnd || !endsLine(s)) && (!re.boundary || rubyfmt.IsASCII(s))
 }
 
 func (re *Regexp) search(in *subject, from int) []int {

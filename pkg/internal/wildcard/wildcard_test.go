@@ -17,10 +17,14 @@ func TestMatchAgreesWithARegularExpression(t *testing.T) {
 		return string(word)
 	}
 	for range 3000 {
-		glob, text := word([]rune("a/é**?")), word([]rune("aa/é\n"))
+		glob, text := word([]rune("a/é**?")), word([]rune("aa/é\n?"))
 		want := regexp.MustCompile(`(?s)\A` + strings.NewReplacer("*", ".*", "?", ".").Replace(glob) + `\z`).MatchString(text)
 		if Match(glob, text) != want {
 			t.Fatalf("Match(%q, %q) is not %v", glob, text, want)
+		}
+		want = regexp.MustCompile(`(?s)\A` + strings.NewReplacer("*", ".*", "?", `\?`).Replace(glob) + `\z`).MatchString(text)
+		if MatchStars(glob, text) != want {
+			t.Fatalf("MatchStars(%q, %q) is not %v", glob, text, want)
 		}
 	}
 }

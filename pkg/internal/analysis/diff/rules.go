@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/analysis/packed"
+	"troupe/pkg/internal/wildcard"
 )
 
 // Rule hides the changes that match all of its patterns, in which * stands for any text.
@@ -94,16 +95,5 @@ func (r Rule) names(key packed.Key, parameter string) bool {
 		matches(strings.ToLower(r.Type), strings.ToLower(key.Type))
 }
 
-func matches(pattern, text string) bool {
-	parts := strings.Split(pattern, "*")
-	if len(parts) == 1 {
-		return pattern == "" || pattern == text
-	}
-	text, ok := strings.CutPrefix(text, parts[0])
-	for _, part := range parts[1 : len(parts)-1] {
-		if ok {
-			_, text, ok = strings.Cut(text, part)
-		}
-	}
-	return ok && strings.HasSuffix(text, parts[len(parts)-1])
-}
+// matches takes a pattern that is left out for one that fits all.
+func matches(pattern, text string) bool { return pattern == "" || wildcard.MatchStars(pattern, text) }

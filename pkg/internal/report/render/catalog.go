@@ -8,12 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/wildcard"
 )
 
 // Document is a file's resources, or those of them that were selected.
@@ -48,13 +48,12 @@ func (d *Document) Select(pattern string) error {
 	if len(title) > 1 && strings.Contains(`'"`, title[:1]) && title[0] == title[len(title)-1] {
 		title = title[1 : len(title)-1]
 	}
-	glob := regexp.MustCompile(`(?s)\A` + strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(title, "")), `\*`, ".*") + `\z`)
 	isType := func(r *catalog.Resource) bool { return strings.EqualFold(r.Type, typeName) }
 	for attempt, matches := range []func(*catalog.Resource) bool{
 		func(r *catalog.Resource) bool {
 			return hasTitle && isType(r) && (r.Title == title || r.Type == "Class" && strings.EqualFold(r.Title, title))
 		},
-		func(r *catalog.Resource) bool { return isType(r) && (!hasTitle || glob.MatchString(r.Title)) },
+		func(r *catalog.Resource) bool { return isType(r) && (!hasTitle || wildcard.MatchStars(title, r.Title)) },
 		func(r *catalog.Resource) bool { return r.Title == pattern },
 	} {
 		if d.selected = filter(d.all, matches); len(d.selected) > 0 {

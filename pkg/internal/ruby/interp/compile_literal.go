@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"troupe/pkg/internal/ruby/syntax"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 func (c *compiler) str(n *syntax.Str) expr {
@@ -107,8 +108,8 @@ func (c *compiler) interpolation(line syntax.Pos, nodes []syntax.Node) expr {
 
 // appendValue is s << "#{v}".
 func (vm *VM) appendValue(s *String, v Value) {
-	if other, ok := v.(*String); ok && other.enc != s.enc && !isASCII(other.text) {
-		if !isASCII(s.text) {
+	if other, ok := v.(*String); ok && other.enc != s.enc && !rubyfmt.IsASCII(other.text) {
+		if !rubyfmt.IsASCII(s.text) {
 			vm.Decline("joining strings of different encodings")
 		}
 		s.SetEncoding(other.enc)
@@ -129,7 +130,7 @@ func (vm *VM) appendText(s *String, text string) {
 func (c *compiler) emit(n *syntax.Emit) expr {
 	buffer, text, line := localVar(n.Buffer), n.Text, int32(n.Pos)
 	if n.Value == nil {
-		literal, ascii := c.frozen(text), isASCII(text)
+		literal, ascii := c.frozen(text), rubyfmt.IsASCII(text)
 		return func(f *frame) Value {
 			s, ok := buffer(f).(*String)
 			switch {

@@ -5,25 +5,18 @@ import (
 	"math"
 	"math/big"
 	"slices"
-	"unicode/utf8"
 
 	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 var hashSeed = maphash.MakeSeed()
 
 func hashText(text string) uint64 { return maphash.String(hashSeed, text) }
 
-func isASCII(text string) bool {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
+func sameString(a, b *String) bool {
+	return a.text == b.text && (a.enc == b.enc || rubyfmt.IsASCII(a.text))
 }
-
-func sameString(a, b *String) bool { return a.text == b.text && (a.enc == b.enc || isASCII(a.text)) }
 
 // Equal is Ruby's a == b, except that an object always equals itself, as it does for
 // include? and its kin. It compares numbers, strings, arrays, hashes and ranges

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 // HashOrigin is a foreign hash, whose entries are numbered in order from 0.
@@ -302,7 +303,7 @@ func (h *Hash) findString(text string, enc Encoding) int {
 	h.load()
 	matches := func(entry hashEntry) bool {
 		s, ok := entry.key.(*String)
-		return ok && s.text == text && (s.enc == enc || isASCII(text))
+		return ok && s.text == text && (s.enc == enc || rubyfmt.IsASCII(text))
 	}
 	if h.index == nil {
 		return slices.IndexFunc(h.entries, matches)
