@@ -63,12 +63,31 @@ type gitFS struct {
 	base     string
 }
 
+// withoutLinks is the quick way to most nodes. It gives nil unless the path is there, and holds no link.
+func (g *gitFS) withoutLinks(name string) *gitNode {
+	node := g.revision.root
+	for _, part := range [...]string{g.base, name} {
+		for step := range strings.SplitSeq(part, "/") {
+			if step != "." {
+				node = node.children[step]
+			}
+			if node == nil || node.mode&fs.ModeSymlink != 0 {
+				return nil
+			}
+		}
+	}
+	return node
+}
+
 // find follows links as the system would in a checkout. One that leaves the
 // repository gives the path that it leads to on the disk, and no node.
 func (g *gitFS) find(op, name string, followLast bool) (node *gitNode, outside disk, err error) {
 	fail := func(err error) (*gitNode, disk, error) { return nil, "", &fs.PathError{Op: op, Path: name, Err: err} }
 	if !fs.ValidPath(name) {
 		return fail(fs.ErrInvalid)
+	}
+	if node := g.withoutLinks(name); node != nil {
+		return node, "", nil
 	}
 	trail, rest := []*gitNode{g.revision.root}, strings.Split(path.Join(g.base, name), "/")
 	for links := 0; len(rest) > 0; {

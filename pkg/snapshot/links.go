@@ -122,7 +122,7 @@ func followFirstLink(mount Mount, inner string) (target string, linked bool) {
 	if target, linked := mount.Target(); linked {
 		return path.Join(target, inner), true
 	}
-	if !hasLinks || inner == "." {
+	if revision, inGit := mount.FS.(*gitFS); !hasLinks || inner == "." || inGit && revision.withoutLinks(inner) != nil {
 		return "", false
 	}
 	end := -1

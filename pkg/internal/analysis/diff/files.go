@@ -4,16 +4,20 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/source"
 )
 
 // ChangedFiles lists, sorted, the files that differ between the sides or that only one has.
-// It passes over the paths for which skip is true.
-func (d *Delta) ChangedFiles(skip func(name string) bool) (changed []string) {
+// It passes over the paths for which skip is true, which several goroutines ask at once.
+func (d *Delta) ChangedFiles(skip func(name string) bool) []string {
 	var roots []string
 	for _, mount := range slices.Concat(d.from.Mounts(), d.to.Mounts()) {
 		if _, isLink := mount.Target(); !isLink || d.leadsApart(mount.Path) {
@@ -21,17 +25,32 @@ func (d *Delta) ChangedFiles(skip func(name string) bool) (changed []string) {
 		}
 	}
 	roots = sortedSet(roots)
+	w := &treeWalk{Delta: d, roots: roots, skip: skip}
+	w.walkers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, root := range roots {
-		if d.shared(root) {
-			continue
+		if !d.shared(root) {
+			w.walk(root, 0)
 		}
-		passes := func(name string) bool {
-			_, isRoot := slices.BinarySearch(roots, name)
-			return name != root && isRoot || skip(name)
-		}
-		d.walk(root, 0, passes, func(name string) { changed = append(changed, name) })
 	}
-	return sortedSet(changed)
+	_ = w.walkers.Wait() // none fails
+	return sortedSet(w.changed)
+}
+
+// treeWalk is a search for changed files. No job can start before it ends, so it takes all cores.
+type treeWalk struct {
+	*Delta
+	roots   []string // each has a walk of its own
+	skip    func(name string) bool
+	walkers errgroup.Group
+
+	mu      sync.Mutex
+	changed []string
+}
+
+func (w *treeWalk) found(name string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.changed = append(w.changed, name)
 }
 
 // leadsApart reports whether both sides have a link at a path, each to another place.
@@ -45,26 +64,30 @@ const maxWalkDepth = 40
 
 // walk reports the files that differ in two trees. Of the links to folders it follows only those
 // that are modules: a module's tests often link to the module itself.
-func (d *Delta) walk(name string, depth int, skip func(string) bool, found func(name string)) {
-	if depth > maxWalkDepth || skip(name) {
+func (w *treeWalk) walk(name string, depth int) {
+	if _, isRoot := slices.BinarySearch(w.roots, name); depth > maxWalkDepth || depth > 0 && isRoot || w.skip(name) {
 		return
 	}
-	before, beforeErr := statOf(d.from.Snapshot, name)
-	after, afterErr := statOf(d.to.Snapshot, name)
+	before, beforeErr := statOf(w.from.Snapshot, name)
+	after, afterErr := statOf(w.to.Snapshot, name)
 	wasFile, isFile := before != nil && !before.IsDir(), after != nil && !after.IsDir()
-	switch {
-	case wasFile && isFile:
-		if differ, _ := d.contentsDiffer(name, name); differ {
-			found(name)
-		}
-	case wasFile || isFile || (beforeErr == nil) != (afterErr == nil):
-		found(name)
-	}
 	if wasFile && isFile {
+		if differ, _ := w.contentsDiffer(name, name); differ {
+			w.found(name)
+		}
 		return
 	}
-	for _, child := range sortedSet(append(d.from.children(name), d.to.children(name)...)) {
-		d.walk(path.Join(name, child), depth+1, skip, found)
+	if wasFile || isFile || (beforeErr == nil) != (afterErr == nil) {
+		w.found(name)
+	}
+	walkChildren := func() error {
+		for _, child := range sortedSet(append(w.from.children(name), w.to.children(name)...)) {
+			w.walk(path.Join(name, child), depth+1)
+		}
+		return nil
+	}
+	if handedOn := w.walkers.TryGo(walkChildren); !handedOn {
+		_ = walkChildren()
 	}
 }
 

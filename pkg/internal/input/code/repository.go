@@ -2,11 +2,14 @@ package code
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"troupe/pkg/internal/git"
 	"troupe/pkg/internal/paths"
@@ -64,22 +67,32 @@ func (g *repository) pathOf(inner string) string {
 	return path.Join(g.top, inner)
 }
 
+var allFiles = []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard"}
+
 // converts reports whether a checkout of the working tree's files might not give them as they are.
 func (g *repository) converts(ctx context.Context) (bool, error) {
-	all := []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard"}
-	listing, err := g.ask(ctx, all...)
-	if err != nil || listing == "" {
-		return false, err
+	var losesCR bool
+	var lines errgroup.Group
+	lines.Go(func() (err error) {
+		losesCR, err = g.commitTakesOutCR(ctx)
+		return err
+	})
+	var conversions map[string]git.Conversion
+	listing, err := g.ask(ctx, allFiles...)
+	if err == nil && listing != "" {
+		conversions, err = git.In(g.top).AsDeployed().Conversions(ctx, strings.Split(strings.TrimSuffix(listing, "\x00"), "\x00"))
 	}
-	conversions, err := git.In(g.top).AsDeployed().Conversions(ctx, strings.Split(strings.TrimSuffix(listing, "\x00"), "\x00"))
-	if err != nil || len(conversions) > 0 {
-		return true, err
+	err = errors.Join(err, lines.Wait())
+	return losesCR || len(conversions) > 0, err
+}
+
+// commitTakesOutCR reports whether some file would have other line ends in a commit. Git reads each file to tell.
+func (g *repository) commitTakesOutCR(ctx context.Context) (bool, error) {
+	question := slices.Concat(allFiles, []string{"--eol"})
+	if setting, _ := g.ask(ctx, "config", "core.autocrlf"); setting == "" || setting == "false" {
+		question = append(question, "--", ":(exclude,attr:!text !eol !crlf)")
 	}
-	// A commit may also take the CR out of lines.
-	if setting, _ := g.ask(ctx, "config", "core.autocrlf"); (setting == "" || setting == "false") && !strings.Contains(listing, ".gitattributes\x00") {
-		return false, nil
-	}
-	listing, err = g.ask(ctx, append(all, "--eol")...)
+	listing, err := g.ask(ctx, question...)
 	for line := range strings.SplitSeq(listing, "\x00") {
 		if endings := strings.Fields(line); len(endings) > 1 && (endings[1] == "w/crlf" || endings[1] == "w/mixed") && endings[0][2:] != endings[1][2:] {
 			return true, nil
