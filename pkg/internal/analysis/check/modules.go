@@ -66,6 +66,9 @@ func (r *resource) offered() restype.Resource {
 
 // refusal reports what a module's type has said of a resource.
 func (c *checker) refusal(r *resource) {
+	if name := r.verdict.Lacks; name != "" {
+		c.found(report.ValueCheck, report.WarningLevel, r, name+" is not set, so the agent can neither make nor change it")
+	}
 	refusal := r.verdict.Refusal
 	if refusal == nil {
 		return
@@ -124,7 +127,7 @@ func (x *index) findAsAgent(typeName, name string) *resource {
 }
 
 func (r *resource) goesBy(name string) bool {
-	return r.verdict == nil || r.Title == name || r.verdict.Key == name || slices.Contains(slices.Collect(r.get("alias").Texts()), name)
+	return r.verdict == nil || r.Title == name && !r.verdict.LosesTitle || r.verdict.Key == name || slices.Contains(slices.Collect(r.get("alias").Texts()), name)
 }
 
 // searchable implements restype.Catalog.

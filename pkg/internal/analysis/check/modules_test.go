@@ -67,6 +67,7 @@ func TestWhatTypesSay(t *testing.T) {
 		"gate { ['a', 'A']: }":                            "Gate[A]: its name is also that of Gate[a]",
 		"sign { 'a': speed => 1, pole => p }":             "Sign[a]: speed 1 must be of the type Integer[5, 130]",
 		"sign { 'a': speed => 9 }":                        "Sign[a]: pole must be set",
+		"sign { 'a': pole => p }":                         "Sign[a]: speed is not set, so the agent can neither make nor change it",
 		"package { 'a': provider => atp }":                "Package[a]: provider 'atp' is none that Puppet or a module has",
 		"user { 'a': provider => hpuxuseradd }":           "",
 		"resources { ['gate', 'host', 'user', 'gaet']: }": "Resources[gaet]: it names no type of Puppet's or of a module",
@@ -88,6 +89,9 @@ func TestWhatTypesSay(t *testing.T) {
 		"gate { 'a': lane => tan } -> notify { 'n': } -> lane { 'l': colour => red }": "",
 		"notify { 'after a': } -> notify { 'n': } -> gate { 'a': }":                   "dependency cycle: Gate[a] -> Notify[after a] -> Notify[n] -> Gate[a]",
 		"notify { 'after a': } -> notify { 'n': } -> gate { 'b': }":                   "",
+
+		"gate { 'a': sign => s } -> notify { 'n': } -> sign { 't': name => s, speed => 9, pole => p }": "dependency cycle: Gate[a] -> Notify[n] -> Sign[t] -> Gate[a]",
+		"gate { 'a': sign => t } -> notify { 'n': } -> sign { 't': name => s, speed => 9, pole => p }": "",
 	} {
 		s.expect(manifest, "{}", want)
 	}

@@ -22,6 +22,7 @@ import (
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/report"
 	"troupe/pkg/snapshot"
 )
 
@@ -142,6 +143,9 @@ func (count *tally) compare(t *testing.T, environment *engine.Environment, one j
 
 	refused := map[string]bool{}
 	for _, f := range c.findings {
+		if f.Level != report.ErrorLevel {
+			continue
+		}
 		refused[f.Resource] = true
 		// Of two resources with one name, the agent refuses the later.
 		if one.Refused[f.Resource] == "" && (len(one.Refused) == 0 || !strings.Contains(f.Message, " is also that of ")) {

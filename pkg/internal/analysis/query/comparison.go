@@ -208,7 +208,7 @@ func onColumn(e *entity, f *field, operator string, value any) clause {
 
 func onText(e *entity, f *field, wanted pattern) (c clause) {
 	if wanted.literal != "" && f.kind == textKind {
-		c.needs = []need{{{e, f, wanted.literal, wanted.literal, true}}}
+		c.needs = []need{{{entity: e, field: f, text: wanted.literal, plain: wanted.literal, isPart: true}}}
 	}
 	c.test = func(_ *evaluation, r row) truth {
 		v := f.of(r)

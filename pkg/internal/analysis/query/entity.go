@@ -84,6 +84,14 @@ var (
 		packages package_inventory environments producers fact_paths fact_names`)
 )
 
+// rowsOf returns a node's rows, or only its resources of a type if that is given.
+func (e *entity) rowsOf(n *Node, onlyType string) iter.Seq[row] {
+	if onlyType != "" {
+		return n.resourcesOf(onlyType)
+	}
+	return e.rows(n)
+}
+
 func entityNamed(given any) *entity {
 	name := strings.ReplaceAll(textOf(given, "an entity"), "-", "_")
 	if found := entities[name]; found != nil {

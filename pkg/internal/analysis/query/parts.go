@@ -1,7 +1,6 @@
 package query
 
 import (
-	"iter"
 	"maps"
 	"slices"
 
@@ -25,13 +24,9 @@ func (r *shippedRow) get(column string) any {
 }
 
 func (s *selection) filterRows(e *evaluation) (kept []shippedRow) {
-	rows := s.entity.rows
-	if s.onlyType != "" {
-		rows = func(n *Node) iter.Seq[row] { return n.resourcesOf(s.onlyType) }
-	}
 	// Where no row shows for itself, equal ones travel as one.
 	var places map[string]int
-	for r := range rows(e.node) {
+	for r := range s.entity.rowsOf(e.node, s.onlyType) {
 		if !holds(s.filter, e, r) {
 			continue
 		}

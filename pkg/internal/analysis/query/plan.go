@@ -184,6 +184,7 @@ func (p *planner) where(s *selection, condition list) {
 			}
 		}
 	}
+	s.narrowNeeds()
 	p.noteNames(condition, nil)
 }
 

@@ -11,11 +11,13 @@ type key struct {
 	text   string // a value's identity, or the part
 	plain  string // the string itself, if it is one
 	isPart bool
+	// onlyType is that of the resource which has it, if the query says so.
+	onlyType string
 }
 
 func keyOf(e *entity, f *field, value any) key {
 	plain, _ := value.(string)
-	return key{e, f, identity(value), plain, false}
+	return key{entity: e, field: f, text: identity(value), plain: plain}
 }
 
 // need is some keys, of which a node must have one.
@@ -41,12 +43,13 @@ type Set struct {
 }
 
 type probeName struct {
-	entity *entity
-	field  string
-	isPart bool
+	entity   *entity
+	onlyType string
+	field    string
+	isPart   bool
 }
 
-func (k key) probeName() probeName { return probeName{k.entity, k.field.text, k.isPart} }
+func (k key) probeName() probeName { return probeName{k.entity, k.onlyType, k.field.text, k.isPart} }
 
 // probe finds queries by one field's values.
 type probe struct {
@@ -110,6 +113,17 @@ func (s *selection) needs() (all []need) {
 	return all
 }
 
+// narrowNeeds gives the keys of a selection's own rows its type. Those of its subqueries are of other rows.
+func (s *selection) narrowNeeds() {
+	for _, c := range s.filter {
+		for i := 0; c.subqueries == nil && i < len(c.needs); i++ {
+			for at := range c.needs[i] {
+				c.needs[i][at].onlyType = s.onlyType
+			}
+		}
+	}
+}
+
 func (s *Set) index(query int, keys need) {
 	for _, k := range keys {
 		p := s.probes[k.probeName()]
@@ -128,7 +142,7 @@ func (s *Set) Filter(node *Node) (map[int][]byte, error) {
 	chosen := slices.Clone(s.always)
 	for name, p := range s.probes {
 		found := map[string]bool{}
-		for r := range name.entity.rows(node) {
+		for r := range name.entity.rowsOf(node, name.onlyType) {
 			p.look(p.field.of(r), found)
 		}
 		for text := range found {

@@ -11,7 +11,7 @@ import (
 
 // apiRules is what the Resource API asks of a type's resources, beyond the data types of their attributes.
 type apiRules struct {
-	// The agent needs these parameters always, and these properties unless the resource is to be absent.
+	// The agent needs these parameters always, and these properties for a change, unless the resource is to be absent.
 	parameters, properties []string
 	canonicalizes          bool
 }
@@ -121,18 +121,18 @@ func (api *apiRules) prepare(r *agentResource) {
 }
 
 func (api *apiRules) validate(r *agentResource) {
-	required := api.parameters
-	// For want of a property, the agent fails only this resource, when it comes to it.
-	r.guard(func() {
-		if ensure := r.read("ensure", "value"); ensure != nil && ensure != interp.Symbol("absent") {
-			required = slices.Concat(required, api.properties)
-		}
-	})
-	for _, name := range required {
-		if !r.attributes.Has(interp.Symbol(name)) {
-			r.setting = name
-			refuseValue(nil, "be set")
-		}
+	isUnset := func(name string) bool { return !r.attributes.Has(interp.Symbol(name)) }
+	if at := slices.IndexFunc(api.parameters, isUnset); at >= 0 {
+		r.setting = api.parameters[at]
+		refuseValue(nil, "be set")
+	}
+	// The agent misses a property only once it has something to do to the resource.
+	if at := slices.IndexFunc(api.properties, isUnset); at >= 0 {
+		r.guard(func() {
+			if ensure := r.read("ensure", "value"); ensure != nil && ensure != interp.Symbol("absent") {
+				r.unset = api.properties[at]
+			}
+		})
 	}
 }
 

@@ -27,6 +27,7 @@ type agentResource struct {
 
 	setting string // the attribute in hand
 	need    string // the first that was passed over
+	unset   string // for Verdict.Lacks
 	// doubtful says that a block was passed over, which may have set other attributes.
 	doubtful bool
 

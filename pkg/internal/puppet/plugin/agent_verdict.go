@@ -82,6 +82,8 @@ func (r *agentResource) judge(verdict *restype.Verdict) *interp.Exception {
 	raised, need := r.attempt(r.create)
 	if raised == nil && need == "" {
 		r.attempt(func() { verdict.Key = r.key() })
+		// The Resource API hands Puppet a hash, whose name becomes the title.
+		verdict.LosesTitle, verdict.Lacks = r.draft().rules.api != nil && r.draft().attribute("name") != nil, r.unset
 		raised = r.relate(verdict)
 	}
 	r.passOver(need)

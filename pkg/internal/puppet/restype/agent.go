@@ -51,7 +51,11 @@ const Component = "Component"
 type Verdict struct {
 	Refusal *Refusal // or nil
 	// Key is the name that its namevars give it, which no other resource of the type may have; or "".
-	Key       string
+	Key string
+	// LosesTitle says that the agent knows it by its Key alone.
+	LosesTitle bool
+	// Lacks names a property without which the agent can neither make nor change it; or is "".
+	Lacks     string
 	Relations []Relation
 	// Searches says that further Relations depend on the catalog.
 	Searches bool

@@ -12,6 +12,9 @@ lane { 'high/2': colour => red, width => 3 }
 lane { 'high': colour => blue }
 sign { 'slow': speed => 30, pole => '/n/pole', shape => 'ROUND', words => [south] }
 sign { 'gone': ensure => absent, pole => 'none', pin => Sensitive('1234') }
+sign { 'titled': name => named, speed => 50, pole => 'none' }
+gate { 'by title': sign => titled }
+gate { 'by name': sign => named }
 
 concat_file { 'whole': path => '/n/rules', mode => '0644', group => root, tag => whole }
 concat_fragment { 'part': target => whole, content => 'text', order => 5 }

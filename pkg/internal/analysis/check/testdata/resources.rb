@@ -37,7 +37,6 @@ RELATIONSHIPS = %w[before notify require subscribe].freeze
 def load_one(resource, catalog)
   resource.catalog = catalog
   loaded = resource.to_ral
-  loaded.raise_missing_attrs if loaded.respond_to?(:raise_missing_attrs)
   catalog.add_resource(loaded)
   loaded
 end

@@ -53,4 +53,7 @@ Puppet::Type.newtype(:gate) do
   autorequire(:class) { raise 'the agent has no such type, and does not ask' }
   autosubscribe(:lane) { catalog.resources.select { |other| other.is_a?(Puppet::Type.type(:lane)) && other[:colour] == self[:lane] } }
   autonotify(:notify) { catalog.resource(:notify, "after #{name}") }
+
+  newparam(:sign)
+  autorequire(:sign) { self[:sign] }
 end
