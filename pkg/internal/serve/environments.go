@@ -19,7 +19,9 @@ import (
 const (
 	// A request looks at the disk if the last look was lookEvery ago, and lookShare times as long ago as it took.
 	lookEvery = time.Second
-	lookShare = 50
+	lookShare = 150
+	// deployShare takes the place of lookShare while code has yet to settle.
+	deployShare = 10
 	// firstWait is how long a request waits for an environment that has no generation yet.
 	firstWait = 30 * time.Second
 	// idleAfter is when an environment that nobody asks for is freed. A site may have one for each branch.
@@ -54,6 +56,7 @@ type environment struct {
 	err      error
 	places   []string // the folder, and those others that its code last named
 	nextLook time.Time
+	lookTook time.Duration
 	watch    watch
 	inDoubt  bool // see doubtful
 	dropped  bool
@@ -125,23 +128,25 @@ func (e *environment) look(deployed time.Time) {
 	if len(e.places) == 0 || e.places[0] != folder {
 		e.places = []string{folder}
 	}
-	var served *frozen.Tree
+	var served, found *frozen.Tree
 	if e.current != nil {
 		served = e.current.tree
 	}
-	found, told := frozen.Scan(e.places), !deployed.IsZero()
-	e.nextLook, e.inDoubt = time.Now().Add(max(lookEvery, lookShare*time.Since(started))), false
-	if served != nil && found.Same(served) && !told {
+	told := !deployed.IsZero()
+	if told || served == nil || e.watch.pending != nil || served.Places[0] != folder || !served.Unchanged() {
+		found = frozen.Scan(e.places)
+	}
+	// The quicker of two counts, so that one stall does not put the next look off for long.
+	took := time.Since(started)
+	e.nextLook, e.lookTook, e.inDoubt = time.Now().Add(max(lookEvery, lookShare*min(took, e.lookTook))), took, false
+	if found == nil || served != nil && !told && found.Same(served) {
 		e.watch.pending = nil
 		return
 	}
 	for range 3 {
 		if !told || !unwrittenSince(found, deployed) {
 			if calm := e.watch.judge(found, served, folder, time.Now()); calm != settled {
-				e.inDoubt = calm == doubtful
-				if e.inDoubt || served == nil {
-					e.nextLook = time.Now().Add(lookEvery) // requests are waiting
-				}
+				e.inDoubt, e.nextLook = calm == doubtful, time.Now().Add(max(lookEvery, deployShare*took))
 				return
 			}
 		}
@@ -166,7 +171,7 @@ func (e *environment) replace(next *generation, err error) {
 	}
 	switch {
 	case next != nil:
-		e.watch.pending = nil
+		e.watch.pending, e.nextLook = nil, time.Now().Add(lookEvery) // a look is cheaper from now on
 		e.log.Info("new code", "environment", e.name, "version", next.side.Options.Version)
 	case errors.Is(err, errNoEnvironment):
 	case e.err == nil || e.err.Error() != err.Error():

@@ -21,6 +21,7 @@ import (
 type Tree struct {
 	Places []string // as Scan was given them
 	roots  []root
+	rootAt map[string]int // by path; each link that leads outside makes a root
 	// outward are the links that lead out of the places that were scanned.
 	outward []link
 	// Changed is the time of the latest change of any kind, and Modified that of the latest content.
@@ -60,7 +61,7 @@ type stamp struct {
 
 // Scan lists the trees at some absolute paths. It reads no content.
 func Scan(places []string) *Tree {
-	s := &scanner{Tree: &Tree{Places: places, empty: map[stamp]bool{}}}
+	s := &scanner{Tree: &Tree{Places: places, rootAt: map[string]int{}, empty: map[stamp]bool{}}}
 	for _, place := range places {
 		real, _ := filepath.EvalSymlinks(place) // "" if it is not there
 		s.add(place, real)
@@ -88,7 +89,7 @@ func (s *scanner) add(place, real string) {
 	if info, err := os.Lstat(real); err == nil {
 		added.entry = s.entry(real, info, true)
 	}
-	s.roots = append(s.roots, added)
+	s.rootAt[place], s.roots = len(s.roots), append(s.roots, added)
 }
 
 // leaves are the folders of a module whose links to other folders are not followed. Such a link
@@ -194,12 +195,7 @@ var ErrOutside = errors.New("it lies in .git, or behind a link that leads out of
 
 // Find returns the entry at a path, and its real path. It follows links, the last one only if asked to.
 func (t *Tree) Find(name string, follow bool) (entry *Entry, real string, err error) {
-	var within *root
-	for i, r := range t.roots {
-		if paths.Within(r.path, name) && (within == nil || len(r.path) > len(within.path)) {
-			within = &t.roots[i]
-		}
-	}
+	within := t.rootOf(name)
 	if within == nil || within.entry == nil {
 		return nil, "", fs.ErrNotExist
 	}
@@ -221,6 +217,20 @@ func (t *Tree) Find(name string, follow bool) (entry *Entry, real string, err er
 		return t.Follow(entry, real)
 	}
 	return entry, real, nil
+}
+
+// rootOf returns the nearest root at or above a path, or nil.
+func (t *Tree) rootOf(name string) *root {
+	for {
+		if at, found := t.rootAt[name]; found {
+			return &t.roots[at]
+		}
+		end := strings.LastIndexByte(name, '/')
+		if end < 0 || name == "/" {
+			return nil
+		}
+		name = name[:max(end, 1)]
+	}
 }
 
 // Follow returns what a link leads to, with its real path, and any other entry as it is.
