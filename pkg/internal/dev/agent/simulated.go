@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 )
 
 // Simulated makes an agent's requests, on one connection.
@@ -25,7 +26,7 @@ type Simulated struct {
 // Simulate returns an agent in production. The server is its URL.
 func Simulate(name, server string, config *tls.Config) *Simulated {
 	return &Simulated{Name: name, Server: server, Environment: "production", client: &http.Client{
-		Transport:     &http.Transport{TLSClientConfig: config},
+		Transport:     &http.Transport{TLSClientConfig: config, TLSHandshakeTimeout: 2 * time.Minute}, // its http_connect_timeout
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 }

@@ -96,11 +96,14 @@ func (b *bench) oneNode(puppet *peer) {
 	b.row("one node from a cold start", ms(soon), ms(late)+" Puppet", ratio(late, soon), "20 or more")
 }
 
-// server returns a warm Puppet Server, or nil if there is to be none.
+// server returns a warm Puppet Server, or nil if there is to be none. All parts share one.
 func (b *bench) server(fleet conformance.Fleet) (warm *peer) {
 	if !puppetserver.Installed() || *warmup == 0 {
 		b.notes = append(b.notes, "Puppet Server was not measured; bench/README.md says how to include it.")
 		return nil
+	}
+	if b.warmServer != nil {
+		return serverPeer(b.warmServer, slots, b.path("served"))
 	}
 	b.step("warming Puppet Server up", func() error {
 		server, err := puppetserver.Start(b.ctx, puppetserver.Options{
@@ -110,7 +113,7 @@ func (b *bench) server(fleet conformance.Fleet) (warm *peer) {
 		if err != nil {
 			return err
 		}
-		b.cleanups = append(b.cleanups, server.Stop)
+		b.warmServer, b.cleanups = server, append(b.cleanups, server.Stop)
 		warm = serverPeer(server, slots, b.path("served"))
 		for done := 0; done < *warmup && err == nil; done += warm.nodes {
 			err = warm.run(b.ctx, b.sized(min(variety, *nodes/2)))

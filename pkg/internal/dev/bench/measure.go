@@ -15,6 +15,7 @@ import (
 
 	"troupe/pkg/internal/dev/bench/synth"
 	"troupe/pkg/internal/dev/conformance"
+	"troupe/pkg/internal/dev/puppetserver"
 	"troupe/pkg/internal/job/realpuppet"
 )
 
@@ -22,16 +23,17 @@ const slots = 2
 
 // bench is one run of measurements. After its first error, its steps do nothing.
 type bench struct {
-	ctx      context.Context
-	maker    *synth.Fleet
-	scratch  string
-	puppets  *realpuppet.Pool
-	version  string // of real Puppet
-	table    *tabwriter.Writer
-	notes    []string
-	compared []comparison
-	cleanups []func()
-	err      error
+	ctx        context.Context
+	maker      *synth.Fleet
+	scratch    string
+	puppets    *realpuppet.Pool
+	version    string               // of real Puppet
+	warmServer *puppetserver.Server // or nil
+	table      *tabwriter.Writer
+	notes      []string
+	compared   []comparison
+	cleanups   []func()
+	err        error
 }
 
 // measure prints the table of some steps, and compares the catalogs that they timed.

@@ -27,6 +27,10 @@ import (
 	"troupe/pkg/internal/input/inventory"
 )
 
+// ourShare is how many requests we answer for each of Puppet Server's. They then come about as
+// often as those of 10,000 agents, and each bears its part of collecting garbage and watching the code.
+const ourShare = 4
+
 // ourServer is a running `dispatcher serve`.
 type ourServer struct {
 	process *exec.Cmd
@@ -56,6 +60,7 @@ func (b *bench) serving() {
 		defer ours.stop()
 		return b.load(ours)
 	})
+	b.step("deploys", func() error { return b.deploys(fleet, puppetDB.URL) })
 }
 
 func (b *bench) requests(fleet conformance.Fleet, real *peer) {
@@ -65,11 +70,14 @@ func (b *bench) requests(fleet conformance.Fleet, real *peer) {
 			return err
 		}
 		defer server.stop()
-		ours, unseen := server.peer(b.path("ours-served"), b.path("environments/production"), fleet.Code), b.slice(variety, variety+*peerNodes)
-		if err := ours.run(b.ctx, b.slice(variety+*peerNodes, variety+*peerNodes+*warmup)); err != nil {
+		ours, timed := server.peer(b.path("ours-served"), b.path("environments/production"), fleet.Code), variety+ourShare**peerNodes
+		// Ours is warmed by other nodes than the timed ones, since it would reuse some of a node's own work.
+		if err := ours.run(b.ctx, b.slice(timed, timed+*warmup)); err != nil {
 			return err
 		}
-		if err := errors.Join(ours.assign(b.ctx, unseen), real.assign(b.ctx, unseen), inTurns(b.ctx, ours, real)); err != nil {
+		real.out = b.path("served-beside-ours")
+		err = errors.Join(ours.assign(b.ctx, b.slice(variety, timed)), real.assign(b.ctx, b.slice(variety, variety+*peerNodes)), inTurns(b.ctx, ours, real))
+		if err != nil {
 			return err
 		}
 		b.row("CPU a catalog request, with its handshake", ms(ours.msPerNode()), ms(real.msPerNode())+" Puppet Server", ratio(real.msPerNode(), ours.msPerNode()), "75 or more")
@@ -117,16 +125,25 @@ func (s *ourServer) stop() {
 
 func (s *ourServer) cpu() (time.Duration, error) { return puppetserver.CPUOf(s.process.Process) }
 
+// memory returns a field of the process's status in megabytes: VmRSS for the resident set, and VmHWM for its peak.
+func (s *ourServer) memory(field string) (megabytes float64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid)) // without it the figure is plainly wrong
+	_, rest, _ := strings.Cut(string(status), field+":")
+	_, _ = fmt.Sscan(rest, &megabytes)
+	return megabytes / 1024
+}
+
 func (s *ourServer) agent(name string) *agent.Simulated {
 	return agent.Simulate(name, s.url, s.ca.Client(s.ca.Issue(name, s.key)))
 }
 
 // peer asks for each catalog on a new connection, as an agent's run has one. The catalogs name the code by its link.
 func (s *ourServer) peer(out, link, code string) *peer {
-	return &peer{out: out, each: slots, compile: func(ctx context.Context, nodes []*inventory.Node) ([]agree.Answer, time.Duration, error) {
-		before, err := s.cpu()
+	var counted time.Duration // what it does between two turns counts too
+	return &peer{out: out, each: ourShare * slots, compile: func(ctx context.Context, nodes []*inventory.Node) ([]agree.Answer, time.Duration, error) {
 		answers := make([]agree.Answer, len(nodes))
 		var clients errgroup.Group
+		clients.SetLimit(slots)
 		for i, node := range nodes {
 			clients.Go(func() error {
 				client := s.agent(node.Name)
@@ -138,9 +155,11 @@ func (s *ourServer) peer(out, link, code string) *peer {
 				return err
 			})
 		}
-		err = errors.Join(err, clients.Wait())
-		after, cpuErr := s.cpu()
-		return answers, after - before, errors.Join(err, cpuErr)
+		err := clients.Wait()
+		used, cpuErr := s.cpu()
+		spent := used - counted
+		counted = used
+		return answers, spent, errors.Join(err, cpuErr)
 	}}
 }
 

@@ -24,6 +24,8 @@ const (
 	runInterval = 30 * time.Minute
 	// steadyFor is how much of that interval is measured.
 	steadyFor = time.Minute
+	// agentsPatience is how often a real one asks again.
+	agentsPatience = 100
 	// What an agent's run has beside its plugins and its catalog.
 	filesInRun, resourcesInReport = 50, 800
 )
@@ -42,7 +44,7 @@ func (b *bench) newCrowd(server *ourServer) (*crowd, error) {
 		return nil, err
 	}
 	nodes := few.waiting
-	// Signing takes far longer than anything that a run does, so agents with the same facts share a certificate.
+	// Agents with the same facts share a certificate, as those are slow to sign.
 	configs := make([]*tls.Config, len(nodes))
 	for i, node := range nodes {
 		configs[i] = server.ca.Client(server.ca.Issue(node.Name, server.key))
@@ -62,8 +64,8 @@ func (b *bench) newCrowd(server *ourServer) (*crowd, error) {
 	return c, err
 }
 
-// run makes an agent's requests, and returns how long its catalog took.
-func (c *crowd) run(ctx context.Context, index int) (took time.Duration, err error) {
+// run makes an agent's requests, and returns how long its catalog took. It asks again at most patience times.
+func (c *crowd) run(ctx context.Context, index, patience int) (took time.Duration, err error) {
 	client := c.agents[index]
 	defer client.Close()
 	ask := func(request func() (*agent.Answer, error)) {
@@ -71,12 +73,13 @@ func (c *crowd) run(ctx context.Context, index int) (took time.Duration, err err
 			answer, failure := request()
 			// A connection that fails ends a real agent's run, which then comes back.
 			pause := 30
-			if failure == nil && answer.Status == http.StatusServiceUnavailable {
-				pause, err = strconv.Atoi(answer.Header.Get("Retry-After"))
-			} else if failure == nil || tries == 100 || ctx.Err() != nil {
+			switch {
+			case tries == patience || ctx.Err() != nil || failure == nil && answer.Status != http.StatusServiceUnavailable:
 				err = wantOK(answer, failure)
 				return
-			} else {
+			case failure == nil:
+				pause, err = strconv.Atoi(answer.Header.Get("Retry-After"))
+			default:
 				c.broken.Add(1)
 			}
 			c.retries.Add(1)
@@ -100,13 +103,13 @@ func (c *crowd) run(ctx context.Context, index int) (took time.Duration, err err
 }
 
 // runAll starts so many agents, a gap apart, and returns the sorted times of their catalogs.
-func (c *crowd) runAll(ctx context.Context, count int, gap time.Duration) ([]time.Duration, error) {
+func (c *crowd) runAll(ctx context.Context, count int, gap time.Duration, patience int) ([]time.Duration, error) {
 	times, started := make([]time.Duration, count), time.Now()
 	runs, ctx := errgroup.WithContext(ctx)
 	for i := range count {
 		time.Sleep(time.Until(started.Add(time.Duration(i) * gap)))
 		runs.Go(func() (err error) {
-			times[i], err = c.run(ctx, i)
+			times[i], err = c.run(ctx, i, patience)
 			return err
 		})
 	}
@@ -121,35 +124,26 @@ func (b *bench) load(server *ourServer) error {
 		return err
 	}
 	gap := runInterval / time.Duration(*agents)
-	if _, err := c.runAll(b.ctx, min(variety, *agents), 0); err != nil { // all the code is parsed
+	if _, err := c.runAll(b.ctx, min(variety, *agents), 0, 0); err != nil { // all the code is parsed
 		return err
 	}
 	before, _ := server.cpu() // the later call tells
-	started := time.Now()
-	times, err := c.runAll(b.ctx, max(1, int(steadyFor/gap)), gap)
+	times, err := c.runAll(b.ctx, max(1, int(steadyFor/gap)), gap, 0)
 	after, cpuErr := server.cpu()
 	if err = errors.Join(err, cpuErr); err != nil {
 		return err
 	}
 	label := fmt.Sprintf("%d agents every 30 minutes: ", *agents)
-	b.row(label+"cores", fmt.Sprintf("%.2f", (after-before).Seconds()/time.Since(started).Seconds()), "", "", "under 1")
-	b.row(label+"peak memory", mb(server.peak()), "", "", "under 1000 MB")
+	b.row(label+"cores", fmt.Sprintf("%.2f", (after-before).Seconds()/(time.Duration(len(times))*gap).Seconds()), "", "", "under 1")
+	b.row(label+"peak memory", mb(server.memory("VmHWM")), "", "", "under 1000 MB")
 	b.row(label+"99% of catalogs", ms(times[len(times)*99/100].Seconds()*1000), "", "", "250 ms or less")
 
-	started = time.Now()
-	if _, err := c.runAll(b.ctx, *agents, 0); err != nil {
+	started := time.Now()
+	if _, err := c.runAll(b.ctx, *agents, 0, agentsPatience); err != nil {
 		return err
 	}
 	b.row(fmt.Sprintf("%d agents at once: all served", *agents), time.Since(started).Round(time.Second).String(), "", "", "")
-	b.row("  peak memory", mb(server.peak()), "", "", "")
+	b.row("  peak memory", mb(server.memory("VmHWM")), "", "", "")
 	b.notes = append(b.notes, fmt.Sprintf("The agents asked again %d times, %d of them after a connection had failed.", c.retries.Load(), c.broken.Load()))
 	return nil
-}
-
-// peak is the server's largest resident set so far, in megabytes.
-func (s *ourServer) peak() (megabytes float64) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid)) // without it the figure is plainly wrong
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(rest, &megabytes)
-	return megabytes / 1024
 }
