@@ -1,9 +1,12 @@
 package serve_test
 
 import (
+	"bytes"
 	"crypto/tls"
 	"crypto/x509/pkix"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,6 +14,7 @@ import (
 	"troupe/pkg/cli"
 	"troupe/pkg/internal/dev/agent"
 	"troupe/pkg/internal/dev/testca"
+	"troupe/pkg/internal/dev/testkit"
 )
 
 func TestANodeGetsOnlyItsOwn(t *testing.T) {
@@ -80,6 +84,33 @@ func TestRevocationsAndRenewalsNeedNoRestart(t *testing.T) {
 	s.ca.Root.Revoke(s.ca.Signer)
 	s.writeSSLDir()
 	db.catalog("{}").is(403, "Signing CA", "revoked")
+}
+
+func TestAListOfVersionOneCounts(t *testing.T) {
+	s := newSite(t)
+	openssl := func(arguments string) []byte {
+		command := exec.CommandContext(t.Context(), testkit.Need(t, "openssl"), strings.Fields(arguments)...)
+		command.Dir = s.dir
+		output, err := command.Output()
+		s.check(err)
+		return output
+	}
+	// listOf has OpenSSL sign a list. Without a number for it, that is of version 1.
+	listOf := func(authority *testca.Identity, revoked string) []byte {
+		s.check(s.ca.WriteSSLDir(filepath.Join(s.dir, "ca"), authority))
+		name := authority.Certificate.Subject.CommonName
+		s.write("../../index", revoked, "../../ca.conf",
+			fmt.Sprintf("[own]\ndatabase = index\ndefault_md = sha256\ncertificate = ca/certs/%s.pem\nprivate_key = ca/private_keys/%[1]s.pem\n", name))
+		return openssl("ca -gencrl -crldays 1 -config ca.conf -name own")
+	}
+	web, db := s.start().agent("web"), s.agent("db")
+	revoked := fmt.Sprintf("R\t491231000000Z\t200101000000Z\t%X\tunknown\t/CN=web\n", web.identity.Certificate.SerialNumber.Bytes())
+	s.write("../../ssl/crl.pem", string(listOf(s.ca.Signer, revoked))+string(listOf(s.ca.Root, "")))
+	if text := openssl("crl -text -noout -in ssl/crl.pem"); !bytes.Contains(text, []byte("Version 1")) {
+		t.Fatalf("the list is %s", text)
+	}
+	web.catalog("{}").is(403, "revoked")
+	db.catalog("{}").is(200)
 }
 
 func TestWhatWouldNotBeRealStopsTheServer(t *testing.T) {

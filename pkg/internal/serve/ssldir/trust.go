@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/asn1"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -30,7 +31,7 @@ func loadTrust(authorities, revocations string) (*trust, error) {
 	if err != nil {
 		return nil, err
 	}
-	lists, err := readPEM(revocations, "X509 CRL", x509.ParseRevocationList)
+	lists, err := readPEM(revocations, "X509 CRL", parseList)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +72,26 @@ func readPEM[T any](file, kind string, parse func([]byte) (T, error)) (all []T, 
 		return nil, fmt.Errorf("%s holds no %s in PEM form", file, kind)
 	}
 	return all, nil
+}
+
+// parseList also reads version 1, which OpenSSL may write for an outside root, and agents accept.
+// Go reads only version 2, which is the same with a number in front.
+func parseList(der []byte) (*x509.RevocationList, error) {
+	var parts struct{ Signed, Algorithm, Signature asn1.RawValue }
+	if _, err := asn1.Unmarshal(der, &parts); err != nil || bytes.HasPrefix(parts.Signed.Bytes, []byte{asn1.TagInteger}) {
+		return x509.ParseRevocationList(der)
+	}
+	signed := parts.Signed.FullBytes
+	parts.Signed.FullBytes, parts.Signed.Bytes = nil, append([]byte{asn1.TagInteger, 1, 1}, parts.Signed.Bytes...)
+	numbered, err := asn1.Marshal(parts)
+	if err != nil {
+		return nil, err
+	}
+	list, err := x509.ParseRevocationList(numbered)
+	if err == nil {
+		list.RawTBSRevocationList = signed
+	}
+	return list, err
 }
 
 // newAuthority takes the latest of the lists that the certificate signed.
