@@ -55,7 +55,7 @@ func TestAPoolGetsNoMoreOfAGenerationThanOfAFolder(t *testing.T) {
 		"modules/m/templates/out", "->../../../../../outside", "../../outside", "is-outside",
 		"modules/m/templates/git", "->../../../.git/description", "modules/m/templates/tls", "->../../../../../ssl/private_keys/puppet.pem",
 		"keys/private_key.pkcs7.pem", "is-a-key")
-	s.write("manifests/site.pp", `notify { file("`+s.path("")+`/${facts['read']}"): }`)
+	s.write("manifests/site.pp", `notify { file("`+s.path("")+`/${facts['read']}", 'm/plain'): }`)
 	s.commit()
 	s.write("untracked", "is-untracked", ".git/description", "is-in-git")
 	url := pooltest.Server(t).ClientURL()
@@ -70,7 +70,7 @@ func TestAPoolGetsNoMoreOfAGenerationThanOfAFolder(t *testing.T) {
 	}
 	for _, name := range []string{"keys/private_key.pkcs7.pem", "modules/m/templates/tls", "modules/m/templates/git", ".git/description"} {
 		if got := read(name); got.Status == 200 {
-			t.Errorf("a worker has read %s: %s", name, got.Body)
+			t.Errorf("a worker has read %s, or passed it over: %s", name, got.Body)
 		}
 	}
 	stored := s.stored(url)

@@ -221,7 +221,8 @@ func TestWhatIsNotSent(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]error{
-		".git/config": fs.ErrNotExist, "toconfig": fs.ErrNotExist, "a.iso": errIgnored, "m/spec/x": errIgnored, "m/local": errIgnored,
+		".git/config": snapshot.ErrWithheld, "m/.git": snapshot.ErrWithheld, "toconfig": snapshot.ErrWithheld, "togit/config": snapshot.ErrWithheld,
+		"a.iso": errIgnored, "m/spec/x": errIgnored, "m/local": errIgnored,
 		"keep.iso": nil, "local": nil, "key.pem": snapshot.ErrWithheld, "tokey": snapshot.ErrWithheld,
 	} {
 		if _, err := code.ReadFile(root + "/" + name); !errors.Is(err, want) {

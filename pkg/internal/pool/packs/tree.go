@@ -30,7 +30,7 @@ const nodeOverhead = 400
 
 func (r *Revision) insert(entry proto.Entry, packs []string) {
 	n := &node{Entry: entry, packs: packs}
-	if parent := r.nodes[path.Dir(entry.Path)]; parent != nil {
+	if parent := r.nodes[path.Dir(entry.Path)]; parent != nil && n.Name() != gitFolder {
 		parent.children = append(parent.children, n)
 	}
 	r.nodes[entry.Path] = n

@@ -14,6 +14,9 @@ import (
 	"troupe/proto"
 )
 
+// gitFolder is never sent, nor listed.
+const gitFolder = ".git"
+
 // A walker lists one snapshot in a fixed order.
 type walker struct {
 	snapshot *snapshot.Snapshot
@@ -125,31 +128,50 @@ func (w *walker) folder(at place, entry proto.Entry, rules ignoreRules) error {
 		}
 	}
 	for _, child := range children {
-		if below, sent := w.child(at, child); sent {
-			if err := w.entry(below, rules); err != nil {
-				return err
-			}
+		var err error
+		switch below := at.child(child); {
+		case child.Name() == gitFolder || w.isMount(below.path()):
+		case below.isLink && paths.InGit(below.onDisk) && !paths.InGit(at.onDisk):
+			err = w.visit(proto.Entry{Path: below.path(), Kind: proto.LinkEntry, Withheld: proto.Kept}, nil)
+		default:
+			err = w.entry(below, rules)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return nil
+	return w.git(at)
 }
 
-// child returns the place of a folder's entry, unless it is git's or another mount hides it.
-func (w *walker) child(at place, child fs.DirEntry) (below place, sent bool) {
-	below = place{mount: at.mount, leftRevision: at.leftRevision, inner: path.Join(at.inner, child.Name()), isLink: child.Type()&fs.ModeSymlink != 0}
-	name := below.path()
-	if child.Name() == ".git" || slices.ContainsFunc(w.mounts, func(m snapshot.Mount) bool { return m.Path == name }) {
-		return below, false
+// git tells that a folder has a .git, so that a file in it does not pass for absent. Not all mounts list it.
+func (w *walker) git(at place) error {
+	entry := proto.Entry{Path: path.Join(at.path(), gitFolder), Kind: proto.LinkEntry, Withheld: proto.Kept}
+	switch info, err := fs.Stat(at.mount.FS, path.Join(at.inner, gitFolder)); {
+	case errors.Is(err, fs.ErrNotExist) || w.isMount(entry.Path):
+		return nil
+	case err != nil:
+	case info.IsDir():
+		entry.Kind = proto.FolderEntry
+	default:
+		entry.Kind = proto.FileEntry
 	}
-	if at.onDisk == "" {
-		return below, true
+	return w.visit(entry, nil)
+}
+
+func (w *walker) isMount(name string) bool {
+	return slices.ContainsFunc(w.mounts, func(m snapshot.Mount) bool { return m.Path == name })
+}
+
+// child returns the place of a folder's entry.
+func (p place) child(entry fs.DirEntry) place {
+	below := place{mount: p.mount, leftRevision: p.leftRevision, inner: path.Join(p.inner, entry.Name()), isLink: entry.Type()&fs.ModeSymlink != 0}
+	if p.onDisk != "" {
+		below.onDisk = filepath.Join(p.onDisk, entry.Name())
+		if below.isLink {
+			below.onDisk, _ = filepath.EvalSymlinks(below.onDisk)
+		}
 	}
-	below.onDisk = filepath.Join(at.onDisk, child.Name())
-	if !below.isLink {
-		return below, true
-	}
-	below.onDisk, _ = filepath.EvalSymlinks(below.onDisk)
-	return below, !paths.InGit(below.onDisk) || paths.InGit(at.onDisk)
+	return below
 }
 
 // linkInside returns the target of a link that the snapshot itself follows.
