@@ -103,6 +103,9 @@ func (r *run) judgeRule(rule Rule, parts, oldParts map[string][]byte) (ofFleet [
 			Check: report.RuleCheck, Level: rule.Level, Message: strings.TrimSuffix(rule.Name+": "+match.Description, ": "),
 			Resource: match.Resource, File: match.File, Line: match.Line, Existing: before[match.Identity] > 0,
 		}
+		for _, holder := range match.Holders {
+			fault.Holders = append(fault.Holders, report.Holder{Place: report.Place{File: holder.File, Line: holder.Line}, Defined: holder.Defined})
+		}
 		before[match.Identity]--
 		for _, node := range match.Nodes {
 			byNode[node] = append(byNode[node], fault)

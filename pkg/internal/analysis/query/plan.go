@@ -258,8 +258,11 @@ func (p *planner) project(s *selection, given *parts) {
 	default:
 		implied, p.ReadsCatalogs = s.entity.columnNames(), p.ReadsCatalogs || s.entity == nodes
 	}
-	if isFinding && s.entity == resources && !s.aggregates && given.groups == nil {
-		implied = append(implied, "type", "title", "file", "line")
+	if isFinding && (s.entity == resources || s.entity == edges) && !s.aggregates && given.groups == nil {
+		s.ship(placesField)
+		if s.entity == resources {
+			implied = append(implied, "type", "title", "file", "line")
+		}
 	}
 	for _, name := range implied {
 		if !slices.ContainsFunc(s.outputs, func(o output) bool { return o.name == name }) {

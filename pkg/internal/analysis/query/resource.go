@@ -84,6 +84,8 @@ func (r *resource) get(column string) any {
 		return r.parameters()
 	case "resource":
 		return digest(list{r.Type, r.Title, r.parameters()})
+	case placesField.name:
+		return r.places()
 	case "file":
 		if r.File != "" {
 			return r.File
@@ -152,6 +154,8 @@ func (e *edge) get(column string) any {
 	switch column {
 	case "relationship":
 		return e.relationship
+	case placesField.name:
+		return e.places()
 	case "source_type", "source_title":
 		return e.source.get(column[len("source_"):])
 	case "target_type", "target_title":

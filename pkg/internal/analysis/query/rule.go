@@ -29,6 +29,8 @@ type Match struct {
 
 	Resource, File string // where the row has them
 	Line           int
+	// Holders are the places of what the resource lies in, innermost first.
+	Holders []Place
 
 	row *Row
 }
@@ -97,6 +99,9 @@ func (t *Table) match(r *Row) Match {
 	}
 	m.File = text("file")
 	m.Line, _ = strconv.Atoi(text("line")) // or it has none
+	if places := r.places(); places != nil {
+		m.File, m.Line, m.Holders = places[0].File, places[0].Line, places[1:]
+	}
 	var words []string
 	reference := func(prefix string) string {
 		if text(prefix+"type") == "" || !slices.Contains(t.Columns, prefix+"title") {
