@@ -137,7 +137,7 @@ func (c *compile) FindTemplate(name string) string {
 
 func (c *compile) PluginSession() function.PluginSession {
 	if c.plugins == nil {
-		c.plugins = c.program.services.Plugins.Start(c)
+		c.plugins = c.program.services.Plugins.Start(c, c.node.Name)
 	}
 	return c.plugins
 }

@@ -23,8 +23,9 @@ type Plugins interface {
 	LoadType(c Compile, name, path string) *restype.Type
 	// LoadDataType loads lib/puppet/datatypes/….rb.
 	LoadDataType(c Compile, name, path string) value.Type
-	// Start returns the state of one compile. It is called on first need.
-	Start(c Compile) PluginSession
+	// Start returns the state of one compile. It is called on first need. The node's name only tells
+	// compiles apart: code must get it from NodeName, which a record of a statement hears.
+	Start(c Compile, node string) PluginSession
 }
 
 // PluginSession is the Ruby side of one compile.

@@ -46,7 +46,11 @@ func New(s *settings.Settings) function.Plugins {
 	}
 }
 
-func (p *plugins) Start(c function.Compile) function.PluginSession { return p.newSession(c) }
+func (p *plugins) Start(c function.Compile, node string) function.PluginSession {
+	s := p.newSession(c)
+	s.node = node
+	return s
+}
 
 func (p *plugins) LoadDataType(_ function.Compile, _, path string) value.Type {
 	panic(diag.Decline("data types written in Ruby").At(diag.Pos{File: path, Line: 1}))

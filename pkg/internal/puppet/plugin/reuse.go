@@ -143,7 +143,7 @@ func (s *session) recall(known *outcomes, in inputs) *outcome {
 	t.start(in)
 	t.vouching = s.compile.Recording() != nil
 	defer reuse.Forgive(new(true))
-	found, novel := known.Recall(s.storeFor(in), s.compile.NodeName(), s.follow)
+	found, novel := known.Recall(s.storeFor(in), s.node, s.follow)
 	t.novel = novel
 	if !s.vm.Pristine() { // a question has loaded a file that patches it
 		return nil

@@ -17,6 +17,7 @@ type session struct {
 	*plugins
 	border
 	compile function.Compile
+	node    string // see reuse.Tree.Recall
 	vm      *interp.VM
 	depth   int // of calls from Puppet into Ruby
 
