@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/snapshot"
 )
 
 // Host is the world outside the snapshot. It must be safe for concurrent use.
@@ -71,6 +72,9 @@ type Command struct {
 	Env      []string // NAME=VALUE, added to the host's own
 	Stdin    []byte
 	Combined bool // standard error goes to Output.Stdout too
+	// Code, if set, holds the files that the caller sees. A program sees the machine's, so it
+	// is declined if its arguments name one that is otherwise there.
+	Code *snapshot.Snapshot
 }
 
 // Output is what a command that could be started gave.

@@ -89,7 +89,9 @@ func (t *Tape) ReadKey(path string) ([]byte, error) {
 }
 
 func (t *Tape) Run(ctx context.Context, command Command) (Output, error) {
-	output, err := ask(t, question{"run", fmt.Sprintf("%#v", command)}, true, func() (Output, error) { return t.host.Run(ctx, command) })
+	asked := command
+	asked.Code = nil
+	output, err := ask(t, question{"run", fmt.Sprintf("%#v", asked)}, true, func() (Output, error) { return t.host.Run(ctx, command) })
 	return Output{slices.Clone(output.Stdout), slices.Clone(output.Stderr), output.Status}, err
 }
 

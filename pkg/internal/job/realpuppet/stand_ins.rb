@@ -137,12 +137,18 @@ module Stubs
     # Puppet extends each scope with the legacy functions that are loaded, so this must come after that.
     def replace_legacy_calls(names)
       calls = Module.new do
-        names.each { |name| define_method("function_#{name}") { |args = []| Stubs.answer(name, Array(args)) { super(args) } } }
+        define_singleton_method(:cover) do |name|
+          define_method("function_#{name}") { |args = []| Stubs.answer(name, Array(args)) { super(args) } }
+        end
         define_method(:method_missing) do |method, *args, &block|
           name = method.to_s[/\Afunction_(.*)/, 1]
           name ? Stubs.answer(name, Array(args.first)) { super(method, *args, &block) } : super(method, *args, &block)
         end
       end
+      names.each { |name| calls.cover(name) }
+      Puppet::Parser::Functions.singleton_class.prepend(Module.new do
+        define_method(:newfunction) { |name, *rest, &body| super(name, *rest, &body).tap { calls.cover(name.to_s) if Stubs.named?(name.to_s) } }
+      end)
       Puppet::Parser::Scope.prepend(Module.new { private define_method(:extend_with_functions_module) { super().then { extend(calls) } } })
     end
   end

@@ -237,7 +237,13 @@ func (w *world) copy(place, name string, mount snapshot.Mount) error {
 	}
 	info, err := w.code.Stat(name)
 	switch {
-	case err != nil, info.IsDir() && path.Base(name) == ".git":
+	case err != nil:
+		return nil
+	case info.IsDir() && path.Base(name) == ".git":
+		if root, moved := mount.OnDisk(); moved { // too large to copy
+			w.binds = append(w.binds, bind{Source: filepath.Join(root, inner), Target: name, ReadOnly: true})
+			return makeMountPoint(place, true)
+		}
 		return nil
 	case info.IsDir():
 		return w.makeFolder(place, name, mount)

@@ -271,6 +271,7 @@ func indexOfValue(c *function.Call) value.Value {
 
 func indexInText(c *function.Call) value.Value {
 	text, at := c.String(0), -1
+	value.String(text).RequireText()
 	if pattern, ok := c.Args[1].(*value.Regexp); !ok {
 		at = strings.Index(text, c.String(1))
 	} else if match := pattern.Find(text, 0); match != nil {

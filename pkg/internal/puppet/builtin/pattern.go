@@ -60,6 +60,7 @@ func regexpOf(pattern value.Value, flags regex.Flags) *regex.Regexp {
 }
 
 func split(c *function.Call, text string) value.Value {
+	value.String(text).RequireText()
 	parts := value.Strings(regexpOf(c.Args[1], 0).Split(c.Compile.Budget(), text, 0))
 	if whole := value.String(text); whole.IsBytes() {
 		return mapItems(c, parts.Items, func(part value.Value) value.Value { return whole.Derived(value.Text(part)) })
@@ -94,6 +95,7 @@ func match(text string, pattern value.Value) value.Value {
 }
 
 func captures(re *regex.Regexp, text string) value.Value {
+	value.String(text).RequireText()
 	found := re.Find(text, 0)
 	if found == nil {
 		return value.Undef
@@ -137,6 +139,7 @@ func substitute(c *function.Call, target value.Value, re *regex.Regexp, all bool
 		return &value.Sensitive{Value: replaced}
 	}
 	text := value.Text(target)
+	value.String(text).RequireText()
 	table, isTable := c.Args[2].(*value.Hash)
 	if !isTable {
 		return value.String(text).Derived(re.Replace(c.Compile.Budget(), text, c.String(2), all))

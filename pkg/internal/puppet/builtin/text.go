@@ -33,6 +33,9 @@ func editText(c *function.Call, v value.Value, edit func(string) string) value.V
 		return v
 	}
 	c.Compile.Budget().String(len(text))
+	if !strings.Contains(c.Name, "strip") && !strings.HasPrefix(c.Name, "cho") {
+		text.RequireText()
+	}
 	if text.IsBytes() && !rubyfmt.IsASCII(string(text)) && !strings.Contains(c.Name, "strip") && c.Name != "chomp" {
 		panic(diag.Decline("%s() of a string of bytes", c.Name))
 	}
@@ -98,6 +101,7 @@ func shellquote(c *function.Call) value.Value {
 	bytes := false
 	for i, arg := range value.Flatten(c.Args) {
 		word := textArgument(c, arg)
+		value.String(word).RequireText()
 		if quoted := quoteWord(word); quoted != word {
 			if value.String(word).IsBytes() && !rubyfmt.IsASCII(word) {
 				panic(diag.Decline("shellquote() of a string of bytes"))

@@ -43,6 +43,8 @@ func nextPart(version string) (part, rest string) {
 }
 
 func compareVersions(first, second string) int {
+	value.String(first).RequireText()
+	value.String(second).RequireText()
 	for restA, restB := first, second; restA != "" && restB != ""; {
 		var a, b string
 		a, restA = nextPart(restA)

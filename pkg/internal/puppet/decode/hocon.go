@@ -135,7 +135,7 @@ func (d *hoconDecoder) over(later, earlier value.Value) value.Value {
 var (
 	hoconName   = regexp.MustCompile(`^[A-Za-z_][\w-]*`)
 	hoconWord   = regexp.MustCompile(`^(?:[\w.%'()<>|~;\pL-]|/[\w.%'()<>|~;\pL-])+`)
-	hoconQuoted = regexp.MustCompile(`^"(?:[^"\\\x00-\x1f\x7f]|\\["\\/bfnrt])*"`)
+	hoconQuoted = regexp.MustCompile(`^"(?:[^"\\\x00-\x1f\x7f-\x9f]|\\["\\/bfnrt])*"`)
 	hoconNumber = regexp.MustCompile(`^-?(?:0|[1-9]\d{0,14})(?:\.\d+)?$`)
 	// hoconNumeral is what the gem might take for a number, though JSON would not.
 	hoconNumeral = regexp.MustCompile(`^[-\d]\d*\.?\d*(?:[eE]-?\d*)?$`)

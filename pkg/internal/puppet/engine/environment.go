@@ -118,7 +118,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	if run.RecordReads {
 		result.Reads = source.NewSiftedReads(run.Sieve)
 	}
-	watched := &watchedHost{run.Host, &result.Used, run.Secrets, steps}
+	watched := &watchedHost{run.Host, e.code, &result.Used, run.Secrets, steps}
 	files := source.NewReader(shared.tree, watched, steps, result.Reads)
 	e.configured.Use(files)
 

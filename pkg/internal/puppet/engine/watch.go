@@ -9,14 +9,17 @@ import (
 	"slices"
 	"time"
 
+	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/observe"
 	"troupe/pkg/internal/puppet/secret"
+	"troupe/pkg/snapshot"
 )
 
 // watchedHost notes what one compile asks of its host, and shows each call as a step.
 type watchedHost struct {
 	host     host.Host
+	code     *snapshot.Snapshot
 	used     *HostUse
 	secrets  *secret.Watch
 	observer observe.Observer
@@ -70,7 +73,12 @@ func (w *watchedHost) ReadKey(path string) ([]byte, error) {
 func (w *watchedHost) Run(ctx context.Context, command host.Command) (host.Output, error) {
 	defer w.wait("run " + path.Base(command.Args[0]))()
 	w.secrets.Reach()
-	output, err := w.host.Run(ctx, command)
+	seen := command
+	seen.Code = w.code
+	output, err := w.host.Run(ctx, seen)
+	if declined, ok := errors.AsType[*diag.Error](err); ok && declined.Kind == diag.Declined {
+		return output, err
+	}
 	w.used.Ran = append(w.used.Ran, Ran{command, sha256.Sum256(slices.Concat([]byte{byte(output.Status)}, output.Stdout, output.Stderr))})
 	return output, err
 }

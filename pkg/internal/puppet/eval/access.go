@@ -2,6 +2,7 @@ package eval
 
 import (
 	"slices"
+	"strings"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/syntax"
@@ -116,9 +117,9 @@ func (c *compile) index(target value.Value, keys []value.Value) value.Value {
 			}
 			return value.String("")
 		}
-		runes := []rune(target)
-		from, to := textRange(len(runes), keys)
-		return value.String(runes[from:to])
+		characters := strings.Split(string(target), "") // unlike runes, these keep invalid bytes
+		from, to := textRange(len(characters), keys)
+		return value.String(strings.Join(characters[from:to], ""))
 	case value.Binary:
 		from, to := textRange(len(target), keys)
 		return target[from:to]

@@ -67,6 +67,9 @@ func (w *workspace) attr(text string) attr {
 }
 
 func (w *workspace) attrNamed(key value.Value) attr {
+	if symbol, ok := key.(*value.Opaque); ok && symbol.Class == "Symbol" { // as Ruby code often writes it
+		return w.attr(symbol.Text)
+	}
 	name, ok := key.(value.String)
 	if !ok {
 		diag.Failf("the name of an attribute must be a String, got %s", describe(key))

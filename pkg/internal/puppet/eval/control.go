@@ -194,6 +194,7 @@ func isPlainRef(v value.Value) bool {
 
 // search matches a regular expression, and on success sets $0 and the groups.
 func (s *scope) search(pattern *regex.Regexp, subject string) bool {
+	value.String(subject).RequireText()
 	if !pattern.Match(subject) {
 		return false
 	}

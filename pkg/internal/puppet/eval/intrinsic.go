@@ -166,7 +166,11 @@ func createResources(c *compile, s *scope, call *function.Call) value.Value {
 			attributes = defaults.Merge(attributes)
 		}
 		for _, entry := range attributes.Entries() {
-			params = c.paramArena.append(params, param{name: c.attrNamed(entry.Key), value: entry.Value, source: s.source})
+			attribute := c.attrNamed(entry.Key)
+			if entry.Key.Kind() != value.KindString && attributes.Field(attribute.String()) != nil {
+				diag.Failf("the attribute '%s' is given both as a string and as a symbol", attribute)
+			}
+			params = c.paramArena.append(params, param{name: attribute, value: entry.Value, source: s.source})
 		}
 		c.at = at
 		kind := c.declarableType(name)

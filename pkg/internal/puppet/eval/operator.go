@@ -221,6 +221,8 @@ func (s *scope) includes(whole, sought value.Value) bool {
 	case value.String:
 		switch sought := sought.(type) {
 		case value.String:
+			whole.RequireText()
+			sought.RequireText()
 			return strings.Contains(rubyfmt.Downcase(string(whole)), rubyfmt.Downcase(string(sought)))
 		case *value.Regexp:
 			return s.search(sought.Regexp, string(whole))

@@ -95,6 +95,8 @@ func (c *compile) nativeType(name string) *restype.Type {
 				return generatedType(manifest, name)
 			}
 			path = c.program.loader.FindResourceType(c.files, name)
+		} else if file := c.program.loader.FindResourceType(c.files, name); file != "" {
+			panic(diag.Decline("a module's type in the place of Puppet's own '%s'", name).At(diag.Pos{File: file, Line: 1}))
 		}
 		return c.program.services.Plugins.LoadType(c, name, path)
 	})

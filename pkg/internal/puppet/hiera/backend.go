@@ -133,7 +133,9 @@ func (s *session) checkModuleKeys(hash *value.Hash, module string, at diag.Pos) 
 	prefix := module + "::"
 	for _, entry := range hash.Entries() {
 		name, isText := entry.Key.(value.String)
-		if !isText {
+		if _, isRubys := entry.Key.(*value.Opaque); isRubys {
+			panic(diag.Decline("a symbol as a key of a module's data").At(at))
+		} else if !isText {
 			failAt(at, "the keys of a module's data must be strings")
 		}
 		if string(name) != optionsKey.text && !strings.HasPrefix(string(name), prefix) {

@@ -37,7 +37,7 @@ func (c *lookupContext) call(method string, args []value.Value, block function.B
 	case "not_found":
 		panic(function.NotFound{})
 	case "environment_name":
-		return value.String(c.settings.Environment)
+		return &value.Opaque{Class: "Symbol", Text: c.settings.Environment}
 	case "module_name":
 		if c.module != "" {
 			return value.String(c.module)

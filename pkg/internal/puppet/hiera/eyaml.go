@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"errors"
 	"regexp"
 	"strings"
 	"sync"
@@ -94,7 +95,9 @@ func (s *session) secret(scheme, ciphertext string, options *value.Hash, at diag
 	if err == nil {
 		clear, err = d.open(envelope)
 	}
-	if err != nil {
+	if declined, ok := errors.AsType[*diag.Error](err); ok {
+		panic(declined.At(at))
+	} else if err != nil {
 		failAt(at, "cannot decrypt this secret: %v", err)
 	}
 	d.secrets.Store(ciphertext, string(clear))

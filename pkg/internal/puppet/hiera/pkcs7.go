@@ -11,6 +11,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"troupe/pkg/internal/diag"
 )
 
 // decryptor opens the PKCS #7 envelopes that hiera-eyaml makes for one key.
@@ -43,6 +44,9 @@ type envelope struct {
 // aesInCBCMode names AES with keys of 128, 192 and 256 bits.
 var aesInCBCMode = []string{"2.16.840.1.101.3.4.1.2", "2.16.840.1.101.3.4.1.22", "2.16.840.1.101.3.4.1.42"}
 
+// streamed starts a sequence of unknown length, which BER allows and DER does not.
+var streamed = []byte{0x30, 0x80}
+
 // newDecryptor takes a key in DER, or the first one among blocks of PEM, as OpenSSL does.
 func newDecryptor(text []byte) (*decryptor, error) {
 	key := parseKeyDER(text)
@@ -73,11 +77,14 @@ var errWrongKey = errors.New("it was made for other keys, or is damaged")
 func (d *decryptor) open(der []byte) ([]byte, error) {
 	var parsed envelope
 	if _, err := asn1.Unmarshal(der, &parsed); err != nil {
+		if bytes.HasPrefix(der, streamed) || bytes.HasPrefix(der, []byte("-----BEGIN")) {
+			return nil, diag.Decline("an eyaml secret that is not in DER")
+		}
 		return nil, errors.New("it is not a PKCS #7 envelope")
 	}
 	content := parsed.Data.Content
 	if !slices.Contains(aesInCBCMode, content.Cipher.Algorithm.String()) {
-		return nil, errors.New("its cipher is not AES in CBC mode")
+		return nil, diag.Decline("an eyaml secret whose cipher is not AES in CBC mode")
 	}
 	for _, recipient := range parsed.Data.Recipients {
 		//nolint:staticcheck // eyaml's format has this padding

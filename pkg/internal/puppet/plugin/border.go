@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"math/big"
+	"strings"
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
@@ -372,6 +373,9 @@ func (s *session) exportObject(v interp.Value) value.Value {
 		return &value.Regexp{Regexp: re}
 	}
 	opaque := &value.Opaque{Class: interp.ClassOf(v).Name(), Payload: v}
+	if opaque.Class == "Gem::Version" || strings.HasPrefix(opaque.Class, "URI::") { // Puppet takes these for its own rich data
+		s.vm.Decline("giving Puppet a %s", opaque.Class)
+	}
 	if interp.ClassOf(v) != scopeClass { // stdlib passes the scope through many calls
 		opaque.Text = s.vm.ToS(v)
 	}

@@ -1,6 +1,8 @@
 package plugin
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/ruby/interp"
@@ -209,6 +211,7 @@ func registerType(c interp.Call) interp.Value {
 	class := s.types[draft.name]
 	syncs := false
 	for name, described := range attributes.All() {
+		checkAPIAttribute(c, name, c.ToHash(described))
 		behaviour := option(c.ToHash(described), "behaviour")
 		if behaviour == nil {
 			behaviour = option(c.ToHash(described), "behavior")
@@ -243,6 +246,24 @@ func registerType(c interp.Call) interp.Value {
 	s.addProviderModule(draft.name)
 	s.loadProviders(draft.name)
 	return class
+}
+
+var (
+	// reservedByAPI are the names that no release of the Resource API lets an attribute have.
+	reservedByAPI = strings.Fields("title provider alias audit before loglevel noop notify require schedule stage subscribe tag")
+	usualEnsure   = regexp.MustCompile(`\bpresent\b.*\babsent\b|\babsent\b.*\bpresent\b`)
+)
+
+func checkAPIAttribute(c interp.Call, key interp.Value, described *interp.Hash) {
+	name, _ := key.(interp.Symbol)
+	switch dataType := option(described, "type"); {
+	case dataType == nil:
+		refuse(devError, "the attribute %s has no type", c.ToS(key))
+	case slices.Contains(reservedByAPI, string(name)):
+		refuse(devError, "an attribute cannot be called %s", name)
+	case name == "ensure" && !usualEnsure.MatchString(c.ToS(dataType)):
+		c.Decline("an ensure of the Resource API whose type is not Enum[present, absent]")
+	}
 }
 
 // addProviderModule makes the module in which the Resource API expects a type's provider.

@@ -153,7 +153,7 @@ func lookupVariable(c interp.Call, s *session, scope function.Scope) interp.Valu
 		return nil
 	}
 	c.Entangle()
-	c.Rescue(func() { c.Send(c.Self, "throw", interp.Symbol("undefined_variable")) })
+	c.Rescue(func() { c.Send(c.Self, "throw", interp.Symbol("undefined_variable"), s.whyUndefined(scope, name)) })
 	if s.compile.Try(func() { scope.Variable(name) }) != nil {
 		if strings.Contains(strings.TrimPrefix(name, "::"), "::") {
 			refuse(interp.ArgumentError, "unknown variable $%s", name)
@@ -161,6 +161,20 @@ func lookupVariable(c interp.Call, s *session, scope function.Scope) interp.Valu
 		interp.Raise(interp.ArgumentError, "Undefined variable '%s'; ", name) // modules tell this error by its words
 	}
 	return nil
+}
+
+// whyUndefined is what Puppet throws for an unknown variable: nil, or for some qualified names a text.
+func (s *session) whyUndefined(scope function.Scope, name string) interp.Value {
+	last := strings.LastIndex(name, "::")
+	switch {
+	case last < 0:
+		return nil
+	case last > 0 && scope.OfClass(strings.TrimPrefix(name[:last], "::")) == nil:
+		return unavailable
+	case s.settings.StrictVariables:
+		return nil
+	}
+	return interp.NewString("")
 }
 
 // noteCallee tells the VM of a function whose result differs between nodes.

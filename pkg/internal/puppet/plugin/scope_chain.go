@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"regexp"
 	"strings"
 
 	"troupe/pkg/internal/puppet/function"
@@ -36,6 +37,7 @@ func init() {
 		text, isText := c.Args[0].(*interp.String)
 		return interp.Bool(interp.Truthy(c.Args[0]) && c.Args[0] != interp.Symbol("undef") && (!isText || text.Text() != ""))
 	})
+	scopeClass.DefSingleton("number?", 1, 1, scopeNumber)
 	defineOnScope("transform_and_assert_classnames", 1, 1, func(c interp.Call, _ *session, _ function.Scope) interp.Value {
 		names := interp.NewArray()
 		for _, given := range c.ToAry(c.Args[0]).Elems() {
@@ -53,6 +55,36 @@ func init() {
 	})
 }
 
+// numberForms are the texts that Scope.number? takes, in its order. A base of 0 stands for a float.
+var numberForms = []struct {
+	form *regexp.Regexp
+	base int
+}{
+	{regexp.MustCompile(`(?m)^-?\d+(:?\.\d+|(:?\.\d+)?e\d+)$`), 0},
+	{regexp.MustCompile(`(?mi)^0x[0-9a-f]+$`), 16},
+	{regexp.MustCompile(`(?m)^0[0-7]+$`), 8},
+	{regexp.MustCompile(`(?m)^-?\d+$`), 10},
+}
+
+func scopeNumber(c interp.Call) interp.Value {
+	text, isText := c.Args[0].(*interp.String)
+	if interp.IsA(c.Args[0], interp.NumericClass) {
+		return c.Args[0]
+	} else if _, isSymbol := c.Args[0].(interp.Symbol); isSymbol {
+		return c.Unsupported()
+	}
+	for _, number := range numberForms {
+		switch {
+		case !isText || !number.form.MatchString(text.Text()):
+		case number.base == 0:
+			return c.Send(text, "to_f")
+		default:
+			return c.Send(text, "to_i", interp.Int(number.base))
+		}
+	}
+	return nil
+}
+
 func defineScopeNeighbours() {
 	for name, neighbour := range map[string]func(function.Scope) function.Scope{
 		"parent": function.Scope.Parent, "enclosing_scope": function.Scope.Enclosing, "inherited_scope": function.Scope.Inherited,
@@ -67,6 +99,16 @@ func defineScopeNeighbours() {
 			name = c.Send(name, "name")
 		}
 		return s.scopeOrNil(scope.OfClass(c.ToS(name)))
+	})
+	defineOnScope("find_hostclass", 1, 1, func(c interp.Call, s *session, scope function.Scope) interp.Value {
+		name := strings.ToLower(strings.TrimPrefix(c.Str(0), "::"))
+		if evaluated := scope.OfClass(name); evaluated != nil {
+			return c.NewObject(definitionClass, evaluated)
+		}
+		if name == "" || interp.Truthy(s.callFunction(scope, "defined", []interp.Value{interp.NewString(name)}, nil)) {
+			c.Decline("the definition of a class that has not been evaluated")
+		}
+		return nil
 	})
 	defineOnScope("parent_module_name", 0, 0, func(_ interp.Call, _ *session, scope function.Scope) interp.Value {
 		if scope.Parent() == nil {

@@ -91,6 +91,9 @@ type template struct {
 }
 
 func (t *template) Ivar(name string) (interp.Value, bool) {
+	if name == "@__scope__" || name == "@__file__" {
+		t.session.vm.Decline("a template's %s", name)
+	}
 	v := t.session.noted(t.scope, read{kind: readIvar, name: name[1:]}, t.variable(name[1:]))
 	return t.session.toRuby(v), v != nil
 }

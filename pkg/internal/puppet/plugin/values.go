@@ -73,7 +73,7 @@ func init() {
 		return c.NewObject(sensitiveClass, &value.Sensitive{Value: s.compile.Secrets().Wrap(s.toPuppet(c.Args[0]))})
 	})
 	sensitiveClass.Def("unwrap", 0, 0, func(c interp.Call) interp.Value { return sessionOf(c).toRuby(self[*value.Sensitive](c).Value) })
-	sensitiveClass.Complete()
+	sensitiveClass.Complete("@value")
 
 	binaryClass.Def("binary_buffer", 0, 0, func(c interp.Call) interp.Value {
 		return interp.NewEncoded(string(self[value.Binary](c)), interp.Binary)

@@ -310,6 +310,9 @@ func (c converter) number(n value.Value, f format) string {
 
 func (c converter) text(text string, f format) string {
 	f.allow("cCudspt", value.String(text))
+	if f.letter != 's' {
+		value.String(text).RequireText()
+	}
 	switch f.letter {
 	case 'p':
 		if f.has('#') {

@@ -179,6 +179,7 @@ func (t *dataType) hasWord(text string) bool {
 
 func (t *dataType) matches(text string) bool {
 	for _, re := range t.regexps {
+		value.String(text).RequireText()
 		if re.Match(text) {
 			return true
 		}

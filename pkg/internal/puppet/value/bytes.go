@@ -3,6 +3,8 @@ package value
 import (
 	"runtime"
 	"sync"
+	"troupe/pkg/internal/diag"
+	"unicode/utf8"
 	"unsafe"
 	"weak"
 )
@@ -42,6 +44,14 @@ func Bytes(text string) String {
 func (s String) IsBytes() bool {
 	start := unsafe.StringData(string(s))
 	return addressOf(start)%tagAlignment == tagAlignment-1 && isTagged(start)
+}
+
+// RequireText declines a string that is neither UTF-8 nor tagged, as file() can give. It is for
+// patterns and changes of case, in most of which Ruby refuses such a string.
+func (s String) RequireText() {
+	if !utf8.ValidString(string(s)) && !s.IsBytes() {
+		panic(diag.Decline("searching or editing a string that is not valid UTF-8"))
+	}
 }
 
 func isTagged(start *byte) bool {

@@ -170,7 +170,8 @@ func peek(c Call) Value {
 		e.ahead = take(c.VM, c.Self, 2*e.position+1)
 	}
 	if e.position >= len(e.ahead) {
-		interp.Raise(interp.StopIteration, "iteration reached an end")
+		result := e.run(c, interp.NewProc(-1, func(Call) Value { return nil }))
+		panic(interp.NewException(interp.StopIteration, "iteration reached an end").With("result", result))
 	}
 	return e.ahead[e.position]
 }

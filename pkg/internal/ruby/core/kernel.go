@@ -145,11 +145,28 @@ func sprintf(vm *VM, format *String, values []Value) Value {
 	}
 	formatted, err := rubyfmt.Sprintf(vm.Budget, format.Text(), args...)
 	if raised, failed := errors.AsType[*rubyfmt.Error](err); failed {
-		interp.Raise(vm.Const(interp.ObjectClass, raised.Class).(*interp.Class), "%s", raised.Message)
+		e := interp.NewException(vm.Const(interp.ObjectClass, raised.Class).(*interp.Class), "%s", raised.Message)
+		e.Paraphrased = e.Is(interp.KeyError) // Ruby may suggest one of the keys
+		panic(e)
 	}
 	if result.Encoding() != interp.UTF8 && strings.Contains(format.Text(), "c") && !rubyfmt.IsASCII(formatted) {
 		vm.Decline("%%c in a format that is not UTF-8")
 	}
 	result.Set(formatted)
 	return result
+}
+
+// formatOperator is String#%. Some releases of fast_gettext, which Puppet loads, have it pass over a KeyError.
+func formatOperator(c Call) (formatted Value) {
+	args := c.Args
+	if list, isArray := c.TryAry(args[0]); isArray {
+		args = list.Elems()
+	}
+	if e := c.Rescue(func() { formatted = sprintf(c.VM, str(c), args) }); e != nil {
+		if e.Is(interp.KeyError) {
+			c.Decline("String#%% with a key that is missing")
+		}
+		panic(e)
+	}
+	return formatted
 }

@@ -178,10 +178,20 @@ func matchMethod(c Call, re *regex.Regexp, subject Value) Value {
 	s, from, valid := startOf(c, subject)
 	if !valid {
 		c.SetLastMatch(nil)
-	} else if search(c.VM, re, s, from) != nil && c.Block != nil {
-		return c.Yield(c.LastMatch())
+		return nil
 	}
-	return c.LastMatch()
+	found := search(c.VM, re, s, from)
+	if found == nil {
+		return nil
+	}
+	match := c.LastMatch()
+	if match == nil { // Go is the caller, so there is no frame to hold $~
+		match = c.NewObject(interp.MatchDataClass, found)
+	}
+	if c.Block != nil {
+		return c.Yield(match)
+	}
+	return match
 }
 
 func matches(c Call, re *regex.Regexp, subject Value) Bool {

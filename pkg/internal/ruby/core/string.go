@@ -57,12 +57,7 @@ func init() {
 	def("to_f", 0, 0, func(c Call) Value { return Float(rubyfmt.ToF(text(c))) })
 	def("inspect", 0, 0, func(c Call) Value { return quoted(c, rubyfmt.Inspect) })
 	def("dump", 0, 0, func(c Call) Value { return like(str(c), c.ToS(quoted(c, rubyfmt.Dump))) })
-	def("%", 1, 1, func(c Call) Value {
-		if args, isArray := c.TryAry(c.Args[0]); isArray {
-			return sprintf(c.VM, str(c), args.Elems())
-		}
-		return sprintf(c.VM, str(c), c.Args)
-	})
+	def("%", 1, 1, formatOperator)
 
 	def("length size", 0, 0, func(c Call) Value { return Int(length(str(c), text(c))) })
 	def("bytesize", 0, 0, func(c Call) Value { return Int(len(text(c))) })

@@ -23,9 +23,10 @@ type Class struct {
 	settled  bool // see Outline.Fits
 
 	// For native classes only.
-	scratch         bool // see Scratch
-	prependable     bool // see Prependable
-	driven          bool // see Driven
+	scratch         bool     // see Scratch
+	prependable     bool     // see Prependable
+	driven          bool     // see Driven
+	internals       []string // see Internals
 	nativeConstants map[string]Value
 	complete        bool                      // what it lacks, the real class lacks too
 	lacks           map[string]bool           // methods and constants that only the real class has

@@ -1,6 +1,7 @@
 package interp_test
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"testing"
@@ -10,14 +11,15 @@ import (
 	"troupe/pkg/internal/ruby/rubytest"
 )
 
-func TestCases(t *testing.T) {
-	if *rubytest.Update {
-		recordRealNames(t)
-	}
-	rubytest.Run(t, "testdata/*.rb", rubytest.Options{})
-}
+// The names follow the gems that are installed, so they are not recorded along with the snippets.
+var updateNames = flag.Bool("update-names", false, "write realnames.txt anew, from the installed Ruby")
 
-func recordRealNames(t *testing.T) {
+func TestCases(t *testing.T) { rubytest.Run(t, "testdata/*.rb", rubytest.Options{}) }
+
+func TestRecordRealNames(t *testing.T) {
+	if !*updateNames {
+		t.Skip("records only with -update-names")
+	}
 	names, err := exec.Command(testkit.Need(t, "ruby"), "testdata/realnames.ruby").Output()
 	if err == nil {
 		err = os.WriteFile("realnames.txt", names, 0o644)

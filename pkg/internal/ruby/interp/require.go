@@ -62,7 +62,9 @@ func (vm *VM) Require(feature string) bool {
 	}
 	loaded, found := vm.requireFile(file)
 	if !found && (path.IsAbs(name) || vm.Loader == nil || !vm.Loader.Installed(name)) {
-		panic(NewException(LoadError, "cannot load such file -- %s", feature).With("path", NewString(feature)))
+		missing := NewException(LoadError, "cannot load such file -- %s", feature).With("path", NewString(feature))
+		missing.Paraphrased = !path.IsAbs(name) // Ruby may suggest one of the server's libraries
+		panic(missing)
 	}
 	return loaded
 }

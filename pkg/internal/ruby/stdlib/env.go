@@ -50,7 +50,7 @@ func init() {
 		case len(c.Args) > 1:
 			return c.Args[1]
 		}
-		panic(interp.NewException(interp.KeyError, "key not found: \"%s\"", c.Str(0)).With("key", c.Args[0]))
+		panic(interp.Paraphrase(interp.KeyError, "key not found: \"%s\"", c.Str(0)).With("key", c.Args[0]))
 	})
 }
 

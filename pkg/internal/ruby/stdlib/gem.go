@@ -11,7 +11,7 @@ import (
 
 var (
 	gemModule        = module("Gem")
-	versionClass     = interp.DefineClass(gemModule, "Version", interp.ObjectClass).Include(interp.ComparableModule)
+	versionClass     = interp.DefineClass(gemModule, "Version", interp.ObjectClass).Include(interp.ComparableModule).Internals("@version @segments")
 	requirementClass = interp.DefineClass(gemModule, "Requirement", interp.ObjectClass)
 	badRequirement   = interp.DefineClass(requirementClass, "BadRequirementError", interp.ArgumentError)
 

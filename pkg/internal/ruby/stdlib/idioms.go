@@ -15,6 +15,7 @@ var (
 type dump struct{ held value }
 
 func init() {
+	dumpClass.Def("to_str", 0, 0, call.Unsupported)
 	marshalModule.DefSingleton("dump", 1, 1, func(c call) value {
 		c.Entangle() // the copy shows which collections are one and the same
 		return c.NewObject(dumpClass, dump{deepCopy(c, c.Args[0], map[value]value{}, 0)})

@@ -27,7 +27,7 @@ func getField(c call, name value) value {
 }
 
 func init() {
-	open := class("OpenStruct").Complete("marshal_dump", "encode_with", "init_with")
+	open := class("OpenStruct").Internals("@table").Complete("marshal_dump", "encode_with", "init_with")
 	open.DefPrivate("initialize", 0, 1, func(c call) value {
 		setState(c, fields{interp.NewHash(0)})
 		if c.Arg(0) != nil {

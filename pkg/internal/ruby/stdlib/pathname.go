@@ -9,7 +9,7 @@ import (
 )
 
 // The Data of a Pathname is its string.
-var pathnameClass = class("Pathname")
+var pathnameClass = class("Pathname").Internals("@path")
 
 func newPathname(vm *interp.VM, name string) value { return vm.NewObject(pathnameClass, name) }
 

@@ -7,7 +7,7 @@ import (
 	"troupe/pkg/internal/ruby/interp"
 )
 
-var setClass = class("Set").Include(interp.EnumerableModule)
+var setClass = class("Set").Include(interp.EnumerableModule).Internals("@hash add delete each include? merge")
 
 // set is the Data of a Set: its members are the keys.
 type set struct{ *interp.Hash }

@@ -16,7 +16,7 @@ var (
 	uriError         = interp.DefineClass(uriModule, "Error", interp.StandardError)
 	invalidURI       = interp.DefineClass(uriModule, "InvalidURIError", uriError)
 	invalidComponent = interp.DefineClass(uriModule, "InvalidComponentError", uriError)
-	genericURI       = interp.DefineClass(uriModule, "Generic", interp.ObjectClass).Include(uriModule)
+	genericURI       = interp.DefineClass(uriModule, "Generic", interp.ObjectClass).Include(uriModule).Internals("@scheme @user @password @host @port @path @query @opaque @fragment @parser")
 	httpURI          = interp.DefineClass(uriModule, "HTTP", genericURI)
 	httpsURI         = interp.DefineClass(uriModule, "HTTPS", httpURI)
 	ftpURI           = interp.DefineClass(uriModule, "FTP", genericURI)

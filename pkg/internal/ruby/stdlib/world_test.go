@@ -56,7 +56,7 @@ n = "DIR/m/n"; [FileUtils.mkdir_p(n), File.directory?(n), FileUtils.touch("#{n}/
 %x(DIR/none) rescue [$!.class, $!.message, $?.exitstatus]
 out, err, status = Open3.capture3({"A" => "b"}, "sh", "-c", "cat; echo $A >&2; pwd", stdin_data: "in", chdir: "DIR"); [out, err, status.exitstatus]
 [Open3.capture2e("echo a >&2")[0], IO.popen(["echo", "a b"], &:read), IO.popen("echo a").readlines]
-[ENV["STDLIB_TEST"], ENV["STDLIB_NONE"], ENV.fetch("STDLIB_NONE", 1), ENV.key?("STDLIB_TEST"), (ENV.fetch("STDLIB_NONE") rescue $!.message)]`
+[ENV["STDLIB_TEST"], ENV["STDLIB_NONE"], ENV.fetch("STDLIB_NONE", 1), ENV.key?("STDLIB_TEST"), (ENV.fetch("STDLIB_NONE") rescue $!.key)]`
 
 func snippetsIn(text, dir string) []string {
 	return strings.Split(strings.ReplaceAll(strings.TrimSpace(text), "DIR", dir), "\n")

@@ -16,8 +16,9 @@ s = +"hello"; s[1..2] = "é"; s[/l(o)/, 1] = "0"; s.insert(-2, "_"); s << 33 << 
 #=> [">", "hél_0!?"]
 ["%s is %d%%" % ["a", "0x10"], "%<a>5.1f %{b}" % { a: 1, b: nil }, "%s" % nil, "%p" % [nil], "%08b" % 10, "%c%c" % [233, "x"], "%3s|%-3s|" % %w[é é], "%s" % { a: 1 }]
 #=> ["a is 16%", "  1.0 ", "", "nil", "00001010", "éx", "  é|é  |", "{:a=>1}"]
-"%{a}" % { b: 1 }
+format("%{a}", b: 1)
 #=> raises KeyError
+"%{a}" % { b: 1 } # declines
 "%d" % nil
 #=> raises TypeError
 [("a".."e").to_a, ("08".."11").to_a, ("a8".."b1").to_a, ("9".."11").to_a, ("y".."ab").to_a, ("A".."z").count, "a".upto("c", true).to_a, ("host01".."host03").to_a, ("a".."zz").include?("bb"), ("25".."5").to_a]

@@ -188,8 +188,9 @@ binding # declines
 Thread.new { } # declines
 require 'some_gem'
 #=> raises LoadError
-begin; require 'some_gem'; rescue LoadError => e; e.message; end
-#=> "cannot load such file -- some_gem"
+begin; require 'some_gem'; rescue LoadError => e; e.path; end
+#=> "some_gem"
+begin; require 'some_gem'; rescue LoadError => e; e.message; end # declines
 begin; require 'some_gem'; rescue LoadError; raise 'install it'; end
 #=> raises RuntimeError
 [require('socket'), :ok].last

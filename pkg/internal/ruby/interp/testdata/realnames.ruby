@@ -1,4 +1,5 @@
 # Prints realnames.txt: what Ruby has once its standard library and Puppet are loaded.
+# To record it: go test -run RecordRealNames -update-names
 $VERBOSE = nil
 roots = [RbConfig::CONFIG['rubylibdir'], RbConfig::CONFIG['archdir']]
 features = roots.flat_map { |root| Dir.glob('{*,*/*}.{rb,so}', base: root) }.map { |file| file[0..-4] }
