@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +13,6 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/process"
-	"troupe/pkg/snapshot"
 )
 
 // plainVariables are what a granted command gets of a worker's environment,
@@ -70,50 +66,6 @@ func (h *Host) Run(ctx context.Context, command host.Command) (host.Output, erro
 		return host.Output{}, err
 	}
 	return host.Output{Stdout: stdout.Bytes(), Stderr: stderr.Bytes(), Status: running.ProcessState.ExitCode()}, nil
-}
-
-// pathInLine finds absolute paths in a shell line or an option.
-var pathInLine = regexp.MustCompile(`(?:^|[^\w./-])(/[^\s'"` + "`" + `;|&<>()=:,*?]+)`)
-
-// unseenFile returns a path among a command's arguments at which the machine differs from the code, or "".
-func unseenFile(command host.Command) string {
-	if command.Code == nil {
-		return ""
-	}
-	for _, arg := range command.Args {
-		var names []string
-		if path.IsAbs(arg) {
-			names = append(names, arg)
-		}
-		for _, found := range pathInLine.FindAllStringSubmatch(arg, -1) {
-			names = append(names, found[1])
-		}
-		for _, name := range names {
-			if name = path.Clean(name); command.Code.Covers(name) && !isOnMachine(command.Code, name) {
-				return name
-			}
-		}
-	}
-	return ""
-}
-
-func isOnMachine(code *snapshot.Snapshot, name string) bool {
-	wanted, wantedErr := code.Stat(name)
-	present, presentErr := os.Stat(name)
-	switch {
-	case wantedErr != nil || presentErr != nil:
-		return wantedErr != nil && presentErr != nil
-	case os.SameFile(wanted, present):
-		return !code.LeadsToMount(name)
-	case !wanted.Mode().IsRegular() || !present.Mode().IsRegular():
-		return false
-	}
-	content, err := code.ReadFile(name)
-	if errors.Is(err, fs.ErrPermission) {
-		return true // a key is never sent, so the worker has its own
-	}
-	own, ownErr := os.ReadFile(name)
-	return err == nil && ownErr == nil && bytes.Equal(content, own)
 }
 
 func outOfTime(doing string) error {

@@ -117,3 +117,10 @@ func BenchmarkJSON(b *testing.B) {
 		})
 	}
 }
+
+// The gem refuses these as it does those of ASCII.
+func TestHOCONDeclinesControlCharactersOfLatin1(t *testing.T) {
+	if _, err := HOCON("k = \"a\u0085\""); err == nil || diag.From(diag.Internal, err).Kind != diag.Declined {
+		t.Errorf("got %v, want a decline", err)
+	}
+}

@@ -117,3 +117,13 @@ func BenchmarkTemplateIdioms(b *testing.B) {
 		}
 	})
 }
+
+func TestMatchNeedsNoRubyCaller(t *testing.T) {
+	vm := interp.New(interp.Config{})
+	vm.Protect(func() {
+		found := vm.Send(vm.NewInstance(interp.RegexpClass, interp.NewString("b+")), "match", interp.NewString("abbc"))
+		if got := vm.ToS(found); got != "bb" {
+			t.Errorf("got %q, want bb", got)
+		}
+	})
+}
