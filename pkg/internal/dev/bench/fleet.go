@@ -21,7 +21,7 @@ var parts = []struct {
 }{
 	{"peers", (*bench).peers}, {"slots", (*bench).slots}, {"large", (*bench).large},
 	{"diffs", (*bench).diffs}, {"causes", (*bench).causes}, {"hiding", (*bench).hiding}, {"tracing", (*bench).tracing}, {"shapes", (*bench).shapes}, {"growth", (*bench).growth},
-	{"serving", (*bench).serving}, {"checks", (*bench).checks}, {"rules", (*bench).rules}, {"settling", (*bench).settling},
+	{"requests", (*bench).requests}, {"serving", (*bench).serving}, {"checks", (*bench).checks}, {"rules", (*bench).rules}, {"settling", (*bench).settling},
 }
 
 func (b *bench) fleet() {

@@ -31,7 +31,7 @@ var (
 	modules    = pflag.String("modules", "/usr/share/puppet/modules", "the public modules")
 	puppet     = pflag.String("puppet", "7", "the version of real Puppet")
 	nodes      = pflag.Int("nodes", 2000, "the size of the timed fleet")
-	only       = pflag.StringSlice("only", nil, "some of peers, slots, large, diffs, causes, hiding, tracing, shapes, growth, serving, checks, rules and settling")
+	only       = pflag.StringSlice("only", nil, "some of peers, slots, large, diffs, causes, hiding, tracing, shapes, growth, requests, serving, checks, rules and settling")
 	agents     = pflag.Int("agents", 10_000, "how many agents are served")
 	peerNodes  = pflag.Int("peer-nodes", 2*variety, "on how many nodes the peers are timed")
 	warmup     = pflag.Int("warmup", 500, "how many compiles warm Puppet Server up; 0 leaves it out")

@@ -31,21 +31,22 @@ import (
 // often as those of 10,000 agents, and each bears its part of collecting garbage and watching the code.
 const ourShare = 4
 
+// puppetsKey is the default size of one, in bits.
+const puppetsKey = 4096
+
 // ourServer is a running `dispatcher serve`.
 type ourServer struct {
 	process *exec.Cmd
+	home    string // a folder of its own
 	url     string
 	ca      *testca.Authority
 	// key is every client's. What they sign costs the server nothing, so it is a quick one.
 	key crypto.Signer
 }
 
-// serving measures `dispatcher serve`: one request beside Puppet Server's, and then the load of a whole fleet.
+// serving measures `dispatcher serve` under the load of a whole fleet.
 func (b *bench) serving() {
 	fleet := b.sized(variety)
-	if real := b.server(fleet); real != nil {
-		b.requests(fleet, real)
-	}
 	// It takes every command and has no rows, so that we pay for all that we would send to a real one.
 	puppetDB := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
@@ -53,7 +54,7 @@ func (b *bench) serving() {
 	}))
 	defer puppetDB.Close()
 	b.step("agents of a whole fleet", func() error {
-		ours, err := b.startServing(fleet, "--puppetdb", puppetDB.URL)
+		ours, err := b.startServing(fleet, puppetsKey, "--puppetdb", puppetDB.URL)
 		if err != nil {
 			return err
 		}
@@ -63,46 +64,68 @@ func (b *bench) serving() {
 	b.step("deploys", func() error { return b.deploys(fleet, puppetDB.URL) })
 }
 
-func (b *bench) requests(fleet conformance.Fleet, real *peer) {
+// requests measures one request to `dispatcher serve` beside one to Puppet Server.
+func (b *bench) requests() {
+	fleet := b.sized(variety)
+	real := b.server(fleet)
+	if real == nil {
+		return
+	}
 	b.step("catalog requests", func() error {
-		server, err := b.startServing(fleet)
-		if err != nil {
-			return err
-		}
-		defer server.stop()
-		ours, timed := server.peer(b.path("ours-served"), b.path("environments/production"), fleet.Code), variety+ourShare**peerNodes
-		// Ours is warmed by other nodes than the timed ones, since it would reuse some of a node's own work.
-		if err := ours.run(b.ctx, b.slice(timed, timed+*warmup)); err != nil {
-			return err
-		}
 		real.out = b.path("served-beside-ours")
-		err = errors.Join(ours.assign(b.ctx, b.slice(variety, timed)), real.assign(b.ctx, b.slice(variety, variety+*peerNodes)), inTurns(b.ctx, ours, real))
-		if err != nil {
+		if err := real.assign(b.ctx, b.slice(variety, variety+*peerNodes)); err != nil {
 			return err
 		}
-		b.row("CPU a catalog request, with its handshake", ms(ours.msPerNode()), ms(real.msPerNode())+" Puppet Server", ratio(real.msPerNode(), ours.msPerNode()), "75 or more")
-		b.compared = append(b.compared, comparison{"Puppet Server, beside serve", real.out, ours.out})
+		var ours []*peer
+		timed := variety + ourShare**peerNodes
+		for _, bits := range []int{puppetsKey, puppetsKey / 2} {
+			server, err := b.startServing(fleet, bits)
+			if err != nil {
+				return err
+			}
+			defer server.stop()
+			// It is warmed by other nodes than the timed ones, since it would reuse some of a node's own work.
+			p := server.peer(fleet.Code)
+			if err := errors.Join(p.run(b.ctx, b.slice(timed, timed+*warmup)), p.assign(b.ctx, b.slice(variety, timed))); err != nil {
+				return err
+			}
+			ours = append(ours, p)
+		}
+		if err := inTurns(b.ctx, ours[0], ours[1], real); err != nil {
+			return err
+		}
+		row := func(label string, of *peer, target string) {
+			b.row(label, ms(of.msPerNode()), ms(real.msPerNode())+" Puppet Server", ratio(real.msPerNode(), of.msPerNode()), target)
+		}
+		row("CPU a catalog request, with its handshake", ours[0], "75 or more")
+		row(fmt.Sprintf("  with a key of %d bits", puppetsKey/2), ours[1], "")
+		b.compared = append(b.compared, comparison{"Puppet Server, beside serve", real.out, ours[0].out})
 		return nil
 	})
 }
 
-// startServing gives the server and its authority keys of Puppet's default size.
-func (b *bench) startServing(fleet conformance.Fleet, flags ...string) (*ourServer, error) {
-	key := testca.RSAKey(4096)
-	s := &ourServer{ca: testca.New(func() crypto.Signer { return key }), key: testca.QuickKey()}
+// startServing gives the server and its authority an RSA key of so many bits.
+func (b *bench) startServing(fleet conformance.Fleet, bits int, flags ...string) (*ourServer, error) {
+	home, err := os.MkdirTemp(b.scratch, "serve-")
+	if err != nil {
+		return nil, err
+	}
+	key := testca.RSAKey(bits)
+	s := &ourServer{home: home, ca: testca.New(func() crypto.Signer { return key }), key: testca.QuickKey()}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	address, environments := listener.Addr().String(), b.path("environments")
-	err = errors.Join(listener.Close(), s.ca.WriteSSLDir(b.path("ssl"), s.ca.Issue(conformance.ServerName, key)),
-		os.RemoveAll(environments), os.Mkdir(environments, 0o700), os.Symlink(fleet.Code, filepath.Join(environments, "production")))
+	address, environments := listener.Addr().String(), filepath.Join(home, "environments")
+	ssl := filepath.Join(home, "ssl")
+	err = errors.Join(listener.Close(), s.ca.WriteSSLDir(ssl, s.ca.Issue(conformance.ServerName, key)),
+		os.Mkdir(environments, 0o700), os.Symlink(fleet.Code, filepath.Join(environments, "production")))
 	if err != nil {
 		return nil, err
 	}
 	code := slices.Delete(fleet.Flags(), 0, 4) // --code and --facts
 	s.url, s.process = "https://"+address, exec.CommandContext(b.ctx, *dispatcher, slices.Concat([]string{
-		"serve", "--environmentpath", environments, "--ssldir", b.path("ssl"), "--certname", conformance.ServerName, "--listen", address,
+		"serve", "--environmentpath", environments, "--ssldir", ssl, "--certname", conformance.ServerName, "--listen", address,
 		"--engine", "native", "--jobs", fmt.Sprint(slots), "--log-level", "error",
 	}, code, flags)...)
 	s.process.Env, s.process.Stderr = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", slots)), os.Stderr
@@ -138,7 +161,8 @@ func (s *ourServer) agent(name string) *agent.Simulated {
 }
 
 // peer asks for each catalog on a new connection, as an agent's run has one. The catalogs name the code by its link.
-func (s *ourServer) peer(out, link, code string) *peer {
+func (s *ourServer) peer(code string) *peer {
+	out, link := filepath.Join(s.home, "catalogs"), filepath.Join(s.home, "environments", "production")
 	var counted time.Duration // what it does between two turns counts too
 	return &peer{out: out, each: ourShare * slots, compile: func(ctx context.Context, nodes []*inventory.Node) ([]agree.Answer, time.Duration, error) {
 		answers := make([]agree.Answer, len(nodes))

@@ -28,7 +28,7 @@ func (b *bench) deploys(fleet conformance.Fleet, puppetDB string) error {
 	if err := errors.Join(os.CopyFS(fleet.Code, os.DirFS(original)), some.assign(b.ctx, fleet)); err != nil {
 		return err
 	}
-	server, err := b.startServing(fleet, "--puppetdb", puppetDB)
+	server, err := b.startServing(fleet, puppetsKey, "--puppetdb", puppetDB)
 	if err != nil {
 		return err
 	}
