@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"troupe/pkg/internal/analysis/diff"
 	"troupe/pkg/internal/host/recording"
@@ -62,6 +63,8 @@ func (s *Spec) Features() []string {
 }
 
 // Features implements worker.Executor.
-func (e *Executor) Features() []string {
-	return append(slices.Sorted(maps.Keys(works)), slices.Sorted(maps.Keys(features))...)
-}
+func (e *Executor) Features() []string { return allFeatures() }
+
+var allFeatures = sync.OnceValue(func() []string {
+	return slices.Concat(slices.Sorted(maps.Keys(works)), slices.Sorted(maps.Keys(features)))
+})

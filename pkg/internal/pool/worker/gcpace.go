@@ -41,10 +41,11 @@ func PaceGC(slots int) func() {
 }
 
 // allowed is how much garbage may gather. It grows with the code, since the cost of a collection does,
-// but gives way again where the two together would pass three times the least.
+// but gives way again where the two together would pass two and a half times the least.
 func (c *gcPacer) allowed(live uint64) uint64 {
 	least := c.least.Load()
-	return max(least, min(2*live, 2*least, 3*least-min(live, 3*least)), live/2)
+	together := 5 * least / 2
+	return max(least, min(2*live, together-min(live, together)), live/2)
 }
 
 func (c *gcPacer) collectIfDue() {
@@ -79,7 +80,7 @@ func leaveRoom(struct{}) {
 func setPace() {
 	const smallHeap = 4 << 20 // Go counts from no less
 	_, _, live := heapFigures()
-	debug.SetGCPercent(int(140 * pacer.allowed(live) / max(live, smallHeap)))
+	debug.SetGCPercent(int(125 * pacer.allowed(live) / max(live, smallHeap)))
 }
 
 func heapFigures() (cycles, allocated, live uint64) {

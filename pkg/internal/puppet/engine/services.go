@@ -11,16 +11,18 @@ import (
 	"troupe/pkg/internal/puppet/hiera"
 	"troupe/pkg/internal/puppet/plugin"
 	"troupe/pkg/internal/puppet/restype"
+	"troupe/pkg/internal/puppet/reuse"
 	"troupe/pkg/internal/puppet/value"
 )
 
 func (e *Environment) services() eval.Services {
-	plugins := plugin.New(e.settings)
+	texts := &reuse.Texts{}
+	plugins := plugin.New(e.settings, texts)
 	if e.extensions.NoPlugins {
 		plugins = withoutPlugins{plugins}
 	}
 	return eval.Services{
-		Data: hiera.New(e.settings), Plugins: plugins, ResourceTypes: e.extensions.Types, Renderer: e.extensions.Renderer, Stub: e.stubOf,
+		Data: hiera.New(e.settings), Plugins: plugins, Texts: texts, ResourceTypes: e.extensions.Types, Renderer: e.extensions.Renderer, Stub: e.stubOf,
 		Function: func(name string) function.Function {
 			if added := e.extensions.Functions[name]; added != nil {
 				return added

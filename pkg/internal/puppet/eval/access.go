@@ -25,7 +25,8 @@ func (t *translator) access(node *syntax.Access) expr {
 	}
 	general := func(f *frame, v value.Value, source int) value.Value {
 		start := keys.push(f)
-		if f.c.at = at; f.c.record != nil {
+		f.c.at = at
+		if f.c.record != nil {
 			f.c.record.narrow(source, f.c.stack[start:]...)
 		}
 		result := f.c.index(v, f.c.stack[start:])

@@ -43,7 +43,8 @@ func (t *translator) relationship(node *syntax.Relationship) expr {
 		}
 		result := make([]value.Value, len(rights))
 		for i, end := range rights {
-			if result[i] = end.value; end.value == nil {
+			result[i] = end.value
+			if end.value == nil {
 				result[i] = end.resource.ref()
 			}
 		}
@@ -78,7 +79,8 @@ func (a *arrow) evaluate(f *frame) []operand {
 	c := f.c
 	lefts, left := a.left.evaluate(f, &a.place)
 	rights, right := a.right.evaluate(f, &a.place)
-	if c.at = &a.place; left != nil {
+	c.at = &a.place
+	if left != nil {
 		lefts = c.operands(left)
 	}
 	if right != nil {

@@ -87,7 +87,8 @@ func (cs *callSite) run(f *frame, start int) value.Value {
 	c.at = cs.place
 	target := cs.target.Get(c.files, func() function.Function { return c.target(cs.name, cs.place.file.Module) })
 	a := c.activate(cs.place, f.scope, cs.name, c.stack[start:len(c.stack):len(c.stack)])
-	if a.unused = cs.unused; cs.lambda != nil {
+	a.unused = cs.unused
+	if cs.lambda != nil {
 		a.block = block{cs.lambda, f}
 		a.call.Block = &a.block
 	}

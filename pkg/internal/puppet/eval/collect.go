@@ -84,7 +84,8 @@ func (t *translator) collect(node *syntax.Collect) expr {
 
 func (e *collectExpr) evaluate(f *frame) *collector {
 	c := f.c
-	if c.at = e.place; e.name == "class" {
+	c.at = e.place
+	if e.name == "class" {
 		e.place.failf("classes cannot be collected")
 	}
 	table := c.table(e.kind.Get(c.files, func() *resourceType { return c.declarableType(e.name) }))
@@ -127,7 +128,8 @@ func (e *queryExpr) evaluate(f *frame) *query {
 	name := e.attribute.evaluate(f)
 	q := &query{op: e.op, value: e.operand.evaluate(f)}
 	f.c.at = e.place
-	if q.attribute = f.c.attrNamed(name); e.isAccess {
+	q.attribute = f.c.attrNamed(name)
+	if e.isAccess {
 		q.value = forParameter.convert(q.value, 0)
 	}
 	if q.attribute == tagAttr && q.op == syntax.Equal {

@@ -252,7 +252,8 @@ func (c *compile) declarableType(name string) *resourceType {
 
 // declare adds a resource to the catalog, and evaluates it if it is a class. It takes over params.
 func (c *compile) declare(s *scope, kind *resourceType, title value.Value, form syntax.Form, params []param, at *place) *resource {
-	if c.at = at; c.record != nil {
+	c.at = at
+	if c.record != nil {
 		c.record.noteDeclaration(s, kind, params)
 	}
 	if kind == classType {

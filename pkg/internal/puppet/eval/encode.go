@@ -77,7 +77,8 @@ func (c *compile) encode(header Header, buffer []byte) Outcome {
 		e.out.text(class)
 	}
 	outcome := Outcome{Catalog: e.out, Resources: len(shown)}
-	if c.shown, c.unevaluated = e.params, shown[:0]; buffer == nil {
+	c.shown, c.unevaluated = e.params, shown[:0]
+	if buffer == nil {
 		c.text, outcome.Catalog = e.out[:0], slices.Clone(outcome.Catalog)
 	}
 	if len(exported) > 0 {
@@ -147,7 +148,8 @@ func (e *encoder) resource(r *resource) {
 	e.out = append(e.out, "\xa4tags"...)
 	e.tags = e.c.tags.appendNew(append(e.tags[:0], r.tags...), r.containerTags)
 	e.c.tags.pack(&e.out, e.tags)
-	if e.out = append(e.out, form.origin...); form.origin == "" {
+	e.out = append(e.out, form.origin...)
+	if form.origin == "" {
 		e.origin(r)
 	}
 	if shown > 0 {

@@ -82,7 +82,8 @@ func (t *translator) binary(node *syntax.Binary) expr {
 		if wanted := node.Op == syntax.Equal; right.literal != nil {
 			return func(f *frame) value.Value {
 				a := left.evaluate(f)
-				if f.c.at = o.at; a.Kind() == value.KindType {
+				f.c.at = o.at
+				if a.Kind() == value.KindType {
 					return o.equality(f, a, right.literal)
 				}
 				return value.Bool(value.Equal(a, right.literal) == wanted)

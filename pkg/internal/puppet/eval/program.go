@@ -24,6 +24,7 @@ import (
 type Services struct {
 	Data    function.Data
 	Plugins function.Plugins
+	Texts   *reuse.Texts // those of Plugins too
 	// Function returns a function that ranks above the environment's own, or nil.
 	Function      func(name string) function.Function
 	FunctionNames func() []string
@@ -62,19 +63,19 @@ type Program struct {
 
 // texts holds one copy of each short string and each reference in a program's code.
 type texts struct {
-	store      *reuse.Store
+	strings    *reuse.Texts
 	references source.Table[value.Ref, *value.Ref]
 }
 
 // builtInTexts is for the definitions that no file has, which all programs share.
-var builtInTexts = texts{store: &reuse.Store{}}
+var builtInTexts = texts{strings: &reuse.Texts{}}
 
 func (t *texts) value(text value.String) value.Value {
 	const short = 48
 	if len(text) > short {
 		return text
 	}
-	kept, _ := t.store.Text(text)
+	kept, _ := t.strings.Text(text)
 	return kept
 }
 
@@ -85,8 +86,8 @@ func (t *texts) text(text string) string { return string(t.value(value.String(te
 // NewProgram returns the program of an environment. It reads nothing yet.
 func NewProgram(s *settings.Settings, services Services) *Program {
 	p := &Program{settings: s, loader: loader.New(s), services: services}
-	p.store = reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements, MaxBranches: maxBranches, LongestShared: 64 << 10, Wary: true}
-	p.texts.store = &p.store
+	p.store = reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements, MaxBranches: maxBranches, Texts: services.Texts, Wary: true}
+	p.texts.strings = services.Texts
 	return p
 }
 

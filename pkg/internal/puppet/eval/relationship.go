@@ -83,7 +83,8 @@ func (c *compile) relate(arrow *relationship, source end, targets []end) {
 	list, ok := current.(*value.Array)
 	if !ok {
 		r, at := source.resource, &arrow.ownPlace
-		if list = new(value.Array); !value.IsUndef(current) {
+		list = new(value.Array)
+		if !value.IsUndef(current) {
 			list.Items, at = []value.Value{current}, &arrow.place
 		}
 		related := r.related // the arrow adds only what it has resolved
@@ -161,7 +162,8 @@ func (c *compile) checkRelationships(r *resource) {
 		if !p.name.is(relational) {
 			continue
 		}
-		if c.at = p.place; p.place == nil {
+		c.at = p.place
+		if p.place == nil {
 			c.at = r.cause
 		}
 		references := []value.Value{p.value}

@@ -211,7 +211,8 @@ func (s *statement) recall(f *frame) (p *passage, novel bool) {
 	if found == nil {
 		return nil, novel
 	}
-	if c.latest = *found; before != nil {
+	c.latest = *found
+	if before != nil {
 		before.next.Store(*found)
 	}
 	return *found, false

@@ -141,7 +141,8 @@ func (p *passage) holds(f *frame, from extent, r *row) bool {
 func (p *passage) apply(f *frame, from extent, r *row) value.Value {
 	c := f.c
 	for _, a := range p.assigned[from.assigned:r.assigned] {
-		if f.vars[a.slot] = a.value; a.collection {
+		f.vars[a.slot] = a.value
+		if a.collection {
 			f.vars[a.slot] = value.Clone(a.value)
 		}
 		if a.parameter {

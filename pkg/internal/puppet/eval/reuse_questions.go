@@ -256,7 +256,8 @@ func (r *record) readByName(s *scope, name string, kind questionKind) {
 		return
 	default:
 		r.ask(question{kind: askGlobalIsTop}, subject{})
-		if q.origin = fromGlobal; s == c.top {
+		q.origin = fromGlobal
+		if s == c.top {
 			q.origin = fromTop
 		}
 		if outer != s.locals {
@@ -320,7 +321,8 @@ func (r *record) source(mark int, v value.Value) int {
 
 // narrow makes only one key of an answer count, since nothing else gets the hash.
 func (r *record) narrow(source int, keys ...value.Value) {
-	if r.latest = -1; source < 0 || len(keys) != 1 {
+	r.latest = -1
+	if source < 0 || len(keys) != 1 {
 		return
 	}
 	if key, ok := keys[0].(value.String); ok {

@@ -84,7 +84,8 @@ func (t *tagTable) add(set tagSet, name string) tagSet {
 	if slices.Contains(set, id) {
 		return set
 	}
-	if set = t.arena.append(set, id); !t.known[id].qualified {
+	set = t.arena.append(set, id)
+	if !t.known[id].qualified {
 		return set
 	}
 	if t.known[id].lastSegment == 0 {

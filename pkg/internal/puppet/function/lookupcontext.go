@@ -14,6 +14,8 @@ type LookupContext interface {
 	FileData(file string) *FileData
 	// Claim reports whether this call of f is the one that Hiera made. It may then return Missing.
 	Claim(f Function) bool
+	// Unseen says that the claimed call was answered with no code seeing its arguments. Hiera may then use their memory again.
+	Unseen()
 }
 
 // FileData is what cached_file_data has made of a file, in one compile.

@@ -194,6 +194,15 @@ func undig(v value.Value, path []Segment) value.Value {
 	return v
 }
 
+// backendCall is the memory of one call's arguments. A node makes thousands of calls.
+type backendCall struct {
+	args    [3]value.Value
+	options value.Hash // a header of its own, as Ruby may change it
+	opaque  value.Opaque
+	context lookupContext
+	query   query
+}
+
 // backendArguments returns the key if there is one, the options and the context.
 func (s *session) backendArguments(q *query, l *resolvedLevel, place *location, key value.Value, callee function.Function) []value.Value {
 	state := place.state()
@@ -205,15 +214,12 @@ func (s *session) backendArguments(q *query, l *resolvedLevel, place *location, 
 			state.options.PutField("path", value.String(place.name))
 		}
 	}
-	// A node makes thousands of these calls, so each takes one allocation.
-	given := &struct {
-		args    [3]value.Value
-		options value.Hash // a header of its own, as Ruby may change it
-		opaque  value.Opaque
-		context lookupContext
-		query   query
-	}{options: *state.options, query: *q}
-	given.context = lookupContext{interpolator{session: s, query: &given.query}, state, l.layer.config.module, callee}
+	given := s.spareCall
+	if given == nil {
+		given = new(backendCall)
+	}
+	s.spareCall, given.options, given.query = nil, *state.options, *q
+	given.context = lookupContext{interpolator{session: s, query: &given.query}, state, l.layer.config.module, callee, given}
 	given.opaque = value.Opaque{Class: types.LookupContextClass, Text: "#<" + types.LookupContextClass + ">", Payload: &given.context}
 	given.args = [...]value.Value{key, &given.options, &given.opaque}
 	if key == nil {

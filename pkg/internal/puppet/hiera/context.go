@@ -12,6 +12,7 @@ type lookupContext struct {
 	state  *backendState
 	module string
 	callee function.Function // until it has claimed the call
+	call   *backendCall      // which holds it
 }
 
 var contextArities = map[string]int{
@@ -28,10 +29,10 @@ func (c *lookupContext) Call(method string, args []value.Value, block function.B
 	if len(args) != arity {
 		diag.Failf("%s of a LookupContext takes %s, got %d", method, function.CountArguments(arity, arity, false), len(args))
 	}
-	return value.OrUndef(c.call(method, args, block)), true
+	return value.OrUndef(c.answer(method, args, block)), true
 }
 
-func (c *lookupContext) call(method string, args []value.Value, block function.Block) value.Value {
+func (c *lookupContext) answer(method string, args []value.Value, block function.Block) value.Value {
 	cache := c.state.cache
 	switch method {
 	case "not_found":
@@ -116,6 +117,8 @@ func (c *lookupContext) FileData(file string) *function.FileData {
 }
 
 func (c *lookupContext) Cached(key value.Value) value.Value { return c.state.cache.Get(key) }
+
+func (c *lookupContext) Unseen() { c.session.spareCall = c.call }
 
 func (c *lookupContext) Claim(f function.Function) bool {
 	if c.callee != f {

@@ -198,7 +198,8 @@ func (m *deepMerger) knockOut(source, dest *value.Array) {
 	for ; read < len(source.Items); read++ {
 		item := source.Items[read]
 		if m.knockedOut(item) {
-			if unwanted = append(unwanted, m.target(item.(value.String)), item); source == dest {
+			unwanted = append(unwanted, m.target(item.(value.String)), item)
+			if source == dest {
 				removeUnwanted()
 			}
 			continue

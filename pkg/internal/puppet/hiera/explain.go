@@ -87,7 +87,8 @@ func (e *Explanation) noteOptions(depth int, how *strategy, options *keyOptions)
 	if e == nil || depth > 0 {
 		return
 	}
-	if e.Merge = mergeNames[how.kind]; len(options.convertTo) > 0 {
+	e.Merge = mergeNames[how.kind]
+	if len(options.convertTo) > 0 {
 		e.ConvertTo = value.Text(options.convertTo[0])
 	}
 }

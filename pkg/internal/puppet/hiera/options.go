@@ -51,7 +51,8 @@ func (t *optionTable) find(root string) *keyOptions {
 	options, known := t.matched.Load(root)
 	if !known {
 		const mostMatched = 2000 // keys may be each node's own
-		if options = t.match(root); t.source.shared && t.matches.Add(1) <= mostMatched {
+		options = t.match(root)
+		if t.source.shared && t.matches.Add(1) <= mostMatched {
 			t.matched.LoadOrStore(strings.Clone(root), options)
 		}
 	}
@@ -146,7 +147,8 @@ func (s *session) layerOptions(meta *query, l *layer, above *optionTable) *optio
 	}
 	l.optionsKnown = l.name == globalLayer // only there may lookup_options interpolate a lookup
 	own := s.checkedTable(l, s.searchLayer(meta, l, &optionsKey, &optionsMerge))
-	if l.options = firstTable(own, above); own != nil && above != nil {
+	l.options = firstTable(own, above)
+	if own != nil && above != nil {
 		s.push(optionsKey.text)
 		l.options = s.tableOf(s.combine(mergeKey{optionsMerge, mergePair, above.source, own.source}))
 		s.pop()

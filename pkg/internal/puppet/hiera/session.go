@@ -30,6 +30,7 @@ type session struct {
 	filters []keyFilter
 
 	fileData    map[string]*function.FileData // of cached_file_data
+	spareCall   *backendCall                  // or nil
 	decryptors  map[keySource]*decryptor
 	stores      map[string]bool // the backends that have read something of the host
 	standIns    bool
@@ -119,7 +120,8 @@ func (s *session) gatherFilters(q *query, class *function.ClassKeys) {
 		s.addFilters(l.levels, class)
 		s.addFilters(l.defaults, class)
 	}
-	if s.class = class; slices.ContainsFunc(s.filters, func(f keyFilter) bool { return &f[0] == &anyKey[0] }) {
+	s.class = class
+	if slices.ContainsFunc(s.filters, func(f keyFilter) bool { return &f[0] == &anyKey[0] }) {
 		s.class = nil // the lookup will load more, so gather again after it
 	}
 }
@@ -168,7 +170,8 @@ func (s *session) find(q *query, name string, merge value.Value) value.Value {
 	if found == nil {
 		return nil
 	}
-	if found = s.compile.Secrets().Bind(value.Clone(found)); len(options.convertTo) > 0 {
+	found = s.compile.Secrets().Bind(value.Clone(found))
+	if len(options.convertTo) > 0 {
 		return s.convert(q, name, found, options.convertTo)
 	}
 	return found
@@ -206,7 +209,8 @@ func (s *session) searchLayers(q *query, k *key, how *strategy) value.Value {
 		found := s.searchLayer(q, s.layer(name), k, how)
 		s.active = append(s.active, k.text) // for the message of a merge that fails
 		final := m.add(found)
-		if s.active = s.active[:len(s.active)-1]; final {
+		s.active = s.active[:len(s.active)-1]
+		if final {
 			break
 		}
 	}

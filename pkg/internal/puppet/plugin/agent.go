@@ -51,8 +51,9 @@ const (
 
 // NewAgents returns the agents that would get the plugins of these modules.
 func NewAgents(s *settings.Settings, modules *loader.Loader, tree *source.Tree) *Agents {
-	a := &Agents{plugins: New(s).(*plugins), modules: modules, tree: tree}
-	a.store.MaxBytes, a.store.MaxElements, a.store.MaxBranches = maxVerdictBytes, maxElements, maxVerdictBranches
+	texts := &reuse.Texts{}
+	a := &Agents{plugins: New(s, texts).(*plugins), modules: modules, tree: tree}
+	a.store = reuse.Store{MaxBytes: maxVerdictBytes, MaxElements: maxElements, MaxBranches: maxVerdictBranches, Texts: texts}
 	return a
 }
 

@@ -288,7 +288,8 @@ func (r *agentResource) isManaged() bool {
 			continue
 		}
 		raised, lacked := r.attempt(func() { r.managed = interp.Truthy(r.read(a.name, "should")) })
-		if need = cmp.Or(need, lacked); raised != nil {
+		need = cmp.Or(need, lacked)
+		if raised != nil {
 			panic(raised)
 		}
 	}

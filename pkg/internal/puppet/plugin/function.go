@@ -119,9 +119,14 @@ func (f *modernFunction) Call(call *function.Call) (result value.Value) {
 		}
 		if given.backend && known != nil && s.instances[f].missesAgain(given) {
 			result = function.Missing
-		} else if result = s.reused(known, given); result == nil {
+		} else {
+			result = s.reused(known, given)
+		}
+		if result == nil {
 			in := s.instance(f)
 			result = s.recorded(known, given, nil, func() value.Value { return in.run(call, given.backend) })
+		} else if given.backend {
+			contextOf(call.Args[len(call.Args)-1]).Unseen()
 		}
 	})
 	return result

@@ -38,11 +38,11 @@ type plugins struct {
 }
 
 // New returns the Ruby side of an environment.
-func New(s *settings.Settings) function.Plugins {
+func New(s *settings.Settings, texts *reuse.Texts) function.Plugins {
 	return &plugins{
 		settings: s,
-		store:    reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements, MaxBranches: maxBranches, LongestShared: shortText},
-		backends: reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements, MaxBranches: maxBranches, LongestShared: shortText},
+		store:    reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements, MaxBranches: maxBranches, Texts: texts},
+		backends: reuse.Store{MaxBytes: maxRemembered, MaxElements: maxElements, MaxBranches: maxBranches, Texts: texts},
 	}
 }
 

@@ -28,7 +28,6 @@ const (
 	// one costs more to compare than to use.
 	freeElements, elementsPerValue = 400, 16
 	maxBranches                    = 2048
-	shortText                      = 64
 )
 
 // outcomes is the tree of one template or function.

@@ -32,13 +32,12 @@ type Store struct {
 	MaxElements int
 	// MaxBranches ends the growth of a tree where an answer is each node's own, like its name.
 	MaxBranches int
-	// LongestShared is the length up to which its trees hold one copy of each string.
-	LongestShared int
+	// Texts is where its trees have their strings.
+	Texts *Texts
 	// Wary keeps an answer novel until it comes a third time, for work that costs several times as much to record as to do.
 	Wary bool
 
 	size     atomic.Int64
-	texts    source.Table[value.String, value.Value] // the common ones stay in the cache, and compare by their addresses
 	deadEnds source.Sightings[deadEnd]
 }
 
@@ -58,13 +57,19 @@ func (s *Store) isNovel(end deadEnd, node string) bool {
 // Copier returns one for values that must be copied before Keep. End with its Discard.
 func (s *Store) Copier() *Copier { return &Copier{store: s} }
 
-// Text returns the one copy of a string, which is the one in the trees.
-func (s *Store) Text(text value.String) (kept value.Value, isNew bool) {
-	if kept, found := s.texts.Load(text); found {
+// Texts holds one copy of each string for the code and all the stores of an environment. What one piece of
+// work gives is mostly an answer for the next, and the two then compare by their addresses. The zero value is ready.
+type Texts struct {
+	all source.Table[value.String, value.Value]
+}
+
+// Text returns the one copy of a string.
+func (t *Texts) Text(text value.String) (kept value.Value, isNew bool) {
+	if kept, found := t.all.Load(text); found {
 		return kept, false
 	}
 	text = value.String(strings.Clone(string(text)))
-	return s.texts.LoadOrStore(text, text), true
+	return t.all.LoadOrStore(text, text), true
 }
 
 // Forgive is deferred around questions. One may fail, as by reading a parameter that has no value

@@ -71,11 +71,12 @@ func (c *Copier) Answer(v value.Value) value.Value {
 }
 
 func (c *Copier) text(v value.String) value.Value {
-	if len(v) > c.store.LongestShared || v.IsBytes() {
+	const longestShared = 64 << 10
+	if len(v) > longestShared || v.IsBytes() {
 		c.size += len(v)
 		return v.Derived(strings.Clone(string(v)))
 	}
-	kept, isNew := c.store.Text(v)
+	kept, isNew := c.store.Texts.Text(v)
 	if isNew {
 		const entrySize = 96
 		c.shared += entrySize + len(v)
@@ -123,7 +124,8 @@ func (c *Copier) copyAnew(v value.Value, left *int) value.Value {
 		entries := make([]value.Entry, 0, min(v.Len(), *left))
 		for _, entry := range v.Entries() {
 			c.failed = c.failed || entry.Key.Kind() > value.KindString
-			if entries = append(entries, value.Entry{Key: c.copy(entry.Key, left), Value: c.copy(entry.Value, left)}); c.failed {
+			entries = append(entries, value.Entry{Key: c.copy(entry.Key, left), Value: c.copy(entry.Value, left)})
+			if c.failed {
 				return nil
 			}
 		}
