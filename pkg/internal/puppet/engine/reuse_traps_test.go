@@ -123,3 +123,18 @@ func TestReuseTraps(t *testing.T) {
 		}
 	}
 }
+
+func TestAStatementIsReusedWithItsRubyCall(t *testing.T) {
+	environment := mustOpen(t, Options{Puppet: "7"}, map[string]string{
+		"manifests/site.pp":           "include m",
+		"modules/m/manifests/init.pp": "class m { $x = 1 notify { 'a': message => template('m/t.erb') } }",
+		"modules/m/templates/t.erb":   "<%= @x %>",
+	})
+	var last *Result
+	for seed := range uint64(12) {
+		last = environment.Compile(t.Context(), randomNode(seed), Run{})
+	}
+	if last.Err != nil || last.StatementsReused != 2 {
+		t.Errorf("%d of two statements were reused, with the error %v", last.StatementsReused, last.Err)
+	}
+}

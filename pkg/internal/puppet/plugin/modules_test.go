@@ -16,6 +16,7 @@ import (
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/puppet/function"
+	"troupe/pkg/internal/puppet/reuse"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
@@ -66,7 +67,7 @@ func openModules(t *testing.T) (*loading, function.Plugins) {
 		l.modules = append(l.modules, &function.Module{Name: filepath.Base(folder), Path: folder})
 	}
 	l.files.LoadPath = l.LibFolders() // as for the Puppet that describes its types
-	return l, New(settings.Load(l.files, settings.Given{Code: *modulePath, Environment: "production", Puppet: "7"}))
+	return l, New(settings.Load(l.files, settings.Given{Code: *modulePath, Environment: "production", Puppet: "7"}), &reuse.Texts{})
 }
 
 func TestInstalledTypesAgreeWithPuppet(t *testing.T) {

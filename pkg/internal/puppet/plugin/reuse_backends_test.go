@@ -84,9 +84,7 @@ func openBackend(t testing.TB, body string, noReuse bool) *engine.Environment {
 
 // outcomeAndReads adds what a diff would be told of a compile.
 func outcomeAndReads(t testing.TB, environment *engine.Environment, seed uint64) string {
-	node := randomNode(seed)
-	node.Name = fmt.Sprint("node", seed)
-	result := environment.Compile(t.Context(), node, engine.Run{Host: host.None{}, RecordReads: true})
+	result := environment.Compile(t.Context(), randomNode(seed), engine.Run{Host: host.None{}, RecordReads: true})
 	return describe(t, result) + fmt.Sprint("\n", result.Reads.Files, result.Reads.Keys)
 }
 

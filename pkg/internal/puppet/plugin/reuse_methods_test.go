@@ -31,7 +31,7 @@ func TestNoMethodHidesWhatItRestsOn(t *testing.T) {
 			for _, chosen := range []string{"first", "twin", "second"} {
 				run := func(environment *engine.Environment) string {
 					facts, _ := decode.JSON(fmt.Sprintf(`{"first": {"k": 1}, "twin": {"k": 1}, "second": {"k": 2}, "chosen": %q, "template": %q}`, chosen, template))
-					return outcomeOf(t, environment, &engine.Node{Name: "node", Facts: facts.(*value.Hash)}, 0)
+					return outcomeOf(t, environment, &engine.Node{Name: chosen, Facts: facts.(*value.Hash)}, 0)
 				}
 				got, want := run(with), run(without)
 				if got != want {

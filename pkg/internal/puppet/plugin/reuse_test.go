@@ -164,7 +164,7 @@ func randomNode(seed uint64) *engine.Node {
 	facts.Put(value.String("b"), randomFact(r, 1))
 	facts.Put(value.String("c"), randomFact(r, 0))
 	facts.Put(value.String("pairing"), value.Int(r.IntN(5)))
-	return &engine.Node{Name: "node", Facts: facts}
+	return &engine.Node{Name: fmt.Sprint("node", seed), Facts: facts}
 }
 
 // variables is a host whose variables differ between nodes.
