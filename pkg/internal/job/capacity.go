@@ -45,7 +45,7 @@ func (c Capacity) Puppets() *realpuppet.Pool {
 // Worker describes a worker. Without puppets it does not serve the fallback lane.
 func (c Capacity) Worker(outside host.Host, puppets *realpuppet.Pool, product string) worker.Config {
 	config := worker.Config{
-		Executor: New(Config{Host: outside, Puppets: puppets, CacheBytes: cmp.Or(c.CacheBytes, worker.DefaultCacheBytes()), BeforeJob: worker.PaceGC(c.Slots())}),
+		Executor: New(Config{Host: outside, Puppets: puppets, CacheBytes: cmp.Or(c.CacheBytes, worker.DefaultCacheBytes()), CollectGarbage: worker.PaceGC(c.Slots())}),
 		Product:  product,
 		Slots:    map[proto.Lane]int{proto.Native: c.Slots()},
 	}

@@ -5,6 +5,7 @@ package job
 
 import (
 	"cmp"
+	"slices"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -34,7 +35,8 @@ type Config struct {
 	Host       host.Host
 	Puppets    *realpuppet.Pool // nil if real Puppet is not allowed
 	CacheBytes int64
-	BeforeJob  func() // or nil; its time is not the job's
+	// CollectGarbage, if set, is called between jobs.
+	CollectGarbage func()
 }
 
 // Executor does the jobs of a worker.
@@ -86,8 +88,13 @@ type Job struct {
 
 // Execute implements worker.Executor.
 func (e *Executor) Execute(ctx context.Context, task *worker.Task) (output worker.Output, err error) {
-	if e.config.BeforeJob != nil {
-		e.config.BeforeJob()
+	switch collect := e.config.CollectGarbage; {
+	case collect == nil:
+	case slices.Contains(task.Features, ServeWork):
+		// An agent is waiting, and a collection takes longer than many compiles.
+		defer func() { go collect() }()
+	default:
+		collect()
 	}
 	interrupted := budget.Guard(ctx, func(ctx context.Context) { output, err = e.execute(ctx, task) })
 	return output, cmp.Or(interrupted, err)

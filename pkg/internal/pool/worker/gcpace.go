@@ -29,7 +29,7 @@ const (
 	garbagePerCore = 32 << 20
 )
 
-// PaceGC returns what a slot is to call before each job, or nil if GOGC is set.
+// PaceGC returns what a slot is to call between jobs, or nil if GOGC is set.
 // A memory limit brings collections forward, as ever.
 func PaceGC(slots int) func() {
 	if os.Getenv("GOGC") != "" {
