@@ -24,7 +24,7 @@ var reuseTraps = map[string]struct {
 	"one fact by two ways": {
 		manifest: `$first = $trusted['extensions']
 			[$first, $trusted].each |$i, $h| { notify { "${i}": message => inline_template('<%= has_variable?("first") && @h["certname"] %>') } }`,
-		sometimes: `"node"`,
+		sometimes: `"node1"`,
 	},
 	"a file that fails half way": {
 		manifest:  `if $odd { fail(inline_template('<%= begin; scope.function_f([]); rescue Exception; "rescued"; end %>')) } inline_template('<%= scope.function_f([]) %>')`,
