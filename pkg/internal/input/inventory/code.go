@@ -29,10 +29,25 @@ func manifests(code *snapshot.Snapshot, name string, depth int) (files []string)
 	return files
 }
 
+// mainManifests lists the files that the setting manifest stands for. As in Puppet, that of one file may lack ".pp".
+func mainManifests(code *snapshot.Snapshot, setting string) []string {
+	info, err := code.Stat(setting)
+	if errors.Is(err, fs.ErrNotExist) {
+		setting = strings.TrimSuffix(setting, ".pp") + ".pp"
+		info, err = code.Stat(setting)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil || !info.IsDir():
+		return []string{setting}
+	}
+	return manifests(code, setting, 0)
+}
+
 // HasManifests reports whether there is a main manifest at a path.
 func HasManifests(code *snapshot.Snapshot, manifest string) bool {
-	_, err := code.Stat(manifest)
-	return !errors.Is(err, fs.ErrNotExist) && (err != nil || len(manifests(code, manifest, 0)) > 0)
+	return len(mainManifests(code, manifest)) > 0
 }
 
 // definitions gives nothing for a file that is broken, which a compile will report.
@@ -71,7 +86,7 @@ func NodeBlocks(code *snapshot.Snapshot, manifest string) (blocks []NodeBlock) {
 	if manifest == "" {
 		return nil
 	}
-	for _, file := range manifests(code, manifest, 0) {
+	for _, file := range mainManifests(code, manifest) {
 		found, _ := definitions(code, file)
 		for _, definition := range found {
 			written, isBlock := definition.(*syntax.NodeDef)
