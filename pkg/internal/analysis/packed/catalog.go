@@ -261,9 +261,10 @@ func cutEdge(v Value) (source, target string, rest Value) {
 		var end, ref string
 		end, rest = rest.cutKey()
 		ref, rest = rest.cutKey()
-		if end == "source" {
+		switch end {
+		case "source":
 			source = ref
-		} else if end == "target" {
+		case "target":
 			target = ref
 		}
 	}

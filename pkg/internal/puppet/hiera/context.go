@@ -118,7 +118,7 @@ func (c *lookupContext) FileData(file string) *function.FileData {
 
 func (c *lookupContext) Cached(key value.Value) value.Value { return c.state.cache.Get(key) }
 
-func (c *lookupContext) Unseen() { c.session.spareCall = c.call }
+func (c *lookupContext) Unseen() { c.spareCall = c.call }
 
 func (c *lookupContext) Claim(f function.Function) bool {
 	if c.callee != f {
