@@ -67,8 +67,6 @@ func (g *repository) pathOf(inner string) string {
 	return path.Join(g.top, inner)
 }
 
-var allFiles = []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard"}
-
 // converts reports whether a checkout of the working tree's files might not give them as they are.
 func (g *repository) converts(ctx context.Context) (bool, error) {
 	var losesCR bool
@@ -78,7 +76,7 @@ func (g *repository) converts(ctx context.Context) (bool, error) {
 		return err
 	})
 	var conversions map[string]git.Conversion
-	listing, err := g.ask(ctx, allFiles...)
+	listing, err := g.ask(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	if err == nil && listing != "" {
 		conversions, err = git.In(g.top).AsDeployed().Conversions(ctx, strings.Split(strings.TrimSuffix(listing, "\x00"), "\x00"))
 	}
@@ -88,17 +86,30 @@ func (g *repository) converts(ctx context.Context) (bool, error) {
 
 // commitTakesOutCR reports whether some file would have other line ends in a commit. Git reads each file to tell.
 func (g *repository) commitTakesOutCR(ctx context.Context) (bool, error) {
-	question := slices.Concat(allFiles, []string{"--eol"})
-	if setting, _ := g.ask(ctx, "config", "core.autocrlf"); setting == "" || setting == "false" {
-		question = append(question, "--", ":(exclude,attr:!text !eol !crlf)")
+	setting, _ := g.ask(ctx, "config", "core.autocrlf")
+	byAttributes := setting == "" || setting == "false"
+	tracked := []string{"--no-literal-pathspecs", "ls-files", "-z", "--eol", "--cached"}
+	if byAttributes {
+		tracked = append(tracked, "--", ":(exclude,attr:!text !eol !crlf)")
 	}
-	listing, err := g.ask(ctx, question...)
-	for line := range strings.SplitSeq(listing, "\x00") {
-		if endings := strings.Fields(line); len(endings) > 1 && (endings[1] == "w/crlf" || endings[1] == "w/mixed") && endings[0][2:] != endings[1][2:] {
-			return true, nil
+	// Among untracked files that pathspec would leave out whole folders, since those have no attributes.
+	untracked := []string{"ls-files", "-z", "--eol", "--others", "--exclude-standard"}
+	for _, question := range [][]string{tracked, untracked} {
+		listing, err := g.ask(ctx, question...)
+		if err != nil {
+			return false, err
+		}
+		for line := range strings.SplitSeq(listing, "\x00") {
+			endings := strings.Fields(line) // in the index, in the working tree, and by the attributes
+			if len(endings) < 3 || byAttributes && endings[2] == "attr/" {
+				continue
+			}
+			if (endings[1] == "w/crlf" || endings[1] == "w/mixed") && endings[0][2:] != endings[1][2:] {
+				return true, nil
+			}
 		}
 	}
-	return false, err
+	return false, nil
 }
 
 // differs reports whether git has other things at a path in two commits, or in one and the working tree. In doubt it has.

@@ -161,7 +161,8 @@ func (givenString) WillChange(interp.Value) {
 // importString returns a string that is Ruby's own.
 func importString(text value.String) *interp.String {
 	if text.IsBytes() {
-		return interp.NewEncoded(string(text), interp.Binary)
+		// The copy sheds the tag, which would outlast a change of the encoding.
+		return interp.NewEncoded(strings.Clone(string(text)), interp.Binary)
 	}
 	return interp.NewString(string(text))
 }

@@ -102,9 +102,12 @@ func splice(c Call, w window, values []Value) Value {
 	}
 	c.Budget.GrowCollection(array.Len()+gap+len(values), gap+len(values))
 	list := append(array.Edit(), make([]Value, gap)...)
-	if w.start == 0 && len(values) == 0 {
-		array.Replace(list[removed:]) // keeps a loop of shifts linear
-	} else {
+	switch {
+	case w.start == 0 && len(values) == 0:
+		array.Shift(removed)
+	case w.start == 0 && removed == 0:
+		array.Prepend(values)
+	default:
 		array.Replace(slices.Replace(list, w.start, w.start+removed, values...))
 	}
 	return array

@@ -81,10 +81,10 @@ func searchWith(vm *VM, find func(*regex.Regexp, string, int) []int, re *regex.R
 // plainText stands for the expression of any match of a plain string, and itself matches everywhere.
 var plainText = regex.Literal("")
 
-// pattern returns the expression that has matched.
+// pattern returns the expression that has matched. As in Ruby, that of a plain string is made on first need.
 func (m *matchData) pattern() *regex.Regexp {
 	if m.re == plainText {
-		return regex.Literal(m.text[m.offsets[0]:m.offsets[1]])
+		m.re = regex.Literal(m.text[m.offsets[0]:m.offsets[1]])
 	}
 	return m.re
 }
@@ -102,6 +102,10 @@ func eachMatch(c Call, s *String, next func(*matchData) bool) {
 	part := ""
 	if !isRegexp {
 		checkPattern(c)
+		if plain := c.ToStr(c.Args[0]); !isValid(plain) { // it could match within a character
+			shown := c.Inspect(plain)
+			interp.Raise(interp.RegexpError, "invalid multibyte character: /%s/", shown[1:len(shown)-1])
+		}
 		re, part = plainText, textArg(c, 0)
 	}
 	if part == "" {
@@ -243,6 +247,9 @@ func init() {
 
 func inspectMatch(c Call) Value {
 	m := mat(c)
+	if m.re == plainText {
+		return m.part("#<MatchData: " + m.text[m.offsets[0]:m.offsets[1]] + ">")
+	}
 	shown := "#<MatchData " + c.Inspect(m.group(0))
 	for number := 1; number < m.size(); number++ {
 		label := strconv.Itoa(number)

@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"unsafe"
+
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
 )
@@ -17,7 +19,8 @@ type ArrayOrigin interface {
 type Array struct {
 	elems  []Value
 	origin ArrayOrigin
-	lazy   bool // the elements are still in origin
+	front  uint32 // unused slots before elems that this Array alone may prepend into
+	lazy   bool   // the elements are still in origin
 	mutable
 }
 
@@ -88,20 +91,50 @@ func (a *Array) Edit() []Value {
 // Replace makes elems, which the array then owns, its elements.
 func (a *Array) Replace(elems []Value) {
 	a.Edit()
+	a.hold(elems)
+}
+
+func (a *Array) hold(elems []Value) {
+	if unsafe.SliceData(elems) != unsafe.SliceData(a.elems) {
+		a.front = 0
+	}
 	a.elems = elems
+}
+
+// Shift removes the first count elements, in constant time.
+func (a *Array) Shift(count int) {
+	if count == len(a.Edit()) { // Go does not point past the end of a buffer
+		a.elems, a.front = nil, 0
+		return
+	}
+	a.elems, a.front = a.elems[count:], a.front+uint32(count)
+}
+
+// Prepend puts values first, in amortised constant time for each.
+func (a *Array) Prepend(values []Value) {
+	size, added := len(a.Edit()), len(values)
+	checkCount(size + added)
+	if added > int(a.front) {
+		room := added + size/4
+		buffer := make([]Value, room+size+1+size/4) // never empty after room, so that elems points there
+		a.elems, a.front = append(buffer[room:room], a.elems...), uint32(room)
+	}
+	start := unsafe.Add(unsafe.Pointer(unsafe.SliceData(a.elems)), -added*int(unsafe.Sizeof(Value(nil))))
+	a.elems, a.front = unsafe.Slice((*Value)(start), added+cap(a.elems))[:added+size], a.front-uint32(added)
+	copy(a.elems, values)
 }
 
 // Push appends values.
 func (a *Array) Push(values ...Value) {
 	checkCount(len(a.Edit()) + len(values))
-	a.elems = append(a.elems, values...)
+	a.hold(append(a.elems, values...))
 }
 
 // Set stores element i, which is not negative, and fills any gap with nil.
 func (a *Array) Set(i int, v Value) {
 	if size := len(a.Edit()); i >= size {
 		checkCount(i)
-		a.elems = append(a.elems, make([]Value, i+1-size)...)
+		a.hold(append(a.elems, make([]Value, i+1-size)...))
 	}
 	a.elems[i] = v
 }

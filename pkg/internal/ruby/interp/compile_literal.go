@@ -14,7 +14,7 @@ func (c *compiler) str(n *syntax.Str) expr {
 	if c.frozenStrings {
 		return constant(c.frozen(text))
 	}
-	return func(f *frame) Value { return f.vm.newString(text, encoding) }
+	return func(*frame) Value { return NewEncoded(text, encoding) }
 }
 
 func (c *compiler) frozen(text string) *String { return Freeze(NewEncoded(text, c.encoding)) }
@@ -82,9 +82,9 @@ func (m *message) finish(f *frame, evaluated []Value) *String {
 		pieces = append(pieces, next)
 	}
 	if len(pieces) == 1 && pieces[0].held != nil && pieces[0].held.enc == m.encoding {
-		return vm.newString(pieces[0].held.text, m.encoding)
+		return NewEncoded(pieces[0].held.text, m.encoding)
 	}
-	s := vm.newString("", m.encoding)
+	s := NewEncoded("", m.encoding)
 	if len(pieces) > 1 && pieces[0].held != nil && pieces[0].held.enc != ASCII {
 		s.enc = pieces[0].held.enc // Ruby starts from a copy of the first part
 	}

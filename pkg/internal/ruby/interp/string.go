@@ -39,17 +39,6 @@ func NewString(text string) *String { return &String{text: text} }
 // NewEncoded returns a string in the given encoding.
 func NewEncoded(text string, enc Encoding) *String { return &String{text: text, enc: enc} }
 
-// newString is NewEncoded for the strings that code makes by the thousand. Each keeps its neighbours alive.
-func (vm *VM) newString(text string, enc Encoding) *String {
-	const chunk = 32
-	if len(vm.spareStrings) == 0 {
-		vm.spareStrings = make([]String, chunk)
-	}
-	s := &vm.spareStrings[0]
-	s.text, s.enc, vm.spareStrings = text, enc, vm.spareStrings[1:]
-	return s
-}
-
 // NewFrozenString returns a frozen UTF-8 string, which VMs may share.
 func NewFrozenString(text string) *String {
 	return &String{text: text, mutable: mutable{frozen: true}}

@@ -30,14 +30,13 @@ type VM struct {
 	quotation
 	seal
 
-	frame        *frame
-	spareFrames  *frame
-	spareValues  []Value
-	spareStrings []String
-	jumpValue    Value      // what the jump in progress carries
-	handling     *Exception // $!
-	visits       []visit
-	catchTags    []Value
+	frame       *frame
+	spareFrames *frame
+	spareValues []Value
+	jumpValue   Value      // what the jump in progress carries
+	handling    *Exception // $!
+	visits      []visit
+	catchTags   []Value
 
 	main       *Object
 	overlay    map[*Class]*members

@@ -81,3 +81,13 @@ a = "x" * 300; a.size; a.replace("é" * 300); b = ("x" * 300); b.size; b[5] = "�
 #=> [300, 300, "é"]
 ["É\u2C2F".downcase, "é\u2C5F".upcase, "\u2C5FÉ".capitalize, "\u2C2Fa".swapcase, "\u{1FAE0}", "\u2C2F" =~ /\u2C5F/i, "\u2C2F".casecmp?("\u2C5F")]
 #=> ["é\u2C2F", "É\u2C5F", "\u2C5Fé", "\u2C2FA", "\u{1FAE0}", nil, false]
+"é".gsub("\xA9", "x")
+#=> raises RegexpError
+"é".sub("\xC3", "x")
+#=> raises RegexpError
+"é".scan("\xC3")
+#=> raises RegexpError
+["é".b.gsub("\xC3".b, "x").bytes, "a\xFFb".gsub("a", "x").bytes]
+#=> [[120, 169], [120, 255, 98]]
+"a.b".sub(".", "x"); [$~.inspect, $~.regexp.source, $~.inspect]
+#=> ["#<MatchData: .>", "\\.", "#<MatchData \".\">"]
