@@ -17,7 +17,7 @@ func TestACompileFailsForWhatItHoldsAndNotForItsGarbage(t *testing.T) {
 		`a = []; 100_000.times { a << "x" * 4000 }`: "holds more than 32 MiB",
 		`200.times { "x" * 1_000_000 }`:             "",
 
-		`kept = []; 4000.times { large = "x"; large << "y" * 50_000; kept << "small" }`: "",
+		`kept = []; 4000.times { large = "x"; large << "y" * 50_000; kept << ["small"] }`: "",
 	} {
 		code, err := snapshot.New(snapshot.Mount{Path: "/code", FS: fstest.MapFS{
 			"manifests/site.pp": {Data: []byte("$x = inline_template('<% " + template + " %>')")},

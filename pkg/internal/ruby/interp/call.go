@@ -161,6 +161,7 @@ func (vm *VM) callSuper(current *Method, self Value, args []Value, block *Proc, 
 const valueChunk = 64
 
 // newValues returns count nils. They are never reused, so a callee may keep them.
+// They keep their neighbours alive, so the arrays that code keeps by the thousand take a copy.
 func (vm *VM) newValues(count int) []Value {
 	if count > len(vm.spareValues) {
 		vm.spareValues = make([]Value, max(count, valueChunk))

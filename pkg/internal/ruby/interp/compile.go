@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"slices"
 	"troupe/pkg/internal/ruby/syntax"
 )
 
@@ -135,7 +136,7 @@ func (c *compiler) statement(node syntax.Node) expr {
 		return c.regexp(n)
 	case *syntax.Array:
 		elems := c.list(n.Elems)
-		return func(f *frame) Value { return NewArray(elems(f)...) }
+		return func(f *frame) Value { return NewArray(slices.Clone(elems(f))...) }
 	case *syntax.Hash:
 		return c.hash(n)
 	case *syntax.Range:
