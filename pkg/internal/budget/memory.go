@@ -72,6 +72,7 @@ func measureNow() {
 // watch follows the memory of one work, for all of its budgets.
 type watch struct {
 	alone bool
+	pause func()      // see Pausing; or nil
 	due   atomic.Bool // the next Tick is to look at the heap
 	ended atomic.Bool
 
@@ -81,7 +82,15 @@ type watch struct {
 	start heap // under measuring; live is the least that it has seen
 }
 
-type watchKey struct{}
+type (
+	watchKey struct{}
+	pauseKey struct{}
+)
+
+// Pausing returns a context under which a guarded work calls pause at each look at the heap.
+func Pausing(ctx context.Context, pause func()) context.Context {
+	return context.WithValue(ctx, pauseKey{}, pause)
+}
 
 // unwatched serves the budgets that are made outside of any Guard. It is never due.
 var unwatched watch
@@ -118,6 +127,7 @@ func (w *watch) run(ctx context.Context, needed int64, work func(ctx context.Con
 	if w.alone {
 		measureNow()
 	}
+	w.pause, _ = ctx.Value(pauseKey{}).(func())
 	w.start = readHeap()
 	began, first := time.Now(), w.start.live
 	reminder := time.AfterFunc(lookInterval, w.remind)
@@ -151,6 +161,9 @@ func (w *watch) lock(mutex *sync.Mutex) {
 
 // look unwinds if the live heap has grown by more than the limit.
 func (w *watch) look() {
+	if w.pause != nil {
+		w.pause()
+	}
 	if w.stopped.Load() || w.isOver() {
 		if !w.alone {
 			w.stopped.Store(true)

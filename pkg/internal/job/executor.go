@@ -35,7 +35,7 @@ type Config struct {
 	Host       host.Host
 	Puppets    *realpuppet.Pool // nil if real Puppet is not allowed
 	CacheBytes int64
-	// CollectGarbage, if set, is called between jobs.
+	// CollectGarbage, if set, is called between jobs, and now and then within a long one.
 	CollectGarbage func()
 }
 
@@ -95,6 +95,7 @@ func (e *Executor) Execute(ctx context.Context, task *worker.Task) (output worke
 		defer func() { go collect() }()
 	default:
 		collect()
+		ctx = budget.Pausing(ctx, collect)
 	}
 	interrupted := budget.Guard(ctx, func(ctx context.Context) { output, err = e.execute(ctx, task) })
 	return output, cmp.Or(interrupted, err)

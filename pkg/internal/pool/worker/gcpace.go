@@ -29,7 +29,7 @@ const (
 	garbagePerCore = 32 << 20
 )
 
-// PaceGC returns what a slot is to call between jobs, or nil if GOGC is set.
+// PaceGC returns what a slot is to call between jobs and now and then within one, or nil if GOGC is set.
 // A memory limit brings collections forward, as ever.
 func PaceGC(slots int) func() {
 	if os.Getenv("GOGC") != "" {
@@ -71,7 +71,8 @@ func (c *gcPacer) collectIfDue() {
 	c.cycles, c.counted = cycles, allocated
 }
 
-// leaveRoom sets Go's own pace so that it only steps in during a large job, and does so again after the next collection.
+// leaveRoom sets Go's own pace so that it only steps in where no job calls, and does so again after the next collection.
+// Go may begin at seven tenths of its goal, and that must lie beyond what is allowed, or two collections come in a row.
 func leaveRoom(struct{}) {
 	setPace()
 	runtime.AddCleanup(new(*byte), leaveRoom, struct{}{})
@@ -80,7 +81,7 @@ func leaveRoom(struct{}) {
 func setPace() {
 	const smallHeap = 4 << 20 // Go counts from no less
 	_, _, live := heapFigures()
-	debug.SetGCPercent(int(125 * pacer.allowed(live) / max(live, smallHeap)))
+	debug.SetGCPercent(int(170 * pacer.allowed(live) / max(live, smallHeap)))
 }
 
 func heapFigures() (cycles, allocated, live uint64) {
