@@ -132,6 +132,9 @@ func (re *Regexp) Source() string { return re.source }
 // Flags returns the options that re was compiled with.
 func (re *Regexp) Flags() Flags { return re.flags }
 
+// MovesStart reports whether a match may start after the place at which it was found, through \K.
+func (re *Regexp) MovesStart() bool { return re.backtracks && re.tree.root.holds(opKeep) }
+
 // Groups returns the number of capturing groups.
 func (re *Regexp) Groups() int { return len(re.tree.groups) }
 

@@ -127,3 +127,11 @@ func TestMatchNeedsNoRubyCaller(t *testing.T) {
 		}
 	})
 }
+
+func TestThePlaceOfAMatchThatMovesItsStartDeclines(t *testing.T) {
+	for _, code := range []string{`"ab" =~ /a\Kb/`, `"ab".start_with?(/a\Kb/)`} {
+		if got := rubytest.Eval(code, rubytest.Options{}); !strings.HasPrefix(got, "declines") {
+			t.Errorf("%s gave %s", code, got)
+		}
+	}
+}

@@ -158,7 +158,16 @@ func matchPosition(vm *VM, re *regex.Regexp, subject Value) Value {
 		vm.SetLastMatch(nil)
 		return nil
 	}
-	return search(vm, re, subjectOf(vm, subject), 0).position(0)
+	return searchForPlace(vm, re, subjectOf(vm, subject)).position(0)
+}
+
+// searchForPlace is search for the methods that go by where a match was found, which only its start tells.
+func searchForPlace(vm *VM, re *regex.Regexp, s *String) *matchData {
+	found := search(vm, re, s, 0)
+	if found != nil && found.offsets[0] > 0 && re.MovesStart() {
+		vm.Decline(`the place of a match with \K`)
+	}
+	return found
 }
 
 // startOf resolves the subject and the optional position of match and match?.

@@ -161,7 +161,7 @@ func stringIndex(c Call, from int, backward bool) Value {
 func startsWith(c Call) Value {
 	for i, arg := range c.Args {
 		if re, isRegexp := RegexpOf(arg); isRegexp {
-			if w, found := search(c.VM, re, str(c), 0).window(0); found && w.start == 0 {
+			if w, found := searchForPlace(c.VM, re, str(c)).window(0); found && w.start == 0 {
 				return interp.True
 			}
 			c.SetLastMatch(nil)
