@@ -48,13 +48,19 @@ func (b *bench) site() {
 	b.row(fmt.Sprintf("CPU a node, %d nodes from a cold start", len(ours.reported)), ms(ours.msPerNode()), ms(warm)+" Puppet", ratio(warm, ours.msPerNode()), "100 or more")
 	b.row("  with --no-reuse", ms(afresh.msPerNode()), ms(warm)+" Puppet", ratio(warm, afresh.msPerNode()), "")
 	b.row(fmt.Sprintf("peak memory, %d slots", slots), mb(ours.megabytes), "", "", "500 MB or less")
-	b.coldDiff(puppet.reported[0])
+	b.coldDiff(sample[0])
 	b.compared = append(b.compared, comparison{"Puppet", puppet.out, few.out}, comparison{"--no-reuse", afresh.out, ours.out})
 }
 
-// coldDiff compiles both sides of the node with which Puppet has started.
-func (b *bench) coldDiff(node report.Node) {
-	starts := make([]float64, 3)
+// coldDiff gives Puppet a run of its own: among other nodes, a collector's time is that of its last round, which is warm.
+func (b *bench) coldDiff(name string) {
+	puppet := siteCommand("compile", "puppet", 1, "--node", name, "--show-values", "--timeout", "10m")
+	puppet.mayFail = false
+	b.step("one node", func() error { return puppet.alone(b.ctx) })
+	if b.err != nil {
+		return
+	}
+	node, starts := puppet.reported[0], make([]float64, 3)
 	for i := range starts {
 		diff := siteCommand("diff", "native", slots, "--from", *siteFrom, "--no-skip", "--node", node.Name)
 		b.step("", func() error { return diff.alone(b.ctx) })
