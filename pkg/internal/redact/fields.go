@@ -178,8 +178,19 @@ var seed = maphash.MakeSeed()
 // or a change. One that has been shown for one node can be shown for the next, with no second run.
 func Statements(found any) []uint64 { return appendStatements(nil, reflect.ValueOf(found)) }
 
+// Recurring is a statement that many nodes make, each with its own name in it.
+type Recurring interface {
+	// Nameless returns it without the node's names and addresses. Those are no secret, so it can be worked out from that.
+	Nameless() Recurring
+}
+
 func appendStatements(all []uint64, v reflect.Value) []uint64 {
 	add := func(statement reflect.Value) {
+		if statement.Kind() == reflect.Struct {
+			if recurring, ok := reflect.TypeAssert[Recurring](statement); ok {
+				statement = reflect.ValueOf(recurring.Nameless())
+			}
+		}
 		o := outline{all: true}
 		o.add(statement, false)
 		if o.exposed {

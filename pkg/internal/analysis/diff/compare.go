@@ -8,6 +8,7 @@ import (
 
 	"troupe/pkg/internal/analysis/check"
 	"troupe/pkg/internal/analysis/packed"
+	"troupe/pkg/internal/redact"
 	"troupe/pkg/internal/report"
 )
 
@@ -60,6 +61,14 @@ type Difference struct {
 	Symptom Symptom `msgpack:"symptom,omitempty"`
 	// Origin is the same for an export and for all that collecting it brings.
 	Origin Symptom `msgpack:"origin,omitempty"`
+}
+
+// Nameless implements redact.Recurring.
+func (d Difference) Nameless() redact.Recurring {
+	if d.General != nil {
+		d.Change = *d.General
+	}
+	return d
 }
 
 // Result is what a Comparison found.

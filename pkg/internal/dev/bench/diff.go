@@ -65,8 +65,7 @@ func editEveryClass(code, edited string) error {
 	return nil
 }
 
-// patch makes a copy of the code with some of the fleet's changes.
-// hiding sets a diff in which every node has a secret and a change beside one that hides nothing.
+// hiding sets a diff in which every node has a secret and a change of its own beside one that hides nothing.
 func (b *bench) hiding() {
 	fleet, before, after := b.sized(*nodes/2), b.path("secret-before"), b.path("secret-after")
 	b.step("", func() error {
@@ -77,7 +76,10 @@ func (b *bench) hiding() {
 		if err := os.WriteFile(filepath.Join(before, "manifests", "token.pp"), secret, 0o600); err != nil {
 			return err
 		}
-		return patch(before, after, "04-base-profile")
+		if err := patch(before, after, "04-base-profile"); err != nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(after, "manifests", "own.pp"), []byte("notify { 'own': message => md5($trusted['certname']) }\n"), 0o600)
 	})
 	sides := []string{"--from", before, "--to", after}
 	hidden, shown := newCommand("diff", fleet, slots, sides...), newCommand("diff", fleet, slots, append(sides, "--show-values")...)
@@ -86,6 +88,7 @@ func (b *bench) hiding() {
 	b.row(label, ms(hidden.msPerNode()), ms(shown.msPerNode())+" with --show-values", ratio(hidden.msPerNode(), shown.msPerNode()), "")
 }
 
+// patch makes a copy of the code with some of the fleet's changes.
 func patch(code, patched string, changes ...string) error {
 	if err := os.CopyFS(patched, os.DirFS(code)); err != nil {
 		return err
