@@ -10,7 +10,7 @@ import (
 
 func TestOnlyANodesNamesMakeNoNewStatement(t *testing.T) {
 	statements := func(host, text string) []uint64 {
-		result := &Result{Differences: []Difference{{Change: report.Change{Resource: "File[/etc/motd]", New: text}}}}
+		result := &Result{Differences: []Difference{{Change: report.Change{Resource: "File[/etc/motd]", Detail: report.Detail{New: text}}}}}
 		identity := Identity{Words: []Word{{host, "<hostname>"}}}
 		identity.Generalize(result.Differences)
 		return redact.Statements(result)
