@@ -15,6 +15,7 @@ import (
 	"os/signal"
 	"os/user"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -132,15 +133,22 @@ func (s *server) daemon(command *exec.Cmd, stop syscall.Signal, ready func() boo
 	var output bytes.Buffer
 	command.Stdout, command.Stderr = &output, &output
 	dieWithParent(command, stop)
-	if err := command.Start(); err != nil {
-		return err
-	}
-	done := make(chan struct{})
+	started, done := make(chan error), make(chan struct{})
 	go func() {
 		defer close(done)
-		err := command.Wait()
-		s.ended <- fmt.Errorf("%s ended (%w): %s", command.Path, err, &output)
+		// Its parent is the thread that starts it, and agent.Isolated ends any thread that it finds free.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := command.Start()
+		started <- err
+		if err == nil {
+			err = command.Wait()
+			s.ended <- fmt.Errorf("%s ended (%w): %s", command.Path, err, &output)
+		}
 	}()
+	if err := <-started; err != nil {
+		return err
+	}
 	s.stops = append(s.stops, func() {
 		_ = command.Process.Signal(stop)
 		<-done
