@@ -132,7 +132,7 @@ func (d *differ) run(ctx context.Context) error {
 			return err
 		}
 	}
-	after, err := packed.Index(d.to.Catalog)
+	after, err := d.to.index()
 	if err != nil {
 		return err
 	}

@@ -187,6 +187,10 @@ func (t *traits) collect(n *node) {
 	}
 }
 
+func (n *node) isOneCharacter() bool {
+	return n.op == opSet && len(n.set) == 1 && n.set[0].lo == n.set[0].hi
+}
+
 // literal returns the one text that the tree matches, if it is that simple.
 func (t *tree) literal() (string, bool) {
 	if len(t.root.subs) != 1 {
@@ -194,7 +198,7 @@ func (t *tree) literal() (string, bool) {
 	}
 	var text []rune
 	for _, n := range t.root.subs[0].subs {
-		if n.op != opSet || len(n.set) != 1 || n.set[0].lo != n.set[0].hi {
+		if !n.isOneCharacter() {
 			return "", false
 		}
 		text = append(text, n.set[0].lo)
@@ -209,7 +213,7 @@ func (t *tree) needed() string {
 	}
 	var run, longest []byte
 	for _, n := range t.root.subs[0].subs {
-		if n.op != opSet || len(n.set) != 1 || n.set[0].lo != n.set[0].hi || n.set[0].lo >= utf8.RuneSelf {
+		if !n.isOneCharacter() || n.set[0].lo >= utf8.RuneSelf {
 			run = nil
 			continue
 		}

@@ -115,11 +115,13 @@ func eachMatch(c Call, s *String, next func(*matchData) bool) {
 				break
 			}
 		}
-	}
-	for end := 0; part != ""; {
-		at := strings.Index(s.Text()[end:], part)
-		if end += at + len(part); at < 0 || !report(haystack{}, re, []int{end - len(part), end}) {
-			break
+	} else {
+		_, rest, found := strings.Cut(s.Text(), part)
+		for ; found; _, rest, found = strings.Cut(rest, part) {
+			end := len(s.Text()) - len(rest)
+			if !report(haystack{}, re, []int{end - len(part), end}) {
+				break
+			}
 		}
 	}
 	c.SetLastMatch(last) // a block may have changed it
