@@ -143,3 +143,11 @@ func (None) Exports(context.Context, string, string) (*ExportList, error) { retu
 
 // UseKey is the action in the refusal of an eyaml key.
 const UseKey = "use the key"
+
+type afresh struct{}
+
+// Afresh marks work that wants to see how answers vary, so the host is to give it no recent one again.
+func Afresh(ctx context.Context) context.Context { return context.WithValue(ctx, afresh{}, true) }
+
+// IsAfresh reports whether ctx has that mark.
+func IsAfresh(ctx context.Context) bool { return ctx.Value(afresh{}) != nil }

@@ -9,6 +9,7 @@ import (
 	"troupe/pkg/internal/analysis/packed"
 	"troupe/pkg/internal/awake"
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/puppet/engine"
 )
 
@@ -53,7 +54,7 @@ func (d *differ) sample(ctx context.Context, v *version, count int) {
 	for range count - len(v.catalogs) {
 		side := v.side
 		side.Run.Host = newSteadyHost(side.Run.Host, d.spec.Now, newSeed())
-		compiled := d.Compile(ctx, side)
+		compiled := d.Compile(host.Afresh(ctx), side)
 		catalog, catalogErr := packed.Index(compiled.Catalog)
 		exports, exportsErr := packed.IndexResources(compiled.Exports)
 		if catalogErr == nil && exportsErr == nil {

@@ -5,17 +5,54 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/host"
 )
+
+// Most nodes resolve the same few names, so records that were found serve for a moment.
+const (
+	recordsLast = 5 * time.Second
+	mostNames   = 4096
+)
+
+type dnsQuestion struct {
+	record host.Record
+	name   string
+}
+
+type dnsAnswer struct {
+	records []string
+	asked   time.Time
+}
+
+var recentAnswers, _ = lru.New[dnsQuestion, dnsAnswer](mostNames) // which fails only for no size
 
 // Resolve asks the machine's resolver.
 func (h *Host) Resolve(ctx context.Context, record host.Record, name string) ([]string, error) {
 	if !h.grants.All && !h.grants.DNS {
 		return nil, h.refuse("resolve", name, diag.DNSNotGranted)
 	}
+	return recentOr(ctx, dnsQuestion{record, name}, time.Now(), func() ([]string, error) { return lookUp(ctx, record, name) })
+}
+
+func recentOr(ctx context.Context, q dnsQuestion, now time.Time, ask func() ([]string, error)) ([]string, error) {
+	if known, found := recentAnswers.Get(q); found && now.Sub(known.asked) < recordsLast && !host.IsAfresh(ctx) {
+		return slices.Clone(known.records), nil
+	}
+	records, err := ask()
+	if err == nil && len(records) > 0 {
+		recentAnswers.Add(dnsQuestion{q.record, strings.Clone(q.name)}, dnsAnswer{slices.Clone(records), now})
+	}
+	return records, err
+}
+
+func lookUp(ctx context.Context, record host.Record, name string) ([]string, error) {
 	answers, err := resolve(ctx, net.DefaultResolver, record, name)
 	if ctx.Err() != nil {
 		return nil, outOfTime("resolving " + name)

@@ -22,8 +22,10 @@ type collector struct {
 	imported bool // the other nodes' exports have been added
 
 	collected []*resource
-	taken     []int32       // their positions in the table, sorted
-	wanted    []value.Value // the references that realize has not found yet
+	taken     []int32 // their positions in the table, sorted
+	// considered is how many of the table's resources it has seen, since the compile's retagged was as here.
+	considered, retagged int
+	wanted               []value.Value // the references that realize has not found yet
 
 	// whenEmpty stands in for it in a chain of arrows, if it collects nothing.
 	whenEmpty []operand
@@ -197,17 +199,7 @@ func (c *compile) runCollector(k *collector) bool {
 		defer c.observer.Leave(c.observer.Enter(observe.Step{Kind: observe.Collector, Name: k.table.kind.name, Pos: k.place.stepPos()}))
 	}
 	c.justTaken = c.justTaken[:0]
-	var narrowed bool
-	if c.positions, narrowed = k.table.candidates(c.positions[:0], k.query); narrowed {
-		slices.Sort(c.positions)
-		for _, position := range c.positions {
-			k.consider(position)
-		}
-	} else {
-		for position := range int32(len(k.table.resources)) {
-			k.consider(position)
-		}
-	}
+	k.search()
 	c.budget.Tick()
 	if k.exported && !k.imported {
 		k.imported = true
@@ -231,6 +223,39 @@ func (c *compile) runCollector(k *collector) bool {
 		}
 	}
 	return len(found) > 0
+}
+
+// search looks only at new resources, unless an old one may have come to match.
+func (k *collector) search() {
+	c, first := k.table.c, 0
+	if k.retagged == c.retagged && k.query.isOfTagsAndTitles() {
+		first = k.considered
+	}
+	k.considered, k.retagged = len(k.table.resources), c.retagged
+	if first == k.considered {
+		return
+	}
+	var narrowed bool
+	if c.positions, narrowed = k.table.candidates(c.positions[:0], k.query); narrowed {
+		slices.Sort(c.positions)
+		for _, position := range c.positions {
+			k.consider(position)
+		}
+		return
+	}
+	for position := first; position < k.considered; position++ {
+		k.consider(int32(position))
+	}
+}
+
+func (q *query) isOfTagsAndTitles() bool {
+	switch {
+	case q == nil:
+		return true
+	case q.left != nil:
+		return q.left.isOfTagsAndTitles() && q.right.isOfTagsAndTitles()
+	}
+	return q.tags != nil || q.attribute == titleAttr && q.value.Kind() == value.KindString
 }
 
 func (k *collector) consider(position int32) {

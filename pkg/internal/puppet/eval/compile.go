@@ -65,6 +65,7 @@ type compile struct {
 
 	// What waits for the end.
 	collectors     []*collector
+	retagged       int                  // counts the times that a resource has gained a tag that a collector asks for
 	collecting     map[*definition]bool // whose collectors have overridden something
 	overrides      []*override
 	exporters      map[*resource]string // of collected resources

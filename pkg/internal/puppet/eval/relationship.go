@@ -92,7 +92,7 @@ func (c *compile) relate(arrow *relationship, source end, targets []end) {
 		r.related = related
 	}
 	c.budget.GrowCollection(len(list.Items)+len(targets), len(targets))
-	list.Items = slices.Grow(list.Items, len(targets))
+	list.Replace(slices.Grow(list.Items, len(targets)))
 	for i := range targets {
 		target := &targets[i]
 		if target.resource == nil {

@@ -116,7 +116,13 @@ func (r *resource) set(p param) {
 	}
 }
 
-func (r *resource) addTags(tags value.Value) { r.tags = r.table.c.tags.addValue(r.tags, tags) }
+func (r *resource) addTags(tags value.Value) {
+	c, before := r.table.c, len(r.tags)
+	r.tags = c.tags.addValue(r.tags, tags)
+	if slices.ContainsFunc(r.tags[before:], func(id tagID) bool { return c.tags.known[id].queried }) {
+		c.retagged++
+	}
+}
 
 // hasTag also counts the tags that r will get from what declared it.
 func (r *resource) hasTag(id tagID) bool {

@@ -40,6 +40,7 @@ type record struct {
 	absentFacts   []string
 	served        bool                 // see function.Recording
 	held          map[value.Value]bool // the collections that it has read or kept
+	families      []*value.Family      // those of which it has read any
 }
 
 // slotState is that of a slot when the running statement began.
@@ -96,6 +97,7 @@ func (r *record) open() {
 	r.resources, r.relationships, r.names = len(c.resources), len(c.relationships), len(c.names.entries)
 	r.at, r.binding = c.at, false
 	clear(r.held)
+	r.families = r.families[:0]
 }
 
 // seal adds the statement that has just ended, or reports false.
@@ -174,6 +176,13 @@ func (r *record) hold(v value.Value, left *int) bool {
 	if *left < 0 {
 		return false
 	}
+	if model, family := value.ModelOf(v); model != nil && family != nil {
+		r.families = append(r.families, family)
+		return true
+	} else if model != nil {
+		r.held[v] = true
+		return true
+	}
 	switch v := v.(type) {
 	case *value.Array:
 		r.held[v] = true
@@ -205,7 +214,8 @@ func (r *record) claim(v value.Value) bool {
 	default:
 		return true
 	}
-	taken := r.held[v]
+	_, family := value.ModelOf(v)
+	taken := r.held[v] || slices.Contains(r.families, family)
 	r.held[v] = true
 	return inner && !frozen && !taken
 }

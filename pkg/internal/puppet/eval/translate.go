@@ -352,7 +352,7 @@ func allConstant(nodes []syntax.Node) bool {
 func shared(constant expr) expr {
 	var known cached[value.Value]
 	return func(f *frame) value.Value {
-		return value.Clone(known.Get(f.c.files, func() value.Value {
+		return value.CloneModel(known.Get(f.c.files, func() value.Value {
 			v := constant(f)
 			if ref, ok := v.(*value.Ref); ok {
 				return f.c.program.texts.reference(ref)

@@ -163,14 +163,14 @@ func (s *session) find(q *query, name string, merge value.Value) value.Value {
 	options := s.optionsFor(q, k.module).find(k.root)
 	how := options.strategy(merge)
 	s.explanation.noteOptions(depth, how, options)
-	found := dig(s.searchLayers(q, &k, how), k.path, name)
+	found := s.searchLayers(q, &k, how).copyAt(k.path, name)
 	if found == nil && !q.globalOnly && k.module != "" {
-		found = dig(s.searchDefaults(q, &k), k.path, name)
+		found = s.searchDefaults(q, &k).copyAt(k.path, name)
 	}
 	if found == nil {
 		return nil
 	}
-	found = s.compile.Secrets().Bind(value.Clone(found))
+	found = s.compile.Secrets().Bind(found)
 	if len(options.convertTo) > 0 {
 		return s.convert(q, name, found, options.convertTo)
 	}
@@ -190,16 +190,20 @@ func (o *keyOptions) strategy(merge value.Value) *strategy {
 	return &o.merge
 }
 
-func (d *datum) valueOrNil() value.Value {
-	if d == nil {
+// copyAt returns the compile's own copy of what a path leads to, or nil.
+func (d *datum) copyAt(path []Segment, key string) value.Value {
+	switch {
+	case d == nil:
 		return nil
+	case d.shared:
+		return value.CloneModel(dig(d.value, path, key))
 	}
-	return d.value
+	return value.Clone(dig(d.value, path, key))
 }
 
-func (s *session) searchLayers(q *query, k *key, how *strategy) value.Value {
+func (s *session) searchLayers(q *query, k *key, how *strategy) *datum {
 	if q.globalOnly {
-		return s.searchLayer(q, s.layer(globalLayer), k, how).valueOrNil()
+		return s.searchLayer(q, s.layer(globalLayer), k, how)
 	}
 	m := merger{session: s, strategy: how, candidates: 3}
 	for _, name := range [...]string{globalLayer, environmentLayer, k.module} {
@@ -214,7 +218,7 @@ func (s *session) searchLayers(q *query, k *key, how *strategy) value.Value {
 			break
 		}
 	}
-	return m.result.valueOrNil()
+	return m.result
 }
 
 func (s *session) searchLayer(q *query, l *layer, k *key, how *strategy) *datum {
@@ -272,7 +276,7 @@ func (s *session) hasEnvironmentData() bool {
 }
 
 // searchDefaults searches a module's default_hierarchy, where only its own lookup_options choose the merge.
-func (s *session) searchDefaults(q *query, k *key) value.Value {
+func (s *session) searchDefaults(q *query, k *key) *datum {
 	l := s.layer(k.module)
 	if l.config == nil || len(l.config.defaults) == 0 {
 		return nil
@@ -282,7 +286,7 @@ func (s *session) searchDefaults(q *query, k *key) value.Value {
 		meta := &query{scope: q.scope, legacy: q.legacy}
 		l.defaultOptions, l.defaultOptionsKnown = s.checkedTable(l, s.searchLevels(meta, l.defaults, &optionsKey, &optionsMerge)), true
 	}
-	return s.searchLevels(q, l.defaults, k, l.defaultOptions.find(k.root).strategy(nil)).valueOrNil()
+	return s.searchLevels(q, l.defaults, k, l.defaultOptions.find(k.root).strategy(nil))
 }
 
 func (s *session) searchLevels(q *query, levels []resolvedLevel, k *key, how *strategy) *datum {

@@ -89,7 +89,7 @@ func (s *session) writeThrough() {
 		s.writes, s.spoilt = s.writes+1, true
 		switch v := v.(type) {
 		case *interp.Array:
-			v.Origin().(*arrayOrigin).array.Items = s.exportItems(v, 0)
+			v.Origin().(*arrayOrigin).array.Replace(s.exportItems(v, 0))
 		case *interp.Hash:
 			hash := v.Origin().(*hashOrigin).hash
 			hash.Replace(s.exportEntries(v, 0))

@@ -204,7 +204,7 @@ func (o *outcome) repeatOnContexts(args []value.Value, result value.Value) {
 	for _, entry := range o.cached {
 		cached := result
 		if entry.value != nil {
-			cached = value.Clone(entry.value)
+			cached = value.CloneModel(entry.value)
 		}
 		contextOf(args[entry.context]).Call("cache", []value.Value{entry.key, cached}, nil)
 	}

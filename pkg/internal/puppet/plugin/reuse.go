@@ -76,7 +76,7 @@ func (s *session) reused(known *outcomes, in inputs) value.Value {
 	}
 	result := function.Missing
 	if found.result != nil {
-		result = value.Clone(found.result)
+		result = value.CloneModel(found.result)
 	}
 	if found.effects == nil {
 		s.vouch()
@@ -89,7 +89,7 @@ func (s *session) reused(known *outcomes, in inputs) value.Value {
 	files.Repeat(found.reads)
 	found.repeatOnContexts(in.args, result)
 	for _, made := range found.declarations {
-		args := value.Clone(made.args).(*value.Array).Items
+		args := value.CloneModel(made.args).(*value.Array).Items
 		s.inPuppet(func() { s.compile.CallFunction(in.scope, made.function, args, nil) })
 	}
 	s.vouch()
@@ -209,25 +209,10 @@ func isSameCollection(a, b value.Value) bool {
 	return (a.Kind() == value.KindArray || a.Kind() == value.KindHash) && a == b
 }
 
-// fits reports whether no answer of the trace has more than so many elements, or one that cannot be compared.
+// fits reports whether no answer of the trace is too large to compare.
 func (t *trace) fits(most int) bool {
-	var left int
-	var tooLarge func(v value.Value) bool
-	tooLarge = func(v value.Value) bool {
-		left--
-		switch v := v.(type) {
-		case value.Rich:
-			return true
-		case *value.Array:
-			return left < 0 || slices.ContainsFunc(v.Items, tooLarge)
-		case *value.Hash:
-			return left < 0 || slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return tooLarge(e.Value) })
-		}
-		return left < 0
-	}
 	for i := range t.reads {
-		left = min(most, maxElements)
-		if tooLarge(t.reads[i].compared(t.answers[i])) {
+		if !reuse.Fits(t.reads[i].compared(t.answers[i]), min(most, maxElements)) {
 			return false
 		}
 	}

@@ -17,7 +17,7 @@ var Opened value.Value = &value.Opaque{}
 // Copier copies plain data for keeping, so that nothing of a node's memory is held.
 type Copier struct {
 	store  *Store
-	types  bool                        // a data type may be kept, by its address
+	answer bool                        // it is only compared, so a data type may be kept by its address
 	twins  map[value.Value]value.Value // if set, a collection that is held twice is copied once
 	size   int
 	shared int  // bytes that the store's texts have gained, whatever becomes of the copies
@@ -65,8 +65,8 @@ func (c *Copier) Discard(files *source.Reader) { c.store.Grow(files, c.shared) }
 
 // Answer is Value for one that is only compared, and never handed to another compile.
 func (c *Copier) Answer(v value.Value) value.Value {
-	c.types = true
-	defer func() { c.types = false }()
+	c.answer = true
+	defer func() { c.answer = false }()
 	return c.Value(v)
 }
 
@@ -84,7 +84,40 @@ func (c *Copier) text(v value.String) value.Value {
 	return kept
 }
 
+// pinned is an answer too large to compare, so only a clone of its model is identical.
+type pinned struct{ model value.Value }
+
+func (*pinned) Kind() value.Kind { return value.KindOpaque }
+
+// comparedWhole is how many elements a model may have without being pinned.
+const comparedWhole = 400
+
+// Fits reports whether v has at most so many elements, and none that cannot be compared. A clone of a model counts as one.
+func Fits(v value.Value, most int) bool { return fits(v, &most) }
+
+func fits(v value.Value, left *int) bool {
+	*left--
+	if model, _ := value.ModelOf(v); model != nil || *left < 0 {
+		return *left >= 0
+	}
+	switch v := v.(type) {
+	case value.Rich:
+		return false
+	case *value.Array:
+		return !slices.ContainsFunc(v.Items, func(item value.Value) bool { return !fits(item, left) })
+	case *value.Hash:
+		return !slices.ContainsFunc(v.Entries(), func(entry value.Entry) bool { return !fits(entry.Value, left) })
+	}
+	return true
+}
+
 func (c *Copier) copy(v value.Value, left *int) value.Value {
+	if model, _ := value.ModelOf(v); model != nil && c.twins == nil {
+		if c.answer && !Fits(model, comparedWhole) {
+			return &pinned{model}
+		}
+		return model
+	}
 	if c.twins == nil || v.Kind() != value.KindArray && v.Kind() != value.KindHash {
 		return c.copyAnew(v, left)
 	}
@@ -101,7 +134,7 @@ func (c *Copier) copyAnew(v value.Value, left *int) value.Value {
 		return nil
 	}
 	switch v := v.(type) {
-	case nil, value.UndefValue, value.DefaultValue, value.Bool, value.Int, value.Float, *value.Regexp:
+	case nil, value.UndefValue, value.DefaultValue, value.Bool, value.Int, value.Float, *value.Regexp, *pinned:
 	case value.String:
 		return c.text(v)
 	case *value.Ref:
@@ -110,7 +143,7 @@ func (c *Copier) copyAnew(v value.Value, left *int) value.Value {
 		c.size += int(unsafe.Sizeof(copied))
 		return &copied
 	case value.Type:
-		c.failed = !c.types
+		c.failed = !c.answer
 	case *value.Array:
 		c.size += int(unsafe.Sizeof(*v) + unsafe.Sizeof(v.Items[0])*uintptr(len(v.Items)))
 		copied := &value.Array{Frozen: v.Frozen, Items: make([]value.Value, 0, min(len(v.Items), *left))}
@@ -161,14 +194,24 @@ func identical(kept, v value.Value) bool {
 		return ok && math.Float64bits(float64(kept)) == math.Float64bits(float64(v))
 	case *value.Array:
 		v, ok := v.(*value.Array)
-		return ok && kept.Frozen == v.Frozen && slices.EqualFunc(kept.Items, v.Items, Identical)
+		return ok && (isCloneOf(kept, v) || kept.Frozen == v.Frozen && slices.EqualFunc(kept.Items, v.Items, Identical))
+	case *pinned:
+		other, isPinned := v.(*pinned)
+		return isCloneOf(kept.model, v) || isPinned && other.model == kept.model
 	case *value.Hash:
 		v, ok := v.(*value.Hash)
-		return ok && kept.Frozen == v.Frozen && !v.HasDefault && slices.EqualFunc(kept.Entries(), v.Entries(), func(a, b value.Entry) bool {
-			return Identical(a.Key, b.Key) && Identical(a.Value, b.Value)
-		})
+		return ok && (isCloneOf(kept, v) || kept.Frozen == v.Frozen && !v.HasDefault && slices.EqualFunc(kept.Entries(), v.Entries(), identicalEntries))
 	}
 	return kept == v
+}
+
+func identicalEntries(kept, entry value.Entry) bool {
+	return Identical(kept.Key, entry.Key) && Identical(kept.Value, entry.Value)
+}
+
+func isCloneOf(kept, v value.Value) bool {
+	model, _ := value.ModelOf(v)
+	return model == kept
 }
 
 var digestSeed = maphash.MakeSeed()
@@ -184,6 +227,9 @@ func digestSome(v value.Value, left *int) (code uint64) {
 	*left--
 	switch v := v.(type) {
 	case nil:
+	case *pinned:
+		*left++
+		return digestSome(v.model, left)
 	case value.String:
 		return maphash.String(digestSeed, string(v))
 	case *value.Ref:

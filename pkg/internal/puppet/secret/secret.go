@@ -78,7 +78,7 @@ func (w *Watch) Wrap(v value.Value) value.Value {
 
 // Bind takes a value that code is about to get. It may be plain here, and become Sensitive later.
 func (w *Watch) Bind(v value.Value) value.Value {
-	if w == nil || w.shape == 0 {
+	if w == nil || w.shape == 0 || len(w.sensitive) == 0 {
 		return v
 	}
 	return w.replace(v, false, 0)

@@ -20,6 +20,7 @@ type Hash struct {
 	// HasDefault marks a hash that Ruby made with an answer for absent keys, which is lost.
 	HasDefault bool
 	weight     uint32
+	from       descent[Hash]
 }
 
 // Entry is one key of a Hash, with its value.
@@ -197,7 +198,10 @@ func (h *Hash) Merge(other *Hash) *Hash {
 }
 
 // Replace gives h the entries of other. This is how a change made in Ruby shows.
-func (h *Hash) Replace(other *Hash) { h.entries, h.index = other.entries, other.index }
+func (h *Hash) Replace(other *Hash) {
+	h.from.detach()
+	h.entries, h.index = other.entries, other.index
+}
 
 func (h *Hash) reindex() {
 	if len(h.entries) <= smallHash {
