@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"sync"
 )
 
 // Digest is the SHA-256 of a file's content.
@@ -59,10 +60,14 @@ func copyFile(to io.Writer, fsys fs.FS, name string) error {
 		return err
 	}
 	defer file.Close()
-	// Most files are small, and io.Copy would allocate 32 KB for each.
-	_, err = io.CopyBuffer(to, struct{ io.Reader }{file}, make([]byte, 8<<10))
+	buffer := copyBuffers.Get().(*[32 << 10]byte)
+	defer copyBuffers.Put(buffer)
+	_, err = io.CopyBuffer(to, struct{ io.Reader }{file}, buffer[:])
 	return err
 }
+
+// Most files are small, and io.Copy would allocate a buffer for each.
+var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // holdsBlob names a file of the blob's size as git would, which spares git unpacking the blob.
 func (s *Snapshot) holdsBlob(name string, blob *gitNode) (bool, error) {

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Dir mounts a folder of this machine, or a single file, at its own absolute
@@ -34,7 +35,8 @@ func (d disk) Open(name string) (fs.File, error) {
 	if info, err := os.Stat(full); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: errNotFile}
 	}
-	file, err := os.Open(full)
+	// Without the flag, Go would spend four system calls on setting it and taking it back.
+	file, err := os.OpenFile(full, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -88,6 +88,20 @@ func (r *Revision) Has(name string) bool {
 	return node != nil
 }
 
+// Object returns git's name for the content of a file or folder, named from the repository's top. It gives
+// "" if there is none, or if a link, a submodule or a checkout's conversion has a say in that content.
+func (r *Revision) Object(name string) string { return (&gitFS{r, "."}).object(path.Clean(name)) }
+
+// GitObject is [Revision.Object] for a path at which the snapshot has a revision's file or folder, and no other mount in it.
+func (s *Snapshot) GitObject(name string) string {
+	name = path.Clean(name)
+	mount, inner, _ := s.MountOf(name)
+	if revision, inGit := mount.FS.(*gitFS); inGit && !s.LeadsToMount(name) {
+		return revision.object(inner)
+	}
+	return ""
+}
+
 // Filtered lists such files, sorted by their names from the repository's top.
 func (r *Revision) Filtered() []FilteredFile {
 	return slices.SortedFunc(slices.Values(r.filtered), func(a, b FilteredFile) int { return strings.Compare(a.Name, b.Name) })
@@ -137,7 +151,12 @@ func (r *Revision) load(store *objectStore, commit string, into *gitNode, at str
 	if err != nil {
 		return err
 	}
-	folders, files := map[string]*gitNode{".": into}, map[string]*gitNode{}
+	folders, files := map[string]*gitNode{".": into}, make(map[string]*gitNode, strings.Count(listing, "\x00"))
+	markIrregular := func(node *gitNode, name string) {
+		for node.irregular = true; name != "."; folders[name].irregular = true {
+			name = path.Dir(name)
+		}
+	}
 	for line := range strings.SplitSeq(listing, "\x00") {
 		head, name, _ := strings.Cut(line, "\t")
 		fields, parent := strings.Fields(head), folders[path.Dir(name)]
@@ -163,11 +182,16 @@ func (r *Revision) load(store *objectStore, commit string, into *gitNode, at str
 		parent.children[node.name] = node
 		if node.mode.IsRegular() {
 			files[name] = node
+		} else if fields[0] != "040000" {
+			markIrregular(node, name)
 		}
 	}
-	filtered, err := store.markConverted(files)
-	for name, c := range filtered {
-		r.filtered = append(r.filtered, FilteredFile{path.Join(at, name), c.Filter, c.obstacle()})
+	converted, err := store.markConverted(files)
+	for _, c := range converted {
+		markIrregular(files[c.name], c.name)
+		if c.Filter != "" {
+			r.filtered = append(r.filtered, FilteredFile{path.Join(at, c.name), c.Filter, c.obstacle()})
+		}
 	}
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -88,26 +87,33 @@ func sameBlob(a, b *gitNode) bool {
 	return a.object == b.object && (a.conversion == nil) == (b.conversion == nil) && (a.conversion == nil || a.conversion.Conversion == b.conversion.Conversion)
 }
 
-// markConverted applies a commit's own attributes to its files, and returns those that have a filter, by name.
+// markConverted applies a commit's own attributes to its files, and returns the conversions.
 // Git reads attributes only from a working tree, so it gets one that holds nothing else. Filters run there too,
 // where no program of the commit's is to be found.
-func (s *objectStore) markConverted(files map[string]*gitNode) (filtered map[string]*conversion, err error) {
+func (s *objectStore) markConverted(files map[string]*gitNode) (all []*conversion, err error) {
 	places, err := s.ask("rev-parse", "--path-format=absolute", "--git-dir", "--git-path", "info/attributes")
 	if err != nil {
 		return nil, err
 	}
 	home, ownRules, _ := strings.Cut(places, "\n")
-	names := slices.Collect(maps.Keys(files))
-	rules := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return path.Base(name) != ".gitattributes" })
-	if len(rules) == 0 && !paths.Exists(ownRules) {
+	rules, mayConvert := map[string][]byte{}, paths.Exists(ownRules)
+	for name, file := range files {
+		if file.name == ".gitattributes" {
+			if rules[name], err = file.content(); err != nil {
+				return nil, err
+			}
+			mayConvert = mayConvert || git.MayConvert(rules[name])
+		}
+	}
+	if !mayConvert {
 		return nil, nil
 	}
 	tree, err := s.newFolder()
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range rules {
-		if err := files[name].writeTo(filepath.Join(tree, name)); err != nil {
+	for name, content := range rules {
+		if err := writeFile(filepath.Join(tree, name), content); err != nil {
 			return nil, err
 		}
 	}
@@ -115,21 +121,19 @@ func (s *objectStore) markConverted(files map[string]*gitNode) (filtered map[str
 		Options:   []string{"-C", tree, "--git-dir", home, "--work-tree", tree},
 		Variables: append(slices.Clip(s.git.Variables), "GIT_INDEX_FILE="+filepath.Join(tree, ".git-index")),
 	}.AsDeployed()
-	conversions, err := runner.Conversions(s.ctx, names)
+	conversions, err := runner.Conversions(s.ctx, slices.Sorted(maps.Keys(files)))
 	if err != nil {
 		return nil, err
 	}
-	runners, filtered := map[string]*git.Runner{"": &runner}, map[string]*conversion{}
+	runners := map[string]*git.Runner{"": &runner}
 	for name, found := range conversions {
 		if _, known := runners[found.Filter]; !known {
 			runners[found.Filter] = s.withFilter(runner, found.Filter)
 		}
 		files[name].conversion = &conversion{Conversion: found, name: name, runner: runners[found.Filter]}
-		if found.Filter != "" {
-			filtered[name] = files[name].conversion
-		}
+		all = append(all, files[name].conversion)
 	}
-	return filtered, nil
+	return all, nil
 }
 
 // withFilter returns nil if the user's configuration has no such filter. Unless one is required, git passes over its failure.
@@ -147,12 +151,8 @@ func (s *objectStore) withFilter(runner git.Runner, filter string) *git.Runner {
 	return &runner
 }
 
-func (n *gitNode) writeTo(file string) error {
-	content, err := n.content()
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(file), 0o700)
-	}
-	if err != nil {
+func writeFile(file string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
 	return os.WriteFile(file, content, 0o600)

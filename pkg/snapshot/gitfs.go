@@ -27,6 +27,8 @@ type gitNode struct {
 	children map[string]*gitNode
 	// conversion is nil if a checkout writes the blob as it is.
 	conversion *conversion
+	// irregular says that it is or holds a link, a submodule or a converted file, of which the object's name does not tell all.
+	irregular bool
 }
 
 func (n *gitNode) Name() string       { return n.name }
@@ -63,20 +65,27 @@ type gitFS struct {
 	base     string
 }
 
-// withoutLinks is the quick way to most nodes. It gives nil unless the path is there, and holds no link.
-func (g *gitFS) withoutLinks(name string) *gitNode {
-	node := g.revision.root
+// withoutLinks is the quick way to most nodes. It is not sure if it meets a link. Otherwise nil means that there is none.
+func (g *gitFS) withoutLinks(name string) (node *gitNode, sure bool) {
+	node = g.revision.root
 	for _, part := range [...]string{g.base, name} {
 		for step := range strings.SplitSeq(part, "/") {
 			if step != "." {
 				node = node.children[step]
 			}
 			if node == nil || node.mode&fs.ModeSymlink != 0 {
-				return nil
+				return nil, node == nil && step != ".." && step != ""
 			}
 		}
 	}
-	return node
+	return node, true
+}
+
+func (g *gitFS) object(name string) string {
+	if node, _ := g.withoutLinks(name); node != nil && !node.irregular {
+		return node.object
+	}
+	return ""
 }
 
 // find follows links as the system would in a checkout. One that leaves the
@@ -86,8 +95,10 @@ func (g *gitFS) find(op, name string, followLast bool) (node *gitNode, outside d
 	if !fs.ValidPath(name) {
 		return fail(fs.ErrInvalid)
 	}
-	if node := g.withoutLinks(name); node != nil {
+	if node, sure := g.withoutLinks(name); node != nil {
 		return node, "", nil
+	} else if sure {
+		return fail(fs.ErrNotExist)
 	}
 	trail, rest := []*gitNode{g.revision.root}, strings.Split(path.Join(g.base, name), "/")
 	for links := 0; len(rest) > 0; {

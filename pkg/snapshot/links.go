@@ -122,8 +122,13 @@ func followFirstLink(mount Mount, inner string) (target string, linked bool) {
 	if target, linked := mount.Target(); linked {
 		return path.Join(target, inner), true
 	}
-	if revision, inGit := mount.FS.(*gitFS); !hasLinks || inner == "." || inGit && revision.withoutLinks(inner) != nil {
+	if !hasLinks || inner == "." {
 		return "", false
+	}
+	if revision, inGit := mount.FS.(*gitFS); inGit {
+		if _, sure := revision.withoutLinks(inner); sure {
+			return "", false
+		}
 	}
 	end := -1
 	for element := range strings.SplitSeq(inner, "/") {

@@ -75,7 +75,12 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 		return nil, err
 	}
 	spec := job.DiffSpec{Now: time.Now(), ToFacts: c.ToFacts, Rules: c.Rules, NoSkip: c.NoSkip, Checks: c.Checks, FromPuppetDB: c.From == fromPuppetDB}
+	var delta *diff.Delta
+	var changed []string
+	var walk sync.WaitGroup
+	walk.Go(func() { delta, changed = sides.changedFiles(c.Nodes.Facts) })
 	nodes, err := c.openNodes(ctx, r, sides)
+	walk.Wait()
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +89,6 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 	r.site.served = sides.answerServed
 
 	r.site.trustsFirst = sides.from != nil && sides.from.Trusted
-	delta, changed := sides.changedFiles(c.Nodes.Facts)
 	var plugins map[string][]string
 	if delta != nil {
 		plugins, spec.Keys, spec.NewKeys = delta.Plugins(changed), delta.ChangedKeys(changed), delta.NewKeys(changed)

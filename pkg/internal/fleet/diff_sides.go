@@ -91,12 +91,13 @@ func (c *differ) openSides(ctx context.Context, r *run, d *diffSides) error {
 
 func (c *differ) findOrigins(ctx context.Context, d *diffSides) (err error) {
 	root, base := paths.Absolute(filepath.Clean(c.Code.Folder)), "HEAD"
+	finder := code.Finder{Sandbox: c.Sandbox}
 	if c.To == "" {
 		if err := paths.WantFolder("--code", root); err != nil {
 			return err
 		}
 		d.to = code.Folder(c.Code.Folder, root, root)
-	} else if d.to, err = code.Find(ctx, "--to", c.To, root, "", c.Sandbox); err != nil {
+	} else if d.to, err = finder.Find(ctx, "--to", c.To, root, ""); err != nil {
 		return err
 	}
 	if d.to.IsRevision() {
@@ -114,7 +115,7 @@ func (c *differ) findOrigins(ctx context.Context, d *diffSides) (err error) {
 		d.saved = "PuppetDB"
 		return nil
 	}
-	if d.from, err = code.Find(ctx, "--from", c.From, root, base, c.Sandbox); err != nil {
+	if d.from, err = finder.Find(ctx, "--from", c.From, root, base); err != nil {
 		return err
 	}
 	switch {
@@ -142,6 +143,9 @@ func (d *diffSides) changedFiles(facts string) (*diff.Delta, []string) {
 	apart := []string{paths.Absolute(facts), d.from.Folder, d.to.Folder}
 	delta := diff.NewDelta(both[0], both[1], nil)
 	return delta, delta.ChangedFiles(func(name string) bool {
+		if code.Alike(&d.opened[0], &d.opened[1], name) {
+			return true
+		}
 		inModules := slices.ContainsFunc(both[1].ModulePath, func(folder string) bool { return paths.Within(folder, name) || paths.Within(name, folder) })
 		return name != d.to.Code && slices.Contains(apart, name) || !inModules && (d.from.Ignores(name) || d.to.Ignores(name)) || strings.HasSuffix(name, "/.git")
 	})

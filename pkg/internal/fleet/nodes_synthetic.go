@@ -186,8 +186,8 @@ func (r *run) madeUpNames(wanted *Nodes, overlaid, written []inventory.Amendment
 	if len(names) > 0 {
 		return names, nil
 	}
-	for _, side := range sides {
-		if side.Settings == nil {
+	for i, side := range sides {
+		if side.Settings == nil || i > 0 && haveSameManifest(&sides[0], &side) {
 			continue
 		}
 		blocks := inventory.NodeBlocks(side.Snapshot, side.Settings.Manifest)
@@ -224,6 +224,10 @@ func (r *run) madeUpNames(wanted *Nodes, overlaid, written []inventory.Amendment
 		names[inventory.DefaultNode] = ""
 	}
 	return names, nil
+}
+
+func haveSameManifest(from, to *code.Side) bool {
+	return from.Settings != nil && from.Settings.Manifest == to.Settings.Manifest && code.Alike(from, to, to.Settings.Manifest)
 }
 
 // factsOf returns the facts of a stock system, or of a file. One that --nodes names lies in that file's folder.

@@ -94,6 +94,7 @@ func Open(config Config) (*Session, error) {
 	if size := config.Capacity; config.Server.URL == "" {
 		size.PuppetJobs = cmp.Or(size.PuppetJobs, min(size.Slots(), DefaultPuppetJobs))
 		s.puppets = size.Puppets()
+		worker.PaceGC(size.Slots()) // or Go would collect ten times while the code is opened
 	}
 	return s, nil
 }

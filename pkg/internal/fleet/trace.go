@@ -112,7 +112,7 @@ func (c *profiler) openSides(ctx context.Context, r *run) ([]code.Side, error) {
 	if err != nil || c.From == "" {
 		return []code.Side{latest}, err
 	}
-	if c.earlier, err = code.Find(ctx, "--from", c.From, c.Code.Engine().Code, "HEAD", c.Sandbox); err != nil {
+	if c.earlier, err = (&code.Finder{Sandbox: c.Sandbox}).Find(ctx, "--from", c.From, c.Code.Engine().Code, "HEAD"); err != nil {
 		return nil, err
 	}
 	if !c.earlier.IsRevision() && !code.IsEnvironment(c.earlier.Folder) {

@@ -29,6 +29,7 @@ type Code struct {
 // Delta compares two sides' files, each when it is first asked about. It is safe for concurrent use.
 type Delta struct {
 	from, to  Code
+	judges    [2]*source.Tree // for the verdicts on each side's modules
 	sieve     source.Sieve
 	answers   source.Table[source.Read, *answer]
 	served    source.Table[Source, []ServedChange]
@@ -40,7 +41,7 @@ type Delta struct {
 // NewDelta returns a delta that has read nothing yet. Keys are the Hiera keys that are known to have
 // changed. A data file in which any other did counts as changed for all that read it.
 func NewDelta(from, to Code, keys []string) *Delta {
-	d := &Delta{from: from, to: to}
+	d := &Delta{from: from, to: to, judges: [2]*source.Tree{source.NewTree(from.Snapshot, nil), source.NewTree(to.Snapshot, nil)}}
 	d.sieve = source.Sieve{Keys: map[string]bool{}, Wants: func(read source.Read) bool {
 		found := d.ask(read)
 		return found.differs || found.edited
@@ -123,7 +124,7 @@ func (d *Delta) compare(name string, aspects source.Aspect) (found answer, err e
 	if d.from.Covers(name) != d.to.Covers(name) {
 		return answer{differs: true}, nil
 	}
-	if aspects&source.Verdict != 0 && verdictOn(d.from.Snapshot, name) != verdictOn(d.to.Snapshot, name) ||
+	if aspects&source.Verdict != 0 && verdictOn(d.judges[0], name) != verdictOn(d.judges[1], name) ||
 		aspects&source.Linking != 0 && d.from.IsLink(name) != d.to.IsLink(name) {
 		return answer{differs: true, edited: true}, nil
 	}
@@ -162,8 +163,8 @@ func (d *Delta) compare(name string, aspects source.Aspect) (found answer, err e
 	return found, nil
 }
 
-func verdictOn(code *snapshot.Snapshot, name string) string {
-	return loader.Verdict(source.NewReader(source.NewTree(code, nil), host.None{}, nil, nil), name)
+func verdictOn(code *source.Tree, name string) string {
+	return loader.Verdict(source.NewReader(code, host.None{}, nil, nil), name)
 }
 
 // statOf gives nil for what is not there.

@@ -36,20 +36,32 @@ type Origin struct {
 	named          string  // the branch by which the commit was found, or ""
 	copied         string  // the folder that OnDisk has made
 	other          *Origin // the other side of a diff, or nil
+	// touched is where a working tree may differ from the other side's revision. It is nil if that is not known.
+	touched *touchedPaths
+}
+
+// A Finder finds the origins of one run, which share what git says of their repository.
+type Finder struct {
+	Sandbox    bool
+	repository *repository // the latest
 }
 
 // Find finds what an option names, which the caller must close. A revision ranks above a folder of the
 // same name, which the change under review could add. A branch is taken from its merge base with base, if that is given.
-func Find(ctx context.Context, option, name, code, base string, sandbox bool) (*Origin, error) {
+func (f *Finder) Find(ctx context.Context, option, name, code, base string) (*Origin, error) {
 	var commit string
-	repo, gitErr := findRepository(ctx, code)
+	var gitErr error
+	if f.repository == nil || f.repository.code != code {
+		f.repository, gitErr = findRepository(ctx, code)
+	}
+	repo := f.repository
 	isPath := filepath.IsAbs(name) || strings.HasPrefix(name, ".")
 	if gitErr == nil && !isPath {
 		commit = repo.commit(ctx, name)
 	}
 	switch {
 	case commit != "":
-	case paths.Exists(name) && gitErr == nil && sandbox && !isPath && repo.commitHas(ctx, paths.Absolute(name)):
+	case paths.Exists(name) && gitErr == nil && f.Sandbox && !isPath && repo.commitHas(ctx, paths.Absolute(name)):
 		return nil, fmt.Errorf("%s: %s is no revision here, and a folder that the change may have added; write ./%s for the folder, or %s", option, name, name, repo.fetchAdvice(ctx, name))
 	case paths.Exists(name):
 		return &Origin{Label: name, Code: code, Folder: paths.Absolute(name)}, nil
@@ -71,7 +83,7 @@ func Find(ctx context.Context, option, name, code, base string, sandbox bool) (*
 		}
 		o.Label = fmt.Sprintf("%s (merge base %.7s)", name, o.commit)
 	}
-	if o.revision, err = snapshot.Git(ctx, repo.top, o.commit); err != nil {
+	if o.revision, err = repo.open(ctx, o.commit); err != nil {
 		return nil, fmt.Errorf("%s: %w", option, err)
 	}
 	return o, nil

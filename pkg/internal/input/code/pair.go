@@ -9,6 +9,8 @@ import (
 	"path"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"troupe/pkg/internal/input/puppetfile"
 	"troupe/pkg/internal/paths"
 	"troupe/pkg/internal/puppet/settings"
@@ -29,9 +31,18 @@ func Pair(ctx context.Context, from, to *Origin, controlBranch string) error {
 	if to.repository == nil || to.IsRevision() {
 		return nil
 	}
+	var touched []string
+	var search errgroup.Group
+	search.Go(func() (err error) {
+		touched, err = to.repository.tree.Touched(from.commit)
+		return err
+	})
 	// The working tree is read where it lies, unless a checkout of it would hold something else.
 	_, untracked := to.outsideGit()
-	converts, err := to.repository.converts(ctx)
+	converts, err := to.repository.tree.Converts()
+	if search.Wait() == nil { // or else every file is compared
+		to.touched = newTouchedPaths(touched)
+	}
 	if err == nil && (untracked || converts) {
 		to.revision, err = snapshot.WorkingTree(ctx, to.repository.top)
 	}

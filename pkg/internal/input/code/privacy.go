@@ -44,6 +44,8 @@ func (s pathSet) has(name string) bool { return s.over(name) != "" }
 // secretFiles is what the sides of a run know of git's working trees.
 type secretFiles struct {
 	trees map[string]*workingTree // by its top
+	// ofOrigins is that of the revisions' repository, or nil. It has been asked already.
+	ofOrigins *git.WorkingTree
 }
 
 // workingTree has git's listings of one, as real paths.
@@ -58,23 +60,26 @@ func (o *Opener) workingTree(ctx context.Context, name string) *workingTree {
 	if known, asked := o.secrets.trees[top]; asked || top == "" {
 		return known
 	}
-	ctx = context.WithoutCancel(ctx) // a side may outlive the request that opened it
+	source := o.secrets.ofOrigins
+	if source == nil || source.Top != top {
+		source = git.NewWorkingTree(context.WithoutCancel(ctx), top) // a side may outlive the request that opened it
+	}
 	list := func(listing git.Listing, into pathSet) error {
-		names, err := git.List(ctx, top, listing)
+		names, err := listing()
 		into.add(names...)
 		return err
 	}
 	tree := &workingTree{ignored: pathSet{}, filtered: pathSet{}}
 	tree.untracked = sync.OnceValue(func() pathSet {
 		untracked := pathSet{}
-		if list(git.Untracked, untracked) != nil {
+		if list(source.Untracked, untracked) != nil {
 			untracked.add(top)
 		}
 		return untracked
 	})
 	var both errgroup.Group
-	both.Go(func() error { return list(git.Ignored, tree.ignored) })
-	both.Go(func() error { return list(git.Filtered, tree.filtered) })
+	both.Go(func() error { return list(source.Ignored, tree.ignored) })
+	both.Go(func() error { return list(source.Filtered, tree.filtered) })
 	if err := both.Wait(); err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		o.Note(fmt.Sprintf("warning: git cannot say what it ignores in %s, so only --private marks files there as secret: %s", top, cause))

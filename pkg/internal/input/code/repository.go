@@ -2,17 +2,16 @@ package code
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"troupe/pkg/internal/git"
 	"troupe/pkg/internal/paths"
+	"troupe/pkg/snapshot"
 )
 
 // repository is the git repository that holds the code.
@@ -20,6 +19,7 @@ type repository struct {
 	// top is its working tree as git names it, and code and inner are --code as given and as seen from there.
 	top, code, inner string
 	ignored          []string // what git ignores, from the top and sorted; a folder stands for all in it
+	tree             *git.WorkingTree
 }
 
 // findRepository gives an error if the code is in none. The folder itself need not be checked out.
@@ -35,13 +35,32 @@ func findRepository(ctx context.Context, code string) (*repository, error) {
 	}
 	top, prefix, _ := strings.Cut(answer, "\n")
 	g.top, g.inner = top, path.Join(".", prefix, strings.TrimPrefix(code, near))
-	ignored, err := git.List(ctx, top, git.Ignored)
-	for _, name := range ignored {
-		inner, _ := paths.Below(top, name)
-		g.ignored = append(g.ignored, inner)
+	g.tree = git.NewWorkingTree(ctx, top)
+	return g, nil
+}
+
+// open reads a commit. Meanwhile git lists what every side needs to know of the working tree.
+func (g *repository) open(ctx context.Context, commit string) (*snapshot.Revision, error) {
+	var listings sync.WaitGroup
+	defer listings.Wait()
+	for _, listing := range []git.Listing{g.tree.Ignored, g.tree.Filtered} {
+		listings.Go(func() { _, _ = listing() }) // it keeps its error
+	}
+	revision, err := snapshot.Git(ctx, g.top, commit)
+	if err != nil {
+		return nil, err
+	}
+	ignored, err := g.tree.Ignored()
+	if err != nil {
+		revision.Close()
+		return nil, fmt.Errorf("cannot list what git ignores: %w", err)
+	}
+	g.ignored = make([]string, len(ignored))
+	for i, name := range ignored {
+		g.ignored[i], _ = paths.Below(g.top, name)
 	}
 	slices.Sort(g.ignored)
-	return g, err
+	return revision, nil
 }
 
 func (g *repository) ask(ctx context.Context, args ...string) (string, error) {
@@ -65,51 +84,6 @@ func (g *repository) pathOf(inner string) string {
 		return path.Join(g.code, filepath.ToSlash(rest))
 	}
 	return path.Join(g.top, inner)
-}
-
-// converts reports whether a checkout of the working tree's files might not give them as they are.
-func (g *repository) converts(ctx context.Context) (bool, error) {
-	var losesCR bool
-	var lines errgroup.Group
-	lines.Go(func() (err error) {
-		losesCR, err = g.commitTakesOutCR(ctx)
-		return err
-	})
-	var conversions map[string]git.Conversion
-	listing, err := g.ask(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-	if err == nil && listing != "" {
-		conversions, err = git.In(g.top).AsDeployed().Conversions(ctx, strings.Split(strings.TrimSuffix(listing, "\x00"), "\x00"))
-	}
-	err = errors.Join(err, lines.Wait())
-	return losesCR || len(conversions) > 0, err
-}
-
-// commitTakesOutCR reports whether some file would have other line ends in a commit. Git reads each file to tell.
-func (g *repository) commitTakesOutCR(ctx context.Context) (bool, error) {
-	setting, _ := g.ask(ctx, "config", "core.autocrlf")
-	byAttributes := setting == "" || setting == "false"
-	tracked := []string{"--no-literal-pathspecs", "ls-files", "-z", "--eol", "--cached"}
-	if byAttributes {
-		tracked = append(tracked, "--", ":(exclude,attr:!text !eol !crlf)")
-	}
-	// Among untracked files that pathspec would leave out whole folders, since those have no attributes.
-	untracked := []string{"ls-files", "-z", "--eol", "--others", "--exclude-standard"}
-	for _, question := range [][]string{tracked, untracked} {
-		listing, err := g.ask(ctx, question...)
-		if err != nil {
-			return false, err
-		}
-		for line := range strings.SplitSeq(listing, "\x00") {
-			endings := strings.Fields(line) // in the index, in the working tree, and by the attributes
-			if len(endings) < 3 || byAttributes && endings[2] == "attr/" {
-				continue
-			}
-			if (endings[1] == "w/crlf" || endings[1] == "w/mixed") && endings[0][2:] != endings[1][2:] {
-				return true, nil
-			}
-		}
-	}
-	return false, nil
 }
 
 // differs reports whether git has other things at a path in two commits, or in one and the working tree. In doubt it has.

@@ -45,7 +45,7 @@ func (m *mounter) mountCodeFolders(code string) {
 // redirectLinks has the code's links to the server's paths lead into the snapshot, as those of a git revision do.
 func (m *mounter) redirectLinks(code string) {
 	_ = fs.WalkDir(os.DirFS(code), ".", func(name string, entry fs.DirEntry, err error) error { // a compile reports what it cannot read
-		if err == nil && entry.Name() == ".git" && entry.IsDir() {
+		if err == nil && entry.IsDir() && (entry.Name() == ".git" || m.origin.isUntouched(path.Join(code, name))) {
 			return fs.SkipDir
 		}
 		if at := path.Join(code, name); err == nil && entry.Type() == fs.ModeSymlink {

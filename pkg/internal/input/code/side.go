@@ -33,6 +33,9 @@ type Side struct {
 // Puppetfile's modules and the stand-ins are added to it.
 func (o *Opener) OpenAt(ctx context.Context, at *Origin, options engine.Options) (Side, error) {
 	m := &mounter{origin: at, sandbox: o.Sandbox, isKey: o.Keys.Has, note: o.Note}
+	if at != nil && at.repository != nil {
+		o.secrets.ofOrigins = at.repository.tree
+	}
 	m.add(options.Code)
 	if m.err != nil {
 		return Side{}, m.err
