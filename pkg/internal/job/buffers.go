@@ -30,8 +30,12 @@ func (j *Job) returnBuffers() {
 
 // Recycle takes back the files of a job, which nothing may use afterwards.
 func Recycle(files []proto.File) {
+	largest := 0
 	for _, file := range files {
-		if file.Name != ExportsFile { // the next catalog would outgrow its buffer
+		largest = max(largest, len(file.Data))
+	}
+	for _, file := range files {
+		if cap(file.Data) >= largest { // the next catalog would outgrow a smaller buffer
 			recycle(file.Data)
 		}
 	}

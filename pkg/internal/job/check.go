@@ -106,7 +106,7 @@ func (c *checkedCode) Agent() restype.Agent {
 	if !c.open() {
 		return nil
 	}
-	return c.environment.Agent(c.ctx, func() *value.Hash {
+	return c.side.verdicts.Over(c.environment.Agent(c.ctx, func() *value.Hash {
 		if c.parsed == nil {
 			c.parsed, _, _ = inventory.Parse(&c.side.Node) // the compile has reported a failure
 		}
@@ -115,7 +115,7 @@ func (c *checkedCode) Agent() restype.Agent {
 		}
 		value.Freeze(c.parsed.Facts)
 		return c.parsed.Facts
-	})
+	}))
 }
 
 // withFile calls use with the path that a reference stands for, if there is such a module. It reports whether it could look.

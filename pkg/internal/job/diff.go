@@ -165,6 +165,7 @@ func (d *differ) compileBoth(ctx context.Context) {
 		d.delta = d.executor.deltas.get(d.executor.environments, d.task.Code, d.Spec.Sides, d.spec)
 	}
 	d.to.side = d.Side(last)
+	d.to.side.verdicts = check.Verdicts{}
 	if d.spec.FromPuppetDB {
 		d.to.side.Run.Store = engine.StoreAll
 	}
@@ -178,6 +179,7 @@ func (d *differ) compileBoth(ctx context.Context) {
 		d.from.Compiled = &Compiled{Result: &engine.Result{Err: before.Err}}
 	default:
 		d.from.side = d.Side(0)
+		d.from.side.verdicts = check.Verdicts{}
 		if before.Classification != nil {
 			d.from.side.Node.Classification = before.Classification
 		}

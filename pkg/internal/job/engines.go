@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"troupe/pkg/catalog"
+	"troupe/pkg/internal/analysis/check"
 	"troupe/pkg/internal/analysis/packed"
 	"troupe/pkg/internal/awake"
 	"troupe/pkg/internal/diag"
@@ -36,6 +37,8 @@ type Side struct {
 	// parsed, if set, sees the node before the compile takes its values over.
 	parsed func(*engine.Node)
 	ready  *engine.Node // if set, it stands for Node, which need not be parsed
+	// verdicts, if set, serve all the checks of this Code and Node.
+	verdicts check.Verdicts
 }
 
 // Side returns the compile that the job's snapshot of that index stands for.
