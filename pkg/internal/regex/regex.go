@@ -6,10 +6,12 @@
 package regex
 
 import (
+	"hash/maphash"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
@@ -48,10 +50,11 @@ func flagOf(letter rune) Flags {
 type Regexp struct {
 	key
 	traits
-	tree      *tree
-	literal   string
-	isLiteral bool
-	needed    string // every match holds it
+	tree        *tree
+	literal     string
+	isLiteral   bool
+	ignoresCase bool   // in any part
+	needed      string // every match holds it
 
 	dfa          func() *dfa
 	linear       func() *regexp.Regexp
@@ -72,11 +75,22 @@ const (
 
 var cache, _ = lru.New[key, *Regexp](cacheEntries) // fails only for a size below one
 
+// recent stands before the cache, for code that builds its expressions in a loop. It takes no lock.
+var (
+	recent [cacheEntries / 2]atomic.Pointer[Regexp]
+	seed   = maphash.MakeSeed()
+)
+
 // Compile parses source, the text between the slashes. Its error is a
 // *diag.Error, of kind Declined for a construct that we lack. It hashes the source,
 // so callers keep the result where they can.
 func Compile(source string, flags Flags) (*Regexp, error) {
+	slot := &recent[(maphash.String(seed, source)+uint64(flags))%uint64(len(recent))]
+	if known := slot.Load(); known != nil && known.flags == flags && known.source == source {
+		return known, nil
+	}
 	if known, found := cache.Peek(key{source, flags}); found { // Get would make compiles wait for each other
+		slot.Store(known)
 		return known, nil
 	}
 	source = strings.Clone(source) // the cache must not pin the file that it came from
@@ -84,7 +98,7 @@ func Compile(source string, flags Flags) (*Regexp, error) {
 	if failure != nil {
 		return nil, failure
 	}
-	re := &Regexp{key: key{source, flags}, tree: parsed}
+	re := &Regexp{key: key{source, flags}, tree: parsed, ignoresCase: parsed.ignoresCase}
 	re.collect(parsed.root)
 	re.literal, re.isLiteral = parsed.literal()
 	re.needed = parsed.needed()
@@ -215,7 +229,7 @@ func (re *Regexp) FindLast(s string, from int) []int {
 
 // checkFolding declines a text in which Ruby may match one letter with two of the expression's, as ß with /ss/i.
 func (re *Regexp) checkFolding(s string) {
-	if !re.tree.ignoresCase || rubyfmt.IsASCII(s) {
+	if !re.ignoresCase || rubyfmt.IsASCII(s) {
 		return
 	}
 	seen := map[rune]bool{}

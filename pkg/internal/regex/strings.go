@@ -74,21 +74,41 @@ func (re *Regexp) Replace(b *budget.Budget, s, template string, all bool) string
 
 // Expand fills in the \1, \k<name>, \0, \&, \`, \' and \\ of a replacement string.
 func (re *Regexp) Expand(b *budget.Budget, template, s string, match []int) string {
-	if !strings.Contains(template, `\`) {
+	at := nextEscape(template)
+	if at < 0 {
 		return template
 	}
 	var out strings.Builder
-	for {
-		plain, rest, _ := strings.Cut(template, `\`)
-		if rest == "" {
-			return out.String() + template
-		}
-		var added string
-		added, template = re.expandEscape(rest, s, match)
+	for ; at >= 0; at = nextEscape(template) {
+		added, rest := re.expandEscape(template[at+1:], s, match)
 		b.GrowString(out.Len()+len(added), len(added))
-		out.WriteString(plain)
+		if at == 0 && rest == "" && out.Len() == 0 {
+			return added
+		}
+		out.Grow(at + len(added) + len(rest))
+		out.WriteString(template[:at])
 		out.WriteString(added)
+		template = rest
 	}
+	out.WriteString(template)
+	return out.String()
+}
+
+// IsPlainReplacement reports whether Expand leaves a template as it is.
+func IsPlainReplacement(template string) bool { return nextEscape(template) < 0 }
+
+// nextEscape returns the place of the first backslash that means something, or -1.
+func nextEscape(template string) int {
+	for at := 0; at < len(template)-1; at++ {
+		if template[at] != '\\' {
+			continue
+		}
+		switch letter := template[at+1]; {
+		case letter >= '0' && letter <= '9', letter == '&', letter == '`', letter == '\'', letter == '\\', strings.HasPrefix(template[at+1:], "k<"):
+			return at
+		}
+	}
+	return -1
 }
 
 func (re *Regexp) expandEscape(escape, s string, match []int) (text, rest string) {
@@ -105,7 +125,7 @@ func (re *Regexp) expandEscape(escape, s string, match []int) (text, rest string
 		text = s[match[1]:]
 	case letter == '\\':
 		text = `\`
-	case strings.HasPrefix(escape, "k<"):
+	default:
 		name, after, closed := strings.Cut(escape[len("k<"):], ">")
 		if !closed {
 			diag.Failf("invalid group name reference format")
@@ -116,8 +136,6 @@ func (re *Regexp) expandEscape(escape, s string, match []int) (text, rest string
 		}
 		text, _ = Group(s, match, number)
 		return text, after
-	default:
-		text = `\` + escape[:1]
 	}
 	return text, escape[1:]
 }

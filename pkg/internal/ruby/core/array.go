@@ -16,7 +16,7 @@ func init() {
 	class.DefSingleton("new", 0, 2, newArray)
 	class.DefSingleton("[]", 0, many, func(c Call) Value {
 		builtinOnly(c)
-		return interp.NewArray(c.Args...)
+		return interp.ArrayOf(c.Args...)
 	})
 	class.DefSingleton("try_convert", 1, 1, func(c Call) Value {
 		array, _ := c.TryAry(c.Args[0])
@@ -62,7 +62,7 @@ func init() {
 	def("+", 1, 1, func(c Call) Value {
 		other := c.ToAry(c.Args[0])
 		c.Budget.Collection(arr(c).Len() + other.Len())
-		return interp.NewArray(slices.Concat(arr(c).Elems(), other.Elems())...)
+		return arr(c).Plus(other.Elems())
 	})
 	def("*", 1, 1, repeatArray)
 	def("-", 1, 1, difference)
@@ -238,7 +238,11 @@ func compareArrays(c Call) Value {
 		return nil
 	}
 	for i := 0; array != other && i < array.Len() && i < other.Len(); i++ {
-		if order := c.Send(array.At(i), "<=>", other.At(i)); order != Int(0) {
+		if order, known := compareAlike(array.At(i), other.At(i)); known {
+			if order != 0 {
+				return Int(order)
+			}
+		} else if order := c.Send(array.At(i), "<=>", other.At(i)); order != Int(0) {
 			return order
 		}
 	}
@@ -287,6 +291,9 @@ func join(vm *VM, array *Array, separator Value) *String {
 	if separator != nil && array.Len() > 0 {
 		j.separator = vm.ToStr(separator)
 	}
+	if array.Len() > 1 {
+		j.Grow(min(j.estimate(array), longestEstimate))
+	}
 	j.join(array, nil)
 	return j.result()
 }
@@ -295,6 +302,21 @@ type joiner struct {
 	builder
 	separator *String
 	started   bool
+}
+
+// longestEstimate leaves a long text to the budget.
+const longestEstimate = 4 << 10
+
+func (j *joiner) estimate(array *Array) (size int) {
+	for _, element := range array.Elems() {
+		if s, isString := element.(*String); isString {
+			size += len(s.Text())
+		}
+	}
+	if j.separator != nil {
+		size += len(j.separator.Text()) * (array.Len() - 1)
+	}
+	return size
 }
 
 func (j *joiner) join(array *Array, open []*Array) {

@@ -69,7 +69,8 @@ func Compare(vm *VM, a, b Value) int {
 	return order
 }
 
-func tryCompare(vm *VM, a, b Value) (order int, ordered bool) {
+// compareAlike orders two integers or two strings.
+func compareAlike(a, b Value) (order int, known bool) {
 	switch a := a.(type) {
 	case Int:
 		if b, same := b.(Int); same {
@@ -79,6 +80,13 @@ func tryCompare(vm *VM, a, b Value) (order int, ordered bool) {
 		if b, same := b.(*String); same {
 			return strings.Compare(a.Text(), b.Text()), true
 		}
+	}
+	return 0, false
+}
+
+func tryCompare(vm *VM, a, b Value) (order int, ordered bool) {
+	if order, known := compareAlike(a, b); known {
+		return order, true
 	}
 	result := vm.Send(a, "<=>", b)
 	if result == nil {
@@ -146,7 +154,7 @@ func sorted(c Call) []Value {
 }
 
 func sortedBy(c Call) []Value {
-	var ranking []ranked
+	ranking := make([]ranked, 0, sizeOf(c))
 	for element := range elements(c) {
 		c.Budget.GrowCollection(len(ranking), 2)
 		ranking = append(ranking, ranked{element, c.Yield(element)})

@@ -41,7 +41,7 @@ func constantly(v Value) interp.Func { return func(Call) Value { return v } }
 
 func asciiString(text string) *String { return interp.NewEncoded(text, interp.ASCII) }
 
-func pair(a, b Value) *Array { return interp.NewArray(a, b) }
+func pair(a, b Value) *Array { return interp.ArrayOf(a, b) }
 
 // orNil keeps a nil pointer from becoming a Value that is not nil.
 func orNil[V interface {

@@ -247,7 +247,7 @@ func codeOf(character string) rune {
 
 // length counts the characters in text, which is all or part of s.
 func length(s *String, text string) int {
-	if s.Encoding() != interp.UTF8 || s.IsLongASCII() {
+	if s.Encoding() != interp.UTF8 || s.IsLongASCII() || rubyfmt.IsASCII(text) {
 		return len(text)
 	}
 	return utf8.RuneCountInString(text)
@@ -255,7 +255,7 @@ func length(s *String, text string) int {
 
 // offsetOf returns where character index starts in text, which is all or part of s, or the end.
 func offsetOf(s *String, text string, index int) int {
-	if s.Encoding() != interp.UTF8 || s.IsLongASCII() {
+	if s.Encoding() != interp.UTF8 || s.IsLongASCII() || index >= 0 && rubyfmt.IsASCII(text[:min(index, len(text))]) {
 		return min(index, len(text))
 	}
 	for offset := range text {

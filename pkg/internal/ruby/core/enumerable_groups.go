@@ -203,6 +203,7 @@ func sliceAround(c Call, after bool) Value {
 	if c.Block == nil && c.Args[0] == nil {
 		return c.Unsupported()
 	}
+	c.Args = slices.Clone(c.Args)
 	return runs(c, func(current *run, element Value) {
 		cuts := c.Block != nil && truthy(c.Yield(element)) || c.Block == nil && c.CaseEqual(c.Args[0], element)
 		if cuts && !after {
@@ -216,8 +217,9 @@ func sliceAround(c Call, after bool) Value {
 }
 
 func chain(c Call) Value {
+	sources := append([]Value{c.Self}, c.Args...)
 	return generated(c.VM, func(consumer Call) Value {
-		for _, source := range append([]Value{c.Self}, c.Args...) {
+		for _, source := range sources {
 			c.SendBlock(source, "each", consumer.Block)
 		}
 		return nil

@@ -31,7 +31,7 @@ func (e *enumerator) Copy() any {
 }
 
 func enumeratorFor(c Call) Value {
-	return c.NewObject(enumeratorClass, &enumerator{receiver: c.Self, method: c.Name(), args: c.Args, keywords: c.HasKeywords})
+	return c.NewObject(enumeratorClass, &enumerator{receiver: c.Self, method: c.Name(), args: slices.Clone(c.Args), keywords: c.HasKeywords})
 }
 
 // generated returns an Enumerator whose each is generate.
@@ -52,7 +52,7 @@ func init() {
 	interp.KernelModule.Def("to_enum enum_for", 0, many, func(c Call) Value {
 		made := &enumerator{receiver: c.Self, method: "each", keywords: c.HasKeywords}
 		if len(c.Args) > 0 {
-			made.method, made.args = c.ToName(c.Args[0]), c.Args[1:]
+			made.method, made.args = c.ToName(c.Args[0]), slices.Clone(c.Args[1:])
 		}
 		return c.NewObject(enumeratorClass, made)
 	})
@@ -129,6 +129,7 @@ func produce(c Call) Value {
 	if c.Block == nil {
 		badArgument("no block given")
 	}
+	c.Args = slices.Clone(c.Args)
 	return generated(c.VM, func(consumer Call) Value {
 		element := c.Arg(0)
 		stopped := c.Rescue(func() {

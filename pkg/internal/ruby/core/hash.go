@@ -204,7 +204,7 @@ func mapArguments(c Call, convert func(Value) Value) Value {
 	for i, arg := range c.Args {
 		c.Args[i] = convert(arg)
 	}
-	return interp.NewArray(c.Args...)
+	return interp.ArrayOf(c.Args...)
 }
 
 func hashFetch(c Call, key Value, fallback []Value) Value {

@@ -49,7 +49,7 @@ func packed(values []Value) Value {
 	case 1:
 		return values[0]
 	}
-	return interp.NewArray(values...)
+	return interp.ArrayOf(values...)
 }
 
 // Each iterates over the elements of any Enumerable.
@@ -93,10 +93,18 @@ func collect(c Call) []Value {
 
 // roomFor returns an empty slice that fits the receiver's elements, if their number is known.
 func roomFor(c Call) []Value {
-	if sized, known := c.Self.(interface{ Len() int }); known {
-		return make([]Value, 0, sized.Len())
+	return make([]Value, 0, sizeOf(c))
+}
+
+// sizeOf returns the number of the receiver's elements, or 0 if that is unknown.
+func sizeOf(c Call) int {
+	switch self := c.Self.(type) {
+	case *Array:
+		return self.Len()
+	case *Hash:
+		return self.Len()
 	}
-	return nil
+	return 0
 }
 
 // take returns the first count elements of source, and reads no more.

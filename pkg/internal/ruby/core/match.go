@@ -42,20 +42,7 @@ func (h haystack) widen(offset int) int {
 	return offset
 }
 
-// matchData is the state of a MatchData. Its methods accept nil, for no match.
-type matchData struct {
-	re       *regex.Regexp
-	text     string
-	encoding interp.Encoding
-	offsets  []int
-}
-
-// record sets $~.
-func (h haystack) record(vm *VM, re *regex.Regexp, s *String, offsets []int) *matchData {
-	if offsets == nil {
-		vm.SetLastMatch(nil)
-		return nil
-	}
+func (h haystack) narrowed(offsets []int) []int {
 	if h.narrow != nil {
 		offsets = slices.Clone(offsets)
 		for i, offset := range offsets {
@@ -64,9 +51,19 @@ func (h haystack) record(vm *VM, re *regex.Regexp, s *String, offsets []int) *ma
 			}
 		}
 	}
-	found := &matchData{re, s.Text(), s.Encoding(), offsets}
-	vm.SetLastMatch(vm.NewObject(interp.MatchDataClass, found))
-	return found
+	return offsets
+}
+
+// matchData is the state of a MatchData. Its methods accept nil, for no match.
+type matchData interp.Match
+
+// record sets $~. Its result holds until Ruby code runs.
+func (h haystack) record(vm *VM, re *regex.Regexp, s *String, offsets []int) *matchData {
+	if offsets == nil {
+		vm.SetLastMatch(nil)
+		return nil
+	}
+	return (*matchData)(vm.RecordMatch(re, s.Text(), s.Encoding(), h.narrowed(offsets)))
 }
 
 func search(vm *VM, re *regex.Regexp, s *String, from int) *matchData {
@@ -83,20 +80,20 @@ var plainText = regex.Literal("")
 
 // pattern returns the expression that has matched. As in Ruby, that of a plain string is made on first need.
 func (m *matchData) pattern() *regex.Regexp {
-	if m.re == plainText {
-		m.re = regex.Literal(m.text[m.offsets[0]:m.offsets[1]])
+	if m.Regexp == plainText {
+		m.Regexp = regex.Literal(m.Text[m.Offsets[0]:m.Offsets[1]])
 	}
-	return m.re
+	return m.Regexp
 }
 
 // eachMatch gives next each match in s of the first argument, an expression or a plain string, with $~ set to it.
-func eachMatch(c Call, s *String, next func(*matchData) bool) {
-	var last Value
+func eachMatch(c Call, s *String, next func(matchData) bool) {
+	var last matchData
 	report := func(in haystack, re *regex.Regexp, offsets []int) bool {
 		c.Budget.Tick()
-		found := in.record(c.VM, re, s, offsets)
-		last = c.LastMatch()
-		return next(found)
+		last = matchData{re, s.Text(), s.Encoding(), in.narrowed(offsets)}
+		c.RecordMatch(re, last.Text, last.Encoding, last.Offsets)
+		return next(last)
 	}
 	re, isRegexp := RegexpOf(c.Args[0])
 	part := ""
@@ -124,25 +121,22 @@ func eachMatch(c Call, s *String, next func(*matchData) bool) {
 			}
 		}
 	}
-	c.SetLastMatch(last) // a block may have changed it
+	haystack{}.record(c.VM, last.Regexp, s, last.Offsets) // a block may have changed it
 }
 
-func (m *matchData) size() int { return len(m.offsets) / 2 }
+func (m *matchData) size() int { return len(m.Offsets) / 2 }
 
 func (m *matchData) window(number int) (window, bool) {
-	if m == nil || number < 0 || number >= m.size() || m.offsets[2*number] < 0 {
+	if m == nil || number < 0 || number >= m.size() || m.Offsets[2*number] < 0 {
 		return window{}, false
 	}
-	return window{m.offsets[2*number], m.offsets[2*number+1] - m.offsets[2*number]}, true
+	return window{m.Offsets[2*number], m.Offsets[2*number+1] - m.Offsets[2*number]}, true
 }
 
-func (m *matchData) part(text string) *String { return interp.NewEncoded(text, m.encoding) }
+func (m *matchData) part(text string) *String { return interp.NewEncoded(text, m.Encoding) }
 
 func (m *matchData) group(number int) Value {
-	if w, took := m.window(number); took {
-		return m.part(m.text[w.start:w.end()])
-	}
-	return nil
+	return (*interp.Match)(m).Group(number)
 }
 
 func (m *matchData) groups(first int) *Array {
@@ -155,10 +149,10 @@ func (m *matchData) groups(first int) *Array {
 
 // position gives offset i in characters.
 func (m *matchData) position(i int) Value {
-	if m == nil || m.offsets[i] < 0 {
+	if m == nil || m.Offsets[i] < 0 {
 		return nil
 	}
-	return Int(length(m.part(""), m.text[:m.offsets[i]]))
+	return Int(length(m.part(""), m.Text[:m.Offsets[i]]))
 }
 
 func isName(v Value) bool {
@@ -172,7 +166,7 @@ func isName(v Value) bool {
 // number resolves a group's name, or its number, which may count from the end.
 func (m *matchData) number(vm *VM, selector Value) int {
 	if isName(selector) {
-		number := m.re.Named(vm.ToName(selector), m.offsets)
+		number := m.Regexp.Named(vm.ToName(selector), m.Offsets)
 		if number < 0 {
 			badIndex("undefined group name reference: %s", vm.ToName(selector))
 		}
@@ -185,7 +179,7 @@ func (m *matchData) number(vm *VM, selector Value) int {
 	return number
 }
 
-func mat(c Call) *matchData { return dataOf[*matchData](c) }
+func mat(c Call) *matchData { return (*matchData)(dataOf[*interp.Match](c)) }
 
 // existingGroup returns the number of the group that the argument names.
 func existingGroup(c Call) int {
@@ -221,17 +215,17 @@ func init() {
 	def("captures", 0, 0, func(c Call) Value { return mat(c).groups(1) })
 	def("to_s", 0, 0, func(c Call) Value { return mat(c).group(0) })
 	def("size length", 0, 0, func(c Call) Value { return Int(mat(c).size()) })
-	def("names", 0, 0, func(c Call) Value { return interp.NewStrings(mat(c).re.Names()) })
+	def("names", 0, 0, func(c Call) Value { return interp.NewStrings(mat(c).Regexp.Names()) })
 	def("named_captures", 0, 0, func(c Call) Value {
 		m, named := mat(c), interp.NewHash(0)
-		for _, name := range m.re.Names() {
-			named.SetString(name, m.group(m.re.Named(name, m.offsets)))
+		for _, name := range m.Regexp.Names() {
+			named.SetString(name, m.group(m.Regexp.Named(name, m.Offsets)))
 		}
 		return named
 	})
-	def("pre_match", 0, 0, func(c Call) Value { return mat(c).part(mat(c).text[:mat(c).offsets[0]]) })
-	def("post_match", 0, 0, func(c Call) Value { return mat(c).part(mat(c).text[mat(c).offsets[1]:]) })
-	def("string", 0, 0, func(c Call) Value { return interp.Freeze(mat(c).part(mat(c).text)) })
+	def("pre_match", 0, 0, func(c Call) Value { return mat(c).part(mat(c).Text[:mat(c).Offsets[0]]) })
+	def("post_match", 0, 0, func(c Call) Value { return mat(c).part(mat(c).Text[mat(c).Offsets[1]:]) })
+	def("string", 0, 0, func(c Call) Value { return interp.Freeze(mat(c).part(mat(c).Text)) })
 	def("regexp", 0, 0, func(c Call) Value { return NewRegexp(c.VM, mat(c).pattern()) })
 	def("begin", 1, 1, func(c Call) Value { return mat(c).position(2 * existingGroup(c)) })
 	def("end", 1, 1, func(c Call) Value { return mat(c).position(2*existingGroup(c) + 1) })
@@ -240,23 +234,23 @@ func init() {
 	})
 	def("== eql?", 1, 1, func(c Call) Value {
 		m := mat(c)
-		other, isMatch := interp.DataOf[*matchData](c.Args[0])
-		return Bool(isMatch && m.text == other.text && sameRegexp(m.pattern(), other.pattern()) && slices.Equal(m.offsets, other.offsets))
+		other, isMatch := interp.DataOf[*interp.Match](c.Args[0])
+		return Bool(isMatch && m.Text == other.Text && sameRegexp(m.pattern(), (*matchData)(other).pattern()) && slices.Equal(m.Offsets, other.Offsets))
 	})
-	def("hash", 0, 0, func(c Call) Value { return Int(interp.HashCode(Symbol(mat(c).text))) })
+	def("hash", 0, 0, func(c Call) Value { return Int(interp.HashCode(Symbol(mat(c).Text))) })
 	def("inspect", 0, 0, inBuffer(inspectMatch))
 }
 
 func inspectMatch(c Call) Value {
 	m := mat(c)
-	if m.re == plainText {
-		return m.part("#<MatchData: " + m.text[m.offsets[0]:m.offsets[1]] + ">")
+	if m.Regexp == plainText {
+		return m.part("#<MatchData: " + m.Text[m.Offsets[0]:m.Offsets[1]] + ">")
 	}
 	shown := "#<MatchData " + c.Inspect(m.group(0))
 	for number := 1; number < m.size(); number++ {
 		label := strconv.Itoa(number)
-		for _, name := range m.re.Names() {
-			if slices.Contains(m.re.Numbers(name), number) {
+		for _, name := range m.Regexp.Names() {
+			if slices.Contains(m.Regexp.Numbers(name), number) {
 				label = name
 			}
 		}

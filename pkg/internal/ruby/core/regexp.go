@@ -3,7 +3,6 @@ package core
 import (
 	"strings"
 
-	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/regex"
 	"troupe/pkg/internal/ruby/interp"
 	"troupe/pkg/internal/rubyfmt"
@@ -89,21 +88,6 @@ func sameRegexp(a, b *regex.Regexp) bool {
 	return a.Source() == b.Source() && options(a)&^regex.NoEncoding == options(b)&^regex.NoEncoding
 }
 
-func compile(vm *VM, source *String, flags regex.Flags) *regex.Regexp {
-	if source.Encoding() != interp.UTF8 && !rubyfmt.IsASCII(source.Text()) {
-		vm.Decline("a regular expression made of a binary string")
-	}
-	re, err := regex.Compile(source.Text(), flags)
-	if err == nil {
-		return re
-	}
-	failure := diag.From(diag.Internal, err)
-	if failure.Kind == diag.Compile {
-		interp.Raise(interp.RegexpError, "%s", failure.Message)
-	}
-	panic(failure)
-}
-
 func newRegexp(c Call) Value {
 	builtinOnly(c)
 	if model, isRegexp := RegexpOf(c.Args[0]); isRegexp {
@@ -118,7 +102,7 @@ func newRegexp(c Call) Value {
 	if c.Arg(2) != nil && strings.HasPrefix(strings.ToLower(c.Str(2)), "n") {
 		flags |= regex.NoEncoding
 	}
-	return NewRegexp(c.VM, compile(c.VM, c.ToStr(c.Args[0]), flags))
+	return NewRegexp(c.VM, c.CompileRegexp(c.ToStr(c.Args[0]), flags))
 }
 
 func regexpUnion(c Call) Value {
@@ -143,7 +127,7 @@ func regexpUnion(c Call) Value {
 			source.write(regex.Escape(subjectOf(c.VM, part).Text()))
 		}
 	}
-	return NewRegexp(c.VM, compile(c.VM, source.result(), 0))
+	return NewRegexp(c.VM, c.CompileRegexp(source.result(), 0))
 }
 
 func subjectOf(vm *VM, v Value) *String {
@@ -164,7 +148,7 @@ func matchPosition(vm *VM, re *regex.Regexp, subject Value) Value {
 // searchForPlace is search for the methods that go by where a match was found, which only its start tells.
 func searchForPlace(vm *VM, re *regex.Regexp, s *String) *matchData {
 	found := search(vm, re, s, 0)
-	if found != nil && found.offsets[0] > 0 && re.MovesStart() {
+	if found != nil && found.Offsets[0] > 0 && re.MovesStart() {
 		vm.Decline(`the place of a match with \K`)
 	}
 	return found
@@ -195,7 +179,7 @@ func matchMethod(c Call, re *regex.Regexp, subject Value) Value {
 	}
 	match := c.LastMatch()
 	if match == nil { // Go is the caller, so there is no frame to hold $~
-		match = c.NewObject(interp.MatchDataClass, found)
+		match = c.NewObject(interp.MatchDataClass, (*interp.Match)(found))
 	}
 	if c.Block != nil {
 		return c.Yield(match)

@@ -1,15 +1,24 @@
 package core
 
 import (
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/regex"
 	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/rubyfmt"
 )
+
+// nearStart bounds the indexes that are found without counting all characters.
+const nearStart = 64
 
 func init() {
 	def := interp.StringClass.Def
 	def("[] slice", 1, 2, func(c Call) Value {
+		s := str(c)
+		if i, isInt := c.Args[0].(Int); isInt && len(c.Args) == 1 && uint64(i) < uint64(min(len(s.Text()), nearStart)) && rubyfmt.IsASCII(s.Text()[:i+1]) {
+			return s.Slice(int(i), int(i)+1)
+		}
 		w, found := locate(c, c.Args)
 		return substring(c, w, found)
 	})
@@ -109,7 +118,9 @@ func locate(c Call, args []Value) (window, bool) {
 		if found == nil || len(args) == 1 {
 			return found.window(0)
 		}
-		return found.window(found.number(c.VM, args[1]))
+		held := *found // to_int may run Ruby code
+		held.Offsets = slices.Clone(held.Offsets)
+		return held.window(held.number(c.VM, args[1]))
 	}
 	if _, isString := args[0].(*String); isString && len(args) == 1 {
 		return findPart(c, 0, false)

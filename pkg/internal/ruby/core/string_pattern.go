@@ -42,13 +42,13 @@ func patternArg(c Call) *regex.Regexp {
 		return re
 	}
 	checkPattern(c)
-	return compile(c.VM, c.ToStr(c.Args[0]), 0)
+	return c.CompileRegexp(c.ToStr(c.Args[0]), 0)
 }
 
 func scan(c Call) Value {
 	checkValid(str(c))
 	var list []Value
-	eachMatch(c, like(str(c), text(c)), func(found *matchData) bool {
+	eachMatch(c, like(str(c), text(c)), func(found matchData) bool {
 		result := found.group(0)
 		if found.size() > 1 {
 			result = found.groups(1)
@@ -104,14 +104,22 @@ func substitute(c Call, all, inPlace bool) Value {
 		}
 		return enumeratorFor(c)
 	}
+	if !inPlace && len(c.Args) == 2 {
+		if replaced := replacePlainly(c.VM, str(c), c.Args[0], c.Args[1], all); replaced != nil {
+			return replaced
+		}
+	}
 	replacement := replacerOf(c)
 	original := *like(str(c), text(c)) // a block may change the receiver
 	out := builder{vm: c.VM, encoding: original.Encoding()}
 	copied, matched := 0, false
-	eachMatch(c, &original, func(found *matchData) bool {
-		out.add(like(&original, found.text[copied:max(copied, found.offsets[0])]))
-		replacement.addTo(&out, c, found)
-		copied, matched = found.offsets[1], true
+	eachMatch(c, &original, func(found matchData) bool {
+		if !matched {
+			out.Grow(len(found.Text) + usualGrowth)
+		}
+		out.add(like(&original, found.Text[copied:max(copied, found.Offsets[0])]))
+		replacement.addTo(&out, c, &found)
+		copied, matched = found.Offsets[1], true
 		return all
 	})
 	if !matched && inPlace {
@@ -125,6 +133,31 @@ func substitute(c Call, all, inPlace bool) Value {
 		return assign(c, out.result())
 	}
 	return out.result()
+}
+
+// usualGrowth is the room for what a substitution adds.
+const usualGrowth = 8
+
+// replacePlainly is sub or gsub of one plain text by another, all in UTF-8, with one match at most. It gives nil for any other use.
+func replacePlainly(vm *VM, s *String, pattern, replacement Value, all bool) *String {
+	part, _ := pattern.(*String)
+	with, _ := replacement.(*String)
+	if part == nil || with == nil || part.Text() == "" || !regex.IsPlainReplacement(with.Text()) ||
+		s.Encoding() != interp.UTF8 || part.Encoding() != interp.UTF8 || with.Encoding() != interp.UTF8 || !isValid(part) {
+		return nil
+	}
+	text, size := s.Text(), len(part.Text())
+	at := strings.Index(text, part.Text())
+	if at < 0 {
+		vm.SetLastMatch(nil)
+		return like(s, text)
+	}
+	if all && strings.Contains(text[at+size:], part.Text()) {
+		return nil
+	}
+	vm.Budget.String(len(text) - size + len(with.Text()))
+	vm.RecordMatch(plainText, text, interp.UTF8, []int{at, at + size})
+	return like(s, text[:at]+with.Text()+text[at+size:])
 }
 
 // replacer is the replacement of sub or gsub: a hash, a template, or with neither the block.
@@ -153,12 +186,12 @@ func (r replacer) addTo(out *builder, c Call, found *matchData) {
 		out.add(r.template)
 	default:
 		var expanded string
-		failure := diag.Catch(func() { expanded = found.re.Expand(c.Budget, r.template.Text(), found.text, found.offsets) })
+		failure := diag.Catch(func() { expanded = found.Regexp.Expand(c.Budget, r.template.Text(), found.Text, found.Offsets) })
 		if failure != nil && failure.Kind == diag.Compile {
 			badIndex("%s", failure.Message)
 		} else if failure != nil {
 			panic(failure)
 		}
-		out.add(interp.NewEncoded(expanded, joinedEncoding(found.text, found.encoding, r.template)))
+		out.add(interp.NewEncoded(expanded, joinedEncoding(found.Text, found.Encoding, r.template)))
 	}
 }

@@ -175,7 +175,7 @@ func fieldIndex(c Call, selector Value) int {
 
 func structValues(instance Value) *Array {
 	values, _ := interp.DataOf[fields](instance)
-	return interp.NewArray(slices.Clone(values)...)
+	return interp.ArrayOf(values...)
 }
 
 func structHash(c Call) *Hash {

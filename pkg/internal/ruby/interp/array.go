@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"slices"
 	"unsafe"
 
 	"troupe/pkg/internal/budget"
@@ -21,6 +22,7 @@ type Array struct {
 	origin ArrayOrigin
 	front  uint32 // unused slots before elems that this Array alone may prepend into
 	lazy   bool   // the elements are still in origin
+	shared bool   // another Array has the same storage, so only the room after elems may be written
 	mutable
 }
 
@@ -28,6 +30,19 @@ func (*Array) dispatchClass() *Class { return ArrayClass }
 
 // NewArray returns an array that owns elems: NewArray(a, b) or NewArray(slice...).
 func NewArray(elems ...Value) *Array { return &Array{elems: elems} }
+
+// ArrayOf returns an array of a copy of elems.
+func ArrayOf(elems ...Value) *Array {
+	if len(elems) == 0 || len(elems) > 2 {
+		return &Array{elems: append([]Value(nil), elems...)}
+	}
+	small := new(struct { // one allocation, for a pair above all
+		Array
+		room [2]Value
+	})
+	small.elems = small.room[:copy(small.room[:], elems)]
+	return &small.Array
+}
 
 // NewStrings returns an array of new strings.
 func NewStrings(texts []string) *Array {
@@ -85,7 +100,26 @@ func (a *Array) Edit() []Value {
 		a.load()
 	}
 	a.willChange(a, a.origin)
+	if a.shared {
+		a.elems, a.front, a.shared = slices.Clone(a.elems), 0, false
+	}
 	return a.elems
+}
+
+// longArray is the size from which it pays not to copy a whole array for each step of a loop.
+const longArray = 32
+
+// Plus returns a new array of a and tail. A loop of += costs no more than one of <<.
+func (a *Array) Plus(tail []Value) *Array {
+	head := a.Elems()
+	if len(head) < longArray || a.frozen { // a frozen array may be shared
+		return &Array{elems: slices.Concat(head, tail)}
+	}
+	joined := &Array{elems: append(a.elems, tail...)}
+	if unsafe.SliceData(joined.elems) == unsafe.SliceData(head) {
+		a.elems, a.shared, joined.shared = head, true, true
+	}
+	return joined
 }
 
 // Replace makes elems, which the array then owns, its elements.
@@ -96,7 +130,7 @@ func (a *Array) Replace(elems []Value) {
 
 func (a *Array) hold(elems []Value) {
 	if unsafe.SliceData(elems) != unsafe.SliceData(a.elems) {
-		a.front = 0
+		a.front, a.shared = 0, false
 	}
 	a.elems = elems
 }
@@ -126,7 +160,8 @@ func (a *Array) Prepend(values []Value) {
 
 // Push appends values.
 func (a *Array) Push(values ...Value) {
-	checkCount(len(a.Edit()) + len(values))
+	checkCount(len(a.Elems()) + len(values))
+	a.willChange(a, a.origin)
 	a.hold(append(a.elems, values...))
 }
 

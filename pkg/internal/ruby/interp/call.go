@@ -4,7 +4,8 @@ package interp
 type Call struct {
 	*VM
 	Self Value
-	// Args belongs to the callee, which may keep it. Keywords are a *Hash at its end.
+	// Args is lent until the callee returns: it may change it, but must copy it to keep it.
+	// Keywords are a *Hash at its end.
 	Args  []Value
 	Block *Proc // nil if none is given
 	// HasKeywords reports that the last argument was written as keywords.
@@ -78,22 +79,29 @@ func (c Call) Forward(recv Value, name string, args []Value) Value {
 
 // Send calls a method of any visibility.
 func (vm *VM) Send(recv Value, name string, args ...Value) Value {
-	return vm.send(recv, newSelector(name), vm.copyValues(args), nil, false)
+	return vm.sendCopy(recv, newSelector(name), args, nil, false)
 }
 
 // SendBlock is Send with a block, which may be nil.
 func (vm *VM) SendBlock(recv Value, name string, block *Proc, args ...Value) Value {
-	return vm.send(recv, newSelector(name), vm.copyValues(args), block, false)
+	return vm.sendCopy(recv, newSelector(name), args, block, false)
 }
 
 // SendKeywords is SendBlock where the last argument is a *Hash of keywords.
 func (vm *VM) SendKeywords(recv Value, name string, block *Proc, args ...Value) Value {
-	return vm.send(recv, newSelector(name), vm.copyValues(args), block, true)
+	return vm.sendCopy(recv, newSelector(name), args, block, true)
 }
 
 // Invoke calls a method that MethodOf or InstanceMethod found.
 func (vm *VM) Invoke(method *Method, self Value, block *Proc, args ...Value) Value {
-	return vm.invokeCounted(method, self, vm.copyValues(args), block, false)
+	mark := vm.top
+	return vm.release(mark, vm.invokeCounted(method, self, vm.pushAll(args), block, false))
+}
+
+// sendCopy lets a caller's variadic arguments stay on Go's stack.
+func (vm *VM) sendCopy(recv Value, sel selector, args []Value, block *Proc, keywords bool) Value {
+	mark := vm.top
+	return vm.release(mark, vm.send(recv, sel, vm.pushAll(args), block, keywords))
 }
 
 func (vm *VM) send(recv Value, sel selector, args []Value, block *Proc, keywords bool) Value {
@@ -116,11 +124,13 @@ func (vm *VM) invoke(method *Method, self Value, args []Value, block *Proc, keyw
 	if method.fn == nil {
 		return vm.invokeRuby(method, self, args, block, keywords)
 	}
-	if len(args) < method.min || uint(len(args)) > uint(method.max) {
+	if !method.takes(len(args)) {
 		vm.refuseArity(method, len(args), keywords)
 	}
 	return method.fn(Call{VM: vm, Self: self, Args: args, Block: block, HasKeywords: keywords, method: method})
 }
+
+func (m *Method) takes(count int) bool { return count >= m.min && uint(count) <= uint(m.max) }
 
 // refuseArity raises only where Ruby is known to. Our method may lack some of the real one's forms.
 func (vm *VM) refuseArity(method *Method, given int, keywords bool) {
@@ -155,25 +165,4 @@ func (vm *VM) callSuper(current *Method, self Value, args []Value, block *Proc, 
 		return vm.methodMissing(self, current.name, args, block, keywords, missingSuper)
 	}
 	return vm.invokeCounted(method, self, args, block, keywords)
-}
-
-// valueChunk is how many values are allocated at a time for arguments and locals.
-const valueChunk = 64
-
-// newValues returns count nils. They are never reused, so a callee may keep them.
-// They keep their neighbours alive, so the arrays that code keeps by the thousand take a copy.
-func (vm *VM) newValues(count int) []Value {
-	if count > len(vm.spareValues) {
-		vm.spareValues = make([]Value, max(count, valueChunk))
-	}
-	values := vm.spareValues[:count:count]
-	vm.spareValues = vm.spareValues[count:]
-	return values
-}
-
-// copyValues lets a caller's variadic arguments stay on its stack.
-func (vm *VM) copyValues(values []Value) []Value {
-	copied := vm.newValues(len(values))
-	copy(copied, values)
-	return copied
 }

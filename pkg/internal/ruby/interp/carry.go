@@ -69,18 +69,6 @@ func (vm *VM) writeCarried(self Value, name string, old, value Value) {
 	}
 }
 
-// lastMatch returns $~. A block that outlives its file's top level shares that with its earlier calls.
-func (f *frame) lastMatch() Value {
-	vm, home := f.vm, f.home
-	if home.done && home.matchedAt < vm.moment {
-		vm.Entangle()
-		if home.matchedAt < vm.calledAt {
-			vm.Decline("reading $~ before a match, where an earlier call may have left one")
-		}
-	}
-	return home.match
-}
-
 // assume tells the embedder, if it listens, that the run goes on by a guess.
 func (vm *VM) assume(message string) {
 	if embedder, ok := vm.Embedder.(interface{ Assumed(message string) }); ok {

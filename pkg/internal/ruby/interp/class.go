@@ -162,7 +162,7 @@ func (c *Class) Lacks(names ...string) *Class {
 		c.meta.lacks = c.lacks
 	}
 	for _, name := range names {
-		c.lacks[name] = true
+		c.lacks[name], nestedConstants[name] = true, true
 	}
 	return c
 }
@@ -177,6 +177,9 @@ func (c *Class) DefConst(name string, value Value) {
 		c.nativeConstants = map[string]Value{}
 	}
 	c.nativeConstants[name] = value
+	if c.name != "Object" {
+		nestedConstants[name] = true
+	}
 }
 
 // DefLazyConst defines a constant that each VM makes when it first reads it.

@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"slices"
 	"troupe/pkg/internal/ruby/syntax"
 )
 
@@ -40,7 +39,6 @@ func (c *compiler) code(line int, scope *syntax.Scope, params *syntax.Params, bo
 
 func (c *compiler) block(block *syntax.Block) *unit {
 	u := &unit{outer: c.unit}
-	c.unit.code.captured = true
 	c.compileUnit(u, block.Line(), block.Scope, &block.Params, block.Body)
 	return u
 }
@@ -133,10 +131,10 @@ func (c *compiler) statement(node syntax.Node) expr {
 		text := c.interpolation(n.Pos, n.Parts)
 		return func(f *frame) Value { return Symbol(text(f).(*String).text) }
 	case *syntax.Regexp:
-		return c.regexp(n)
+		given, _ := c.regexp(n)
+		return given
 	case *syntax.Array:
-		elems := c.list(n.Elems)
-		return func(f *frame) Value { return NewArray(slices.Clone(elems(f))...) }
+		return c.array(n)
 	case *syntax.Hash:
 		return c.hash(n)
 	case *syntax.Range:
@@ -173,7 +171,7 @@ func (c *compiler) statement(node syntax.Node) expr {
 		return c.statement(&syntax.Array{Pos: n.Pos, Elems: []syntax.Node{n}})
 	case *syntax.Lambda:
 		code := c.block(n.Block).code
-		return func(f *frame) Value { return &Proc{code: code, parent: f, lambda: true} }
+		return func(f *frame) Value { return &Proc{code: code, parent: f.keep(), lambda: true} }
 	case *syntax.Defined:
 		return c.defined(n.Expr)
 	case *syntax.Emit:

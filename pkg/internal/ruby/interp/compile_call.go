@@ -6,49 +6,11 @@ import (
 	"troupe/pkg/internal/ruby/syntax"
 )
 
-// callSite is what is known of a call before it runs. It needs no cache: a native
-// class finds a method by the selector's number.
-type callSite struct {
-	selector
-	line int32
-	// onSelf reports a receiver that is absent or `self`, which may call private methods.
-	onSelf  bool
-	passes  bool // it stands as a statement, so it may return jumpThrow
-	missing missingKind
-}
-
-func newCallSite(n *syntax.Call, name string) *callSite {
-	_, self := n.Recv.(*syntax.Self)
-	site := &callSite{selector: newSelector(name), line: int32(n.Pos), onSelf: self || n.Recv == nil}
-	if n.Bare {
-		site.missing = missingVariable
-	}
-	return site
-}
-
-func (s *callSite) call(f *frame, recv Value, args []Value, block *Proc, keywords bool) Value {
-	vm := f.vm
-	f.line = s.line
-	switch method := vm.findMethod(vm.classOf(recv), s.selector); {
-	case method == nil:
-		return vm.methodMissing(recv, s.name, args, block, keywords, s.missing)
-	case method.visibility != public && !s.onSelf:
-		return vm.sendPublic(recv, s.selector, args, block, keywords)
-	case s.passes:
-		return vm.invokePassing(method, recv, args, block, keywords)
-	default:
-		return vm.invoke(method, recv, args, block, keywords)
-	}
-}
-
-func (s *callSite) binary(f *frame, recv, arg Value) Value {
-	args := f.vm.newValues(1)
-	args[0] = arg
-	return s.call(f, recv, args, nil, false)
-}
-
-// arguments compiles a list of arguments, and says whether it ends with keywords.
+// arguments is list for arguments, and says whether it ends with keywords.
 func (c *compiler) arguments(nodes []syntax.Node) func(f *frame) ([]Value, bool) {
+	if len(nodes) == 0 {
+		return func(*frame) ([]Value, bool) { return nil, false }
+	}
 	list := c.list(nodes)
 	if !endsWithKeywords(nodes) {
 		return func(f *frame) ([]Value, bool) { return list(f), false }
@@ -73,29 +35,38 @@ func endsWithKeywords(nodes []syntax.Node) bool {
 // invocation is a call whose receiver, arguments and block have been evaluated.
 type invocation func(f *frame, recv Value, args []Value, block *Proc, keywords bool) Value
 
-// withBlock compiles the arguments and block of a call to invoke.
-func (c *compiler) withBlock(nodes []syntax.Node, literal *syntax.Block, passed syntax.Node, invoke invocation) func(f *frame, recv Value) Value {
+// withBlock compiles the arguments and block of a call to invoke. site is nil for super.
+func (c *compiler) withBlock(site *callSite, nodes []syntax.Node, literal *syntax.Block, passed syntax.Node, invoke invocation) func(f *frame, recv Value) Value {
 	arguments := c.arguments(nodes)
 	if literal == nil {
 		block := c.blockArgument(passed)
 		return func(f *frame, recv Value) Value {
+			mark := f.vm.top
 			args, keywords := arguments(f)
-			return invoke(f, recv, args, block(f), keywords)
+			return f.vm.release(mark, invoke(f, recv, args, block(f), keywords))
 		}
 	}
 	u := c.block(literal)
 	code := u.code
 	if !u.breaks {
 		return func(f *frame, recv Value) Value {
+			mark := f.vm.top
 			args, keywords := arguments(f)
-			return invoke(f, recv, args, &Proc{code: code, parent: f}, keywords)
+			var block *Proc
+			if _, isObject := recv.(*Object); !isObject && site != nil && site.mayLend(f.vm, recv, borrowsBlock) {
+				block = f.lendBlock(code)
+			} else {
+				block = &Proc{code: code, parent: f.keep()}
+			}
+			return f.vm.release(mark, invoke(f, recv, args, block, keywords))
 		}
 	}
 	return func(f *frame, recv Value) Value {
+		mark := f.vm.top
 		args, keywords := arguments(f)
-		block := &Proc{code: code, parent: f, breakable: true}
+		block := &Proc{code: code, parent: f.keep(), breakable: true}
 		defer func() { block.breakable = false }()
-		return f.vm.catch(block, func() Value { return invoke(f, recv, args, block, keywords) })
+		return f.vm.release(mark, f.vm.catch(block, func() Value { return invoke(f, recv, args, block, keywords) }))
 	}
 }
 
@@ -112,9 +83,6 @@ func (c *compiler) blockArgument(node syntax.Node) func(f *frame) *Proc {
 }
 
 func (c *compiler) call(n *syntax.Call) expr {
-	if takesFrame(n) {
-		c.unit.code.captured = true
-	}
 	site := newCallSite(n, n.Name)
 	site.passes = c.unit.values == 0
 	recv := func(f *frame) Value { return f.self }
@@ -135,7 +103,7 @@ func (c *compiler) call(n *syntax.Call) expr {
 			return site.call(f, recv, args, block, keywords)
 		}
 	}
-	rest, safe := c.withBlock(n.Args, n.Block, n.BlockArg, invoke), n.Safe
+	rest, safe := c.withBlock(site, n.Args, n.Block, n.BlockArg, invoke), n.Safe
 	if quotes {
 		rest = site.quoting(rest)
 	}
@@ -162,6 +130,9 @@ func (c *compiler) plainCall(site *callSite, recv expr, n *syntax.Call) expr {
 		if literal, ok := n.Recv.(*syntax.Str); ok && n.Name == "freeze" {
 			return constant(NewFrozenString(literal.Value))
 		}
+		if n.Name == "!" || n.Name == "nil?" {
+			return falseness(site, recv)
+		}
 		return func(f *frame) Value { return site.call(f, recv(f), nil, nil, false) }
 	case 1:
 		if shortcut := c.shortcut(site, recv, n.Args[0]); shortcut != nil {
@@ -170,86 +141,53 @@ func (c *compiler) plainCall(site *callSite, recv expr, n *syntax.Call) expr {
 		if site.name == "is_a?" || site.name == "kind_of?" {
 			return typeTest(site, recv, c.value(n.Args[0]))
 		}
-		arg := c.unbroken(n.Args[0], c.value)
-		return func(f *frame) Value {
-			self, given := recv(f), arg(f)
-			args := f.vm.newValues(1)
-			args[0] = given
-			return site.judged(f, self, args)
+		arg, lent := c.operand(n.Args, 0)
+		return binaryCall(site, recv, arg, lent)
+	}
+	args, lent, lends := make([]expr, len(n.Args)), make([]expr, len(n.Args)), false
+	for i := range n.Args {
+		args[i], lent[i] = c.operand(n.Args, i)
+		if lent[i] == nil {
+			lent[i] = args[i]
+		} else {
+			lends = true
 		}
 	}
-	args := make([]expr, len(n.Args))
-	for i, arg := range n.Args {
-		args[i] = c.unbroken(arg, c.value)
-	}
-	return func(f *frame) Value { return site.judged(f, recv(f), evaluateAll(f, args)) }
-}
-
-// shortcut compiles hash['key'], hash[:key] and text == 'literal', the commonest calls in templates,
-// so that they make no string and no arguments.
-func (c *compiler) shortcut(site *callSite, recv expr, arg syntax.Node) expr {
-	if symbol, ok := arg.(*syntax.Sym); ok && site.name == "[]" {
-		key := Value(Symbol(symbol.Name))
-		return func(f *frame) Value {
-			self := recv(f)
-			if hash, ok := self.(*Hash); ok && hash.DefaultProc == nil {
-				return f.vm.Index(hash, key)
-			}
-			return site.binary(f, self, key)
-		}
-	}
-	literal, ok := arg.(*syntax.Str)
-	if !ok {
-		return nil
-	}
-	text, fresh := literal.Value, c.str(literal)
-	switch site.name {
-	case "[]":
-		return func(f *frame) Value {
-			self := recv(f)
-			if hash, ok := self.(*Hash); ok && hash.DefaultProc == nil {
-				if value, found := hash.GetString(text); found {
-					return value
-				}
-				return hash.Default
-			}
-			return site.binary(f, self, fresh(f))
-		}
-	case "==", "!=":
-		wanted := site.name == "=="
-		return func(f *frame) Value {
-			self := recv(f)
-			if s, ok := self.(*String); ok && s.enc == UTF8 {
-				return Bool(s.text == text == wanted)
-			}
-			return site.binary(f, self, fresh(f))
-		}
-	}
-	return nil
-}
-
-func typeTest(site *callSite, recv, arg expr) expr {
 	return func(f *frame) Value {
-		self, tested := recv(f), arg(f)
-		if class, ok := tested.(*Class); ok {
-			switch self.(type) {
-			case nil, Bool, Int, *String, *Array, *Hash: // these cannot override it
-				return Bool(f.vm.isA(self, class))
-			}
+		self, items, mark := recv(f), args, f.vm.top
+		if lends && site.mayLend(f.vm, self, borrowsArguments) {
+			items = lent
 		}
-		return site.binary(f, self, tested)
+		return f.vm.release(mark, site.judged(f, self, f.pushEvaluated(items)))
 	}
+}
+
+func binaryCall(site *callSite, recv, arg, lent expr) expr {
+	if lent != nil {
+		return func(f *frame) Value {
+			self := recv(f)
+			if site.mayLend(f.vm, self, borrowsArgument) {
+				return site.binary(f, self, lent(f))
+			}
+			return site.binary(f, self, arg(f))
+		}
+	}
+	if op := operators[site.name]; op != 0 {
+		return func(f *frame) Value { return site.operate(f, op, recv(f), arg(f)) }
+	}
+	return func(f *frame) Value { return site.binary(f, recv(f), arg(f)) }
 }
 
 func (c *compiler) yield(n *syntax.Yield) expr {
 	arguments, written, line := c.arguments(n.Args), endsWithKeywords(n.Args), int32(n.Pos)
 	return func(f *frame) Value {
+		mark := f.vm.top
 		args, keywords := arguments(f)
 		f.line = line
 		if written {
 			f.vm.checkEmptyKeywords(args)
 		}
-		return f.vm.callProc(f.home.block, args, nil, keywords)
+		return f.vm.release(mark, f.vm.callProc(f.home.block, args, nil, keywords))
 	}
 }
 
@@ -268,7 +206,7 @@ func (c *compiler) super(n *syntax.Super) expr {
 	} else if n.Implicit {
 		args = c.implicitArguments(n.Pos)
 	}
-	call := c.withBlock(args, n.Block, n.BlockArg, func(f *frame, self Value, args []Value, block *Proc, keywords bool) Value {
+	call := c.withBlock(nil, args, n.Block, n.BlockArg, func(f *frame, self Value, args []Value, block *Proc, keywords bool) Value {
 		switch f.line = line; {
 		case f.method == nil:
 			Raise(RuntimeError, "super called outside of method")

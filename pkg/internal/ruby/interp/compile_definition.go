@@ -169,10 +169,11 @@ func (c *compiler) undef(n *syntax.Undef) expr {
 	names, line := c.list(n.Names), int32(n.Pos)
 	return func(f *frame) Value {
 		f.line = line
+		mark := f.vm.top
 		for _, name := range names(f) {
 			f.vm.undefMethod(f.definee(), f.vm.ToName(name))
 		}
-		return nil
+		return f.vm.release(mark, nil)
 	}
 }
 

@@ -112,17 +112,17 @@ func (c *compiler) while(n *syntax.While) expr {
 }
 
 func (c *compiler) forLoop(n *syntax.For) expr {
-	c.unit.code.captured = true
 	iter, store, body := c.value(n.Iter), c.store(n.Target), c.loopBody(n.Body)
 	_, several := n.Target.(*syntax.Targets)
 	each := &callSite{selector: newSelector("each"), line: int32(n.Pos)}
 	return func(f *frame) Value {
+		f.keep()
 		block := NewProc(1, nil)
 		block.fn = func(c Call) Value {
 			caller := c.frame
 			c.frame = f
 			if several && len(c.Args) > 1 {
-				store(f, NewArray(c.Args...))
+				store(f, ArrayOf(c.Args...))
 			} else {
 				store(f, c.Arg(0))
 			}

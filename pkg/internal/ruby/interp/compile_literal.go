@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"troupe/pkg/internal/regex"
 	"troupe/pkg/internal/ruby/syntax"
 	"troupe/pkg/internal/rubyfmt"
 )
@@ -62,7 +63,7 @@ func (m *message) finish(f *frame, evaluated []Value) *String {
 		text string // if nothing is held
 	}
 	var room [usualParts]piece
-	vm, pieces, size := f.vm, room[:0], 0
+	vm, pieces := f.vm, room[:0]
 	for i, part := range m.parts {
 		var v Value
 		if i < len(evaluated) {
@@ -75,14 +76,28 @@ func (m *message) finish(f *frame, evaluated []Value) *String {
 		var next piece
 		if next.held, _ = v.(*String); next.held == nil {
 			next.text = vm.ToS(v)
-			size += len(next.text)
-		} else {
-			size += len(next.held.text)
 		}
 		pieces = append(pieces, next)
 	}
+	size, plain := 0, true
+	for _, p := range pieces {
+		if size += len(p.text); p.held != nil {
+			size, plain = size+len(p.held.text), plain && p.held.enc == m.encoding
+		}
+	}
 	if len(pieces) == 1 && pieces[0].held != nil && pieces[0].held.enc == m.encoding {
 		return NewEncoded(pieces[0].held.text, m.encoding)
+	}
+	if plain && size < longText {
+		var text strings.Builder
+		text.Grow(size)
+		for _, p := range pieces {
+			if p.held != nil {
+				p.text = p.held.text
+			}
+			text.WriteString(p.text)
+		}
+		return NewEncoded(text.String(), m.encoding)
 	}
 	s := NewEncoded("", m.encoding)
 	if len(pieces) > 1 && pieces[0].held != nil && pieces[0].held.enc != ASCII {
@@ -99,6 +114,19 @@ func (m *message) finish(f *frame, evaluated []Value) *String {
 		}
 	}
 	return s
+}
+
+// peek is finish for a result that is only read, at once.
+func (m *message) peek(f *frame) *String {
+	if len(m.parts) != 1 {
+		return m.finish(f, nil)
+	}
+	v := m.parts[0](f)
+	if s, ok := v.(*String); ok && s.enc == m.encoding {
+		f.vm.BreakSeal(s)
+		return s
+	}
+	return m.finish(f, []Value{v})
 }
 
 func (c *compiler) interpolation(line syntax.Pos, nodes []syntax.Node) expr {
@@ -157,39 +185,52 @@ func (c *compiler) emit(n *syntax.Emit) expr {
 	}
 }
 
-func (c *compiler) regexp(n *syntax.Regexp) expr {
+// regexp compiles a literal. If it has parts that vary, lent gives the VM's one object for lending in place of a new one.
+func (c *compiler) regexp(n *syntax.Regexp) (given, lent expr) {
 	if strings.ContainsAny(n.Flags, "es") {
-		return declining(n, "a regular expression in a Japanese encoding")
+		return declining(n, "a regular expression in a Japanese encoding"), nil
 	}
-	var options Int
-	for letter, bit := range map[rune]Int{'i': 1, 'x': 2, 'm': 4, 'u': 16, 'n': 32} {
-		if strings.ContainsRune(n.Flags, letter) {
-			options |= bit
+	var flags regex.Flags
+	for _, letter := range n.Flags {
+		flags |= regexpFlags[letter]
+	}
+	source := c.message(n.Pos, n.Parts)
+	build := func(f *frame) *regex.Regexp {
+		text := source.peek(f)
+		f.line = source.line
+		return f.vm.CompileRegexp(text, flags)
+	}
+	if areStrings(n.Parts) {
+		var shared atomic.Pointer[Object]
+		return func(f *frame) Value {
+			if shared.Load() == nil {
+				shared.CompareAndSwap(nil, NewSharedObject(RegexpClass, build(f)))
+			}
+			return shared.Load()
+		}, nil
+	}
+	if strings.Contains(n.Flags, "o") {
+		return declining(n, "the o flag of a regular expression"), nil
+	}
+	given = func(f *frame) Value { return Freeze(f.vm.NewObject(RegexpClass, build(f))) }
+	return given, func(f *frame) Value {
+		re, vm := build(f), f.vm
+		if vm.lentRegexp == nil {
+			vm.lentRegexp = NewSharedObject(RegexpClass, nil)
 		}
-	}
-	source, line, create := c.interpolation(n.Pos, n.Parts), int32(n.Pos), newSelector("new")
-	build := func(f *frame) Value {
-		text := source(f)
-		args := f.vm.newValues(2)
-		f.line, args[0], args[1] = line, text, options
-		return Freeze(f.vm.send(RegexpClass, create, args, nil, false))
-	}
-	if slices.ContainsFunc(n.Parts, func(part syntax.Node) bool { _, ok := part.(*syntax.Str); return !ok }) {
-		if strings.Contains(n.Flags, "o") {
-			return declining(n, "the o flag of a regular expression")
-		}
-		return build
-	}
-	var shared atomic.Pointer[Object]
-	return func(f *frame) Value {
-		if shared.Load() == nil {
-			shared.CompareAndSwap(nil, NewSharedObject(RegexpClass, build(f).(*Object).Data))
-		}
-		return shared.Load()
+		vm.lentRegexp.Data = re
+		return vm.lentRegexp
 	}
 }
 
-// list compiles values that may be splats. The result is a new slice.
+var regexpFlags = map[rune]regex.Flags{
+	'i': regex.IgnoreCase, 'x': regex.Extended, 'm': regex.Multiline, 'u': regex.FixedEncoding, 'n': regex.NoEncoding,
+}
+
+// usualSplat is the room on the stack for what splats add.
+const usualSplat = 4
+
+// list compiles values that may be splats. The result lies on the stack, and the caller releases it.
 func (c *compiler) list(nodes []syntax.Node) func(f *frame) []Value {
 	items, splats := make([]expr, len(nodes)), make([]bool, len(nodes))
 	for i, node := range nodes {
@@ -199,10 +240,10 @@ func (c *compiler) list(nodes []syntax.Node) func(f *frame) []Value {
 		items[i] = c.value(node)
 	}
 	if !slices.Contains(splats, true) {
-		return func(f *frame) []Value { return evaluateAll(f, items) }
+		return func(f *frame) []Value { return f.pushEvaluated(items) }
 	}
 	return func(f *frame) []Value {
-		values := f.vm.newValues(len(items))[:0]
+		values := f.vm.push(len(items) + usualSplat)[:0]
 		for i, item := range items {
 			if !splats[i] {
 				values = append(values, item(f))
@@ -216,12 +257,12 @@ func (c *compiler) list(nodes []syntax.Node) func(f *frame) []Value {
 	}
 }
 
-func evaluateAll(f *frame, items []expr) []Value {
-	values := f.vm.newValues(len(items))
-	for i, item := range items {
-		values[i] = item(f)
+func (c *compiler) array(n *syntax.Array) expr {
+	elems := c.list(n.Elems)
+	return func(f *frame) Value {
+		mark := f.vm.top
+		return f.vm.release(mark, ArrayOf(elems(f)...))
 	}
-	return values
 }
 
 func (c *compiler) hash(n *syntax.Hash) expr {

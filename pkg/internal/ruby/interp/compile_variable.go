@@ -1,8 +1,6 @@
 package interp
 
 import (
-	"slices"
-
 	"troupe/pkg/internal/ruby/syntax"
 )
 
@@ -57,10 +55,10 @@ func globalVar(n *syntax.GlobalVar) expr {
 }
 
 func nthRef(n *syntax.NthRef) expr {
-	group := Value(Int(n.N))
+	number := n.N
 	return func(f *frame) Value {
 		if match := f.lastMatch(); match != nil {
-			return f.vm.Send(match, "[]", group)
+			return match.found.Group(number)
 		}
 		return nil
 	}
@@ -83,14 +81,44 @@ func (c *compiler) constantOwner(n *syntax.Const) func(f *frame) *Class {
 }
 
 func (c *compiler) constant(n *syntax.Const) expr {
+	search := c.constantSearch(n)
+	value, first := nativePath(n)
+	if value == nil {
+		return search
+	}
+	rooted, hidable := first.Top, nestedConstants[first.Name]
+	return func(f *frame) Value {
+		if vm := f.vm; !vm.shadows && vm.mixedInto == nil && (rooted || vm.reachesObject(f.scope, hidable)) {
+			return value
+		}
+		return search(f)
+	}
+}
+
+// nativePath returns what a constant such as File::Stat is if all its names are native, or nil, and the first of the names.
+func nativePath(n *syntax.Const) (value Value, first *syntax.Const) {
+	owner, first := ObjectClass, n
+	if n.Scope != nil {
+		scope, ok := n.Scope.(*syntax.Const)
+		if !ok {
+			return nil, nil
+		}
+		value, first = nativePath(scope)
+		if owner, ok = value.(*Class); !ok {
+			return nil, nil
+		}
+	}
+	value = owner.nativeConstants[n.Name]
+	if _, isLazy := value.(*lazyConstant); isLazy {
+		return nil, nil
+	}
+	return value, first
+}
+
+func (c *compiler) constantSearch(n *syntax.Const) expr {
 	name, line, owner := n.Name, int32(n.Pos), c.constantOwner(n)
 	if owner == nil {
-		builtIn := ObjectClass.nativeConstants[name]
-		_, isClass := builtIn.(*Class)
 		return func(f *frame) Value {
-			if isClass && f.scope.isTopLevel() { // no code can replace or hide it there
-				return builtIn
-			}
 			f.line = line
 			if value, ok := f.vm.lexicalConstant(f.scope, name); ok {
 				return value
@@ -149,8 +177,8 @@ func (c *compiler) store(target syntax.Node) store {
 	case *syntax.Call:
 		place := c.place(n)
 		return func(f *frame, v Value) {
-			if recv := place.recv(f); recv != nil || !place.safe {
-				place.write(f, recv, place.args(f), v)
+			if recv, mark := place.recv(f), f.vm.top; recv != nil || !place.safe {
+				place.write(f, mark, recv, place.args(f), v)
 			}
 		}
 	}
@@ -171,16 +199,17 @@ func (c *compiler) spread(n *syntax.Targets) store {
 	}
 	return func(f *frame, v Value) {
 		var values []Value
+		mark := f.vm.top
 		if array, ok := f.vm.TryAry(v); ok {
-			values = f.vm.copyValues(array.Elems()) // a target may be an element of array
+			values = f.vm.pushAll(array.Elems()) // a target may be an element of array
 		} else {
-			values = f.vm.copyValues([]Value{v})
+			values = f.vm.pushAll([]Value{v})
 		}
 		for i, store := range stores {
 			switch {
 			case i == splat:
 				count := max(len(values)-(len(stores)-i-1), 0)
-				store(f, NewArray(values[:count:count]...))
+				store(f, ArrayOf(values[:count]...))
 				values = values[count:]
 			case len(values) == 0:
 				store(f, nil)
@@ -189,6 +218,7 @@ func (c *compiler) spread(n *syntax.Targets) store {
 				values = values[1:]
 			}
 		}
+		f.vm.release(mark, nil)
 	}
 }
 
@@ -207,10 +237,12 @@ func (c *compiler) place(n *syntax.Call) *place {
 	}
 }
 
-func (p *place) write(f *frame, recv Value, args []Value, v Value) {
-	all := f.vm.newValues(len(args) + 1)
+// write assigns v, and releases the stack down to mark.
+func (p *place) write(f *frame, mark int, recv Value, args []Value, v Value) Value {
+	all := f.vm.push(len(args) + 1)
 	all[copy(all, args)] = v
 	p.writer.call(f, recv, all, nil, false)
+	return f.vm.release(mark, v)
 }
 
 func (c *compiler) assign(n *syntax.Assign) expr {
@@ -221,8 +253,17 @@ func (c *compiler) assign(n *syntax.Assign) expr {
 			if recv == nil && place.safe {
 				return nil
 			}
-			args, v := place.args(f), value(f)
-			place.write(f, recv, args, v)
+			mark := f.vm.top
+			return place.write(f, mark, recv, place.args(f), value(f))
+		}
+	}
+	if variable, ok := n.Target.(*syntax.LocalVar); ok && variable.Depth == 0 {
+		slot, value := variable.Index, c.statement(n.Value)
+		return func(f *frame) Value {
+			v := value(f)
+			if !isJump(v) {
+				f.outer(0).locals[slot] = v
+			}
 			return v
 		}
 	}
@@ -248,8 +289,8 @@ func (c *compiler) update(n *syntax.OpAssign) func(f *frame, old Value) (Value, 
 			return value(f), true
 		}
 	}
-	site := &callSite{selector: newSelector(n.Op), line: int32(n.Pos)}
-	return func(f *frame, old Value) (Value, bool) { return site.binary(f, old, value(f)), true }
+	site, op := &callSite{selector: newSelector(n.Op), line: int32(n.Pos)}, operators[n.Op]
+	return func(f *frame, old Value) (Value, bool) { return site.operate(f, op, old, value(f)), true }
 }
 
 func (c *compiler) opAssign(n *syntax.OpAssign) expr {
@@ -261,12 +302,13 @@ func (c *compiler) opAssign(n *syntax.OpAssign) expr {
 			if recv == nil && place.safe {
 				return nil
 			}
+			mark := f.vm.top
 			args := place.args(f)
-			v, changed := update(f, place.reader.call(f, recv, slices.Clone(args), nil, false))
+			v, changed := update(f, place.reader.call(f, recv, f.vm.pushAll(args), nil, false))
 			if changed {
-				place.write(f, recv, args, v)
+				return place.write(f, mark, recv, args, v)
 			}
-			return v
+			return f.vm.release(mark, v)
 		}
 	}
 	read, store := c.value(n.Target), c.store(n.Target)
@@ -296,7 +338,7 @@ func (c *compiler) matchAssign(n *syntax.MatchAssign) expr {
 			if result == nil {
 				store(f, nil)
 			} else {
-				store(f, f.vm.Send(f.home.match, "[]", Symbol(n.Vars[i].Name)))
+				store(f, f.vm.Send(f.home.matchValue(), "[]", Symbol(n.Vars[i].Name)))
 			}
 		}
 		return result

@@ -69,12 +69,30 @@ func (s *lexicalScope) innermost() *Class {
 	return s.class
 }
 
-// isTopLevel reports whether constants are sought in Object first.
-func (s *lexicalScope) isTopLevel() bool {
-	for s.borrowed {
-		s = s.parent
+// nestedConstants holds the names that native classes other than Object have or lack. Only initialisation writes it.
+var nestedConstants = map[string]bool{}
+
+// reachesObject reports whether lexicalConstant would come to a native constant of Object, in a VM that shadows none.
+// hidable says that its name is among nestedConstants.
+func (vm *VM) reachesObject(scope *lexicalScope, hidable bool) bool {
+	for s := scope; s.parent != nil; s = s.parent {
+		switch {
+		case s.borrowed:
+		case hidable:
+			return false
+		case !s.class.native:
+			vm.Entangle() // as ownConstant does
+		}
 	}
-	return s.parent == nil && s.class == ObjectClass
+	return true
+}
+
+// addConstant is for all that Ruby code defines.
+func (vm *VM) addConstant(class *Class, name string, value Value) {
+	if _, shadows := ObjectClass.nativeConstants[name]; shadows {
+		vm.shadows, vm.patched = true, vm.patched || class.native
+	}
+	vm.editable(class).constants.set(name, value)
 }
 
 func (vm *VM) lexicalConstant(scope *lexicalScope, name string) (Value, bool) {
@@ -203,8 +221,6 @@ func (vm *VM) SetConst(class *Class, name string, value Value) {
 		if real, _ := isRealName(class.name+"::", name); exists || real || class.lacks[name] {
 			vm.Decline("redefining %s", qualified(class, name))
 		}
-		_, shadows := ObjectClass.nativeConstants[name]
-		vm.patched = vm.patched || shadows
 	}
 	if named, ok := value.(*Class); ok && named.name == "" && !named.native {
 		named.name = name
@@ -212,5 +228,5 @@ func (vm *VM) SetConst(class *Class, name string, value Value) {
 			named.name = vm.className(class) + "::" + name
 		}
 	}
-	vm.editable(class).constants.set(name, value)
+	vm.addConstant(class, name, value)
 }

@@ -20,14 +20,14 @@ func (vm *VM) ToS(v Value) string {
 	case Bool:
 		return strconv.FormatBool(bool(v))
 	}
-	if s, ok := vm.Send(v, "to_s").(*String); ok {
+	if s, ok := vm.send(v, toSSelector, nil, nil, false).(*String); ok {
 		return s.text
 	}
 	return vm.defaultToS(v)
 }
 
 // Inspect calls v.inspect.
-func (vm *VM) Inspect(v Value) string { return vm.ToS(vm.Send(v, "inspect")) }
+func (vm *VM) Inspect(v Value) string { return vm.ToS(vm.send(v, inspectSelector, nil, nil, false)) }
 
 // defaultToS is Kernel#to_s. Ruby shows an address, which no two runs share.
 func (vm *VM) defaultToS(v Value) string {

@@ -173,7 +173,7 @@ func hashCode(v Value, depth int) uint64 {
 		return code
 	case *Object:
 		vm := v.owner()
-		if method := vm.MethodOf(v, "hash"); method != nil && method.owner != KernelModule {
+		if method := vm.findMethod(v.class, hashSelector); method != nil && method.owner != KernelModule {
 			if code, ok := vm.Invoke(method, v, nil).(Int); ok {
 				return maphash.Comparable(hashSeed, Value(code))
 			}
@@ -191,9 +191,9 @@ func (vm *VM) CaseEqual(pattern, v Value) bool {
 	case *String, Int:
 		return vm.Equal(pattern, v)
 	case *Class:
-		if pattern.native && pattern.meta != nil && pattern.meta.methods == nil {
+		if pattern.native && pattern.meta != nil && pattern.meta.nativeMethod(caseEqualSelector).owner == ModuleClass {
 			return vm.isA(v, pattern)
 		}
 	}
-	return Truthy(vm.Send(pattern, "===", v))
+	return Truthy(vm.sendCopy(pattern, caseEqualSelector, []Value{v}, nil, false))
 }

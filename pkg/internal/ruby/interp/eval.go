@@ -10,15 +10,6 @@ import (
 // bindingClass holds a *frame.
 var bindingClass = DefineClass(ObjectClass, "Binding", ObjectClass)
 
-// takesFrame reports a call that may keep its caller's frame, which then must not be reused.
-func takesFrame(n *syntax.Call) bool {
-	switch n.Name {
-	case "eval", "instance_eval", "class_eval", "module_eval":
-		return len(n.Args) > 0
-	}
-	return n.Name == "binding"
-}
-
 func init() {
 	ObjectClass.DefLazyConst("TOPLEVEL_BINDING", (*VM).TopBinding)
 	KernelModule.DefPrivate("binding", 0, 0, func(c Call) Value {
@@ -49,17 +40,17 @@ func init() {
 			*slot = c.Args[1]
 			return c.Args[1]
 		}
-		added := c.frameWithin(c.boundFrame(c.Self), &code{names: []string{c.ToName(c.Args[0])}, slots: 1, captured: true})
+		added := c.frameWithin(c.boundFrame(c.Self), &code{names: []string{c.ToName(c.Args[0])}, slots: 1})
 		added.locals[0], c.Self.(*Object).Data = c.Args[1], added
 		return c.Args[1]
 	})
 }
 
 func callingFrame(c Call) *frame {
-	if c.frame == nil || !c.frame.code.captured {
+	if c.frame == nil {
 		c.Unsupported()
 	}
-	return c.frame
+	return c.frame.keep()
 }
 
 func (vm *VM) boundFrame(binding Value) *frame {
@@ -107,7 +98,7 @@ func textOf(c Call, place int) Text {
 // TopBinding returns a new binding at the top level, with no variables.
 func (vm *VM) TopBinding() Value {
 	scope := &lexicalScope{class: ObjectClass, visibility: private}
-	return vm.NewObject(bindingClass, vm.newFrame(&code{captured: true}, vm.Main(), scope))
+	return vm.NewObject(bindingClass, vm.newFrame(new(code), vm.Main(), scope).keep())
 }
 
 // Eval is Ruby's eval with a binding, which keeps the variables that the code adds.
@@ -153,14 +144,13 @@ func (vm *VM) evalFrame(outer *frame, text Text) *frame {
 	}
 	c := newCompiler(file)
 	code := c.compileUnit(&unit{evaluated: true}, text.Line, file.Scope, nil, file.Body)
-	code.captured = true
 	f, scope := vm.frameWithin(outer, code), *outer.scope
 	scope.file, scope.visibility, f.scope = text.File, outer.defaultVisibility(), &scope
 	return f
 }
 
 func (vm *VM) frameWithin(outer *frame, code *code) *frame {
-	return vm.blockFrame(&Proc{code: code, parent: outer})
+	return vm.blockFrame(&Proc{code: code, parent: outer}).keep()
 }
 
 // inString reports whether the code being compiled is that of a string, outside any def of its own.

@@ -156,7 +156,7 @@ func (vm *VM) Ensure(body, cleanup func()) {
 // panicking anew, which unlike a panic in a deferred call is cheap in a deep stack.
 func (vm *VM) attempt(body func()) (cause any) {
 	frame, depth, visits, tags, handling := vm.frame, vm.Budget.Depth(), len(vm.visits), len(vm.catchTags), vm.handling
-	finished := false
+	top, finished := vm.top, false
 	vm.attempts++
 	defer func() {
 		vm.attempts--
@@ -168,6 +168,7 @@ func (vm *VM) attempt(body func()) (cause any) {
 			f.done = true
 		}
 		vm.frame, vm.visits, vm.catchTags, vm.handling = frame, vm.visits[:visits], vm.catchTags[:tags], handling
+		vm.top = top
 		vm.Budget.Unwind(depth)
 		switch cause.(type) {
 		case nil, *Exception, *diag.Error, *unwind:

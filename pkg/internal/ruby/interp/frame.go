@@ -7,15 +7,13 @@ type expr func(f *frame) Value
 
 // code is the compiled body of a file, class, method or block.
 type code struct {
-	body   expr
-	params params
-	names  []string // of the slots
-	slots  int
-	line   int32
-	// captured reports that a block can outlive the frame, which is then not reused.
-	captured bool
+	body  expr
+	slots int
+	line  int32
 	// innerReturn reports a `return` in a nested block, which gets here by unwinding.
 	innerReturn bool
+	params      params
+	names       []string // of the slots
 }
 
 // lexicalScope is a class body or file: it says where constants are sought and where
@@ -37,17 +35,20 @@ type frame struct {
 	self      Value
 	locals    []Value
 	scope     *lexicalScope
-	method    *Method // for super
-	block     *Proc   // for yield; set in home
-	match     Value   // $~; set in home
-	proc      *Proc   // the block that is running
-	parent    *frame  // where that block was written
-	home      *frame  // the end of the chain of parents
+	method    *Method    // for super
+	block     *Proc      // for yield; set in home
+	match     *matchSlot // $~, if matched; set in home
+	lent      *Proc      // see lendBlock
+	proc      *Proc      // the block that is running
+	parent    *frame     // where that block was written
+	home      *frame     // the end of the chain of parents
 	caller    *frame
 	line      int32
 	lambda    bool // `return` ends this frame, though it is a block's
 	passes    bool // its caller passes jumpThrow on
 	done      bool
+	kept      bool // see keep
+	matched   bool
 	matchedAt uint32 // the moment of match
 }
 
@@ -96,19 +97,31 @@ func (vm *VM) catch(target any, body func() Value) (result Value) {
 	return result
 }
 
+// keep returns f, which something may now use after it is done. Other frames are used again.
+func (f *frame) keep() *frame {
+	for outer := f; outer != nil && !outer.kept; outer = outer.parent {
+		outer.kept = true
+	}
+	return f
+}
+
+// minLocals lets a frame fit most code that gets it later.
+const minLocals = 4
+
 func (vm *VM) newFrame(code *code, self Value, scope *lexicalScope) *frame {
 	f := vm.spareFrames
-	if f == nil || code.captured {
+	if f == nil {
 		f = &frame{vm: vm}
 	} else {
 		vm.spareFrames = f.caller
-		f.method, f.block, f.match, f.proc, f.parent, f.lambda, f.passes, f.done = nil, nil, nil, nil, nil, false, false, false
+		f.method, f.block, f.proc, f.parent = nil, nil, nil, nil
+		f.lambda, f.passes, f.done, f.matched, f.matchedAt = false, false, false, false, 0
 	}
 	if code.slots <= cap(f.locals) {
 		f.locals = f.locals[:code.slots]
 		clear(f.locals)
 	} else {
-		f.locals = vm.newValues(code.slots)
+		f.locals = make([]Value, code.slots, max(code.slots, minLocals))
 	}
 	f.code, f.self, f.scope, f.home, f.line = code, self, scope, f, code.line
 	return f
@@ -160,7 +173,7 @@ func (vm *VM) enter(f *frame, args []Value, block *Proc, keywords bool) Value {
 		result = vm.finishJump(f, jump)
 	}
 	vm.frame, f.done = f.caller, true
-	if code.captured {
+	if f.kept {
 		f.caller = nil
 	} else {
 		f.caller, vm.spareFrames = vm.spareFrames, f

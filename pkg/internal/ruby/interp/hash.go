@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/rubyfmt"
 )
 
@@ -20,26 +21,29 @@ type HashOrigin interface {
 
 // Hash is a Ruby hash: it keeps the order of insertion, and compares keys with eql?.
 type Hash struct {
-	// Default and DefaultProc answer for absent keys in Hash#[] and VM.Index.
-	Default     Value
-	DefaultProc *Proc
+	// All that a search reads comes first, in one line of the processor's cache.
+	entries []hashEntry
+	index   []uint32 // open addressing over entries; nil while the hash is small. See link
+	lazy    bool
+	mutable
+	removed int32
 
-	entries   []hashEntry
-	index     []int32 // open addressing over entries, from 1; nil while the hash is small
+	// DefaultProc and Default answer for absent keys in Hash#[] and VM.Index.
+	DefaultProc *Proc
+	Default     Value
+
 	origin    HashOrigin
 	peeked    variables // the values taken from origin while lazy
-	removed   int32
-	front     int32 // all entries before this one are removed
+	front     int32     // all entries before this one are removed
 	iterating int32
-	lazy      bool
-	mutable
 }
 
 type hashEntry struct{ key, value Value }
 
 const (
-	smallHash = 8  // up to here a scan beats hashing
-	maxPeeked = 16 // beyond this many reads, a foreign hash is converted whole
+	smallHash   = 8 // up to here a scan beats hashing
+	usualPeeked = 4
+	maxPeeked   = 16 // beyond this many reads, a foreign hash is converted whole
 )
 
 // removedKey marks a deleted entry, so that deleting does not disturb a loop.
@@ -230,6 +234,9 @@ func (h *Hash) peek(key string) (Value, bool) {
 	value, ok := h.peeked.get(key)
 	if !ok {
 		if value, ok = h.origin.Lookup(key); ok {
+			if h.peeked == nil {
+				h.peeked = make(variables, 0, usualPeeked)
+			}
 			h.peeked = append(h.peeked, variable{key, value})
 		}
 	}
@@ -264,19 +271,27 @@ func (h *Hash) reindex() {
 	if h.removed > 0 {
 		h.entries, h.removed, h.front = slices.DeleteFunc(h.entries, hashEntry.isRemoved), 0, 0
 	}
-	h.index = make([]int32, 2<<bits.Len(uint(len(h.entries))))
+	h.index = make([]uint32, 2<<bits.Len(uint(len(h.entries))))
 	for at := range h.entries {
 		h.link(at)
 	}
 }
 
+// placeMask covers a place among the entries, counted from 1. The other bits of a slot
+// come from the key's hash code, so that a search seldom looks at a wrong key.
+const placeMask = 1<<24 - 1
+
+const _ = uint(placeMask - budget.MaxCollection - 1)
+
+func markOf(code uint64) uint32 { return uint32(code>>32) &^ placeMask }
+
 func (h *Hash) link(at int) {
-	mask := uint64(len(h.index) - 1)
-	slot := HashCode(h.entries[at].key) & mask
+	code, mask := HashCode(h.entries[at].key), uint64(len(h.index)-1)
+	slot := code & mask
 	for h.index[slot] != 0 {
 		slot = (slot + 1) & mask
 	}
-	h.index[slot] = int32(at + 1)
+	h.index[slot] = markOf(code) | uint32(at+1)
 }
 
 func (h *Hash) find(key Value) int {
@@ -314,7 +329,7 @@ func (h *Hash) findString(text string, enc Encoding) int {
 func (h *Hash) probe(code uint64, matches func(hashEntry) bool) int {
 	mask := uint64(len(h.index) - 1)
 	for slot := code & mask; h.index[slot] != 0; slot = (slot + 1) & mask {
-		if at := int(h.index[slot] - 1); matches(h.entries[at]) {
+		if at := int(h.index[slot]&placeMask) - 1; h.index[slot]&^placeMask == markOf(code) && matches(h.entries[at]) {
 			return at
 		}
 	}

@@ -59,7 +59,7 @@ func init() {
 	k.DefFunction("puts print warn", 0, Many, returning(nil))
 	k.DefFunction("p pp", 0, Many, func(c Call) Value {
 		if len(c.Args) > 1 {
-			return NewArray(c.Args...)
+			return ArrayOf(c.Args...)
 		}
 		return c.Arg(0)
 	})
@@ -79,7 +79,7 @@ func kernelArray(c Call) Value {
 		return array
 	}
 	if _, ok := v.(*String); ok {
-		return NewArray(c.Args...)
+		return ArrayOf(c.Args...)
 	}
 	return NewArray(slices.Clone(c.Splat(v))...)
 }

@@ -78,7 +78,7 @@ func allocate(c Call) Value {
 
 func classNew(c Call) Value {
 	object := allocate(c)
-	c.Forward(object, "initialize", c.Args)
+	c.send(object, initializeSelector, c.Args, c.Block, c.HasKeywords && len(c.Args) > 0)
 	return object
 }
 
@@ -243,7 +243,7 @@ func defineVisibilityMethods(m *Class) {
 			}
 			c.setVisibility(selfClass(c), c.Args, access)
 			if len(c.Args) > 1 {
-				return NewArray(c.Args...)
+				return ArrayOf(c.Args...)
 			}
 			return c.Arg(0)
 		})

@@ -24,10 +24,11 @@ type Method struct {
 	name       string // as first defined, whatever its aliases
 	owner      *Class
 	visibility visibility
-	undefined  bool             // it hides an inherited method
-	quotes     bool             // see Quoting
-	discards   bool             // see DefDiscarding
-	keepsSeals bool             // see KeepingSeals
+	undefined  bool // it hides an inherited method
+	quotes     bool // see Quoting
+	discards   bool // see DefDiscarding
+	keepsSeals bool // see KeepingSeals
+	borrows    borrowing
 	throws     func(Call) Value // see DefThrowing
 
 	// The body is one of fn, code with scope, and proc.
@@ -46,6 +47,25 @@ type selector struct {
 
 // selectorIDs numbers the names of native methods. Only initialisation writes it.
 var selectorIDs = map[string]int{}
+
+// reserveSelector is newSelector for a package's variable.
+func reserveSelector(name string) selector {
+	if selectorIDs[name] == 0 {
+		selectorIDs[name] = len(selectorIDs) + 1
+	}
+	return newSelector(name)
+}
+
+// The methods that the interpreter itself calls most.
+var (
+	caseEqualSelector  = reserveSelector("===")
+	hashSelector       = reserveSelector("hash")
+	initializeSelector = reserveSelector("initialize")
+	inspectSelector    = reserveSelector("inspect")
+	missingSelector    = reserveSelector("method_missing")
+	toPathSelector     = reserveSelector("to_path")
+	toSSelector        = reserveSelector("to_s")
+)
 
 func newSelector(name string) selector { return selector{name, selectorIDs[name]} }
 
@@ -89,9 +109,7 @@ func (c *Class) define(names string, access visibility, min, max int, fn Func) {
 		c.methods = map[string]*Method{}
 	}
 	for name := range strings.FieldsSeq(names) {
-		if selectorIDs[name] == 0 {
-			selectorIDs[name] = len(selectorIDs) + 1
-		}
+		reserveSelector(name)
 		c.methods[name] = &Method{
 			name: name, owner: c, visibility: visibilityOf(name, access), undefined: fn == nil,
 			fn: fn, min: min, max: max,

@@ -83,7 +83,7 @@ const (
 )
 
 func (vm *VM) customMethodMissing(recv Value) *Method {
-	if method := vm.MethodOf(recv, "method_missing"); method != nil && method.owner != BasicObjectClass {
+	if method := vm.findMethod(vm.classOf(recv), missingSelector); method != nil && method.owner != BasicObjectClass {
 		return method
 	}
 	return nil
@@ -102,7 +102,11 @@ func (vm *VM) methodMissing(recv Value, name string, args []Value, block *Proc, 
 		vm.declineIfReal(ObjectClass, name)
 	}
 	vm.lastMissed = kind
-	return vm.invokeCounted(handler, recv, append([]Value{Symbol(name)}, args...), block, keywords)
+	mark := vm.top
+	named := vm.push(1 + len(args))
+	named[0] = Symbol(name)
+	copy(named[1:], args)
+	return vm.release(mark, vm.invokeCounted(handler, recv, named, block, keywords))
 }
 
 func (vm *VM) noMethod(recv Value, name string, kind missingKind) *Exception {

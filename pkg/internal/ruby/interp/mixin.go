@@ -193,7 +193,7 @@ func (vm *VM) IteratesPlainly(hash *Hash) bool {
 		if len(c.Args) == 1 {
 			yielded.Push(c.Args[0])
 		} else {
-			yielded.Push(NewArray(c.Args...))
+			yielded.Push(ArrayOf(c.Args...))
 		}
 		return nil
 	})

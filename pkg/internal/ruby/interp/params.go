@@ -127,7 +127,7 @@ func (p *params) bindPositional(f *frame, args []Value) {
 		p.optional[i].set(f, next())
 	}
 	if p.rest != nil {
-		f.locals[p.rest.slot] = NewArray(slices.Clone(args[:spare-given])...)
+		f.locals[p.rest.slot] = ArrayOf(args[:spare-given]...)
 		args = args[spare-given:]
 	}
 	for i := range p.trailing {

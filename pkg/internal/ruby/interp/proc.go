@@ -74,9 +74,10 @@ func (vm *VM) callProc(p *Proc, args []Value, block *Proc, keywords bool) Value 
 
 func (vm *VM) callNativeProc(p *Proc, self Value, args []Value, block *Proc, keywords bool) Value {
 	vm.Budget.Enter()
-	result := p.fn(Call{VM: vm, Self: self, Args: vm.copyValues(args), Block: block, HasKeywords: keywords, method: nativeBlock})
+	mark := vm.top
+	result := p.fn(Call{VM: vm, Self: self, Args: vm.pushAll(args), Block: block, HasKeywords: keywords, method: nativeBlock})
 	vm.Budget.Leave()
-	return result
+	return vm.release(mark, result)
 }
 
 // InstanceExec is Ruby's self.instance_exec(*args, &p).

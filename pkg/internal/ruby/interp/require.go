@@ -42,7 +42,7 @@ func (vm *VM) AddedFolders() (folders []string) {
 	}
 	for _, entry := range vm.loadPath.Elems() {
 		var folder string
-		if vm.Rescue(func() { folder = vm.toPath(entry) }) == nil && path.IsAbs(folder) {
+		if vm.Rescue(func() { folder = vm.ToPath(entry) }) == nil && path.IsAbs(folder) {
 			folders = append(folders, path.Clean(folder))
 		}
 	}
@@ -89,7 +89,7 @@ func (vm *VM) RunOnce(program *Program, file string) {
 
 func (vm *VM) searchLoadPath(relative string) string {
 	for _, folder := range vm.LoadPath().Elems() {
-		if file := path.Join(vm.toPath(folder), relative); vm.findProgram(file) != nil {
+		if file := path.Join(vm.ToPath(folder), relative); vm.findProgram(file) != nil {
 			return file
 		}
 	}
@@ -122,17 +122,18 @@ func (vm *VM) requireFile(file string) (loaded, found bool) {
 	return true, true
 }
 
-func (vm *VM) toPath(v Value) string {
-	if vm.MethodOf(v, "to_path") != nil {
+// ToPath converts a string, or anything with to_path.
+func (vm *VM) ToPath(v Value) string {
+	if vm.findMethod(vm.classOf(v), toPathSelector) != nil {
 		v = vm.Send(v, "to_path")
 	}
 	return vm.ToStr(v).text
 }
 
 func init() {
-	KernelModule.DefFunction("require", 1, 1, func(c Call) Value { return Bool(c.Require(c.toPath(c.Args[0]))) })
+	KernelModule.DefFunction("require", 1, 1, func(c Call) Value { return Bool(c.Require(c.ToPath(c.Args[0]))) })
 	KernelModule.DefFunction("require_relative", 1, 1, func(c Call) Value {
-		feature := c.toPath(c.Args[0])
+		feature := c.ToPath(c.Args[0])
 		if !path.IsAbs(feature) {
 			if !path.IsAbs(c.Pos().File) {
 				Raise(LoadError, "cannot infer basepath")
@@ -142,7 +143,7 @@ func init() {
 		return Bool(c.Require(feature))
 	})
 	KernelModule.DefFunction("load", 1, 1, func(c Call) Value {
-		file := path.Clean(c.toPath(c.Args[0]))
+		file := path.Clean(c.ToPath(c.Args[0]))
 		program := c.findProgram(file)
 		if program == nil {
 			if path.IsAbs(file) {
@@ -157,7 +158,7 @@ func init() {
 	autoload := func(c Call, class *Class) Value {
 		name := c.ToName(c.Args[0])
 		if _, exists := c.ownConstant(class, name); !exists {
-			c.editable(class).constants.set(name, &autoloaded{c.toPath(c.Args[1])})
+			c.addConstant(class, name, &autoloaded{c.ToPath(c.Args[1])})
 		}
 		return nil
 	}

@@ -56,7 +56,7 @@ func (c *compiler) unbroken(node syntax.Node, otherwise func(syntax.Node) expr) 
 
 // judged is call for arguments that may be sealed.
 func (s *callSite) judged(f *frame, recv Value, args []Value) Value {
-	if vm := f.vm; vm.sealed != nil {
+	if vm := f.vm; vm.sealed != nil && slices.Contains(args, Value(vm.sealed)) {
 		method := vm.findMethod(vm.classOf(recv), s.selector)
 		if method != nil && method.visibility != public && !s.onSelf {
 			method = nil

@@ -29,10 +29,10 @@ type VM struct {
 	carry
 	quotation
 	seal
+	stack
 
 	frame       *frame
 	spareFrames *frame
-	spareValues []Value
 	jumpValue   Value      // what the jump in progress carries
 	handling    *Exception // $!
 	visits      []visit
@@ -53,7 +53,10 @@ type VM struct {
 	mixedInto  map[*Class][]host // where a module stands beside native methods
 	singletons map[Value]*Class  // of strings, arrays and hashes
 
+	lentRegexp *Object // see compiler.operand
+
 	hidesConstants bool // private_constant was called
+	shadows        bool // code has defined a constant with the name of one of Object's native ones
 }
 
 // New returns a VM that has run nothing.
@@ -106,32 +109,6 @@ func (vm *VM) Declined(format string, args ...any) *diag.Error {
 		Kind: diag.Declined, Pos: vm.Pos(), Feature: "Ruby: " + feature,
 		Message: "troupe's Ruby does not implement " + feature,
 	}
-}
-
-// LastMatch returns $~ of the Ruby code that is running.
-func (vm *VM) LastMatch() Value {
-	if vm.frame == nil {
-		return nil
-	}
-	return vm.frame.lastMatch()
-}
-
-// SetLastMatch sets $~ to nil or a MatchData. $1 and its kin call [], pre_match,
-// post_match and captures on it.
-func (vm *VM) SetLastMatch(match Value) {
-	if vm.frame != nil {
-		vm.frame.home.match, vm.frame.home.matchedAt = match, vm.moment
-	}
-}
-
-// SaveLastMatch returns what puts $~ back as it is now. That is no read of it.
-func (vm *VM) SaveLastMatch() (restore func()) {
-	if vm.frame == nil {
-		return func() {}
-	}
-	home := vm.frame.home
-	match, at := home.match, home.matchedAt
-	return func() { home.match, home.matchedAt = match, at }
 }
 
 // NewInstance is Ruby's class.new(args).

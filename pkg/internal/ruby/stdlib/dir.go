@@ -34,7 +34,7 @@ func dirGlob(c call) value {
 		return c.Unsupported()
 	}
 	var all []string
-	for _, given := range c.Splat(c.Send(interp.NewArray(c.Args...), "flatten")) {
+	for _, given := range c.Splat(c.Send(interp.ArrayOf(c.Args...), "flatten")) {
 		for _, pattern := range topAlternatives(c.Budget, pathOf(c.VM, given)) {
 			prefix := ""
 			if base != nil && !strings.HasPrefix(pattern, "/") {

@@ -1,7 +1,9 @@
 package stdlib
 
 import (
+	"bytes"
 	"path"
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/budget"
@@ -11,10 +13,7 @@ import (
 
 // pathOf converts a string, or anything with to_path.
 func pathOf(vm *interp.VM, v value) string {
-	if vm.MethodOf(v, "to_path") != nil {
-		v = vm.Send(v, "to_path")
-	}
-	text := vm.ToStr(v).Text()
+	text := vm.ToPath(v)
 	if strings.Contains(text, "\x00") {
 		interp.Raise(interp.ArgumentError, "path name contains null byte")
 	}
@@ -76,8 +75,10 @@ func withoutSuffix(name, suffix string) string {
 	return strings.TrimSuffix(name, suffix)
 }
 
-func joinPaths(vm *interp.VM, parts []value, depth int) (joined string) {
+func joinPaths(vm *interp.VM, parts []value, depth int) string {
 	budget.CheckNesting(depth)
+	const usualPath = 256
+	joined := make([]byte, 0, usualPath)
 	for i, part := range parts {
 		var text string
 		if nested, ok := part.(*interp.Array); ok {
@@ -88,14 +89,14 @@ func joinPaths(vm *interp.VM, parts []value, depth int) (joined string) {
 		switch {
 		case i == 0:
 		case strings.HasPrefix(text, "/"):
-			joined = strings.TrimRight(joined, "/")
-		case !strings.HasSuffix(joined, "/"):
-			joined += "/"
+			joined = bytes.TrimRight(joined, "/")
+		case !bytes.HasSuffix(joined, []byte("/")):
+			joined = append(joined, '/')
 		}
 		vm.Budget.String(len(joined) + len(text))
-		joined += text
+		joined = append(joined, text...)
 	}
-	return joined
+	return string(joined)
 }
 
 // expandPath is File.expand_path, or with no home, File.absolute_path.
@@ -157,7 +158,10 @@ func init() {
 	})
 	fileClass.DefSingleton("join", 0, many, func(c call) value {
 		joined := joinPaths(c.VM, c.Args, 0)
-		parts := c.ToAry(c.Send(interp.NewArray(c.Args...), "flatten")).Elems()
+		parts := c.Args
+		if slices.ContainsFunc(parts, func(part value) bool { _, isText := part.(*interp.String); return !isText }) {
+			parts = c.ToAry(c.Send(interp.ArrayOf(parts...), "flatten")).Elems()
+		}
 		if len(parts) == 0 {
 			return binary(joined)
 		}

@@ -172,7 +172,7 @@ func init() {
 
 	requirementClass.DefPrivate("initialize", 0, many, func(c call) value {
 		var constraints []constraint
-		each(c.VM, c.Send(c.Send(interp.NewArray(c.Args...), "flatten"), "compact"), func(text value) {
+		each(c.VM, c.Send(c.Send(interp.ArrayOf(c.Args...), "flatten"), "compact"), func(text value) {
 			constraints = append(constraints, parseConstraint(c.ToS(text)))
 		})
 		if constraints == nil {

@@ -17,7 +17,7 @@ func init() {
 		for _, method := range c.Args[1:] {
 			delegate(c, c.Args[0], method, method)
 		}
-		return interp.NewArray(c.Args[1:]...)
+		return interp.ArrayOf(c.Args[1:]...)
 	})
 }
 

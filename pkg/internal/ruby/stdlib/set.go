@@ -79,7 +79,7 @@ func init() {
 		}
 		return setState(c, setOf(c.VM, c.Args[0]))
 	})
-	setClass.DefSingleton("[]", 0, many, func(c call) value { return c.Send(c.Self, "new", interp.NewArray(c.Args...)) })
+	setClass.DefSingleton("[]", 0, many, func(c call) value { return c.Send(c.Self, "new", interp.ArrayOf(c.Args...)) })
 	interp.EnumerableModule.Def("to_set", 0, 0, func(c call) value {
 		if interp.ClassOf(c.Self) == setClass && c.Block == nil {
 			return c.Self

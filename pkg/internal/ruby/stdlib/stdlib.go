@@ -150,7 +150,7 @@ func each(vm *interp.VM, list value, visit func(value)) {
 	}
 	vm.SendBlock(list, "each", interp.NewProc(-1, func(c call) value {
 		if len(c.Args) > 1 {
-			visit(interp.NewArray(c.Args...))
+			visit(interp.ArrayOf(c.Args...))
 		} else {
 			visit(c.Arg(0))
 		}

@@ -29,8 +29,10 @@ type yamlLoader struct {
 }
 
 func (l *yamlLoader) convert(node *yaml.Value) value {
-	if known, ok := l.anchored[node]; ok {
-		return known
+	if node.Anchored {
+		if known, ok := l.anchored[node]; ok {
+			return known
+		}
 	}
 	l.vm.Budget.Tick()
 	result := l.build(node)
@@ -80,6 +82,8 @@ func (l *yamlLoader) build(node *yaml.Value) value {
 			key := l.convert(pair.Key)
 			if name, ok := key.(*interp.String); ok && l.symbolize {
 				key = interp.Symbol(name.Text())
+			} else if ok && !pair.Key.Anchored {
+				interp.Freeze(name) // spares the hash a copy
 			}
 			hash.Set(key, l.convert(pair.Value))
 		}

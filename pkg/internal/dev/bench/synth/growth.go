@@ -47,6 +47,8 @@ var Growths = []Growth{
 		`$c = $a.reduce([[], {}, '']) |$all, $x| { [$all[0] << $x, $all[1] + { $x => 1 }, "${all[2]}${x}\n"] }`},
 	{Name: "lines that a template adds with +=", Size: 7000,
 		manifest: `$zone = inline_template('<% s = ""; COUNT.times { |i| s += "host#{i}.example.com IN A 192.0.2.1\n" } %><%= s %>')`},
+	{Name: "elements that a template adds with +=", Size: 7000,
+		manifest: `$size = inline_template('<% a = []; COUNT.times { |i| a += [i] } %><%= a.size %>')`},
 	{Name: "users with passwords, in a diff", Size: 1200, Diff: true,
 		manifest: loop + `{ user { "u${i}": password => "hash-of-${i}", shell => '/SIDE' } }`},
 	{Name: "files that notify a class, in a diff", Size: 1200, Diff: true,
