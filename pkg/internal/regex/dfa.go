@@ -17,27 +17,39 @@ const maxStates = 1000
 // regexp has none, and Pattern types ask this for most parameters of every node.
 // States are made when first reached, under the lock; walking them takes none.
 type dfa struct {
-	program *syntax.Prog
+	// table has a row for each state: the next state for each class, and then whether a text may end there.
+	// It is one block because most searches find it outside the processor's cache. A full one is replaced.
+	table   atomic.Pointer[[]atomic.Uint32]
+	classes uint32
 	classOf [utf8.RuneSelf]uint8 // bytes that the program cannot tell apart share a class
-	classes int
-	start   *state
+
+	program *syntax.Prog
 	// anchored means that a match can begin only at the start of the text.
 	anchored bool
 	// nextLine is the state after a newline, if a match can begin only at the start of a line.
-	nextLine *state
+	nextLine stateID
 
 	mu     sync.Mutex
-	states map[string]*state
+	states []state
+	ids    map[string]stateID
 }
+
+// stateID is where a state's row starts, or one of the verdicts that have none.
+type stateID = uint32
+
+const (
+	unexplored stateID = iota
+	matched
+	failed
+	failedLine
+	overflowed
+	startState
+)
 
 type state struct {
-	next         []atomic.Pointer[state] // by class; nil in the four final states
-	waiting      []uint32                // instructions, before following those that read nothing
-	previous     rune                    // stands for the last byte: -1, '\n', 'a' or ' '
-	matchesAtEnd bool
+	waiting  []uint32 // instructions, before following those that read nothing
+	previous rune     // stands for the last byte: -1, '\n', 'a' or ' '
 }
-
-var matched, failed, failedLine, overflowed = &state{}, &state{}, &state{}, &state{}
 
 // newDFA returns nil if Go cannot compile the expression.
 func newDFA(expression string) *dfa {
@@ -49,9 +61,10 @@ func newDFA(expression string) *dfa {
 	if err != nil {
 		return nil
 	}
-	d := &dfa{program: program, states: map[string]*state{}, anchored: program.StartCond()&syntax.EmptyBeginText != 0}
+	d := &dfa{program: program, ids: map[string]stateID{}, anchored: program.StartCond()&syntax.EmptyBeginText != 0}
 	d.classifyBytes()
-	d.start = d.state([]uint32{uint32(program.Start)}, -1)
+	d.table.Store(new([]atomic.Uint32))
+	d.state([]uint32{uint32(program.Start)}, -1)
 	if !d.anchored && program.StartCond()&syntax.EmptyBeginLine != 0 {
 		d.nextLine = d.state([]uint32{uint32(program.Start)}, '\n')
 	}
@@ -86,25 +99,24 @@ func (d *dfa) classifyBytes() {
 			d.classOf[b]++
 		}
 	}
-	d.classes = int(d.classOf[utf8.RuneSelf-1]) + 1
+	d.classes = uint32(d.classOf[utf8.RuneSelf-1]) + 1
 }
 
 // match gives up, with known false, on a byte beyond ASCII or when out of states.
 func (d *dfa) match(text string) (matches, known bool) {
-	current, edges := d.start, d.start.next
+	current, table := startState, *d.table.Load()
 	for i := 0; i < len(text); i++ {
 		b := text[i]
 		if b >= utf8.RuneSelf {
 			return false, false
 		}
-		edge := &edges[d.classOf[b]]
-		next := edge.Load()
+		next := table[current+uint32(d.classOf[b])].Load()
 		if next == current { // the usual case, in which the next byte need not wait for this one
 			continue
 		}
-		if next == nil {
-			next = d.step(current, rune(b))
-			edge.Store(next)
+		if next == unexplored {
+			next = d.explore(current, b)
+			table = *d.table.Load()
 		}
 		if next == failedLine {
 			skipped := strings.IndexByte(text[i:], '\n')
@@ -112,15 +124,24 @@ func (d *dfa) match(text string) (matches, known bool) {
 				return false, true
 			}
 			i, next = i+skipped, d.nextLine
-		} else if next.next == nil {
+		} else if next < startState {
 			return next == matched, next != overflowed
 		}
-		current, edges = next, next.next
+		current = next
 	}
-	return current.matchesAtEnd, true
+	return table[current+d.classes].Load() == matched, true
 }
 
-func (d *dfa) step(from *state, r rune) *state {
+// explore writes only to the newest table, so an older one names no row that it lacks.
+func (d *dfa) explore(from stateID, b byte) stateID {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	next := d.step(d.states[(from-startState)/(d.classes+1)], rune(b))
+	(*d.table.Load())[from+uint32(d.classOf[b])].Store(next)
+	return next
+}
+
+func (d *dfa) step(from state, r rune) stateID {
 	readers, matches := d.follow(from.waiting, syntax.EmptyOpContext(from.previous, r))
 	if matches {
 		return matched
@@ -137,7 +158,7 @@ func (d *dfa) step(from *state, r rune) *state {
 	if len(waiting) == 0 {
 		return failed
 	}
-	if len(waiting) == 1 && d.nextLine != nil { // only the start is left
+	if len(waiting) == 1 && d.nextLine != unexplored { // only the start is left
 		return failedLine
 	}
 	slices.Sort(waiting)
@@ -150,27 +171,41 @@ func (d *dfa) step(from *state, r rune) *state {
 	return d.state(slices.Compact(waiting), r)
 }
 
-func (d *dfa) state(waiting []uint32, previous rune) *state {
+func (d *dfa) state(waiting []uint32, previous rune) stateID {
 	key := []byte{byte(previous)}
 	for _, pc := range waiting {
 		key = binary.AppendUvarint(key, uint64(pc))
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if known := d.states[string(key)]; known != nil {
+	if known, found := d.ids[string(key)]; found {
 		return known
 	}
 	if len(d.states) >= maxStates {
 		return overflowed
 	}
-	made := &state{next: make([]atomic.Pointer[state], d.classes), waiting: waiting, previous: previous}
+	id := startState + uint32(len(d.states))*(d.classes+1)
+	d.states, d.ids[string(key)] = append(d.states, state{waiting, previous}), id
 	atEnd := syntax.EmptyOpContext(previous, -1)
 	if previous == '\n' {
 		atEnd &^= syntax.EmptyBeginLine // in Ruby no line begins after the final newline
 	}
-	_, made.matchesAtEnd = d.follow(waiting, atEnd)
-	d.states[string(key)] = made
-	return made
+	table := d.tableUpTo(id + d.classes)
+	if _, matches := d.follow(waiting, atEnd); matches {
+		table[id+d.classes].Store(matched)
+	}
+	return id
+}
+
+func (d *dfa) tableUpTo(last uint32) []atomic.Uint32 {
+	table := *d.table.Load()
+	if int(last) < len(table) {
+		return table
+	}
+	larger := make([]atomic.Uint32, last+last/2)
+	for i := range table {
+		larger[i].Store(table[i].Load())
+	}
+	d.table.Store(&larger)
+	return larger
 }
 
 // follow finds the instructions that read a character next, and whether a match ends here.

@@ -277,7 +277,18 @@ func (p *parser) atom() *node {
 	return p.literal(r)
 }
 
+// plainCharacters are most of all trees' nodes, so the trees share them.
+var plainCharacters = func() (nodes [utf8.RuneSelf]node) {
+	for r := range rune(len(nodes)) {
+		nodes[r] = node{op: opSet, set: set{{r, r}}}
+	}
+	return nodes
+}()
+
 func (p *parser) literal(r rune) *node {
+	if 0 <= r && r < utf8.RuneSelf && p.options.Flags&IgnoreCase == 0 {
+		return &plainCharacters[r]
+	}
 	members := set{{r, r}}
 	if p.options.Flags&IgnoreCase != 0 {
 		p.ignoresCase = true

@@ -48,15 +48,17 @@ func flagOf(letter rune) Flags {
 // Regexp is a compiled expression. It is safe for concurrent use. A search
 // that backtracks for too long unwinds with a diag.Limit error.
 type Regexp struct {
-	key
+	// All that Match usually reads comes first, in one line of the processor's cache.
 	traits
-	tree        *tree
-	literal     string
 	isLiteral   bool
-	ignoresCase bool   // in any part
-	needed      string // every match holds it
+	ignoresCase bool                // in any part
+	dfa         atomic.Pointer[dfa] // once buildDFA has made one
+	needed      string              // every match holds it
+	key
+	literal string
+	tree    *tree
 
-	dfa          func() *dfa
+	buildDFA     func() *dfa
 	linear       func() *regexp.Regexp
 	linearAfter  func() *regexp.Regexp // skips one character of context, then captures the match
 	backtracking func() *backtracker
@@ -102,7 +104,7 @@ func Compile(source string, flags Flags) (*Regexp, error) {
 	re.collect(parsed.root)
 	re.literal, re.isLiteral = parsed.literal()
 	re.needed = parsed.needed()
-	re.dfa = sync.OnceValue(func() *dfa { return newDFA(parsed.translate(goASCIISyntax)) })
+	re.buildDFA = sync.OnceValue(func() *dfa { return newDFA(parsed.translate(goASCIISyntax)) })
 	re.linear = linearEngine(parsed, "", "")
 	re.linearAfter = linearEngine(parsed, `\A(?s:..*?)(`, ")")
 	re.backtracking = sync.OnceValue(func() *backtracker { return newBacktracker(re) })
@@ -196,10 +198,14 @@ func (re *Regexp) quickMatch(s string) (matches, known bool) {
 	if re.backtracks || re.lastLineEnd && endsLine(s) {
 		return false, false
 	}
-	if automaton := re.dfa(); automaton != nil {
-		return automaton.match(s)
+	automaton := re.dfa.Load()
+	if automaton == nil {
+		if automaton = re.buildDFA(); automaton == nil {
+			return false, false
+		}
+		re.dfa.Store(automaton)
 	}
-	return false, false
+	return automaton.match(s)
 }
 
 // Find returns the first match that starts at or after the byte offset from, or

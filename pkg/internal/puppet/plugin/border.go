@@ -143,6 +143,8 @@ func (o *hashOrigin) Lookup(key string) (interp.Value, bool) {
 	return nil, false
 }
 
+var ofPuppet, givenToPuppet = &interp.StringOrigin{Origin: puppetString{}}, &interp.StringOrigin{Origin: givenString{}}
+
 // puppetString is the origin of Puppet's strings. They have no identity, so a
 // change could not reach all who hold one.
 type puppetString struct{}
@@ -194,7 +196,7 @@ func (s *session) standIn(v value.Value, lasts bool) interp.Value {
 		return nil
 	case value.String:
 		text := importString(v)
-		text.Adopt(puppetString{})
+		text.Adopt(ofPuppet)
 		return text
 	case value.Bool:
 		return interp.Bool(v)
@@ -273,7 +275,7 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 		return value.Undef
 	case *interp.String:
 		if !interp.Frozen(v) && v.Origin() == nil {
-			v.Adopt(givenString{})
+			v.Adopt(givenToPuppet)
 		}
 		return exportString(v)
 	case interp.Bool:

@@ -38,7 +38,7 @@ func execute(c interp.Call) interp.Value {
 		}
 		return interp.Int(status)
 	})
-	return interp.NewForeignString(string(output.Stdout), exitStatus(output.Status))
+	return interp.NewForeignString(string(output.Stdout), &interp.StringOrigin{Origin: exitStatus(output.Status)})
 }
 
 // commandToExecute reads the arguments. To give any options changes the defaults of two.

@@ -73,8 +73,7 @@ var (
 	RangeClass     = defineBuiltin("Range", ObjectClass).Include(EnumerableModule)
 	ProcClass      = defineBuiltin("Proc", ObjectClass)
 	MatchDataClass = defineBuiltin("MatchData", ObjectClass)
-	// RegexpClass makes literals by Regexp.new(source, options). All VMs share the
-	// Data of the *Object that it returns.
+	// RegexpClass has instances whose Data is a *regex.Regexp, which all VMs may share.
 	RegexpClass = defineBuiltin("Regexp", ObjectClass)
 )
 

@@ -9,10 +9,11 @@ type compiler struct {
 	frozenStrings bool
 	encoding      Encoding // of literals
 	unit          *unit
+	emitted       *int // bytes of plain text in a template
 }
 
 func newCompiler(file *syntax.File) *compiler {
-	c := &compiler{frozenStrings: file.FrozenStrings}
+	c := &compiler{frozenStrings: file.FrozenStrings, emitted: new(int)}
 	if file.Binary {
 		c.encoding = Binary
 	}

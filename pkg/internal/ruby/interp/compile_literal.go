@@ -143,7 +143,7 @@ func (vm *VM) appendValue(s *String, v Value) {
 		s.SetEncoding(other.enc)
 	}
 	if head, ok := v.(*String); ok && s.text == "" && len(head.text) >= longText {
-		s.willChange(s, s.origin)
+		s.willChange(s, s.Origin())
 		s.continueFrom(head)
 		return
 	}
@@ -155,16 +155,24 @@ func (vm *VM) appendText(s *String, text string) {
 	s.Append(text)
 }
 
+// usualOutput bounds the room that a template gets before it needs it.
+const usualOutput = 2 << 10
+
 func (c *compiler) emit(n *syntax.Emit) expr {
 	buffer, text, line := localVar(n.Buffer), n.Text, int32(n.Pos)
 	if n.Value == nil {
 		literal, ascii := c.frozen(text), rubyfmt.IsASCII(text)
+		*c.emitted += len(text)
+		emitted := c.emitted
 		return func(f *frame) Value {
 			s, ok := buffer(f).(*String)
 			switch {
 			case !ok:
 				return f.vm.Send(buffer(f), "<<", literal)
 			case ascii:
+				if len(text) > s.spare() && len(s.text) < longText && !s.frozen { // spares the output its first doublings
+					s.reserve(min(*emitted+*emitted/4+minGrowth, usualOutput))
+				}
 				f.vm.appendText(s, text)
 			default:
 				f.vm.appendValue(s, literal)

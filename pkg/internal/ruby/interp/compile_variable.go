@@ -14,8 +14,28 @@ func (f *frame) outer(depth int) *frame {
 	return f
 }
 
-func localVar(n *syntax.LocalVar) expr {
-	depth, slot := n.Depth, n.Index
+// variableReader compiles the reading of a local variable.
+type variableReader func(depth, slot int) expr
+
+// shared makes all code use the same closures for the usual places, so that those stay in the processor's cache.
+func (compile variableReader) shared() func(n *syntax.LocalVar) expr {
+	var usual [4][16]expr
+	for depth := range usual {
+		for slot := range usual[depth] {
+			usual[depth][slot] = compile(depth, slot)
+		}
+	}
+	return func(n *syntax.LocalVar) expr {
+		if n.Depth < len(usual) && n.Index < len(usual[0]) {
+			return usual[n.Depth][n.Index]
+		}
+		return compile(n.Depth, n.Index)
+	}
+}
+
+var localVar, unbrokenVar = variableReader(readLocal).shared(), variableReader(readUnbroken).shared()
+
+func readLocal(depth, slot int) expr {
 	if depth == 0 {
 		return func(f *frame) Value {
 			v := f.locals[slot]

@@ -47,7 +47,10 @@ func (c *compiler) unbroken(node syntax.Node, otherwise func(syntax.Node) expr) 
 	if !ok {
 		return otherwise(node)
 	}
-	depth, slot := variable.Depth, variable.Index
+	return unbrokenVar(variable)
+}
+
+func readUnbroken(depth, slot int) expr {
 	if depth == 0 {
 		return func(f *frame) Value { return f.locals[slot] }
 	}

@@ -1,11 +1,11 @@
 package interp
 
 import (
-	"unicode/utf8"
 	"unsafe"
 
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 // Encoding is the encoding of a String. Code that needs any other declines.
@@ -24,12 +24,18 @@ const (
 // String is a Ruby string. Its bytes are a Go string, so reading and copying are free.
 type String struct {
 	text   string
-	origin Origin
-	spare  uint32 // bytes after text that this String alone may append into
-	ascii  uint32 // so many bytes at the start are known to be ASCII
+	origin *StringOrigin
+	state  uint32 // knownASCII, and how many bytes after text this String alone may append into
 	enc    Encoding
 	mutable
 }
+
+const knownASCII = 1 << 31
+
+func (s *String) spare() int { return int(s.state &^ knownASCII) }
+
+// StringOrigin holds the Origin of any number of strings, which keeps each as small as can be.
+type StringOrigin struct{ Origin }
 
 func (*String) dispatchClass() *Class { return StringClass }
 
@@ -45,7 +51,9 @@ func NewFrozenString(text string) *String {
 }
 
 // NewForeignString returns a string that reports a change to origin.
-func NewForeignString(text string, origin Origin) *String { return &String{text: text, origin: origin} }
+func NewForeignString(text string, origin *StringOrigin) *String {
+	return &String{text: text, origin: origin}
+}
 
 // Text returns the bytes. Later changes to s do not affect the result.
 func (s *String) Text() string { return s.text }
@@ -53,8 +61,13 @@ func (s *String) Text() string { return s.text }
 // Encoding returns the encoding.
 func (s *String) Encoding() Encoding { return s.enc }
 
-// Origin returns what NewForeignString was given, or nil.
-func (s *String) Origin() Origin { return s.origin }
+// Origin returns what NewForeignString or Adopt was given, or nil.
+func (s *String) Origin() Origin {
+	if s.origin == nil {
+		return nil
+	}
+	return s.origin.Origin
+}
 
 // EncodingOf returns that of a String, and UTF8 for any other value.
 func EncodingOf(v Value) Encoding {
@@ -65,7 +78,7 @@ func EncodingOf(v Value) Encoding {
 }
 
 // Adopt makes s report its next change to origin.
-func (s *String) Adopt(origin Origin) { s.origin, s.changed = origin, false }
+func (s *String) Adopt(origin *StringOrigin) { s.origin, s.changed = origin, false }
 
 // CheckFrozen raises FrozenError if s is frozen, as every method below does.
 func (s *String) CheckFrozen() {
@@ -80,8 +93,8 @@ func (s *String) Set(text string) {
 	if text == s.text {
 		return
 	}
-	s.willChange(s, s.origin)
-	s.text, s.spare, s.ascii = text, 0, s.asciiIn(text)
+	s.willChange(s, s.Origin())
+	s.text, s.state = text, s.asciiIn(text)
 }
 
 // SetEncoding relabels the bytes.
@@ -90,33 +103,33 @@ func (s *String) SetEncoding(enc Encoding) {
 	if enc == s.enc {
 		return
 	}
-	s.willChange(s, s.origin)
+	s.willChange(s, s.Origin())
 	s.enc = enc
 }
 
 // longText is the size from which it pays not to read or copy a whole string for each step of a loop.
 const longText = 256
 
-// IsLongASCII reports whether s is long and all ASCII. It reads each byte once, however often it is asked.
+// IsLongASCII reports whether s is long and all ASCII. If so, asking again reads nothing.
 func (s *String) IsLongASCII() bool {
 	if len(s.text) < longText {
 		return false
 	}
-	known := int(s.ascii)
-	for known < len(s.text) && s.text[known] < utf8.RuneSelf {
-		known++
+	if s.state&knownASCII != 0 {
+		return true
 	}
-	if !s.frozen { // a frozen string may be shared
-		s.ascii = uint32(known)
+	ascii := rubyfmt.IsASCII(s.text)
+	if ascii && !s.frozen { // a frozen string may be shared
+		s.state |= knownASCII
 	}
-	return known == len(s.text)
+	return ascii
 }
 
-// asciiIn returns the length of text if it lies within the bytes of s that are known to be ASCII, and else 0.
+// asciiIn returns knownASCII if s has that and text lies within it, and else 0.
 func (s *String) asciiIn(text string) uint32 {
 	offset := uintptr(unsafe.Pointer(unsafe.StringData(text))) - uintptr(unsafe.Pointer(unsafe.StringData(s.text)))
-	if offset < uintptr(s.ascii) && uintptr(len(text)) <= uintptr(s.ascii)-offset {
-		return uint32(len(text))
+	if size := uintptr(len(s.text)); offset < size && uintptr(len(text)) <= size-offset {
+		return s.state & knownASCII
 	}
 	return 0
 }
@@ -124,7 +137,7 @@ func (s *String) asciiIn(text string) uint32 {
 // Slice returns a new string of the bytes from start to end.
 func (s *String) Slice(start, end int) *String {
 	part := s.text[start:end]
-	return &String{text: part, ascii: s.asciiIn(part), enc: s.enc}
+	return &String{text: part, state: s.asciiIn(part), enc: s.enc}
 }
 
 // Plus returns a new string of s and tail. A loop of += costs no more than one of <<.
@@ -134,7 +147,7 @@ func (s *String) Plus(tail string, enc Encoding) *String {
 	}
 	joined := &String{enc: enc}
 	joined.continueFrom(s)
-	if len(tail) > int(joined.spare) {
+	if len(tail) > joined.spare() {
 		joined.reserve(len(tail) + len(s.text)/4)
 	}
 	joined.Append(tail)
@@ -143,9 +156,9 @@ func (s *String) Plus(tail string, enc Encoding) *String {
 
 // continueFrom gives an empty string the text of head, and takes over the room after it.
 func (s *String) continueFrom(head *String) {
-	s.text, s.spare, s.ascii = head.text, 0, head.ascii
+	s.text, s.state = head.text, head.state&knownASCII
 	if !head.frozen {
-		s.spare, head.spare = head.spare, 0
+		s.state, head.state = head.state, s.state
 	}
 }
 
@@ -158,15 +171,18 @@ func (s *String) Append(text string) {
 	if text == "" {
 		return
 	}
-	s.willChange(s, s.origin)
+	s.willChange(s, s.Origin())
 	size := len(s.text)
-	if len(text) > int(s.spare) {
+	if len(text) > s.spare() {
 		s.reserve(len(text) + min(max(size, minGrowth), budget.MaxString/2))
 	}
 	// As in strings.Builder, bytes that a Go string can see are never written again.
 	buffer := unsafe.Slice(unsafe.StringData(s.text), size+len(text))
 	copy(buffer[size:], text)
-	s.text, s.spare = unsafe.String(&buffer[0], len(buffer)), s.spare-uint32(len(text))
+	s.text, s.state = unsafe.String(&buffer[0], len(buffer)), s.state-uint32(len(text))
+	if s.state&knownASCII != 0 && !rubyfmt.IsASCII(text) {
+		s.state &^= knownASCII
+	}
 }
 
 // reserve moves the text to a buffer that has room for spare more bytes.
@@ -176,5 +192,5 @@ func (s *String) reserve(spare int) {
 	}
 	buffer := make([]byte, len(s.text)+spare)
 	copy(buffer, s.text)
-	s.text, s.spare = unsafe.String(unsafe.SliceData(buffer), len(s.text)), uint32(spare)
+	s.text, s.state = unsafe.String(unsafe.SliceData(buffer), len(s.text)), s.state&knownASCII|uint32(spare)
 }

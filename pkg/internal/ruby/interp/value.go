@@ -143,7 +143,7 @@ type Origin interface {
 func originOf(v Value) Origin {
 	switch v := v.(type) {
 	case *String:
-		return v.origin
+		return v.Origin()
 	case *Array:
 		return v.origin
 	case *Hash:

@@ -12,6 +12,7 @@ import (
 	"hash/adler32"
 	"hash/crc32"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/crypto/pbkdf2"
 
@@ -48,7 +49,7 @@ func (d digestState) Copy() any {
 
 func (d digestState) sum(text string) []byte {
 	h := d.start()
-	h.Write([]byte(text))
+	h.Write(unsafe.Slice(unsafe.StringData(text), len(text))) // a Writer must not change it
 	return h.Sum(nil)
 }
 

@@ -64,7 +64,7 @@ func init() {
 	fileClass.DefSingleton("chown", 2, many, func(c call) value { return keepOwners(c, c.Args[2:]) })
 	module("FileUtils").DefFunction("chown", 3, 3, func(c call) value {
 		keepOwners(c, c.Splat(c.Args[2]))
-		return interp.NewArray(c.Splat(c.Args[2])...)
+		return interp.ArrayOf(c.Splat(c.Args[2])...)
 	})
 }
 

@@ -2,7 +2,6 @@ package stdlib
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,7 +18,15 @@ var (
 	psychSyntax    = interp.DefineClass(psychModule, "SyntaxError", psychException)
 )
 
-var yamlRegexp = regexp.MustCompile(`(?s)\A/(.*)/([ixm]*)\n?\z`)
+// splitYAMLRegexp reads /source/letters.
+func splitYAMLRegexp(text string) (source, letters string, ok bool) {
+	end := strings.LastIndexByte(text, '/')
+	if end < 1 || text[0] != '/' {
+		return "", "", false
+	}
+	letters = strings.TrimSuffix(text[end+1:], "\n")
+	return text[1:end], letters, strings.Trim(letters, "ixm") == ""
+}
 
 // yamlLoader turns documents into Ruby values.
 type yamlLoader struct {
@@ -89,12 +96,12 @@ func (l *yamlLoader) build(node *yaml.Value) value {
 		}
 		return hash
 	}
-	if parts := yamlRegexp.FindStringSubmatch(node.Text); parts != nil && node.Class == "Regexp" {
+	if source, letters, ok := splitYAMLRegexp(node.Text); ok && node.Class == "Regexp" {
 		var options interp.Int
-		for _, letter := range parts[2] {
+		for _, letter := range letters {
 			options |= 1 << strings.IndexRune("ixm", letter)
 		}
-		return l.vm.NewInstance(interp.RegexpClass, str(parts[1]), options)
+		return l.vm.NewInstance(interp.RegexpClass, str(source), options)
 	}
 	panic(l.vm.Declined("loading a %s from YAML", node.Class))
 }

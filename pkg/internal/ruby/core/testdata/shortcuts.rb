@@ -106,3 +106,5 @@ h = {}; 300.times { |i| h["k#{i}"] = h[i] = h[[i]] = i }; 150.times { |i| h.dele
 #=> [750, 299, nil, 150, 7, nil]
 [[1, "b"] <=> [1, "a"], [1, 2] <=> [1, 2.5], ["a"] <=> [1], [1] <=> [1, 0], ["abcdefghé", "abcdefgh"].map { |s| [s.size, s.ascii_only?] }]
 #=> [1, -1, nil, -1, [[9, false], [8, true]]]
+s = "a" * 300; n = [s.size]; t = s + "é"; u = s[1..]; u << "é"; s << "b"; n << s.size; s << "é"; n << s.size; s[0] = "é"; n + [s.size, t.size, u.size, "#{t}é".size, t[0, 299].size]
+#=> [300, 301, 302, 302, 301, 300, 302, 299]

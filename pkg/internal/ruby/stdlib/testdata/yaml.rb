@@ -49,3 +49,5 @@ YAML.load(nil)
 #=> raises TypeError
 YAML.load_stream("--- 1\n--- :a\n")
 #=> [1, :a]
+["/a/b/im", "//", "/a/\n"].map { |text| YAML.unsafe_load("!ruby/regexp #{text.inspect}") }
+#=> [/a\/b/mi, //, /a/]
