@@ -40,7 +40,7 @@ func (c *Cell[V]) fill(r *Reader, work func() V) V {
 		c.keep(entry)
 		entry = c.entry.Load()
 	}
-	if r.stamp >= firstSieve && c.quiet.Load() != 0 && r.reads.sieve.residueOf(&entry.trail) == nil {
+	if r.stamp >= firstSieve && c.quiet.Load() != 0 && r.reads.sieve.residueOf(entry.trail) == nil {
 		c.quiet.Store(r.stamp)
 	}
 	return entry.Use(r)

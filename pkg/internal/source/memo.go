@@ -34,7 +34,7 @@ type Entry[V any] struct {
 	answer V
 	silent bool                  // as its trail is; beside the answer, so that a hit reads one cache line
 	blank  atomic.Pointer[Sieve] // the last sieve that wanted nothing of it
-	trail  trail
+	trail  *trail
 }
 
 // trail is what was read and said while an answer was worked out.
@@ -50,6 +50,20 @@ type trail struct {
 }
 
 func (t *trail) silent() bool { return !t.warns && t.warnings == nil && t.effects == nil }
+
+// noTrail is that of all work which read and said nothing.
+var noTrail trail
+
+// shortest returns a trail whose replay does the same. Most work only passes on one other entry, such as a type.
+func (t *trail) shortest() *trail {
+	switch {
+	case t.volatile || t.reads != nil || t.keys != nil || t.warnings != nil || t.effects != nil || len(t.used) > 1:
+		return t
+	case len(t.used) == 1:
+		return t.used[0]
+	}
+	return &noTrail
+}
 
 // Get returns the answer for key, from work if it is new. Work must depend on
 // nothing of the node. If it unwinds, or reads a file of the host, nothing is
@@ -75,17 +89,17 @@ func Learn[V any](r *Reader, work func() V) *Entry[V] {
 	if r.observer != nil && r.filling == nil {
 		defer r.observer.Leave(r.observer.Enter(observe.Step{Kind: observe.Parse}))
 	}
-	entry := &Entry[V]{}
+	made := &trail{}
 	outer, stamp, finished := r.filling, r.stamp, false
-	r.filling, r.stamp = &entry.trail, recording
+	r.filling, r.stamp = made, recording
 	defer func() {
 		r.filling, r.stamp = outer, stamp
 		if !finished {
-			r.replay(&entry.trail)
+			r.replay(made)
 		}
 	}()
-	entry.answer = work()
-	finished, entry.silent = true, entry.trail.silent()
+	entry := &Entry[V]{answer: work(), trail: made.shortest()}
+	finished, entry.silent = true, made.silent()
 	if entry.Lasting() {
 		r.tree.size.Add(entrySize + int64(len(entry.trail.reads))*32)
 	}
@@ -107,12 +121,12 @@ func (e *Entry[V]) replay(r *Reader) {
 	if r.filling == nil && r.recorder == nil && e.silent && r.reads != nil && r.reads.sieve != nil {
 		if sieve := r.reads.sieve; e.blank.Load() == sieve {
 			return
-		} else if sieve.residueOf(&e.trail) == nil {
+		} else if sieve.residueOf(e.trail) == nil {
 			e.blank.Store(sieve)
 			return
 		}
 	}
-	r.replay(&e.trail)
+	r.replay(e.trail)
 }
 
 // Volatile keeps the answer that is being worked out, if any, from being remembered.
@@ -147,8 +161,13 @@ func (r *Reader) NoteStub() {
 func (r *Reader) Grow(bytes int) { r.tree.size.Add(int64(bytes)) }
 
 func (r *Reader) replay(t *trail) {
+	if t == &noTrail {
+		return
+	}
 	if outer := r.filling; outer != nil {
-		outer.used = append(outer.used, t)
+		if last := len(outer.used) - 1; last < 0 || outer.used[last] != t {
+			outer.used = append(outer.used, t)
+		}
 		outer.warns = outer.warns || !t.silent()
 		outer.volatile = outer.volatile || t.volatile
 		return

@@ -51,15 +51,14 @@ func (t *Recorder) Cut() (*Excerpt, bool) {
 	if heard.used == nil && heard.reads == nil && heard.keys == nil && heard.warnings == nil {
 		return nil, true
 	}
-	e := &Excerpt{}
-	kept := &e.entry.trail
+	e, kept := &Excerpt{}, &trail{}
 	kept.reads, kept.keys, kept.warnings, kept.used = heard.reads, heard.keys, heard.warnings, slices.Clip(heard.used)
 	for _, used := range kept.used {
 		if !used.silent() {
 			e.loud = append(e.loud, used)
 		}
 	}
-	e.entry.silent, t.heard = kept.silent(), trail{}
+	e.entry.trail, e.entry.silent, t.heard = kept.shortest(), kept.silent(), trail{}
 	return e, true
 }
 
@@ -68,7 +67,7 @@ func (e *Excerpt) Size() int {
 	if e == nil {
 		return 0
 	}
-	t := &e.entry.trail
+	t := e.entry.trail
 	return entrySize + 8*len(t.used) + 32*(len(t.reads)+len(t.keys)) + 128*len(t.warnings)
 }
 

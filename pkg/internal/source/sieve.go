@@ -41,6 +41,9 @@ type residue struct {
 }
 
 func (s *Sieve) residueOf(t *trail) *Reads {
+	if t == &noTrail { // which must not keep a sieve alive
+		return nil
+	}
 	if known := t.residue.Load(); known != nil && known.sieve == s {
 		return known.found
 	}

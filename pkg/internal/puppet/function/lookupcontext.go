@@ -23,16 +23,15 @@ type FileData struct {
 	// Value is nil until it is made, or taken from Model.
 	Value value.Value
 	// Model, if there is one, is what Value was at first. Compiles share it, so it never changes.
-	Model value.Value
-	// Mark and Checked are for whoever sets Model.
-	Mark    value.Value
-	Checked int
+	Model *value.Model
+	// Mark is for whoever sets Model.
+	Mark value.Value
 }
 
 // Get returns the compile's own data, or nil if there is none yet.
 func (d *FileData) Get() value.Value {
 	if d.Value == nil && d.Model != nil {
-		d.Value = value.Replica(d.Model)
+		d.Value = d.Model.Replica()
 	}
 	return d.Value
 }

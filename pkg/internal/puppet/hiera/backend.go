@@ -146,7 +146,10 @@ func (s *session) checkModuleKeys(hash *value.Hash, module string, at diag.Pos) 
 
 // askBackend asks a lookup_key or a data_dig function.
 func (s *session) askBackend(q *query, l *resolvedLevel, place *location, k *key) *datum {
-	name, argument := k.root, value.Value(value.String(k.root))
+	if s.lastKey != value.Value(value.String(k.root)) {
+		s.lastKey = value.String(k.root)
+	}
+	name, argument := k.root, s.lastKey
 	if l.kind == dataDig {
 		segments := []value.Value{argument}
 		for _, segment := range k.path {
@@ -155,21 +158,23 @@ func (s *session) askBackend(q *query, l *resolvedLevel, place *location, k *key
 		name, argument = k.text, value.NewArray(segments...)
 	}
 	answers := place.state().answers
-	if answers[name] == nil {
-		result := s.callBackend(q, l, place, argument)
-		if result == nil {
-			return nil
-		}
-		traitsOf(result, 0).check(name, diag.Pos{})
-		if s.isSecret(l, k) {
-			result = s.compile.Secrets().Enter(result)
-		}
-		if l.kind == dataDig {
-			result = undig(result, k.path)
-		}
-		answers[name] = private(result)
+	if known := answers[name]; known != nil {
+		return known
 	}
-	return answers[name]
+	result := s.callBackend(q, l, place, argument)
+	if result == nil {
+		return nil
+	}
+	traitsOf(result, 0).check(name, diag.Pos{})
+	if s.isSecret(l, k) {
+		result = s.compile.Secrets().Enter(result)
+	}
+	if l.kind == dataDig {
+		result = undig(result, k.path)
+	}
+	found := private(result)
+	answers[name] = found
+	return found
 }
 
 // isSecret reports whether an answer of a site's own backend is from a secret store: one that
@@ -230,7 +235,10 @@ func (s *session) backendArguments(q *query, l *resolvedLevel, place *location, 
 
 // callBackend gives nil if the function says not_found. Without a place it passes no arguments, and key may be nil.
 func (s *session) callBackend(q *query, l *resolvedLevel, place *location, key value.Value) value.Value {
-	callee := s.compile.Function(l.function)
+	if l.callee == nil {
+		l.callee = s.compile.Function(l.function)
+	}
+	callee := l.callee
 	if callee == nil {
 		panic(diag.Errorf(diag.Compile, "the level '%s' has %s as its %s, but there is no such function", l.name, l.function, l.kind).
 			At(diag.Pos{File: l.layer.config.path}).Coded(diag.UnknownFunction, l.function))

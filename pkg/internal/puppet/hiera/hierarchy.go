@@ -7,6 +7,7 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/glob"
+	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/source"
 )
@@ -36,6 +37,7 @@ type resolvedLevel struct {
 	datadir   string
 	options   *value.Hash
 	locations []location
+	callee    function.Function // once it has been called
 }
 
 // location is one file or URI of a level, or the level itself if it names none.

@@ -30,6 +30,7 @@ type session struct {
 	filters []keyFilter
 
 	fileData    map[string]*function.FileData // of cached_file_data
+	lastKey     value.Value                   // that a backend was given, which the next location mostly gets too
 	spareCall   *backendCall                  // or nil
 	decryptors  map[keySource]*decryptor
 	stores      map[string]bool // the backends that have read something of the host

@@ -332,6 +332,9 @@ func (s *session) exportOnce(v interp.Value, depth int, convert func() value.Val
 	}
 	budget.CheckNesting(depth)
 	converted := convert()
+	if !interp.Frozen(v) { // it has the copy for its origin now
+		return converted
+	}
 	if s.exported == nil {
 		s.exported = map[interp.Value]value.Value{}
 	}

@@ -135,7 +135,7 @@ func (s *session) askContext(context function.LookupContext, r *read) value.Valu
 	case readCached:
 		return context.Cached(value.String(r.name))
 	case readFileData:
-		return s.markOf(context.FileData(r.name))
+		return markOf(context.FileData(r.name))
 	}
 	module, _ := context.Call("module_name", nil, nil)
 	return module
@@ -191,9 +191,10 @@ type cacheEntry struct {
 
 // filledFile is the first call of cached_file_data for a file.
 type filledFile struct {
-	context     int32
-	name        string
-	model, mark value.Value
+	context int32
+	name    string
+	model   *value.Model
+	mark    value.Value
 }
 
 // repeatOnContexts makes the effects of an outcome, whose result has been cloned.

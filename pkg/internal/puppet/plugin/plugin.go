@@ -31,7 +31,7 @@ type plugins struct {
 	rendered    source.Table[*interp.Program, *templateOutcomes]
 	store       reuse.Store
 	backends    reuse.Store // for the calls that Hiera makes, and the models of their files
-	models      source.Table[modelKey, value.Value]
+	models      source.Table[modelKey, *value.Model]
 	found       source.Memo[string, string]     // a path under lib/ → the first module's file, or ""
 	legacyFiles source.Memo[string, string]     // the same, by the name of a legacy function
 	dataTypes   source.Memo[string, value.Type] // by their text

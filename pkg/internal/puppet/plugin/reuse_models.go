@@ -32,48 +32,21 @@ func (s *session) findModel(file string, data *function.FileData) {
 			key.file = strings.Clone(file)
 			model = s.models.LoadOrStore(key, model)
 		}
-		if isReplica(data.Value, model) {
-			data.Model, data.Mark, data.Checked = model, value.Int(number), s.writes
+		if model.Adopt(data.Value, reuse.Identical) {
+			data.Model, data.Mark = model, value.Int(number)
 			return
 		}
 	}
 }
 
 // markOf tells which model a compile's data is like. It gives nil if there is no data yet.
-func (s *session) markOf(data *function.FileData) value.Value {
-	if data.Model != nil && data.Value != nil && data.Checked != s.writes && !isReplica(data.Value, data.Model) {
-		data.Model = nil
-	}
-	data.Checked = s.writes
-	if data.Model != nil {
+func markOf(data *function.FileData) value.Value {
+	if data.Model != nil && (data.Value == nil || data.Model.IsAsMade(data.Value)) {
 		return data.Mark
 	} else if data.Value != nil {
 		return unanswered
 	}
 	return nil
-}
-
-// isReplica reports whether v has the content of model, and holds one collection twice just where that does.
-func isReplica(v, model value.Value) bool {
-	ours, theirs := map[value.Value]value.Value{}, map[value.Value]bool{}
-	var same func(v, model value.Value) bool
-	same = func(v, model value.Value) bool {
-		if model.Kind() != value.KindArray && model.Kind() != value.KindHash {
-			return reuse.Identical(model, v)
-		}
-		if twin := ours[model]; twin != nil || v.Kind() != model.Kind() || theirs[v] {
-			return twin == v
-		}
-		ours[model], theirs[v] = v, true
-		if array, ok := v.(*value.Array); ok {
-			kept := model.(*value.Array)
-			return array.Frozen == kept.Frozen && slices.EqualFunc(array.Items, kept.Items, same)
-		}
-		hash, kept := v.(*value.Hash), model.(*value.Hash)
-		return hash.Frozen == kept.Frozen && !hash.HasDefault &&
-			slices.EqualFunc(hash.Entries(), kept.Entries(), func(a, b value.Entry) bool { return same(a.Key, b.Key) && same(a.Value, b.Value) })
-	}
-	return same(v, model)
 }
 
 // isMade reports whether the call that is being recorded made a collection, and nothing else holds it.

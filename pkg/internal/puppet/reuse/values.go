@@ -16,12 +16,13 @@ var Opened value.Value = &value.Opaque{}
 
 // Copier copies plain data for keeping, so that nothing of a node's memory is held.
 type Copier struct {
-	store  *Store
-	answer bool                        // it is only compared, so a data type may be kept by its address
-	twins  map[value.Value]value.Value // if set, a collection that is held twice is copied once
-	size   int
-	shared int  // bytes that the store's texts have gained, whatever becomes of the copies
-	failed bool // a value was too large, or not plain data
+	store         *Store
+	answer        bool                        // it is only compared, so a data type may be kept by its address
+	copied        map[value.Value]value.Value // if set, a collection that is held twice is copied once
+	twins, frozen bool                        // it has met such a collection
+	size          int
+	shared        int  // bytes that the store's texts have gained, whatever becomes of the copies
+	failed        bool // a value was too large, or not plain data
 }
 
 // Value returns a copy of v, which is of no use if the record is dropped for it.
@@ -30,19 +31,19 @@ func (c *Copier) Value(v value.Value) value.Value {
 	return c.copy(v, &left)
 }
 
-// Model returns a copy of v that compiles may share, in which a collection that is held twice is still one; or else nil.
-func (s *Store) Model(files *source.Reader, v value.Value) value.Value {
+// Model returns a copy of v that compiles may share, or else nil.
+func (s *Store) Model(files *source.Reader, v value.Value) *value.Model {
 	if s.Full() {
 		return nil
 	}
-	copies := &Copier{store: s, twins: map[value.Value]value.Value{}}
-	model := copies.Value(v)
+	copies := &Copier{store: s, copied: map[value.Value]value.Value{}}
+	root := copies.Value(v)
 	s.Grow(files, copies.shared)
-	if copies.failed {
+	if copies.failed || copies.frozen {
 		return nil
 	}
 	s.Grow(files, copies.size)
-	return model
+	return &value.Model{Root: root, Collections: len(copies.copied), Twins: copies.twins}
 }
 
 // String returns a copy of text.
@@ -112,19 +113,21 @@ func fits(v value.Value, left *int) bool {
 }
 
 func (c *Copier) copy(v value.Value, left *int) value.Value {
-	if model, _ := value.ModelOf(v); model != nil && c.twins == nil {
+	if model, _ := value.ModelOf(v); model != nil && c.copied == nil {
 		if c.answer && !Fits(model, comparedWhole) {
 			return &pinned{model}
 		}
 		return model
 	}
-	if c.twins == nil || v.Kind() != value.KindArray && v.Kind() != value.KindHash {
+	if c.copied == nil || v.Kind() != value.KindArray && v.Kind() != value.KindHash {
 		return c.copyAnew(v, left)
 	}
-	if c.twins[v] == nil {
-		c.twins[v] = c.copyAnew(v, left)
+	if c.copied[v] == nil {
+		c.copied[v] = c.copyAnew(v, left)
+	} else {
+		c.twins = true
 	}
-	return c.twins[v]
+	return c.copied[v]
 }
 
 func (c *Copier) copyAnew(v value.Value, left *int) value.Value {
@@ -146,13 +149,14 @@ func (c *Copier) copyAnew(v value.Value, left *int) value.Value {
 		c.failed = !c.answer
 	case *value.Array:
 		c.size += int(unsafe.Sizeof(*v) + unsafe.Sizeof(v.Items[0])*uintptr(len(v.Items)))
+		c.frozen = c.frozen || v.Frozen
 		copied := &value.Array{Frozen: v.Frozen, Items: make([]value.Value, 0, min(len(v.Items), *left))}
 		for i := 0; i < len(v.Items) && !c.failed; i++ {
 			copied.Items = append(copied.Items, c.copy(v.Items[i], left))
 		}
 		return copied
 	case *value.Hash:
-		c.failed = v.HasDefault
+		c.failed, c.frozen = v.HasDefault, c.frozen || v.Frozen
 		c.size += int(unsafe.Sizeof(*v) + unsafe.Sizeof(value.Entry{})*uintptr(v.Len()))
 		entries := make([]value.Entry, 0, min(v.Len(), *left))
 		for _, entry := range v.Entries() {

@@ -23,14 +23,15 @@ type Watch struct {
 	sensitive map[string]bool // the texts that became Sensitive in the first run
 	failures  []diag.Pos      // where its compiles failed
 
-	shape redact.Shape    // of the decoys, or 0 in the first run
-	made  map[string]bool // the decoys, which need none of their own
+	shape redact.Shape         // of the decoys, or 0 in the first run
+	made  map[string]bool      // the decoys, which need none of their own
+	clean map[value.Value]bool // the models that hold no text to replace
 	first *Watch
 }
 
 // Decoys returns the Watch for a second run.
 func (w *Watch) Decoys(shape redact.Shape) *Watch {
-	return &Watch{shape: shape, first: w, sensitive: w.sensitive, made: map[string]bool{}}
+	return &Watch{shape: shape, first: w, sensitive: w.sensitive, made: map[string]bool{}, clean: map[value.Value]bool{}}
 }
 
 // Shape returns that of the decoys, or 0 if the secrets are true.
@@ -166,6 +167,19 @@ const deepest = 12
 // replace gives v itself if it holds no secret, since Ruby may change a collection and others must see that.
 func (w *Watch) replace(v value.Value, whole bool, depth int) value.Value {
 	budget.CheckNesting(depth)
+	model, _ := value.ModelOf(v)
+	if model == nil || whole {
+		return w.replaceAnew(v, whole, depth)
+	}
+	if w.clean[model] {
+		return v
+	}
+	replaced := w.replaceAnew(v, whole, depth)
+	w.clean[model] = replaced == v
+	return replaced
+}
+
+func (w *Watch) replaceAnew(v value.Value, whole bool, depth int) value.Value {
 	isSecret := func(text string) bool { return !w.made[text] && (whole || w.sensitive[text]) }
 	switch v := v.(type) {
 	case value.String:

@@ -62,12 +62,23 @@ func CloneModel(model Value) Value {
 type cloner struct {
 	ofModel bool
 	family  *Family
+	made    map[Value]Value // if set, a collection that is held twice is cloned once. All must be plain
 	arrays  slab[Array]
 	hashes  slab[Hash]
 }
 
 // clone also reports whether v is plain data, which alone can be a model.
 func (c *cloner) clone(v Value, depth int) (cloned Value, plain bool) {
+	if c.made == nil {
+		return c.cloneAnew(v, depth)
+	}
+	if c.made[v] == nil {
+		c.made[v], _ = c.cloneAnew(v, depth)
+	}
+	return c.made[v], true
+}
+
+func (c *cloner) cloneAnew(v Value, depth int) (cloned Value, plain bool) {
 	switch v := v.(type) {
 	case *Array:
 		return c.array(v, depth)

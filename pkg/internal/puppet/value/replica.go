@@ -1,46 +1,62 @@
 package value
 
-import (
-	"slices"
+import "slices"
 
-	"troupe/pkg/internal/budget"
-)
+// Model is a model in which a collection may be held twice, as after a YAML alias. Ruby can tell that.
+type Model struct {
+	Root        Value
+	Collections int // each counts once
+	Twins       bool
+}
 
-// Replica is Clone where Ruby must see no difference at all: what is frozen stays so, and a
-// collection that is held twice stays one. It looks only into the values of arrays and hashes.
-func Replica(v Value) Value { return replicas{}.of(v, 0) }
-
-type replicas map[Value]Value
-
-func (made replicas) of(v Value, depth int) Value {
-	if !isContainer(v) {
-		return v
+// Replica is CloneModel where a collection that is held twice stays one.
+func (m *Model) Replica() Value {
+	c := cloner{ofModel: true}
+	if m.Twins {
+		c.made = make(map[Value]Value, m.Collections)
 	}
-	if known := made[v]; known != nil {
-		return known
-	}
-	budget.CheckNesting(depth)
-	replica := v
-	switch v := v.(type) {
+	cloned, _ := c.clone(m.Root, 0)
+	return cloned
+}
+
+// Adopt reports whether v is just what Replica gives, and then lets it pass for that. Same compares scalars.
+func (m *Model) Adopt(v Value, same func(model, v Value) bool) bool {
+	a := adoption{family: &Family{}, same: same}
+	a.family.changed = !a.adopt(m.Root, v) || a.collections != m.Collections
+	return !a.family.changed
+}
+
+// IsAsMade reports whether a replica, or a value that was adopted, has not changed since.
+func (m *Model) IsAsMade(v Value) bool {
+	model, _ := ModelOf(v)
+	return model == m.Root || !isContainer(m.Root)
+}
+
+type adoption struct {
+	family      *Family
+	same        func(model, v Value) bool
+	collections int
+}
+
+// adopt writes to no frozen header, which others may be reading.
+func (a *adoption) adopt(model, v Value) bool {
+	switch model := model.(type) {
 	case *Array:
-		array := &Array{Items: slices.Clip(v.Items), Frozen: v.Frozen}
-		if slices.ContainsFunc(v.Items, isContainer) {
-			array.Items = make([]Value, len(v.Items))
-			for i, item := range v.Items {
-				array.Items[i] = made.of(item, depth+1)
-			}
+		v, ok := v.(*Array)
+		if !ok || v.Frozen || v.from.family == a.family {
+			return ok && v.from == descent[Array]{model, a.family}
 		}
-		replica = array
+		v.from.detach()
+		v.from, a.collections = descent[Array]{model, a.family}, a.collections+1
+		return slices.EqualFunc(model.Items, v.Items, a.adopt)
 	case *Hash:
-		hash := &Hash{entries: v.entries, index: v.index, Frozen: v.Frozen, HasDefault: v.HasDefault}
-		if slices.ContainsFunc(v.entries, func(entry Entry) bool { return isContainer(entry.Value) }) {
-			hash.entries = make([]Entry, len(v.entries))
-			for i, entry := range v.entries {
-				hash.entries[i] = Entry{entry.Key, made.of(entry.Value, depth+1)}
-			}
+		v, ok := v.(*Hash)
+		if !ok || v.Frozen || v.HasDefault || v.from.family == a.family {
+			return ok && v.from == descent[Hash]{model, a.family}
 		}
-		replica = hash
+		v.from.detach()
+		v.from, a.collections = descent[Hash]{model, a.family}, a.collections+1
+		return slices.EqualFunc(model.entries, v.entries, func(kept, entry Entry) bool { return a.same(kept.Key, entry.Key) && a.adopt(kept.Value, entry.Value) })
 	}
-	made[v] = replica
-	return replica
+	return a.same(model, v)
 }
