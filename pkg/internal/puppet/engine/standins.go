@@ -84,7 +84,7 @@ func (e *Environment) stubOf(name string) func(*function.Call) value.Value {
 		if value.IsUndef(own[at].result) && slices.ContainsFunc(call.Args, isLookupContext) {
 			panic(function.NotFound{}) // or else a backend would have every key
 		}
-		return value.CloneModel(own[at].result)
+		return value.Clone(own[at].result)
 	}
 }
 

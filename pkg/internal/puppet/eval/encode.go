@@ -49,6 +49,7 @@ func (c *compile) encode(header Header, buffer []byte) Outcome {
 			exported = append(exported, r)
 		}
 	}
+	e.reserve(len(shown))
 	e.out.hash(10)
 	e.out.text("tags")
 	c.tags.pack(&e.out, c.tags.catalog)
@@ -97,7 +98,14 @@ func (e *encoder) field(key, text string) {
 	e.out.text(text)
 }
 
+// reserve spares a new buffer the many small steps in which append would grow it.
+func (e *encoder) reserve(resources int) {
+	const usualSize, most = 768, 8 << 20
+	e.out = slices.Grow(e.out, min(resources*usualSize, most))
+}
+
 func (e *encoder) resources(resources []*resource) {
+	e.reserve(len(resources))
 	e.out.array(len(resources))
 	for _, r := range resources {
 		e.resource(r)
@@ -328,7 +336,7 @@ func (e *encoder) data(v value.Value, depth int) bool {
 		budget.CheckNesting(depth)
 		e.checkSize()
 		e.out.hash(v.Len())
-		for _, entry := range v.Entries() {
+		for _, entry := range v.Content() {
 			if key, ok := entry.Key.(value.String); !ok || !e.tagged && (key == "__ptype" || key == "__pvalue") || !e.key(string(key)) || !e.data(entry.Value, depth+1) {
 				return false
 			}

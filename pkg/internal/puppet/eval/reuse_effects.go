@@ -143,7 +143,7 @@ func (p *passage) apply(f *frame, from extent, r *row) value.Value {
 	for _, a := range p.assigned[from.assigned:r.assigned] {
 		f.vars[a.slot] = a.value
 		if a.collection {
-			f.vars[a.slot] = value.CloneModel(a.value)
+			f.vars[a.slot] = value.Clone(a.value)
 		}
 		if a.parameter {
 			f.scope.resource.setParameter(f.layout.attrs[a.slot], f.vars[a.slot], a.replaces)
@@ -169,7 +169,7 @@ func (p *passage) apply(f *frame, from extent, r *row) value.Value {
 	for _, name := range r.rare.absentFacts {
 		c.noteAbsentFact(name)
 	}
-	return value.CloneModel(value.OrUndef(r.rare.result))
+	return value.Clone(value.OrUndef(r.rare.result))
 }
 
 func (c *compile) withDeclared(kept []operand, first int) []operand {

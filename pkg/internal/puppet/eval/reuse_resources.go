@@ -108,7 +108,7 @@ func (r *resource) ownParams() {
 	}
 	r.sharing, r.params = false, r.table.c.paramArena.clone(r.params)
 	for i := 0; r.kept.collections && i < len(r.kept.params); i++ {
-		r.params[i].value = value.CloneModel(r.params[i].value)
+		r.params[i].value = value.Clone(r.params[i].value)
 	}
 }
 

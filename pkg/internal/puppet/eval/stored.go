@@ -92,7 +92,7 @@ func survivesStoring(v value.Value, depth int) bool {
 		return !slices.ContainsFunc(v.Items, func(item value.Value) bool { return !survivesStoring(item, depth+1) })
 	case *value.Hash:
 		budget.CheckNesting(depth)
-		return !slices.ContainsFunc(v.Entries(), func(entry value.Entry) bool {
+		return !slices.ContainsFunc(v.Content(), func(entry value.Entry) bool {
 			key, isText := entry.Key.(value.String)
 			return !isText || storedKey(key) != string(key) || !survivesStoring(entry.Value, depth+1)
 		})

@@ -352,13 +352,17 @@ func allConstant(nodes []syntax.Node) bool {
 func shared(constant expr) expr {
 	var known cached[value.Value]
 	return func(f *frame) value.Value {
-		return value.CloneModel(known.Get(f.c.files, func() value.Value {
+		own := value.Clone(known.Get(f.c.files, func() value.Value {
 			v := constant(f)
 			if ref, ok := v.(*value.Ref); ok {
 				return f.c.program.texts.reference(ref)
 			}
-			return v
+			return value.Settle(v)
 		}))
+		if f.c.files.Filling() { // a type, say, may keep it
+			return value.Unfolded(own)
+		}
+		return own
 	}
 }
 

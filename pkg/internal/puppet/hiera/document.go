@@ -58,7 +58,7 @@ func traitsOf(v value.Value, depth int) (found traits) {
 			found |= traitsOf(item, depth+1)
 		}
 	case *value.Hash:
-		for _, entry := range v.Entries() {
+		for _, entry := range v.Content() {
 			found |= traitsOf(entry.Key, depth+1) | traitsOf(entry.Value, depth+1)
 			if kind := entry.Key.Kind(); kind != value.KindString && kind != value.KindInt && kind != value.KindFloat && kind != value.KindOpaque {
 				found |= hasOddKey
@@ -98,6 +98,9 @@ type document struct {
 }
 
 func newDocument(root value.Value, shared bool) *document {
+	if shared {
+		value.Settle(root)
+	}
 	hash, _ := root.(*value.Hash)
 	d := &document{root: root, data: make(map[string]*datum, hash.Len()), filter: newKeyFilter(hash.Len())}
 	data := make([]datum, hash.Len())

@@ -162,7 +162,7 @@ func ReadData(c *function.Call, name, file string) value.Value {
 	if root.Kind() != value.KindHash {
 		return value.NewHash(0)
 	}
-	return value.CloneModel(root)
+	return value.Clone(root)
 }
 
 // readWhole loads a data file of which any key may matter.

@@ -110,6 +110,7 @@ func (s *session) combine(step mergeKey) *datum {
 	}
 	return s.data.merges.Get(s.files, step, func() *datum {
 		merged := work()
+		value.Settle(merged.value)
 		s.files.Grow(size(merged.value))
 		return merged
 	})

@@ -193,11 +193,8 @@ func (o *keyOptions) strategy(merge value.Value) *strategy {
 
 // copyAt returns the compile's own copy of what a path leads to, or nil.
 func (d *datum) copyAt(path []Segment, key string) value.Value {
-	switch {
-	case d == nil:
+	if d == nil {
 		return nil
-	case d.shared:
-		return value.CloneModel(dig(d.value, path, key))
 	}
 	return value.Clone(dig(d.value, path, key))
 }

@@ -123,7 +123,7 @@ type hashOrigin struct {
 }
 
 func (o *hashOrigin) WillChange(v interp.Value) { o.changed = append(o.changed, v) }
-func (o *hashOrigin) Key(i int) interp.Value    { return o.member(o.hash.Entries()[i].Key, true, o.lasts) }
+func (o *hashOrigin) Key(i int) interp.Value    { return o.member(o.hash.Content()[i].Key, true, o.lasts) }
 func (o *hashOrigin) Value(i int) interp.Value {
 	return o.member(o.hash.Entries()[i].Value, o.hash.Frozen, o.lasts)
 }

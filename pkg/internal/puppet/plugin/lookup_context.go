@@ -178,7 +178,7 @@ func mayInterpolate(v value.Value, depth int) bool {
 	case *value.Array:
 		return slices.ContainsFunc(v.Items, inside)
 	case *value.Hash:
-		return slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return inside(e.Key) || inside(e.Value) })
+		return slices.ContainsFunc(v.Content(), func(e value.Entry) bool { return inside(e.Key) || inside(e.Value) })
 	}
 	return false
 }
@@ -205,7 +205,7 @@ func (o *outcome) repeatOnContexts(args []value.Value, result value.Value) {
 	for _, entry := range o.cached {
 		cached := result
 		if entry.value != nil {
-			cached = value.CloneModel(entry.value)
+			cached = value.Clone(entry.value)
 		}
 		contextOf(args[entry.context]).Call("cache", []value.Value{entry.key, cached}, nil)
 	}

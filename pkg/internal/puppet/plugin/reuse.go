@@ -76,7 +76,7 @@ func (s *session) reused(known *outcomes, in inputs) value.Value {
 	}
 	result := function.Missing
 	if found.result != nil {
-		result = value.CloneModel(found.result)
+		result = value.Clone(found.result)
 	}
 	if found.effects == nil {
 		s.vouch()
@@ -89,7 +89,7 @@ func (s *session) reused(known *outcomes, in inputs) value.Value {
 	files.Repeat(found.reads)
 	found.repeatOnContexts(in.args, result)
 	for _, made := range found.declarations {
-		args := value.CloneModel(made.args).(*value.Array).Items
+		args := value.Clone(made.args).(*value.Array).Items
 		s.inPuppet(func() { s.compile.CallFunction(in.scope, made.function, args, nil) })
 	}
 	s.vouch()

@@ -10,7 +10,7 @@
 //   - Asking does no harm, and asking twice no more than asking once: work that finds no leaf
 //     has been asked some questions on the way, and then runs from its start.
 //   - What is kept holds nothing of a node's memory and never changes, as all compiles share it.
-//     A Copier makes such values, and value.CloneModel gives them to a compile.
+//     A Copier makes such values, and value.Clone gives them to a compile.
 //
 // Which work is kept depends on the order of nodes and on races between compiles. No result may.
 package reuse

@@ -28,7 +28,11 @@ type Copier struct {
 // Value returns a copy of v, which is of no use if the record is dropped for it.
 func (c *Copier) Value(v value.Value) value.Value {
 	left := c.store.MaxElements
-	return c.copy(v, &left)
+	copied := c.copy(v, &left)
+	if c.failed || c.answer {
+		return copied
+	}
+	return value.Settle(copied)
 }
 
 // Model returns a copy of v that compiles may share, or else nil.
@@ -204,7 +208,7 @@ func identical(kept, v value.Value) bool {
 		return isCloneOf(kept.model, v) || isPinned && other.model == kept.model
 	case *value.Hash:
 		v, ok := v.(*value.Hash)
-		return ok && (isCloneOf(kept, v) || kept.Frozen == v.Frozen && !v.HasDefault && slices.EqualFunc(kept.Entries(), v.Entries(), identicalEntries))
+		return ok && (isCloneOf(kept, v) || kept.Frozen == v.Frozen && !v.HasDefault && slices.EqualFunc(kept.Content(), v.Content(), identicalEntries))
 	}
 	return kept == v
 }
@@ -246,7 +250,7 @@ func digestSome(v value.Value, left *int) (code uint64) {
 		}
 	case *value.Hash:
 		for i := 0; i < v.Len() && *left > 0; i++ {
-			code = (code+1)*prime + digestSome(v.Entries()[i].Value, left)
+			code = (code+1)*prime + digestSome(v.Content()[i].Value, left)
 		}
 	default:
 		return uint64(v.Kind())

@@ -61,7 +61,7 @@ func (t *dataType) has(v value.Value, depth int) bool {
 		return ok && t.hasItems(array.Items, depth)
 	case kHash:
 		hash, ok := v.(*value.Hash)
-		return ok && t.hasEntries(hash.Entries(), depth)
+		return ok && t.hasEntries(hash.Content(), depth)
 	case kStruct:
 		hash, ok := v.(*value.Hash)
 		return ok && t.hasFields(hash, depth)
@@ -222,6 +222,9 @@ func (t *dataType) hasEntries(entries []value.Entry, depth int) bool {
 }
 
 func (t *dataType) hasFields(hash *value.Hash, depth int) bool {
+	if model, _ := value.ModelOf(hash); model != nil {
+		hash = model.(*value.Hash) // which spares it its unfolding
+	}
 	found := 0
 	for _, f := range t.fields {
 		switch v := hash.Field(f.name); {

@@ -5,16 +5,17 @@ import "troupe/pkg/internal/budget"
 // Array is a list of values. Never write to the elements of Items: other arrays
 // may share them. Once it is built, it changes only by Replace.
 type Array struct {
-	Items  []Value
-	Frozen bool // Ruby may not change it, as with facts
-	weight uint32
-	from   descent[Array]
+	Items    []Value
+	Frozen   bool // Ruby may not change it, as with facts
+	standing standing
+	weight   uint32
+	from     descent[Array]
 }
 
 // Replace gives a other items. This is how a change made in Ruby or by an arrow shows.
 func (a *Array) Replace(items []Value) {
 	a.from.detach()
-	a.Items = items
+	a.Items, a.weight = items, 0
 }
 
 func (*Array) Kind() Kind { return KindArray }

@@ -19,6 +19,8 @@ type Hash struct {
 	Frozen  bool    // Ruby may not change it, as with facts
 	// HasDefault marks a hash that Ruby made with an answer for absent keys, which is lost.
 	HasDefault bool
+	standing   standing
+	folded     bool // see model.go
 	weight     uint32
 	from       descent[Hash]
 }
@@ -49,31 +51,34 @@ func HashOf(entries []Entry) *Hash {
 }
 
 // Len returns the number of entries.
-func (h *Hash) Len() int { return len(h.Entries()) }
+func (h *Hash) Len() int { return len(h.Content()) }
 
 // Entries returns the entries in order. The caller must not change them.
 func (h *Hash) Entries() []Entry {
 	if h == nil {
 		return nil
 	}
+	if h.folded {
+		h.unfold()
+	}
 	return h.entries
 }
 
-// Get returns the value of key, or nil.
-func (h *Hash) Get(key Value) Value {
-	if at := h.Find(key); at >= 0 {
-		return h.entries[at].Value
+func (h *Hash) valueAt(at int) Value {
+	if at < 0 {
+		return nil
 	}
-	return nil
+	if h.folded && isContainer(h.entries[at].Value) {
+		h.unfold()
+	}
+	return h.entries[at].Value
 }
 
+// Get returns the value of key, or nil.
+func (h *Hash) Get(key Value) Value { return h.valueAt(h.Find(key)) }
+
 // Field returns the value of the string key, or nil. It does not allocate.
-func (h *Hash) Field(key string) Value {
-	if at := h.findString(key); at >= 0 {
-		return h.entries[at].Value
-	}
-	return nil
-}
+func (h *Hash) Field(key string) Value { return h.valueAt(h.findString(key)) }
 
 // Find returns the position of key in Entries, or -1.
 func (h *Hash) Find(key Value) int {
@@ -111,7 +116,7 @@ func (h *Hash) copyIndex() []int32 {
 
 func (h *Hash) findOther(key Value) int {
 	if h == nil || h.index == nil {
-		return slices.IndexFunc(h.Entries(), func(entry Entry) bool { return Same(entry.Key, key) })
+		return slices.IndexFunc(h.Content(), func(entry Entry) bool { return Same(entry.Key, key) })
 	}
 	mask := uint64(len(h.index) - 1)
 	for slot := hashCode(key, 0) & mask; ; slot = (slot + 1) & mask {
@@ -175,14 +180,14 @@ func (h *Hash) Copy(extra int) *Hash {
 	if h == nil {
 		return NewHash(extra)
 	}
-	entries := append(make([]Entry, 0, len(h.entries)+extra), h.entries...)
+	entries := append(make([]Entry, 0, len(h.entries)+extra), h.Entries()...)
 	return &Hash{entries: entries, index: h.copyIndex(), HasDefault: h.HasDefault}
 }
 
 // WithValues returns a hash with the same keys, and the values that convert gives.
 func (h *Hash) WithValues(convert func(Entry) Value) *Hash {
 	entries := make([]Entry, len(h.entries))
-	for i, entry := range h.entries {
+	for i, entry := range h.Entries() {
 		entries[i] = Entry{entry.Key, convert(entry)}
 	}
 	return &Hash{entries: entries, index: h.copyIndex()}
@@ -200,7 +205,7 @@ func (h *Hash) Merge(other *Hash) *Hash {
 // Replace gives h the entries of other. This is how a change made in Ruby shows.
 func (h *Hash) Replace(other *Hash) {
 	h.from.detach()
-	h.entries, h.index = other.entries, other.index
+	h.entries, h.index, h.folded, h.weight = other.Entries(), other.index, false, 0
 }
 
 func (h *Hash) reindex() {

@@ -116,7 +116,7 @@ func (j *HashJoiner) Join(head, tail *Hash) *Hash {
 	if head.Len() < longList {
 		return head.Merge(tail)
 	}
-	at := slices.IndexFunc(j.growing.slots[:], func(h *Hash) bool { return h != nil && sameStorage(h.entries, head.entries) })
+	at := slices.IndexFunc(j.growing.slots[:], func(h *Hash) bool { return h != nil && sameStorage(h.entries, head.Entries()) })
 	isNew := !slices.ContainsFunc(tail.Entries(), func(entry Entry) bool { return head.Find(entry.Key) >= 0 })
 	var all *Hash
 	if at >= 0 && isNew {

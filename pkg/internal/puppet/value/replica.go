@@ -2,21 +2,41 @@ package value
 
 import "slices"
 
-// Model is a model in which a collection may be held twice, as after a YAML alias. Ruby can tell that.
+// Model is a settled value in which a collection may be held twice, as after a YAML alias. Ruby can tell that.
 type Model struct {
 	Root        Value
 	Collections int // each counts once
 	Twins       bool
 }
 
-// Replica is CloneModel where a collection that is held twice stays one.
+// Replica is Clone where a collection that is held twice stays one.
 func (m *Model) Replica() Value {
-	c := cloner{ofModel: true}
-	if m.Twins {
-		c.made = make(map[Value]Value, m.Collections)
+	if !m.Twins {
+		return Clone(m.Root)
 	}
-	cloned, _ := c.clone(m.Root, 0)
-	return cloned
+	made, family := make(map[Value]Value, m.Collections), &Family{}
+	var replica func(model Value) Value
+	replica = func(model Value) Value {
+		if !isContainer(model) {
+			return model
+		}
+		if made[model] != nil {
+			return made[model]
+		}
+		switch model := model.(type) {
+		case *Array:
+			array := &Array{Items: make([]Value, len(model.Items)), from: descent[Array]{model, family}}
+			for i, item := range model.Items {
+				array.Items[i] = replica(item)
+			}
+			made[model] = array
+		case *Hash:
+			hash := model.WithValues(func(entry Entry) Value { return replica(entry.Value) })
+			hash.from, made[model] = descent[Hash]{model, family}, hash
+		}
+		return made[model]
+	}
+	return replica(m.Root)
 }
 
 // Adopt reports whether v is just what Replica gives, and then lets it pass for that. Same compares scalars.
@@ -54,9 +74,10 @@ func (a *adoption) adopt(model, v Value) bool {
 		if !ok || v.Frozen || v.HasDefault || v.from.family == a.family {
 			return ok && v.from == descent[Hash]{model, a.family}
 		}
+		entries := v.Entries()
 		v.from.detach()
 		v.from, a.collections = descent[Hash]{model, a.family}, a.collections+1
-		return slices.EqualFunc(model.entries, v.entries, func(kept, entry Entry) bool { return a.same(kept.Key, entry.Key) && a.adopt(kept.Value, entry.Value) })
+		return slices.EqualFunc(model.entries, entries, func(kept, entry Entry) bool { return a.same(kept.Key, entry.Key) && a.adopt(kept.Value, entry.Value) })
 	}
 	return a.same(model, v)
 }

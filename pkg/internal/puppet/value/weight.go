@@ -29,7 +29,7 @@ func weigh(v Value, depth int) int {
 	case *Hash:
 		if known = &v.weight; *known == 0 {
 			budget.CheckNesting(depth)
-			for _, entry := range v.entries {
+			for _, entry := range v.Entries() {
 				total += weigh(entry.Value, depth+1)
 			}
 		}
