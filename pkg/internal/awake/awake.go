@@ -15,10 +15,20 @@ const step = time.Second
 // WithTimeout is like context.WithTimeout. The context has no deadline of its own, and one
 // that is derived from it with its own cancel has DeadlineExceeded only as its cause.
 func WithTimeout(parent context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	inner, cancel := context.WithCancelCause(parent)
-	t := &timeout{Context: inner, cancel: cancel, left: limit}
+	t := newTimeout(parent, limit)
 	t.wait()
 	return t, t.stop
+}
+
+// WithLaterTimeout is WithTimeout, but the time counts only from the one call of start.
+func WithLaterTimeout(parent context.Context, limit time.Duration) (_ context.Context, start func(), _ context.CancelFunc) {
+	t := newTimeout(parent, limit)
+	return t, t.wait, t.stop
+}
+
+func newTimeout(parent context.Context, limit time.Duration) *timeout {
+	inner, cancel := context.WithCancelCause(parent)
+	return &timeout{Context: inner, cancel: cancel, left: limit}
 }
 
 type timeout struct {

@@ -53,7 +53,7 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 	if err := request.Accepted.Check(); err != nil {
 		return nil, fmt.Errorf("--accept-uncompared: %w", err)
 	}
-	c, sides := &differ{DiffRequest: request}, &diffSides{}
+	c, sides := &differ{DiffRequest: request}, &diffSides{finder: code.Finder{ForWorkingTree: request.To == ""}}
 	defer sides.close()
 	if err := c.findSides(ctx, sides); err != nil {
 		return nil, err
@@ -61,6 +61,7 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (*report.Report
 	if err := c.takeInputsFromOldSide(ctx, sides); err != nil {
 		return nil, err
 	}
+	c.Nodes.readAhead()
 	r, err := s.newRun(c.Request)
 	if err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 
 // diffSides is what a diff compares.
 type diffSides struct {
+	finder   code.Finder
 	from, to *code.Origin
 	// saved names the catalogs that stand for the old side. Then from is nil, and opened has only the new side.
 	saved     string
@@ -91,13 +92,13 @@ func (c *differ) openSides(ctx context.Context, r *run, d *diffSides) error {
 
 func (c *differ) findOrigins(ctx context.Context, d *diffSides) (err error) {
 	root, base := paths.Absolute(filepath.Clean(c.Code.Folder)), "HEAD"
-	finder := code.Finder{Sandbox: c.Sandbox}
+	d.finder.Sandbox = c.Sandbox
 	if c.To == "" {
 		if err := paths.WantFolder("--code", root); err != nil {
 			return err
 		}
 		d.to = code.Folder(c.Code.Folder, root, root)
-	} else if d.to, err = finder.Find(ctx, "--to", c.To, root, ""); err != nil {
+	} else if d.to, err = d.finder.Find(ctx, "--to", c.To, root, ""); err != nil {
 		return err
 	}
 	if d.to.IsRevision() {
@@ -115,7 +116,7 @@ func (c *differ) findOrigins(ctx context.Context, d *diffSides) (err error) {
 		d.saved = "PuppetDB"
 		return nil
 	}
-	if d.from, err = finder.Find(ctx, "--from", c.From, root, base); err != nil {
+	if d.from, err = d.finder.Find(ctx, "--from", c.From, root, base); err != nil {
 		return err
 	}
 	switch {

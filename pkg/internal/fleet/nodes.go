@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"troupe/pkg/internal/input/code"
 	"troupe/pkg/internal/input/inventory"
@@ -162,16 +163,34 @@ func (n *Nodes) amendments() ([]inventory.Amendment, error) {
 	return written.Amendments, err
 }
 
+// readAhead has File read while the code is opened. It may have a line for each node of a large fleet.
+func (n *Nodes) readAhead() {
+	file := n.File
+	early := sync.OnceValues(func() (inventory.NodesFile, error) { return readNodesFile(file) })
+	n.early = early
+	go func() { _, _ = early() }() // it keeps its answer
+}
+
+func readNodesFile(file string) (inventory.NodesFile, error) {
+	if file == "" {
+		return inventory.NodesFile{}, nil
+	}
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return inventory.NodesFile{}, fmt.Errorf("--nodes: %w", err)
+	}
+	return inventory.ParseNodesFile(file, text)
+}
+
 // written reads File, and puts the facts of Added before what that adds.
 func (n *Nodes) written() (file inventory.NodesFile, err error) {
-	if n.File != "" {
-		text, err := os.ReadFile(n.File)
-		if err != nil {
-			return file, fmt.Errorf("--nodes: %w", err)
-		}
-		if file, err = inventory.ParseNodesFile(n.File, text); err != nil {
-			return file, err
-		}
+	if n.early != nil {
+		file, err = n.early()
+	} else {
+		file, err = readNodesFile(n.File)
+	}
+	if err != nil {
+		return file, err
 	}
 	var facts []inventory.Amendment
 	for _, name := range slices.Sorted(maps.Keys(n.Added)) {

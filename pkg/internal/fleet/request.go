@@ -70,6 +70,8 @@ type Nodes struct {
 
 	// proposed ranks as the nodes of an overlay do, which the doctor has not written yet.
 	proposed []inventory.Amendment
+	// early, if set, gives what is in File.
+	early func() (inventory.NodesFile, error)
 }
 
 // Classifier is an external node classifier. Without a Command there is none.

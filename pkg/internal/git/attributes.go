@@ -76,8 +76,7 @@ func hasValue(attribute string) bool {
 	return attribute != "" && attribute != "set" && attribute != "unset"
 }
 
-// Converts reports whether a checkout of the working tree's files might not give them as they are.
-func (t *WorkingTree) Converts() (bool, error) {
+func (t *WorkingTree) converts() (bool, error) {
 	var losesCR bool
 	var lines errgroup.Group
 	lines.Go(func() (err error) {

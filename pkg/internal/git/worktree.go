@@ -28,6 +28,8 @@ type WorkingTree struct {
 	Ignored, Untracked Listing
 	// Filtered files are not stored as they are checked out, as with git-crypt. LFS does not count.
 	Filtered Listing
+	// Converts reports whether a checkout of the working tree's files might not give them as they are.
+	Converts func() (bool, error)
 
 	ctx   context.Context
 	index func() ([]entry, error)
@@ -47,6 +49,7 @@ func NewWorkingTree(ctx context.Context, top string) *WorkingTree {
 	t := &WorkingTree{Top: top, ctx: ctx}
 	t.index = sync.OnceValues(func() ([]entry, error) { return t.entries("-v", "--stage") })
 	t.added = sync.OnceValues(func() ([]entry, error) { return t.entries("--eol", "--others", "--exclude-standard") })
+	t.Converts = sync.OnceValues(t.converts)
 	submodules := sync.OnceValues(t.submodules)
 	listing := func(own func(*WorkingTree) ([]string, error)) Listing {
 		return sync.OnceValues(func() (all []string, err error) {

@@ -161,8 +161,10 @@ func (d *differ) run(ctx context.Context) error {
 // compileBoth skips the second compile where it would repeat the first.
 func (d *differ) compileBoth(ctx context.Context) {
 	last := len(d.Spec.Sides) - 1
+	var cold bool
+	var begun *headStart
 	if last > 0 {
-		d.delta = d.executor.deltas.get(d.executor.environments, d.task.Code, d.Spec.Sides, d.spec)
+		d.delta, cold = d.executor.deltas.get(d.executor.environments, d.task.Code, d.Spec.Sides, d.spec)
 	}
 	d.to.side = d.Side(last)
 	d.to.side.verdicts = check.Verdicts{}
@@ -183,7 +185,11 @@ func (d *differ) compileBoth(ctx context.Context) {
 		if before.Classification != nil {
 			d.from.side.Node.Classification = before.Classification
 		}
-		d.compile(ctx, &d.from)
+		if cold && failure == nil {
+			begun = d.giveHeadStart(ctx, d.recording(d.to.side))
+			defer begun.drop()
+		}
+		d.compile(ctx, &d.from, nil)
 		if d.reroute {
 			d.Keep(d.from.Compiled)
 			return
@@ -200,7 +206,7 @@ func (d *differ) compileBoth(ctx context.Context) {
 		d.to.Compiled = d.from.Compiled
 		d.share(ctx, &d.to.side, d.to.Compiled)
 	default:
-		d.compile(ctx, &d.to)
+		d.compile(ctx, &d.to, begun)
 		if d.reroute {
 			d.Keep(d.to.Compiled)
 		} else if d.delta != nil {
@@ -252,13 +258,10 @@ func (d *differ) changeFacts(node *inventory.Node) *diag.Error {
 	return nil
 }
 
-// compile gives both sides the same clock and the same random numbers.
-func (d *differ) compile(ctx context.Context, v *version) {
-	side, outside := v.side, newSteadyHost(v.side.Run.Host, d.spec.Now, d.seed)
-	side.Run.Host = outside
-	if d.delta != nil {
-		side.Run.RecordReads, side.Run.Sieve = true, d.delta.Sieve()
-	}
+// compile gives both sides the same clock and the same random numbers. Begun may be nil.
+func (d *differ) compile(ctx context.Context, v *version, begun *headStart) {
+	side, outside := d.recording(v.side), newSteadyHost(v.side.Run.Host, d.spec.Now, d.seed)
+	side.Run.Host, side.begun = outside, begun
 	if d.identity.Traits == nil {
 		side.parsed = func(node *engine.Node) {
 			d.identity = diff.Identify(node)
@@ -271,6 +274,14 @@ func (d *differ) compile(ctx context.Context, v *version) {
 	}
 	v.Compiled = d.Compile(ctx, side)
 	v.asked, v.lacked = outside.asked, outside.lacked
+}
+
+// recording has a side note what it reads of the change.
+func (d *differ) recording(side Side) Side {
+	if d.delta != nil {
+		side.Run.RecordReads, side.Run.Sieve = true, d.delta.Sieve()
+	}
+	return side
 }
 
 // hasOnlyFacts reports whether a node may be compiled twice. Facts are frozen, but code can change a classifier's values.

@@ -60,7 +60,7 @@ func (d *differ) trace(ctx context.Context, assignment *diff.Assignment) *diff.T
 		}
 		trial.side.Code, trial.side.trusted = code, false
 		trial.side.Options, trial.side.Node, trial.side.former = inputs.Options, inputs.Node, inputs.former
-		d.compile(ctx, &trial)
+		d.compile(ctx, &trial, nil)
 		overran = trial.Err != nil && trial.Err.Code == diag.OutOfTime
 		return d.signsOf(ctx, &trial, func(_, after *packed.Catalog) []report.Fault {
 			if len(d.found.Findings) == 0 {

@@ -84,13 +84,14 @@ type keptDelta struct {
 	delta *diff.Delta
 }
 
-func (d *deltas) get(open *environments, code []*snapshot.Snapshot, options []engine.Options, spec *DiffSpec) *diff.Delta {
+// get also reports whether this is the worker's first job with these sides.
+func (d *deltas) get(open *environments, code []*snapshot.Snapshot, options []engine.Options, spec *DiffSpec) (_ *diff.Delta, isNew bool) {
 	wanted := keptDelta{from: code[0], to: code[1], options: string(Encode(options)), run: spec.Now.UnixNano()}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, kept := range d.kept {
 		if kept.from == wanted.from && kept.to == wanted.to && kept.options == wanted.options && kept.run == wanted.run {
-			return kept.delta
+			return kept.delta, false
 		}
 	}
 	sides := []diff.Code{{Snapshot: code[0]}, {Snapshot: code[1]}}
@@ -103,5 +104,5 @@ func (d *deltas) get(open *environments, code []*snapshot.Snapshot, options []en
 	wanted.delta = diff.NewDelta(sides[0], sides[1], spec.Keys)
 	wanted.delta.WatchNear(spec.NewKeys)
 	d.kept = append(slices.Delete(d.kept, 0, max(0, len(d.kept)+1-maxDeltas)), wanted)
-	return wanted.delta
+	return wanted.delta, true
 }

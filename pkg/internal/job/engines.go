@@ -39,6 +39,7 @@ type Side struct {
 	ready  *engine.Node // if set, it stands for Node, which need not be parsed
 	// verdicts, if set, serve all the checks of this Code and Node.
 	verdicts check.Verdicts
+	begun    *headStart // if set, it is this compile
 }
 
 // Side returns the compile that the job's snapshot of that index stands for.
@@ -170,7 +171,12 @@ func (j *Job) runEngine(ctx context.Context, side Side) *engine.Result {
 	defer cancel()
 	j.gate.enter(&side)
 	side.Run.Buffer, side.Run.Secrets = spareBuffer(), j.secrets
-	result := environment.Compile(ctx, node, side.Run)
+	var result *engine.Result
+	if side.begun != nil {
+		result = side.begun.finish(&side.Run)
+	} else {
+		result = environment.Compile(ctx, node, side.Run)
+	}
 	if result.Catalog != nil {
 		side.Run.Buffer = result.Catalog
 	}

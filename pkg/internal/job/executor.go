@@ -72,6 +72,7 @@ type Job struct {
 
 	task     *worker.Task
 	executor *Executor
+	machine  host.Host      // what Host was before anything wrapped it
 	scratch  *local.Scratch // the node's vardir, or nil if it has the real one
 	reroute  bool
 	shared   []sharedCompile
@@ -135,6 +136,7 @@ func (j *Job) read() *diag.Error {
 	case j.Spec.Sandbox:
 		j.Host = local.Sandbox()
 	}
+	j.machine = j.Host
 	if j.Spec.Site != nil && j.Spec.Site.PuppetDB {
 		j.Host = puppetDBHost{j.Host, j}
 		if j.Spec.Sandbox {

@@ -1,14 +1,18 @@
 package diff
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"net/url"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"troupe/pkg/snapshot"
 )
@@ -65,10 +69,18 @@ func (s ServedChange) names() []string {
 func (d *Delta) Served(sources []Source) ([][]ServedChange, error) {
 	return d.servedBy(sources, func(unknown []Source) (answers [][]ServedChange, err error) {
 		answers = make([][]ServedChange, len(unknown))
+		faults := make([]error, len(unknown))
+		var comparers errgroup.Group // a job is waiting
+		comparers.SetLimit(runtime.GOMAXPROCS(0))
 		for i, source := range unknown {
-			if answers[i], err = d.compareServed(source); err != nil {
-				return nil, fmt.Errorf("cannot compare the files behind a source: %w", err)
-			}
+			comparers.Go(func() error {
+				answers[i], faults[i] = d.compareServed(source)
+				return nil
+			})
+		}
+		_ = comparers.Wait() // the fault to report is the first source's, not the quickest's
+		if err := cmp.Or(faults...); err != nil {
+			return nil, fmt.Errorf("cannot compare the files behind a source: %w", err)
 		}
 		return answers, nil
 	})

@@ -42,7 +42,10 @@ type Origin struct {
 
 // A Finder finds the origins of one run, which share what git says of their repository.
 type Finder struct {
-	Sandbox    bool
+	Sandbox bool
+	// ForWorkingTree says that a revision will be paired with one. It only lets git begin sooner.
+	ForWorkingTree bool
+
 	repository *repository // the latest
 }
 
@@ -82,6 +85,9 @@ func (f *Finder) Find(ctx context.Context, option, name, code, base string) (*Or
 			return nil, fmt.Errorf("%s: %w", option, err)
 		}
 		o.Label = fmt.Sprintf("%s (merge base %.7s)", name, o.commit)
+	}
+	if f.ForWorkingTree {
+		go func() { _, _ = repo.tree.Converts() }() // it keeps its answer
 	}
 	if o.revision, err = repo.open(ctx, o.commit); err != nil {
 		return nil, fmt.Errorf("%s: %w", option, err)

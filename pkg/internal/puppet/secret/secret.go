@@ -34,6 +34,17 @@ func (w *Watch) Decoys(shape redact.Shape) *Watch {
 	return &Watch{shape: shape, first: w, sensitive: w.sensitive, made: map[string]bool{}, clean: map[value.Value]bool{}}
 }
 
+// Join adds the secrets that a compile has met under a first run's Watch of its own. Both are nil, or neither.
+func (w *Watch) Join(other *Watch) {
+	if w == nil {
+		return
+	}
+	w.Met = w.Met || other.Met
+	for text := range other.sensitive {
+		w.NoteSensitive(text)
+	}
+}
+
 // Shape returns that of the decoys, or 0 if the secrets are true.
 func (w *Watch) Shape() redact.Shape {
 	if w == nil {
