@@ -43,6 +43,9 @@ var factsAffix = regexp.MustCompile(`^facts?(et)?[._-]|[._-]facts?(et)?$`)
 // abbreviates reports whether a file's name plainly stands for a certname, as web1 and
 // web1.example.com_facts do for web1.example.com. One like web1-copy may be meant as another node.
 func abbreviates(file, certname string) bool {
+	if certname == "" {
+		return false
+	}
 	file, certname = strings.ToLower(file), strings.ToLower(certname)+"."
 	return strings.HasPrefix(certname, file+".") || strings.HasPrefix(certname, factsAffix.ReplaceAllString(file, "")+".")
 }

@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
@@ -256,7 +257,7 @@ func openRegular(file string) (*os.File, int64, error) {
 	if !info.Mode().IsRegular() {
 		return nil, 0, errors.New("not a regular file")
 	}
-	opened, err := os.Open(file)
+	opened, err := os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK, 0) // the flag spares Go four system calls
 	return opened, info.Size(), err
 }
 
