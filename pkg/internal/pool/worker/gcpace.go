@@ -36,10 +36,7 @@ func PaceGC(slots int) func() {
 		return nil
 	}
 	pacer.least.Store(max(leastGarbage, garbagePerCore*uint64(min(slots, runtime.GOMAXPROCS(0)))))
-	pacer.started.Do(func() {
-		askForHugePages(3 * pacer.least.Load())
-		leaveRoom(struct{}{})
-	})
+	pacer.started.Do(func() { leaveRoom(struct{}{}) })
 	return pacer.collectIfDue
 }
 

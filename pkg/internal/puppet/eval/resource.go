@@ -119,17 +119,27 @@ func (r *resource) set(p param) {
 func (r *resource) addTags(tags value.Value) {
 	c, before := r.table.c, len(r.tags)
 	r.tags = c.tags.addValue(r.tags, tags)
-	if slices.ContainsFunc(r.tags[before:], func(id tagID) bool { return c.tags.known[id].queried }) {
-		c.retagged++
+	for _, id := range r.tags[before:] {
+		tag := &c.tags.known[id]
+		tag.late = tag.late || r.evaluated
+		if tag.queried {
+			c.retagged++
+		}
 	}
 }
 
 // hasTag also counts the tags that r will get from what declared it.
 func (r *resource) hasTag(id tagID) bool {
-	for r != nil && !slices.Contains(r.tags, id) {
-		r = r.declarer()
+	late := r.table.c.tags.known[id].late
+	for ; r != nil; r = r.declarer() {
+		if slices.Contains(r.tags, id) {
+			return true
+		}
+		if r.evaluated && !late { // it has taken over those of its declarer
+			break
+		}
 	}
-	return r != nil
+	return false
 }
 
 // declarer returns the resource whose code declared r, or nil.

@@ -34,6 +34,7 @@ type tagInfo struct {
 	firstSegment, lastSegment uint32 // in segments; both 0 until it is first added to a set
 	stamp                     uint32 // for merging in linear time
 	qualified, inCatalog      bool
+	late                      bool // some resource has gained it after its evaluation began
 	queried                   bool // by a collector
 }
 
