@@ -41,10 +41,10 @@ func PaceGC(slots int) func() {
 }
 
 // allowed is how much garbage may gather. It grows with the code, since the cost of a collection does,
-// but gives way again where the two together would pass two and a half times the least.
+// but gives way again where the two together would pass 2.75 times the least.
 func (c *gcPacer) allowed(live uint64) uint64 {
 	least := c.least.Load()
-	together := 5 * least / 2
+	together := 11 * least / 4
 	return max(least, min(2*live, together-min(live, together)), live/2)
 }
 

@@ -111,7 +111,8 @@ func (t *dataType) hasOther(v value.Value, depth int) bool {
 	case kInit:
 		return t.canInitialize(v)
 	case kRuntime:
-		return v.Kind() == value.KindOpaque && t.takes(infer(v, depth))
+		opaque, ok := v.(*value.Opaque)
+		return ok && (t.isLookupContext() && t.name == "ruby" && opaque.Class == t.text || t.takes(infer(v, depth)))
 	case kObject:
 		return t.hasObject(v)
 	case kTimespan, kTimestamp, kSemVer, kSemVerRange, kURI:
