@@ -15,6 +15,7 @@ import (
 	"troupe/pkg/internal/input/inventory"
 	"troupe/pkg/internal/job"
 	"troupe/pkg/internal/pool/dispatch"
+	"troupe/pkg/internal/pool/worker"
 	"troupe/pkg/internal/puppet/engine"
 	"troupe/pkg/internal/report"
 	"troupe/proto"
@@ -40,6 +41,9 @@ type nodeResult struct {
 	files        []proto.File
 }
 
+// longRun is the number of nodes from which huge pages pay.
+const longRun = 200
+
 // sendRound has each node of a batch done once.
 func (r *run) sendRound(ctx context.Context, b batch) error {
 	b.spec.Engine, b.spec.Timeout, b.spec.Sandbox = cmp.Or(b.spec.Engine, r.request.Engine), r.request.Timeout, r.request.Sandbox
@@ -54,6 +58,9 @@ func (r *run) sendRound(ctx context.Context, b batch) error {
 	pool, traced, err := r.session.connect(ctx)
 	if err != nil {
 		return err
+	}
+	if r.session.own != nil && b.nodes.Len() >= longRun {
+		worker.AskForHugePages()
 	}
 	var attributes []attribute.KeyValue
 	if traced {

@@ -111,6 +111,7 @@ func Serve(ctx context.Context, server queue.Options, config Config) error {
 		return w.serveIsolated(server)
 	}
 	limitMemory()
+	AskForHugePages()
 	if config.Listen != "" {
 		stop, err := w.listen(config.Listen)
 		if err != nil {
