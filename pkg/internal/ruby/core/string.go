@@ -123,7 +123,7 @@ func init() {
 
 	definePieces("chars", "each_char", 0, func(c Call) *Array { return stringsLike(str(c), characters(c.VM, str(c))) })
 	definePieces("lines", "each_line", 2, lines)
-	definePieces("bytes", "each_byte", 0, func(c Call) *Array { return codes(c.VM, interp.NewEncoded(text(c), interp.Binary)) })
+	definePieces("bytes", "each_byte", 0, func(c Call) *Array { return byteCodes(c.VM, text(c)) })
 	definePieces("codepoints", "each_codepoint", 0, func(c Call) *Array { return codes(c.VM, str(c)) })
 	def("upto", 1, 2, Enumerating(func(c Call) Value {
 		walkStrings(c.VM, str(c), c.Str(0), truthy(c.Arg(1)), yielding(c))
@@ -238,6 +238,15 @@ func listOrYield(c Call, pieces *Array) Value {
 		c.Yield(piece)
 	}
 	return c.Self
+}
+
+func byteCodes(vm *VM, text string) *Array {
+	vm.Budget.Collection(len(text))
+	list := make([]Value, len(text))
+	for i := range list {
+		list[i] = Int(text[i])
+	}
+	return interp.NewArray(list...)
 }
 
 func codes(vm *VM, s *String) *Array {
