@@ -72,7 +72,7 @@ func (re *Regexp) Replace(b *budget.Budget, s, template string, all bool) string
 	return result
 }
 
-// Expand fills in the \1, \k<name>, \0, \&, \`, \' and \\ of a replacement string.
+// Expand fills in the \1, \k<name>, \0, \&, \+, \`, \' and \\ of a replacement string.
 func (re *Regexp) Expand(b *budget.Budget, template, s string, match []int) string {
 	at := nextEscape(template)
 	if at < 0 {
@@ -104,7 +104,7 @@ func nextEscape(template string) int {
 			continue
 		}
 		switch letter := template[at+1]; {
-		case letter >= '0' && letter <= '9', letter == '&', letter == '`', letter == '\'', letter == '\\', strings.HasPrefix(template[at+1:], "k<"):
+		case letter >= '0' && letter <= '9', letter == '&', letter == '+', letter == '`', letter == '\'', letter == '\\', strings.HasPrefix(template[at+1:], "k<"):
 			return at
 		}
 	}
@@ -118,6 +118,10 @@ func (re *Regexp) expandEscape(escape, s string, match []int) (text, rest string
 	case letter >= '1' && letter <= '9':
 		if len(re.Names()) == 0 {
 			text, _ = Group(s, match, int(letter-'0'))
+		}
+	case letter == '+': // the last group that took part
+		for number, took := len(match)/2-1, false; number > 0 && !took; number-- {
+			text, took = Group(s, match, number)
 		}
 	case letter == '`':
 		text = s[:match[0]]

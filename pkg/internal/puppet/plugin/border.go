@@ -292,12 +292,13 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 		if origin, ok := v.Origin().(*arrayOrigin); ok {
 			return origin.array
 		}
-		return s.exportOnce(v, depth, func() value.Value {
+		adopts := !interp.Frozen(v) && v.Origin() == nil
+		return s.exportOnce(v, depth, adopts, func() value.Value {
 			array := &value.Array{Items: s.exportItems(v, depth), Frozen: interp.Frozen(v)}
 			if s.vm.HasSingleton(v) {
 				s.noteExtended(array, v)
 			}
-			if !array.Frozen && v.Origin() == nil {
+			if adopts {
 				v.Adopt(&arrayOrigin{session: s, array: array})
 			}
 			return array
@@ -307,13 +308,14 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 			s.noteInside(origin.hash, read{kind: readWhole})
 			return origin.hash
 		}
-		return s.exportOnce(v, depth, func() value.Value {
+		adopts := !interp.Frozen(v) && v.Origin() == nil
+		return s.exportOnce(v, depth, adopts, func() value.Value {
 			hash := s.exportEntries(v, depth)
 			hash.Frozen, hash.HasDefault = interp.Frozen(v), v.HasDefault()
 			if s.vm.HasSingleton(v) {
 				s.noteExtended(hash, v)
 			}
-			if !hash.Frozen && v.Origin() == nil {
+			if adopts {
 				v.Adopt(&hashOrigin{session: s, hash: hash})
 			}
 			return hash
@@ -323,7 +325,8 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 }
 
 // exportOnce keeps a collection that is held twice one collection, which to_yaml shows.
-func (s *session) exportOnce(v interp.Value, depth int, convert func() value.Value) value.Value {
+// One that adopts its copy as its origin needs no further help to find it.
+func (s *session) exportOnce(v interp.Value, depth int, adopts bool, convert func() value.Value) value.Value {
 	if depth == 0 {
 		return convert()
 	}
@@ -332,7 +335,7 @@ func (s *session) exportOnce(v interp.Value, depth int, convert func() value.Val
 	}
 	budget.CheckNesting(depth)
 	converted := convert()
-	if !interp.Frozen(v) { // it has the copy for its origin now
+	if adopts {
 		return converted
 	}
 	if s.exported == nil {

@@ -41,13 +41,17 @@ func (s *Store) Model(files *source.Reader, v value.Value) *value.Model {
 		return nil
 	}
 	copies := &Copier{store: s, copied: map[value.Value]value.Value{}}
-	root := copies.Value(v)
+	left := s.MaxElements
+	root := copies.copy(v, &left)
 	s.Grow(files, copies.shared)
 	if copies.failed || copies.frozen {
 		return nil
 	}
-	s.Grow(files, copies.size)
-	return &value.Model{Root: root, Collections: len(copies.copied), Twins: copies.twins}
+	model := value.NewModel(root, len(copies.copied), copies.twins)
+	if model != nil {
+		s.Grow(files, copies.size)
+	}
+	return model
 }
 
 // String returns a copy of text.

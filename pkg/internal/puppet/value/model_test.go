@@ -114,7 +114,7 @@ func TestAModelAdoptsOnlyWhatRubyCouldNotTellFromIt(t *testing.T) {
 	apart := func() Value { return NewArray(NewArray(Int(1)), NewArray(Int(1))) }
 	other := func() Value { return NewArray(NewArray(Int(1)), NewArray(Int(2))) }
 	frozen := func() Value { v := apart(); Freeze(v); return v }
-	models := []*Model{{Root: Settle(twice()), Collections: 2, Twins: true}, {Root: Settle(apart()), Collections: 3}}
+	models := []*Model{NewModel(twice(), 2, true), NewModel(apart(), 3, false)}
 	for i, model := range models {
 		for j, build := range []func() Value{twice, apart, other, frozen} {
 			v := build()
@@ -123,12 +123,22 @@ func TestAModelAdoptsOnlyWhatRubyCouldNotTellFromIt(t *testing.T) {
 			}
 		}
 		replica := model.Replica().(*Array)
-		if (replica.Items[0] == replica.Items[1]) != model.Twins || !model.IsAsMade(replica) {
+		if (replica.Items[0] == replica.Items[1]) != model.twins || !model.IsAsMade(replica) {
 			t.Errorf("model %d has a replica that is not like it", i)
 		}
 		change(replica.Items[1], 2)
 		if model.IsAsMade(replica) {
 			t.Errorf("model %d: a change within the replica went unnoticed", i)
 		}
+	}
+}
+
+func TestWhatIsTooLargeToWalkHasNoModel(t *testing.T) {
+	var v Value = NewArray(Int(1))
+	for level := 1; level <= 24; level++ {
+		v = NewArray(v, v)
+	}
+	if NewModel(v, 25, true) != nil {
+		t.Error("it has a model, whose clones would not hide its collections")
 	}
 }

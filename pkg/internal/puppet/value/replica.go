@@ -1,20 +1,32 @@
 package value
 
-import "slices"
+import (
+	"slices"
+
+	"troupe/pkg/internal/diag"
+)
 
 // Model is a settled value in which a collection may be held twice, as after a YAML alias. Ruby can tell that.
 type Model struct {
-	Root        Value
-	Collections int // each counts once
-	Twins       bool
+	root        Value
+	collections int // each counts once
+	twins       bool
+}
+
+// NewModel takes over root, which is plain data. It gives nil if that is too large to walk, as twins can make a small value.
+func NewModel(root Value, collections int, twins bool) *Model {
+	if diag.Catch(func() { Bounded(root) }) != nil {
+		return nil
+	}
+	return &Model{Settle(root), collections, twins}
 }
 
 // Replica is Clone where a collection that is held twice stays one.
 func (m *Model) Replica() Value {
-	if !m.Twins {
-		return Clone(m.Root)
+	if !m.twins {
+		return Clone(m.root)
 	}
-	made, family := make(map[Value]Value, m.Collections), &Family{}
+	made, family := make(map[Value]Value, m.collections), &Family{}
 	var replica func(model Value) Value
 	replica = func(model Value) Value {
 		if !isContainer(model) {
@@ -36,20 +48,20 @@ func (m *Model) Replica() Value {
 		}
 		return made[model]
 	}
-	return replica(m.Root)
+	return replica(m.root)
 }
 
 // Adopt reports whether v is just what Replica gives, and then lets it pass for that. Same compares scalars.
 func (m *Model) Adopt(v Value, same func(model, v Value) bool) bool {
 	a := adoption{family: &Family{}, same: same}
-	a.family.changed = !a.adopt(m.Root, v) || a.collections != m.Collections
+	a.family.changed = !a.adopt(m.root, v) || a.collections != m.collections
 	return !a.family.changed
 }
 
 // IsAsMade reports whether a replica, or a value that was adopted, has not changed since.
 func (m *Model) IsAsMade(v Value) bool {
 	model, _ := ModelOf(v)
-	return model == m.Root || !isContainer(m.Root)
+	return model == m.root || !isContainer(m.root)
 }
 
 type adoption struct {

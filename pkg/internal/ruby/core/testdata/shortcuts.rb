@@ -108,3 +108,5 @@ h = {}; 300.times { |i| h["k#{i}"] = h[i] = h[[i]] = i }; 150.times { |i| h.dele
 #=> [1, -1, nil, -1, [[9, false], [8, true]]]
 s = "a" * 300; n = [s.size]; t = s + "é"; u = s[1..]; u << "é"; s << "b"; n << s.size; s << "é"; n << s.size; s[0] = "é"; n + [s.size, t.size, u.size, "#{t}é".size, t[0, 299].size]
 #=> [300, 301, 302, 302, 301, 300, 302, 299]
+[/(a)(b)/, /(a)(x)?/, /(a)()/, /(?<n>a)(b)/, /(x)|b/, /b/, "b"].map { |pattern| ["abc".sub(pattern, '<\+>'), "abcb".gsub(pattern, '\+')] }
+#=> [["<b>c", "bcb"], ["<a>bc", "abcb"], ["<>bc", "bcb"], ["<a>c", "acb"], ["a<>c", "ac"], ["a<>c", "ac"], ["a<>c", "ac"]]
