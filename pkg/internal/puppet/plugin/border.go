@@ -89,11 +89,14 @@ func (s *session) writeThrough() {
 		s.writes, s.spoilt = s.writes+1, true
 		switch v := v.(type) {
 		case *interp.Array:
-			v.Origin().(*arrayOrigin).array.Replace(s.exportItems(v, 0))
+			array := v.Origin().(*arrayOrigin).array
+			array.Replace(s.exportItems(v, 0))
+			value.Bounded(array) // what holds it may have been weighed already
 		case *interp.Hash:
 			hash := v.Origin().(*hashOrigin).hash
 			hash.Replace(s.exportEntries(v, 0))
 			hash.HasDefault = v.HasDefault()
+			value.Bounded(hash)
 		}
 		s.exported = nil
 	}
@@ -328,7 +331,7 @@ func (s *session) export(v interp.Value, depth int) value.Value {
 // One that adopts its copy as its origin needs no further help to find it.
 func (s *session) exportOnce(v interp.Value, depth int, adopts bool, convert func() value.Value) value.Value {
 	if depth == 0 {
-		return convert()
+		return value.Bounded(convert())
 	}
 	if known := s.exported[v]; known != nil {
 		return known

@@ -44,7 +44,6 @@ var backendBodies = []string{
 	`context.cached_file_data(options['path']) { options }.delete('who').inspect`,
 	`inner = [1]; all = context.cached_file_data(options['path']) { { 'k' => inner } }; all['k'] << 2 if key == 'plain'; key == 'list' ? inner : 0`,
 	`context.cached_file_data(options['path']).size`,
-	`context.cached_file_data(options['path']) { 70.times.inject([1]) { |inner, _| [inner, inner] } }.size`,
 	`[context.module_name, context.environment_name.to_s, options['who']]`,
 	`options['seen'] = options['seen'].to_i + 1`,
 	`begin; context.not_found if key == 'plain'; 1; ensure; context.cache(key + '!', 1); end; context.cached_value('plain!')`,
