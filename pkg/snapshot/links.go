@@ -37,12 +37,19 @@ func (s *Snapshot) Confined() *Snapshot {
 // whose own links therefore need not be those of the code.
 type LinkMarker interface{ WasLink() bool }
 
-// IsLink reports whether the last element of name is a symbolic link in the code. No
-// mount is one, since a mount stands for what a server has at that path.
+// IsLink reports whether the last element of name is a symbolic link in the code. A mount
+// stands for what a server has at that path, so it is one only if it lies over a link that leads to the same place.
 func (s *Snapshot) IsLink(name string) bool {
 	name = path.Clean(name)
-	if _, inner, found := s.MountOf(name); !found || inner == "." {
+	if mount, inner, found := s.MountOf(name); !found {
 		return false
+	} else if inner == "." {
+		target, linked := mount.Target()
+		if !linked {
+			return false
+		}
+		text := s.linkInFolder(name)
+		return text != "" && (target == path.Clean(text) || target == path.Join(path.Dir(name), text))
 	}
 	fsys, folder, err := s.locate(path.Dir(name))
 	if err != nil {
@@ -71,6 +78,11 @@ func (s *Snapshot) LinkTarget(name string) (target string) {
 		}
 		return target
 	}
+	return s.linkInFolder(name)
+}
+
+// linkInFolder is LinkTarget for what the folder of name holds, whatever is mounted over that.
+func (s *Snapshot) linkInFolder(name string) (target string) {
 	fsys, folder, err := s.locate(path.Dir(name))
 	if err != nil {
 		return ""

@@ -20,7 +20,8 @@ type mounter struct {
 	isKey   func(string) bool
 	note    func(string)
 	code    *snapshot.Snapshot
-	listed  pathSet // where the Puppetfile may have put modules
+	listed  pathSet  // where the Puppetfile may have put modules
+	placed  []string // where place has put folders of the disk
 	err     error
 }
 
@@ -82,6 +83,7 @@ func (m *mounter) place(option, at, given, code string) error {
 		return fmt.Errorf("%s: --sandbox does not follow the link at %s", option, given)
 	default:
 		m.put(snapshot.Mount{Path: at, FS: snapshot.Dir(target).FS})
+		m.placed = append(m.placed, at)
 	}
 	return nil
 }

@@ -42,21 +42,60 @@ func (m *mounter) mountCodeFolders(code string) {
 	m.build()
 }
 
-// redirectLinks has the code's links to the server's paths lead into the snapshot, as those of a git revision do.
+// redirectLinks has the links in the code and the mounted folders lead where they would on the server, as those of a git revision do.
 func (m *mounter) redirectLinks(code string) {
-	_ = fs.WalkDir(os.DirFS(code), ".", func(name string, entry fs.DirEntry, err error) error { // a compile reports what it cannot read
-		if err == nil && entry.IsDir() && (entry.Name() == ".git" || m.origin.isUntouched(path.Join(code, name))) {
+	var links []diskLink
+	for _, mount := range m.mounts {
+		if folder, onDisk := mount.OnDisk(); onDisk && (mount.Path == code || slices.Contains(m.placed, mount.Path)) {
+			links = append(links, m.linksIn(mount, folder)...)
+		}
+	}
+	// A link to one that has been redirected must follow it.
+	for redirected := true; redirected && m.err == nil; m.build() {
+		before := len(links)
+		links = slices.DeleteFunc(links, m.redirect)
+		redirected = len(links) < before
+	}
+}
+
+// diskLink is a symbolic link that the system would follow.
+type diskLink struct{ at, file, text string }
+
+func (m *mounter) linksIn(mount snapshot.Mount, folder string) (links []diskLink) {
+	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error { // a compile reports what it cannot read
+		link := diskLink{at: path.Join(mount.Path, name), file: path.Join(folder, name)}
+		if err == nil && entry.IsDir() && (entry.Name() == ".git" || link.at == link.file && m.origin.isUntouched(link.at)) {
 			return fs.SkipDir
 		}
-		if at := path.Join(code, name); err == nil && entry.Type() == fs.ModeSymlink {
-			target, _ := os.Readlink(at)
-			if !paths.Within(code, target) && m.code.Covers(target) && !slices.ContainsFunc(m.mounts, func(mount snapshot.Mount) bool { return mount.Path == at }) {
-				m.put(snapshot.Link(at, target))
-			}
+		if err == nil && entry.Type() == fs.ModeSymlink {
+			link.text, _ = os.Readlink(link.file)
+			links = append(links, link)
 		}
 		return nil
 	})
-	m.build()
+	return links
+}
+
+// redirect mounts a link whose target the snapshot has otherwise than the disk, and reports whether it did.
+func (m *mounter) redirect(link diskLink) bool {
+	target, onDisk := path.Clean(link.text), path.Clean(link.text)
+	if !path.IsAbs(target) {
+		target, onDisk = path.Join(path.Dir(link.at), target), path.Join(path.Dir(link.file), target)
+	}
+	if m.diskPath(link.at) != link.file || !m.code.Covers(target) || m.diskPath(target) == onDisk {
+		return false
+	}
+	m.put(snapshot.Link(link.at, target))
+	return true
+}
+
+// diskPath returns the file of this machine that the snapshot shows at a path, or "".
+func (m *mounter) diskPath(name string) string {
+	mount, inner, _ := m.code.MountOf(name)
+	if folder, onDisk := mount.OnDisk(); onDisk {
+		return path.Join(folder, inner)
+	}
+	return ""
 }
 
 // Follow returns a path with the link over it, if there is one, followed.

@@ -80,7 +80,7 @@ func (o *Opener) OpenAt(ctx context.Context, at *Origin, options engine.Options)
 		return Side{}, err
 	}
 	m.mountCodeFolders(options.Code)
-	if m.fromDisk(options.Code) && o.StandIns.MovesFiles() {
+	if o.StandIns.MovesFiles() {
 		m.redirectLinks(options.Code)
 	}
 	o.withholdKeys(m.code, options, global)

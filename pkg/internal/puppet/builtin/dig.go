@@ -32,7 +32,7 @@ func init() {
 // dig follows keys into data. If they do not fit it, the rescue block, if any, gives the result.
 func dig(c function.Compile, data value.Value, keys []value.Value, rescue function.Block) value.Value {
 	for i, key := range keys {
-		if value.IsUndef(data) || value.IsUndef(key) {
+		if value.IsNil(data) || value.IsNil(key) {
 			return value.Undef
 		}
 		switch collection := data.(type) {
@@ -79,7 +79,7 @@ func (m misfit) report(walked []value.Value, culprit value.Value, rescue functio
 type rescued struct{ value.Value }
 
 func get(c function.Compile, data value.Value, navigation string, fallback value.Value, rescue function.Block) value.Value {
-	if value.IsUndef(data) {
+	if value.IsNil(data) {
 		return fallback
 	} else if navigation == "" {
 		return data
@@ -100,6 +100,7 @@ func get(c function.Compile, data value.Value, navigation string, fallback value
 	case rescued:
 		return found.Value
 	case value.UndefValue:
+		found.WantNil()
 		return fallback
 	default:
 		return found

@@ -23,13 +23,13 @@ func init() {
 		return c.Block.Call(c.Args)
 	}})
 	Define("then", Overload{Params: "Any $value", Block: function.RequiredBlock, BlockArgs: 1, Run: func(c *function.Call) value.Value {
-		if value.IsUndef(c.Args[0]) {
+		if value.IsNil(c.Args[0]) {
 			return value.Undef
 		}
 		return c.Block.Call1(c.Args[0])
 	}})
 	Define("lest", Overload{Params: "Any $value", Block: function.RequiredBlock, Run: func(c *function.Call) value.Value {
-		if least, _ := c.Block.Arity(); value.IsUndef(c.Args[0]) || least > 0 {
+		if least, _ := c.Block.Arity(); value.IsNil(c.Args[0]) || least > 0 {
 			return c.Block.Call(nil) // fails if the block needs arguments
 		}
 		return c.Args[0]
@@ -165,7 +165,7 @@ func filterElements(c *function.Call) value.Value {
 		// As in Puppet, break() does not stop here but ends an enclosing loop.
 		var kept []value.Entry
 		askBlock(c, func(e element, answer value.Value) bool {
-			if value.Truthy(answer) {
+			if accepts(answer) {
 				kept = append(kept, value.Entry{Key: e.key, Value: e.value})
 			}
 			return true
@@ -176,7 +176,7 @@ func filterElements(c *function.Call) value.Value {
 	account := c.Compile.Budget()
 	function.Iterate(func() {
 		askBlock(c, func(e element, answer value.Value) bool {
-			if value.Truthy(answer) {
+			if accepts(answer) {
 				account.GrowCollection(len(kept)+1, 1)
 				kept = append(kept, e.whole())
 			}
@@ -191,7 +191,7 @@ func anyElement(c *function.Call) value.Value  { return value.Bool(someAnswerIs(
 
 func someAnswerIs(c *function.Call, wanted bool) (found bool) {
 	askBlock(c, func(_ element, answer value.Value) bool {
-		found = value.Truthy(answer) == wanted
+		found = accepts(answer) == wanted
 		return !found
 	})
 	return found
@@ -214,7 +214,7 @@ func groupElements(c *function.Call) value.Value {
 func partitionElements(c *function.Call) value.Value {
 	var chosen, others []value.Value
 	askBlockWith(c, blockNeedsTwo(c.Block), func(e element, answer value.Value) bool {
-		if value.Truthy(answer) {
+		if accepts(answer) {
 			chosen = append(chosen, e.whole())
 		} else {
 			others = append(others, e.whole())
@@ -259,9 +259,9 @@ func indexByBlock(c *function.Call) value.Value {
 	block, two := c.Block, blockTakesTwo(c.Block)
 	return firstIndex(c, func(e element) bool {
 		if two {
-			return value.Truthy(block.Call2(e.keyOrIndex(), e.value))
+			return accepts(block.Call2(e.keyOrIndex(), e.value))
 		}
-		return value.Truthy(block.Call1(e.value))
+		return accepts(block.Call1(e.value))
 	})
 }
 
@@ -282,3 +282,6 @@ func indexInText(c *function.Call) value.Value {
 	}
 	return value.Int(utf8.RuneCountInString(text[:at]))
 }
+
+// accepts judges the answer of a block as Ruby does, to which :undef is true.
+func accepts(answer value.Value) bool { return !value.IsNil(answer) && value.Truthy(answer) }

@@ -19,8 +19,10 @@ const (
 
 func (how conversion) convert(v value.Value, depth int) value.Value {
 	switch v := v.(type) {
-	case value.String, value.UndefValue, value.Bool, value.Int:
+	case value.String, value.Bool, value.Int:
 		return v
+	case value.UndefValue:
+		return value.Undef
 	case *value.Array:
 		budget.CheckNesting(depth)
 		if !slices.ContainsFunc(v.Items, needsConversion) {
@@ -76,7 +78,7 @@ func needsConversion(v value.Value) bool {
 	if _, isString := v.(value.String); isString {
 		return false
 	}
-	return v.Kind() > value.KindString
+	return v.Kind() > value.KindString || v == value.UndefSymbol
 }
 
 func isTimeOrVersion(v value.Value) bool {

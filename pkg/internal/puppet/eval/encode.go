@@ -323,6 +323,7 @@ func (e *encoder) data(v value.Value, depth int) bool {
 		e.out.float(float64(v))
 		return !math.IsNaN(float64(v)) && !math.IsInf(float64(v), 0)
 	case value.UndefValue:
+		v.WantNil()
 		e.out.null()
 	case *value.Ref:
 		e.out.reference(v.Type, v.Title)

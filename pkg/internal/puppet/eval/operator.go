@@ -35,6 +35,7 @@ func (t *translator) unary(node *syntax.Unary) expr {
 func (c *compile) unfold(v value.Value) *value.Array {
 	switch v := v.(type) {
 	case value.UndefValue:
+		v.WantNil()
 		return value.NewArray()
 	case *value.Array:
 		return v

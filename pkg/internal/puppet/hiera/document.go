@@ -64,6 +64,10 @@ func traitsOf(v value.Value, depth int) (found traits) {
 				found |= hasOddKey
 			}
 		}
+	case value.UndefValue:
+		if v == value.UndefSymbol {
+			return hasKeyword
+		}
 	case *value.Opaque:
 		if v.Class == "Symbol" && (v.Text == "undef" || v.Text == "default") {
 			return hasKeyword

@@ -70,7 +70,7 @@ func (s *session) answer(q *query, r Request, block function.Block) value.Value 
 
 // noted tells the compile of an answer that is undef, and returns the one to go on with.
 func (s *session) noted(r *Request, name, answer value.Value) value.Value {
-	if key, single := name.(value.String); single && value.IsUndef(answer) {
+	if key, single := name.(value.String); single && value.IsUndef(answer) && answer != value.UndefSymbol {
 		return s.compile.NoteUndef(string(key), r.wanted())
 	}
 	return answer

@@ -3,6 +3,7 @@ package loader
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/diag"
@@ -25,11 +26,10 @@ type Manifest struct {
 	Module string // "" outside modules
 }
 
-// Place says where Puppet looks for something, and what it expects of the file.
+// Place says where Puppet looks for something.
 type Place struct {
-	Path      string
-	Module    string
-	Namespace string // for a module's manifest: the name that its definitions must be under
+	Path   string
+	Module string
 }
 
 // Manifest loads and validates a file. It returns nil if there is none, and
@@ -63,7 +63,7 @@ func (l *Loader) InlineTemplate(r *source.Reader, text string) *Manifest {
 func (l *Loader) validated(r *source.Reader, file *syntax.File, err error, place Place) *Manifest {
 	diag.Check(err)
 	warnings, failure := file.Validate(syntax.Rules{
-		Puppet7: l.settings.Major == 7, Strict: string(l.settings.Strict), Namespace: place.Namespace,
+		Puppet7: l.settings.Major == 7, Strict: string(l.settings.Strict), Namespace: l.namespace(place.Path),
 	})
 	for _, warning := range warnings {
 		warning.Pos.File = place.Path
@@ -75,6 +75,29 @@ func (l *Loader) validated(r *source.Reader, file *syntax.File, err error, place
 	return &Manifest{File: file, Path: place.Path, Module: place.Module}
 }
 
+// namespace returns the name that a file's definitions must be under, or "". Puppet reads it off the
+// path below the first folder of the module path that holds the file, which need not be the module's own.
+func (l *Loader) namespace(file string) string {
+	if main := l.settings.Manifest; !strings.HasSuffix(file, ".pp") || main != "" && strings.HasPrefix(file, main) || strings.Contains(file, generatedTypes) {
+		return ""
+	}
+	for _, folder := range l.settings.ModulePath {
+		inner, below := strings.CutPrefix(file, folder+"/")
+		if !below {
+			continue
+		}
+		parts := strings.Split(strings.ToLower(strings.TrimSuffix(inner, ".pp")), "/")
+		switch {
+		case len(parts) < 3 || !slices.Contains([]string{"manifests", "functions", "types", "plans"}, parts[1]):
+			return syntax.NoNamespace
+		case len(parts) == 3 && parts[2] == "init":
+			return parts[0]
+		}
+		return strings.Join(slices.Delete(parts, 1, 2), "::")
+	}
+	return ""
+}
+
 // ManifestPlaces lists the files that may define a class or a defined type, in
 // the order in which Puppet loads them: the module's init.pp, then the file of
 // that name, then those of the names around it. The name is in lower case.
@@ -84,11 +107,11 @@ func (l *Loader) ManifestPlaces(r *source.Reader, name string) []Place {
 	if module == nil || !validSegments(segments) {
 		return nil
 	}
-	places := []Place{{module.Path + "/manifests/init.pp", module.Name, module.Name}}
+	places := []Place{{module.Path + "/manifests/init.pp", module.Name}}
 	for end := len(segments); end > 1; end-- {
 		file := module.Path + "/manifests/" + strings.Join(segments[1:end], "/") + ".pp"
 		if file != places[0].Path {
-			places = append(places, Place{file, module.Name, strings.Join(segments[:end], "::")})
+			places = append(places, Place{file, module.Name})
 		}
 	}
 	return places

@@ -31,6 +31,7 @@ const (
 	legacyFunctions = "lib/puppet/parser/functions"
 	rubyTypes       = "lib/puppet/type"
 	rubyDataTypes   = "lib/puppet/datatypes"
+	generatedTypes  = "/.resource_types/"
 )
 
 // FindFunction returns the file of a function, for a call from the module
@@ -134,7 +135,7 @@ func (l *Loader) FindGeneratedType(r *source.Reader, name string) *Manifest {
 	if !validSegments([]string{name}) {
 		return nil
 	}
-	return l.Manifest(r, Place{Path: l.settings.EnvironmentDir + "/.resource_types/" + name + ".pp"})
+	return l.Manifest(r, Place{Path: l.settings.EnvironmentDir + generatedTypes + name + ".pp"})
 }
 
 // PluginNames lists the global names of the modules' functions, for suggestions.

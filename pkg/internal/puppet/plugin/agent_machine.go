@@ -64,7 +64,7 @@ func (a *Agents) newSession(typeName string) *session {
 	s.agent = &agentSide{typeName: typeName, unsure: map[string]bool{}, classes: map[string]*interp.Class{}}
 	s.vm = interp.New(interp.Config{Embedder: s, Loader: s, OnlyLoads: true})
 	// An agent copies the modules' libraries into one folder, which is on its $LOAD_PATH.
-	s.assumed, s.server.agent = world.LibFolders(), s.agent
+	s.assumed, s.server.agent, s.strings = world.LibFolders(), s.agent, ofCatalog
 	return s
 }
 

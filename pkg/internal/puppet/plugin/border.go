@@ -7,16 +7,19 @@ import (
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/types"
+	"troupe/pkg/internal/puppet/types/uri"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/core"
 	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/ruby/stdlib"
 )
 
 // border remembers, while Ruby runs, which Ruby collection stands for which of
 // Puppet's. Ruby sees them lazily, and its changes are written through whenever
 // Puppet code is about to run.
 type border struct {
-	few     []standIn // the first ones, which is usually all
+	strings *interp.StringOrigin // of those that Ruby is given
+	few     []standIn            // the first ones, which is usually all
 	many    map[value.Value]interp.Value
 	changed []interp.Value
 	// enduring holds the stand-ins for the data of backends, which a node goes through thousands of times.
@@ -146,7 +149,11 @@ func (o *hashOrigin) Lookup(key string) (interp.Value, bool) {
 	return nil, false
 }
 
-var ofPuppet, givenToPuppet = &interp.StringOrigin{Origin: puppetString{}}, &interp.StringOrigin{Origin: givenString{}}
+var (
+	ofPuppet      = &interp.StringOrigin{Origin: puppetString{}, MayBeFrozen: true} // literals and facts are, and most else is not
+	ofCatalog     = &interp.StringOrigin{Origin: puppetString{}}                    // as an agent has them
+	givenToPuppet = &interp.StringOrigin{Origin: givenString{}}
+)
 
 // puppetString is the origin of Puppet's strings. They have no identity, so a
 // change could not reach all who hold one.
@@ -195,11 +202,14 @@ func (s *session) toRuby(v value.Value) interp.Value { return s.standIn(v, false
 func (s *session) standIn(v value.Value, lasts bool) interp.Value {
 	s.crossed++
 	switch v := v.(type) {
-	case nil, value.UndefValue:
+	case nil:
+		return nil
+	case value.UndefValue:
+		v.WantNil()
 		return nil
 	case value.String:
 		text := importString(v)
-		text.Adopt(ofPuppet)
+		text.Adopt(s.strings)
 		return text
 	case value.Bool:
 		return interp.Bool(v)
@@ -229,6 +239,8 @@ func (s *session) standIn(v value.Value, lasts bool) interp.Value {
 		return core.NewRegexp(s.vm, v.Regexp)
 	case *value.Opaque:
 		return s.fromOpaque(v)
+	case types.URI:
+		return stdlib.SharedURI(s.vm, v.String())
 	}
 	return s.vm.NewObject(rubyClassOf(v), v)
 }
@@ -359,6 +371,9 @@ func (s *session) exportItems(array *interp.Array, depth int) []value.Value {
 func (s *session) exportEntries(hash *interp.Hash, depth int) *value.Hash {
 	converted := value.NewHash(hash.Len())
 	for key, v := range hash.All() {
+		if symbol, ok := key.(interp.Symbol); ok && symbol == "undef" {
+			s.vm.Decline("giving Puppet a hash with the key :undef")
+		}
 		converted.Put(s.export(key, depth+1), s.export(v, depth+1))
 	}
 	return converted
@@ -367,7 +382,7 @@ func (s *session) exportEntries(hash *interp.Hash, depth int) *value.Hash {
 func exportSymbol(symbol interp.Symbol) value.Value {
 	switch symbol {
 	case "undef":
-		return value.Undef
+		return value.UndefSymbol
 	case "default":
 		return value.Default
 	}
@@ -383,6 +398,11 @@ func (s *session) exportObject(v interp.Value) value.Value {
 	}
 	if re, ok := core.RegexpOf(v); ok {
 		return &value.Regexp{Regexp: re}
+	}
+	if text, ok := stdlib.ShareURI(s.vm, v); ok {
+		if parsed, err := uri.Parse(text); err == nil {
+			return types.URI{URI: parsed}
+		}
 	}
 	opaque := &value.Opaque{Class: interp.ClassOf(v).Name(), Payload: v}
 	if opaque.Class == "Gem::Version" || strings.HasPrefix(opaque.Class, "URI::") { // Puppet takes these for its own rich data

@@ -84,7 +84,7 @@ func (s *session) current(v interp.Value) value.Value {
 }
 
 func defineTypeMethods() {
-	anyTypeClass.Def("instance? ===", 1, 1, func(c interp.Call) interp.Value {
+	anyTypeClass.Def("instance?", 1, 1, func(c interp.Call) interp.Value {
 		return interp.Bool(selfForReading[value.Type](c).Instance(sessionForReading(c).current(c.Args[0])))
 	})
 	anyTypeClass.Def("assignable?", 1, 1, func(c interp.Call) interp.Value {

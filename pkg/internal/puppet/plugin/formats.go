@@ -80,24 +80,30 @@ func withStringKeys(v interp.Value, depth int) interp.Value {
 func definePSON() {
 	pson := interp.DefineModule(interp.ObjectClass, "PSON")
 	parserError := interp.DefineClass(pson, "ParserError", interp.DefineClass(pson, "PSONError", interp.StandardError))
-	onlyIn7 := func(c interp.Call) {
-		if sessionOf(c).settings.Major > 7 {
-			c.Decline("PSON in Puppet 8, where it is a gem")
-		}
-	}
 	pson.DefSingleton("load parse", 1, 1, func(c interp.Call) interp.Value {
-		onlyIn7(c)
 		if text := strings.TrimSpace(c.Str(0)); !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
 			return c.Unsupported()
 		}
 		return translating(c, parserError, func() interp.Value { return c.Send(c.Const(interp.ObjectClass, "JSON"), "parse", c.Args[0]) })
 	})
 	interp.ObjectClass.Def("to_pson", 0, 0, func(c interp.Call) interp.Value {
-		onlyIn7(c)
 		text := c.ToS(c.Send(c.Self, "to_json"))
 		if strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
 			return c.Unsupported()
 		}
 		return interp.NewString(text)
 	})
+	interp.ObjectClass.ConstOnlyIf("PSON", hasPSON)
+	interp.ObjectClass.MethodOnlyIf("to_pson", hasPSON)
+}
+
+const psonLibrary = "puppet/external/pson"
+
+// hasPSON declines for a server that has it as a gem, since code may or may not have loaded that.
+func hasPSON(vm *interp.VM) bool {
+	s := vm.Embedder.(*session)
+	if s.settings.Major > 7 && within(s.settings.Gems, psonLibrary) {
+		vm.Decline("the gem puppet-pson")
+	}
+	return s.settings.Major == 7
 }

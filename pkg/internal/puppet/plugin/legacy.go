@@ -23,7 +23,10 @@ var (
 	legacyValues = strings.Fields(`digest file fqdn_rand generate inline_template md5 scanf sha1 sha256 shellquote
 		sprintf tagged template versioncmp`)
 	legacyStatements = append(strings.Fields(`contain create_resources fail include realize require tag`), logLevels...)
-	modernOnly       = strings.Fields(`assert_type binary_file break defined dig each epp filter find_file hiera hiera_array
+	// legacyOwn are written in that API. A call from a manifest loads one, in place of any module's.
+	legacyOwn = strings.Fields(`create_resources digest fail file fqdn_rand generate inline_template md5 realize sha1
+		sha256 shellquote sprintf tag tagged template`)
+	modernOnly = strings.Fields(`assert_type binary_file break defined dig each epp filter find_file hiera hiera_array
 		hiera_hash hiera_include inline_epp lest lookup map match new next reduce regsubst return reverse_each slice
 		split step strftime then type with`)
 )
@@ -161,6 +164,8 @@ func (s *session) legacyArgument(v value.Value, depth int) interp.Value {
 			hash.Set(s.legacyArgument(entry.Key, depth+1), s.legacyArgument(entry.Value, depth+1))
 		}
 		return hash
+	case value.UndefValue:
+		return nil
 	case *value.Ref:
 		return s.toRuby(v.AsPlain())
 	case *value.Regexp:
@@ -227,6 +232,9 @@ func (s *session) autoloadLegacy(name string) *legacyBody {
 		return nil
 	}
 	if path := s.legacyFile(name); path != "" {
+		if slices.Contains(legacyOwn, name) {
+			s.vm.Decline("function_%s where a module has its own %[1]s, which counts only until a manifest calls Puppet's", name)
+		}
 		s.vm.Run(s.Load(path), path)
 	}
 	return s.legacy[name]
@@ -256,6 +264,8 @@ func (s *session) callLegacy(self interp.Value, scope function.Scope, name strin
 		return s.invokeLegacy(body, self, args)
 	case slices.Contains(modernOnly, name):
 		refuse(parseError, "%s() cannot be called as function_%[1]s: use call_function", name)
+	case slices.Contains(args.Elems(), interp.Value(interp.Symbol("undef"))) && !slices.Contains(logLevels, name):
+		value.UndefSymbol.WantNil() // only a call from a manifest makes it an empty string
 	}
 	result := s.callFunction(scope, name, args.Elems(), nil)
 	if slices.Contains(legacyStatements, name) {

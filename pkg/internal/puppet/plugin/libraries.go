@@ -44,7 +44,20 @@ var (
 		rexml rss scanf text thor`)
 	// rubyGems come with only one of the server's Ruby and the agent's, which Puppet may also compile on.
 	rubyGems = strings.Fields(`augeas ffi hiera_puppet java jruby msgpack net/telnet selinux shadow webrick xmlrpc`)
+	// libraryFiles are those inside the extensions and gems that code commonly requires. We do not know all.
+	libraryFiles = strings.Fields(`deep_merge/core facter/core/execution facter/util/file_read facter/util/resolution
+		hiera/backend hiera/config hiera/scope hiera/util hocon/config_error hocon/config_factory hocon/config_parse_options
+		hocon/config_render_options hocon/config_syntax hocon/config_value_factory hocon/parser/config_document_factory
+		puppet/resource_api/base_context puppet/resource_api/simple_provider puppet/resource_api/transport
+		puppet/resource_api/transport/wrapper puppet/util/network_device/simple/device racc/parser rexml/document
+		rexml/element rexml/formatters/default rexml/formatters/pretty rexml/formatters/transitive rexml/rexml
+		rexml/streamlistener rexml/xpath semantic_puppet/version semantic_puppet/version_range xmlrpc/client`)
 )
+
+func isInsideLibrary(feature string) bool {
+	folder := path.Dir(feature)
+	return within(extensions, folder) || within(serverGems, folder) || within(rubyGems, folder)
+}
 
 func within(libraries []string, feature string) bool {
 	return slices.ContainsFunc(libraries, func(library string) bool { return paths.Within(library, feature) })
@@ -52,7 +65,15 @@ func within(libraries []string, feature string) bool {
 
 // Installed is part of interp.Loader.
 func (s *session) Installed(feature string) bool {
+	s.ownProviders = s.ownProviders || strings.HasPrefix(feature, "puppet/provider/") || strings.HasPrefix(feature, "puppet/type/")
 	switch {
+	case paths.Within(psonLibrary, feature):
+		return hasPSON(s.vm) && slices.Contains(puppetFilesIn(path.Dir(feature)), path.Base(feature))
+	case s.agent == nil && isInsideLibrary(feature) && !slices.Contains(libraryFiles, feature):
+		if s.Find(feature+".rb") == "" {
+			panic(s.vm.Declined("the library '%s'", feature).Coded(diag.MissingLibrary, feature))
+		}
+		return false // it is a module's, such as a helper of its facts
 	case strings.HasPrefix(feature, "puppet/util/windows/"): // nearly all need Windows' libraries
 		return slices.Contains([]string{"access_control_list", "string"}, path.Base(feature))
 	case slices.Contains(puppetFilesIn(path.Dir(feature)), path.Base(feature)), within(extensions, feature):

@@ -45,6 +45,9 @@ func (s *session) providerFiles(typeName string) (relative []string) {
 
 func (s *session) loadProviders(typeName string) {
 	for _, file := range s.providerFiles(typeName) {
+		if s.Find(file) == "" {
+			refuse(puppetError, "cannot load the provider %s, which is no file", file)
+		}
 		s.autoload(file)
 	}
 }
@@ -180,7 +183,13 @@ func defineAgentMethods(vm *interp.VM, class *interp.Class, name string) {
 }
 
 func defineProviderDeclarations() {
-	ignoreDeclarations(providerClass, "desc doc= confine defaultfor notdefaultfor")
+	ignoreDeclarations(providerClass, "desc doc= defaultfor notdefaultfor")
+	providerClass.DefSingleton("confine", 1, 1, func(c interp.Call) interp.Value {
+		if !c.RespondTo(c.Args[0], "include?") || !c.RespondTo(c.Args[0], "each") {
+			refuse(interp.NoMethodError, "confine takes a hash")
+		}
+		return nil
+	})
 	providerClass.DefSingletonAttributes("name resource_type source")
 	providerClass.DefSingleton("command", 1, 1, which)
 	providerClass.DefSingleton("initvars", 0, 0, func(c interp.Call) interp.Value {
@@ -217,6 +226,19 @@ func defineProviderDeclarations() {
 	})
 }
 
+// loadedWith is for a class that Puppet loads only with some of its types. Unless
+// the code sees to that, the class is there or not by what the server has compiled so far.
+func loadedWith(name, types string) func(*interp.VM) bool {
+	return func(vm *interp.VM) bool {
+		vm.Entangle()
+		s := vm.Embedder.(*session)
+		if s.agent == nil && !s.ownProviders && !slices.ContainsFunc(strings.Fields(types), func(name string) bool { return s.types[name] != nil }) {
+			vm.Decline("using Puppet::Provider::%s without requiring its file", name)
+		}
+		return true
+	}
+}
+
 // defineProviderParents makes the classes of Puppet's that providers build on.
 func defineProviderParents() {
 	interp.DefineClass(providerClass, "Exec", providerClass)
@@ -224,6 +246,11 @@ func defineProviderParents() {
 	nameService := interp.DefineClass(providerClass, "NameService", providerClass)
 	interp.DefineClass(nameService, "ObjectAdd", nameService)
 	ignoreDeclarations(nameService, "options verify")
+
+	for name, types := range map[string]string{"Exec": "exec", "NameService": "user group", "ParsedFile": "cron host mount ssh_authorized_key sshkey"} {
+		providerClass.ConstOnlyIf(name, loadedWith(name, types))
+	}
+	packageClass.ConstOnlyIf("Targetable", loadedWith("Package::Targetable", "package"))
 
 	record := interp.DefineClass(interp.DefineModule(utilModule, "FileParsing"), "FileRecord", interp.ObjectClass)
 	parsedFileClass.DefSingletonAttributes("default_target target line_separator trailing_separator raise_prefetch_errors")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"troupe/pkg/internal/puppet/syntax"
 	"troupe/pkg/internal/ruby/interp"
 )
 
@@ -263,6 +264,10 @@ func checkAPIAttribute(c interp.Call, key interp.Value, described *interp.Hash) 
 		refuse(devError, "an attribute cannot be called %s", name)
 	case name == "ensure" && !usualEnsure.MatchString(c.ToS(dataType)):
 		c.Decline("an ensure of the Resource API whose type is not Enum[present, absent]")
+	default:
+		if _, err := syntax.Parse(c.ToS(dataType)); err != nil {
+			refuse(devError, "the type of the attribute %s cannot be parsed: %s", name, c.ToS(dataType))
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/diag"
@@ -44,7 +45,7 @@ func init() {
 	}
 	defineReader("lookupvar []", 1, 2, lookupVariable)
 	defineReader("include?", 1, 1, func(c interp.Call, s *session, scope function.Scope) interp.Value {
-		return interp.Bool(!value.IsUndef(s.variable(scope, variableName(c))))
+		return interp.Bool(!value.IsNil(s.variable(scope, variableName(c))))
 	})
 	defineReader("exist?", 1, 1, func(c interp.Call, s *session, scope function.Scope) interp.Value {
 		name := variableName(c)
@@ -73,6 +74,9 @@ func init() {
 	defineReader("method_missing", 1, interp.Many, func(c interp.Call, s *session, scope function.Scope) interp.Value {
 		name, isFunction := strings.CutPrefix(c.ToName(c.Args[0]), "function_")
 		if !isFunction {
+			if strings.HasPrefix(name, "real_function_") {
+				c.Decline("calling a legacy function as %s", name)
+			}
 			c.Entangle()
 			return c.Super()
 		}
@@ -185,8 +189,10 @@ func (s *session) noteCallee(name string) {
 }
 
 func isInput(name string) bool {
-	return name == "lookup" || name == "getvar" || name == "fqdn_rand" || strings.HasPrefix(name, "hiera")
+	return looksUp(name) || name == "getvar" || name == "fqdn_rand"
 }
+
+func looksUp(name string) bool { return name == "lookup" || strings.HasPrefix(name, "hiera") }
 
 // callFunction calls any function. From one written in Ruby to another, values
 // and exceptions stay as they are.
@@ -217,6 +223,9 @@ func (s *session) callFunction(scope function.Scope, name string, args []interp.
 	s.inFunction(name, callee, func() { result = s.compile.CallFunction(scope, name, converted, lambda) })
 	if text, ok := result.(value.String); ok && makesNewString(name) {
 		return interp.NewString(string(text))
+	}
+	if result == value.UndefSymbol && looksUp(name) && slices.Contains(args, interp.Value(interp.Symbol("undef"))) {
+		return interp.Symbol("undef") // the default that it was given
 	}
 	return s.toRuby(result)
 }

@@ -21,16 +21,17 @@ type session struct {
 	vm      *interp.VM
 	depth   int // of calls from Puppet into Ruby
 
-	instances  map[*modernFunction]*instance
-	legacy     map[string]*legacyBody
-	postponed  []*legacyFunction        // called, but their inert files have not had to run
-	types      map[string]*interp.Class // resource types; nil for an unknown name
-	learning   bool                     // the session only finds out what a file declares
-	assumed    []string                 // the folders that it takes to be on $LOAD_PATH
-	server     *imaginedServer          // nil unless a type is being learnt
-	autoloaded map[string]bool          // the types, providers and features that have run, by their path under lib/
-	features   map[string]*feature
-	agent      *agentSide // nil unless the session stands for an agent
+	instances    map[*modernFunction]*instance
+	legacy       map[string]*legacyBody
+	postponed    []*legacyFunction        // called, but their inert files have not had to run
+	types        map[string]*interp.Class // resource types; nil for an unknown name
+	learning     bool                     // the session only finds out what a file declares
+	assumed      []string                 // the folders that it takes to be on $LOAD_PATH
+	server       *imaginedServer          // nil unless a type is being learnt
+	autoloaded   map[string]bool          // the types, providers and features that have run, by their path under lib/
+	ownProviders bool                     // code has required one of Puppet's providers or types
+	features     map[string]*feature
+	agent        *agentSide // nil unless the session stands for an agent
 
 	assigned   []string          // the variables that Ruby has set, in order
 	oddNames   map[string]string // top-scope variables such as a-b, by their name in templates
@@ -50,7 +51,7 @@ type raised struct {
 }
 
 func (p *plugins) newSession(c function.Compile) *session {
-	s := &session{plugins: p, compile: c}
+	s := &session{plugins: p, compile: c, border: border{strings: ofPuppet}}
 	s.vm = interp.New(interp.Config{Budget: c.Budget(), Embedder: s, Loader: s})
 	return s
 }
@@ -163,7 +164,7 @@ func (s *session) hasPuppetsWords(err *diag.Error, name string, callee function.
 	case name == "fail":
 		return err.RubyClass == "Puppet::ParseError"
 	}
-	return err.RubyClass == "Puppet::DataBinding::LookupError" && (name == "lookup" || strings.HasPrefix(name, "hiera"))
+	return err.RubyClass == "Puppet::DataBinding::LookupError" && looksUp(name)
 }
 
 // exceptionClass returns the class that Puppet raises for err, or nil if we do not know it.

@@ -95,7 +95,10 @@ func (t *template) Ivar(name string) (interp.Value, bool) {
 		t.session.vm.Decline("a template's %s", name)
 	}
 	v := t.session.noted(t.scope, read{kind: readIvar, name: name[1:]}, t.variable(name[1:]))
-	return t.session.toRuby(v), v != nil
+	if value.IsUndef(v) { // Ruby's :undef too
+		return nil, v != nil
+	}
+	return t.session.toRuby(v), true
 }
 
 // variable returns the value of @name, or nil.
@@ -170,7 +173,7 @@ func init() {
 	})
 	templateClass.Def("has_variable?", 1, 1, func(c interp.Call) interp.Value {
 		t := selfForReading[*template](c)
-		return interp.Bool(!value.IsUndef(t.session.variable(t.scope, c.ToS(c.Args[0]))))
+		return interp.Bool(!value.IsNil(t.session.variable(t.scope, c.ToS(c.Args[0]))))
 	})
 	define("classes", 0, func(_ interp.Call, t *template) interp.Value { return interp.NewStrings(t.session.compile.Classes()) })
 	define("all_tags", 0, func(_ interp.Call, t *template) interp.Value { return interp.NewStrings(t.session.compile.Tags()) })

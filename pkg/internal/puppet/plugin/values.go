@@ -14,25 +14,39 @@ var (
 	timeModule     = interp.DefineModule(popsModule, "Time")
 	semanticModule = interp.DefineModule(interp.ObjectClass, "SemanticPuppet")
 
+	timeDataClass = interp.DefineClass(timeModule, "TimeData", interp.NumericClass)
+
 	sensitiveClass     = valueClass(typeClasses["Sensitive"], "Sensitive")
 	binaryClass        = valueClass(typeClasses["Binary"], "Binary")
-	deferredClass      = valueClass(popsModule, "Deferred")
-	iteratorClass      = valueClass(typesModule, "Iterator").Include(interp.EnumerableModule)
-	objectValueClass   = valueClass(typesModule, "ObjectValue")
+	iteratorClass      = valueClass(typesModule, "Iterator")
+	errorValueClass    = valueClass(interp.DefineModule(puppetModule, "DataTypes"), "Error")
+	deferredClass      = holdingValues(interp.DefineAnonymous("Deferred", interp.ObjectClass))
+	objectValueClass   = holdingValues(interp.DefineAnonymous("Object", interp.ObjectClass))
 	lookupContextClass = interp.DefineClass(interp.DefineModule(popsModule, "Lookup"), "Context", interp.ObjectClass)
 
 	richClasses = map[string]*interp.Class{
-		"Timestamp":   valueClass(timeModule, "Timestamp").Include(interp.ComparableModule),
-		"Timespan":    valueClass(timeModule, "Timespan").Include(interp.ComparableModule),
-		"SemVer":      valueClass(semanticModule, "Version").Include(interp.ComparableModule),
+		"Timestamp":   holdingValues(interp.DefineClass(timeModule, "Timestamp", timeDataClass)),
+		"Timespan":    holdingValues(interp.DefineClass(timeModule, "Timespan", timeDataClass)),
+		"SemVer":      holdingValues(interp.DefineClass(semanticModule, "Version", interp.NumericClass)),
 		"SemVerRange": valueClass(semanticModule, "VersionRange"),
+		"Error":       errorValueClass,
 	}
 )
 
 func valueClass(outer *interp.Class, name string) *interp.Class {
-	class := interp.DefineClass(outer, name, interp.ObjectClass).Driven()
+	return holdingValues(interp.DefineClass(outer, name, interp.ObjectClass))
+}
+
+func holdingValues(class *interp.Class) *interp.Class {
+	class.Driven()
 	class.Def("to_s", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(value.RubyText(self[value.Value](c))) })
-	class.Def("inspect", 0, 0, func(c interp.Call) interp.Value { return interp.NewString(value.Inspect(self[value.Value](c))) })
+	class.Def("inspect", 0, 0, func(c interp.Call) interp.Value {
+		held := self[value.Value](c)
+		if name := value.TypeName(held); name != "Sensitive" && !isVersion(held) {
+			c.Quote("the inspection of a " + name + ", which shows an address in memory")
+		}
+		return interp.NewString(value.Inspect(held))
+	})
 	class.Def("== eql?", 1, 1, func(c interp.Call) interp.Value {
 		other, ok := interp.DataOf[value.Value](c.Args[0])
 		return interp.Bool(ok && value.RubyEqual(self[value.Value](c), other))
@@ -41,6 +55,14 @@ func valueClass(outer *interp.Class, name string) *interp.Class {
 		return interp.Int(interp.HashCode(interp.NewString(value.Text(self[value.Value](c)))) >> 1)
 	})
 	return class
+}
+
+func isVersion(v value.Value) bool {
+	switch v.(type) {
+	case types.SemVer, types.SemVerRange:
+		return true
+	}
+	return false
 }
 
 func rubyClassOf(v value.Value) *interp.Class {
@@ -88,7 +110,7 @@ func init() {
 		})
 	}
 
-	for _, class := range []*interp.Class{deferredClass, objectValueClass} {
+	for _, class := range []*interp.Class{deferredClass, errorValueClass, objectValueClass} {
 		class.Def("method_missing", 1, interp.Many, readMember)
 	}
 	deferredClass.Complete("name", "arguments", "_pcore_type", "_pcore_init_hash")
@@ -108,6 +130,9 @@ func readMember(c interp.Call) interp.Value {
 	}
 	return s.toRuby(member)
 }
+
+// iteratorRests holds, for each iterator that next has started, an array of what is left.
+type iteratorRests map[*value.Iterator]interp.Value
 
 func defineIterators() {
 	iterable := interp.DefineModule(typesModule, "Iterable")
@@ -136,11 +161,25 @@ func defineIterators() {
 		}
 		return c.Self
 	})
+	// It is no Enumerable, but passes what it lacks on to an Enumerator.
+	isEnumerable := func(c interp.Call) bool { return c.InstanceMethod(interp.EnumerableModule, c.ToName(c.Args[0])) != nil }
+	iteratorClass.Def("respond_to_missing?", 2, 2, func(c interp.Call) interp.Value { return interp.Bool(isEnumerable(c)) })
+	iteratorClass.Def("method_missing", 1, interp.Many, func(c interp.Call) interp.Value {
+		if !isEnumerable(c) {
+			return c.Super()
+		}
+		return c.Forward(c.Send(c.Self, "to_enum"), c.ToName(c.Args[0]), c.Args[1:])
+	})
+	iteratorClass.Def("to_a", 0, 0, func(c interp.Call) interp.Value { return c.Send(c.Send(c.Self, "to_enum"), "to_a") })
 	iteratorClass.Def("next", 0, 0, func(c interp.Call) interp.Value {
-		rest, started := c.Ivar(c.Self, "@rest")
+		iterator, rests := self[*value.Iterator](c), interp.State[iteratorRests](c.VM)
+		if *rests == nil {
+			*rests = iteratorRests{}
+		}
+		rest, started := (*rests)[iterator]
 		if !started {
 			rest = c.Send(c.Self, "to_a")
-			c.SetIvar(c.Self, "@rest", rest)
+			(*rests)[iterator] = rest
 		}
 		if c.ToAry(rest).Len() == 0 {
 			refuse(interp.StopIteration, "iteration reached an end")
@@ -171,6 +210,10 @@ func defineVersions() {
 		return interp.Bool(c.Rescue(func() { parse(c, "SemVer", invalid) }) == nil)
 	})
 	version.Def("<=>", 1, 1, compareRich)
+	version.Def("coerce", 1, 1, interp.Call.Unsupported)
+	for _, class := range []*interp.Class{version, versionRange} {
+		class.Def("frozen?", 0, 0, interp.Call.Unsupported) // that depends on how it was made
+	}
 	version.Def("major minor patch prerelease build stable?", 0, 0, func(c interp.Call) interp.Value {
 		rest, build, _ := strings.Cut(self[value.Rich](c).String(), "+")
 		numbers, prerelease, _ := strings.Cut(rest, "-")
@@ -191,10 +234,27 @@ func defineVersions() {
 	})
 }
 
+// compareTimes drops the fraction of a second beside an integer, as Puppet does.
+func compareTimes(c interp.Call) interp.Value {
+	switch other := c.Args[0]; {
+	case interp.IsA(other, interp.IntegerClass):
+		return c.Send(c.Send(c.Self, "to_i"), "<=>", other)
+	case interp.IsA(other, interp.FloatClass):
+		return c.Send(c.Send(c.Self, "to_f"), "<=>", other)
+	case interp.ClassOf(other) == interp.ClassOf(c.Self):
+		return compareRich(c)
+	}
+	return nil
+}
+
 func defineTimes() {
 	for _, name := range []string{"Timestamp", "Timespan"} {
 		class := richClasses[name]
-		class.Def("<=>", 1, 1, compareRich)
+		class.Def("<=>", 1, 1, compareTimes)
+		class.Def("==", 1, 1, func(c interp.Call) interp.Value { return interp.Bool(compareTimes(c) == interp.Int(0)) })
+		class.Def("coerce", 1, 1, func(c interp.Call) interp.Value {
+			return interp.NewArray(c.Send(c.Self, "Float", c.Args[0]), c.Send(c.Self, "to_f"))
+		})
 		class.Def("strftime format", 1, 2, func(c interp.Call) interp.Value {
 			s := sessionOf(c)
 			return s.callFunction(s.compile.TopScope(), "strftime", append([]interp.Value{c.Self}, c.Args...), nil)

@@ -17,6 +17,9 @@ type Rules struct {
 	Namespace string
 }
 
+// NoNamespace is the Namespace of a file that lies on the module path, but not where a module's code does.
+const NoNamespace = "/"
+
 // Validate returns the warnings that Puppet gives when it loads the file, and
 // the first error if any. Their places have a line but no file.
 func (f *File) Validate(rules Rules) ([]diag.Warning, *diag.Error) {

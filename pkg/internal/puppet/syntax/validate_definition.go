@@ -70,6 +70,8 @@ func (v *validator) named(definition Node, name string) {
 	switch {
 	case !isQualified(name, isLower):
 		v.failf(definition, "'%s' is not a valid name: each part must start with a lower-case letter and hold no hyphen", name)
+	case v.Namespace == NoNamespace:
+		v.failf(definition, "'%s' cannot be defined in this file: an earlier folder of the module path holds it, and there it is no module's code", name)
 	case !strings.HasPrefix(strings.ToLower(name), v.Namespace):
 		v.failf(definition, "'%s' cannot be defined in this file, which is for '%s'", name, v.Namespace)
 	case slices.Contains(reservedTypeNames, name):

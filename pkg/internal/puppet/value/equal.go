@@ -26,7 +26,13 @@ func equal(a, b Value, how equality, depth int) bool {
 	case String:
 		b, ok := b.(String)
 		return ok && (a == b || how == puppetEquality && EqualFold(string(a), string(b)))
-	case UndefValue, DefaultValue, Bool, Binary, *Iterator:
+	case UndefValue:
+		b, ok := b.(UndefValue)
+		if ok && how != puppetEquality {
+			(a || b).WantNil()
+		}
+		return ok
+	case DefaultValue, Bool, Binary, *Iterator:
 		return a == b
 	case Int:
 		if b, ok := b.(Rich); ok {

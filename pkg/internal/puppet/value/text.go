@@ -49,6 +49,8 @@ func RubyText(v Value) string {
 		return Inspect(v)
 	case *Regexp:
 		return v.String()
+	case UndefValue:
+		v.WantNil()
 	}
 	return Text(v)
 }
@@ -61,6 +63,7 @@ func appendInspect(text []byte, v Value, depth int) []byte {
 	case String:
 		return append(text, rubyfmt.Inspect(string(v))...)
 	case UndefValue:
+		v.WantNil()
 		return append(text, "nil"...)
 	case DefaultValue:
 		return append(text, ":default"...)

@@ -7,6 +7,8 @@
 // data, reaches each of them through Clone.
 package value
 
+import "troupe/pkg/internal/diag"
+
 // Value is any Puppet value. A nil Value means "not set", and is never Undef.
 type Value interface{ Kind() Kind }
 
@@ -34,8 +36,8 @@ const (
 )
 
 type (
-	// UndefValue is the Go type of Undef.
-	UndefValue struct{}
+	// UndefValue is the Go type of Undef and UndefSymbol.
+	UndefValue bool
 	// DefaultValue is the Go type of Default.
 	DefaultValue struct{}
 	// Bool is true or false.
@@ -52,9 +54,13 @@ type (
 
 // The values of the keywords.
 var (
-	Undef   Value = UndefValue{}
+	Undef   Value = UndefValue(false)
 	Default Value = DefaultValue{}
 )
+
+// UndefSymbol is Ruby's :undef. Puppet mostly takes it for undef, and turns it into that on the way
+// through a variable or a parameter. We do not follow which it is by now, so what tells them apart declines.
+const UndefSymbol UndefValue = true
 
 // Sensitive hides a value from logs and reports.
 type Sensitive struct{ Value Value }
@@ -121,6 +127,24 @@ func (*Opaque) Kind() Kind      { return KindOpaque }
 func IsUndef(v Value) bool {
 	_, undef := v.(UndefValue)
 	return undef || v == nil
+}
+
+// IsNil is IsUndef for a place where Puppet does not take Ruby's :undef for undef.
+func IsNil(v Value) bool {
+	symbol, undef := v.(UndefValue)
+	symbol.WantNil()
+	return undef || v == nil
+}
+
+// WantNil declines for UndefSymbol.
+func (u UndefValue) WantNil() {
+	if u == UndefSymbol {
+		declineUndefSymbol()
+	}
+}
+
+func declineUndefSymbol() {
+	panic(diag.Decline("this use of the symbol :undef, which Ruby gave in place of nil"))
 }
 
 // IsDefault reports whether v is the keyword default.

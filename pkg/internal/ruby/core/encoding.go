@@ -43,7 +43,10 @@ func init() {
 	encodingClass.Def("dummy?", 0, 0, constantly(interp.False))
 
 	def := interp.StringClass.Def
-	def("encoding", 0, 0, func(c Call) Value { return encodings[str(c).Encoding()] })
+	def("encoding", 0, 0, func(c Call) Value {
+		c.TrustEncoding(str(c))
+		return encodings[str(c).Encoding()]
+	})
 	def("force_encoding", 1, 1, func(c Call) Value {
 		str(c).SetEncoding(encodingArg(c, 0))
 		return c.Self

@@ -149,8 +149,11 @@ func sprintf(vm *VM, format *String, values []Value) Value {
 		e.Paraphrased = e.Is(interp.KeyError) // Ruby may suggest one of the keys
 		panic(e)
 	}
-	if result.Encoding() != interp.UTF8 && strings.Contains(format.Text(), "c") && !rubyfmt.IsASCII(formatted) {
-		vm.Decline("%%c in a format that is not UTF-8")
+	if !rubyfmt.IsASCII(formatted) && strings.Contains(format.Text(), "c") {
+		if result.Encoding() != interp.UTF8 {
+			vm.Decline("%%c in a format that is not UTF-8")
+		}
+		vm.TrustEncoding(format)
 	}
 	result.Set(formatted)
 	return result

@@ -2,6 +2,7 @@ package core
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"troupe/pkg/internal/ruby/interp"
 	"troupe/pkg/internal/rubyfmt"
@@ -99,12 +100,7 @@ func init() {
 		c.Budget.String(product(len(text(c)), times))
 		return like(str(c), strings.Repeat(text(c), times))
 	})
-	def("+@", 0, 0, func(c Call) Value {
-		if interp.Frozen(c.Self) {
-			return like(str(c), text(c))
-		}
-		return c.Self
-	})
+	def("+@", 0, 0, func(c Call) Value { return str(c).Thawed() })
 	def("-@", 0, 0, func(c Call) Value { return interp.Freeze(like(str(c), text(c))) })
 	def("ljust", 1, 2, func(c Call) Value { return justify(c, 0) })
 	def("center", 1, 2, func(c Call) Value { return justify(c, 1) })
@@ -200,6 +196,9 @@ func justify(c Call, halves int) Value {
 func appendable(c Call, v Value) *String {
 	if !isInteger(v) {
 		return c.ToStr(v)
+	}
+	if code, small := v.(Int); !small || code >= utf8.RuneSelf {
+		c.TrustEncoding(str(c))
 	}
 	if str(c).Encoding() == interp.UTF8 {
 		return character(v, interp.UTF8)

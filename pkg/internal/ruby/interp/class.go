@@ -23,6 +23,7 @@ type Class struct {
 	settled  bool // see Outline.Fits
 
 	// For native classes only.
+	anonymous       bool     // see DefineAnonymous
 	scratch         bool     // see Scratch
 	prependable     bool     // see Prependable
 	driven          bool     // see Driven
@@ -133,6 +134,13 @@ func DefineClass(outer *Class, name string, super *Class) *Class {
 	return class
 }
 
+// DefineAnonymous makes a native class whose real one has no name. The label is for declines.
+func DefineAnonymous(label string, super *Class) *Class {
+	class := newClass(super, true)
+	class.name, class.anonymous = label+" (as a value)", true
+	return class
+}
+
 // DefineModule makes the native module outer::name, or returns it if it exists.
 func DefineModule(outer *Class, name string) *Class {
 	if existing, ok := outer.nativeConstants[name]; ok {
@@ -187,6 +195,31 @@ func (c *Class) DefLazyConst(name string, build func(vm *VM) Value) {
 }
 
 type lazyConstant struct{ build func(vm *VM) Value }
+
+// ConstOnlyIf makes a constant of c exist only where present says so, which may decline.
+// Unless present entangles, it must say the same in all VMs that share results.
+func (c *Class) ConstOnlyIf(name string, present func(vm *VM) bool) {
+	c.nativeConstants[name] = &optionalConstant{c.nativeConstants[name], present}
+}
+
+// MethodOnlyIf is ConstOnlyIf for a method.
+func (c *Class) MethodOnlyIf(name string, present func(vm *VM) bool) {
+	method := c.methods[name]
+	body := method.fn
+	method.present, method.fn = present, func(c Call) Value {
+		if !present(c.VM) {
+			return c.methodMissing(c.Self, name, c.Args, c.Block, c.HasKeywords, missingMethod)
+		}
+		return body(c)
+	}
+}
+
+type optionalConstant struct {
+	value   Value
+	present func(vm *VM) bool
+}
+
+func (*optionalConstant) dispatchClass() *Class { return nil }
 
 func (*lazyConstant) dispatchClass() *Class { return nil }
 

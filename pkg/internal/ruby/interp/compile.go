@@ -184,7 +184,7 @@ func (c *compiler) statement(node syntax.Node) expr {
 	case *syntax.Or:
 		return c.or(n)
 	case *syntax.If:
-		return c.conditional(n)
+		return c.thawing(n, c.conditional(n))
 	case *syntax.While:
 		return c.while(n)
 	case *syntax.For:

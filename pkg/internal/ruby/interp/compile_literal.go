@@ -108,6 +108,9 @@ func (m *message) finish(f *frame, evaluated []Value) *String {
 	}
 	for _, p := range pieces {
 		if p.held != nil {
+			if p.held.enc == Binary { // a string in US-ASCII takes the encoding of any part
+				vm.TrustEncoding(s)
+			}
 			vm.appendValue(s, p.held)
 		} else {
 			vm.appendText(s, p.text)

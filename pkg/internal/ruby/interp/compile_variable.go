@@ -129,7 +129,8 @@ func nativePath(n *syntax.Const) (value Value, first *syntax.Const) {
 		}
 	}
 	value = owner.nativeConstants[n.Name]
-	if _, isLazy := value.(*lazyConstant); isLazy {
+	switch value.(type) {
+	case *lazyConstant, *optionalConstant:
 		return nil, nil
 	}
 	return value, first

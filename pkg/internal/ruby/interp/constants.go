@@ -10,6 +10,9 @@ func (*autoloaded) dispatchClass() *Class { return nil }
 // ownConstant returns a constant of class itself.
 func (vm *VM) ownConstant(class *Class, name string) (Value, bool) {
 	if value, ok := class.nativeConstants[name]; ok {
+		if optional, isOptional := value.(*optionalConstant); isOptional {
+			return optional.value, optional.present(vm)
+		}
 		lazy, isLazy := value.(*lazyConstant)
 		if !isLazy {
 			return value, true
@@ -120,7 +123,7 @@ func (vm *VM) declineIfRealConstant(class *Class, name string, withObject bool) 
 		if ancestor == ObjectClass && class != ObjectClass {
 			break
 		}
-		if ancestor.native && ancestor.mayHave("::", name) {
+		if _, known := ancestor.nativeConstants[name]; !known && ancestor.native && ancestor.mayHave("::", name) {
 			vm.Decline("%s", qualified(ancestor, name))
 		}
 	}

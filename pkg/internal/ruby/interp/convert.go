@@ -36,7 +36,7 @@ func (vm *VM) defaultToS(v Value) string {
 
 func (vm *VM) className(class *Class) string {
 	switch {
-	case class.name != "":
+	case class.name != "" && !class.anonymous:
 		return class.name
 	case class.attached != nil:
 		return "#<Class:" + vm.Inspect(class.attached) + ">"

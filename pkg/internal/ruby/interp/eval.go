@@ -143,7 +143,7 @@ func (vm *VM) evalFrame(outer *frame, text Text) *frame {
 		panic(Paraphrase(SyntaxError, "%s:%d: %s", text.File, fault.Line, fault.Message))
 	}
 	c := newCompiler(file)
-	code := c.compileUnit(&unit{evaluated: true}, text.Line, file.Scope, nil, file.Body)
+	code := inEncoding(file, c.compileUnit(&unit{evaluated: true}, text.Line, file.Scope, nil, file.Body))
 	f, scope := vm.frameWithin(outer, code), *outer.scope
 	scope.file, scope.visibility, f.scope = text.File, outer.defaultVisibility(), &scope
 	return f

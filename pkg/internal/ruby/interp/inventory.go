@@ -19,6 +19,9 @@ func Inventory() []Coverage {
 	classes := []*Class{ObjectClass}
 	for i := 0; i < len(classes); i++ {
 		for _, constant := range classes[i].nativeConstants {
+			if optional, ok := constant.(*optionalConstant); ok {
+				constant = optional.value
+			}
 			if class, ok := constant.(*Class); ok && !slices.Contains(classes, class) {
 				classes = append(classes, class)
 			}

@@ -55,7 +55,7 @@ func init() {
 		e := exception(c)
 		lines, given := e.details.get("backtrace")
 		if lines != nil || e.raised {
-			c.quote("a backtrace")
+			c.Quote("a backtrace")
 		}
 		if given || !e.raised {
 			return lines

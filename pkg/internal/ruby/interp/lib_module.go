@@ -11,7 +11,7 @@ func init() {
 	m := ModuleClass
 	m.DefSingleton("new", 0, 0, func(c Call) Value { return withBody(c, c.NewModule()) })
 	m.Def("name", 0, 0, func(c Call) Value {
-		if selfClass(c).name == "" {
+		if selfClass(c).name == "" || selfClass(c).anonymous {
 			return nil
 		}
 		return NewFrozenString(selfClass(c).name)
@@ -209,7 +209,7 @@ func defineMethodMethods(m *Class) {
 			if method == nil {
 				c.declineIfReal(class, name)
 			}
-			return Bool(method != nil && slices.Contains(wanted, method.visibility) && (inherit || method.owner == class))
+			return Bool(method != nil && !method.isAbsent(c.VM) && slices.Contains(wanted, method.visibility) && (inherit || method.owner == class))
 		}
 	}
 	m.Def("method_defined?", 1, 2, definedAs(public, protected))

@@ -16,6 +16,9 @@ func init() {
 	basic.Def("equal?", 1, 1, func(c Call) Value {
 		if class := ClassOf(c.Self); class == ClassOf(c.Args[0]) && (class == StringClass || class.Inherits(EnumerableModule)) {
 			c.Entangle()
+			if mayBeSame(c.Self, c.Args[0]) {
+				c.Decline("asking whether two equal strings are one")
+			}
 		}
 		return Bool(c.Self == c.Args[0])
 	})
@@ -63,7 +66,7 @@ func init() {
 	k.Def("to_s", 0, 0, func(c Call) Value { return NewString(c.defaultToS(plainSelf(c))) })
 	k.Def("inspect", 0, 0, objectInspect)
 	k.Def("freeze", 0, 0, func(c Call) Value { return c.freeze(c.Self) })
-	k.Def("frozen?", 0, 0, func(c Call) Value { return Bool(Frozen(c.Self)) })
+	k.Def("frozen?", 0, 0, askFrozen)
 	k.Def("untaint taint", 0, 0, returnSelf)
 	k.Def("tainted?", 0, 0, returning(False))
 	k.Def("dup", 0, 0, func(c Call) Value { return c.duplicate(c.Self, false) })
@@ -227,6 +230,8 @@ func objectClone(c Call) Value {
 	copied := c.duplicate(c.Self, true)
 	if Truthy(freeze) || freeze == nil && Frozen(c.Self) {
 		Freeze(copied)
+	} else if s, ok := c.Self.(*String); ok && freeze == nil && s.mayBeFrozen() {
+		copied.(*String).Adopt(s.origin)
 	}
 	return copied
 }

@@ -29,6 +29,7 @@ type Method struct {
 	discards   bool // see DefDiscarding
 	keepsSeals bool // see KeepingSeals
 	borrows    borrowing
+	present    func(*VM) bool   // see MethodOnlyIf
 	throws     func(Call) Value // see DefThrowing
 
 	// The body is one of fn, code with scope, and proc.
@@ -38,6 +39,8 @@ type Method struct {
 	scope    *lexicalScope
 	proc     *Proc
 }
+
+func (m *Method) isAbsent(vm *VM) bool { return m.present != nil && !m.present(vm) }
 
 // selector is a method's name, with its place in the tables of native classes.
 type selector struct {

@@ -158,7 +158,7 @@ func (vm *VM) RespondTo(recv Value, name string) bool {
 
 func (vm *VM) responds(recv Value, name string, includePrivate bool) bool {
 	if method := vm.MethodOf(recv, name); method != nil {
-		return includePrivate || method.visibility == public
+		return (includePrivate || method.visibility == public) && !method.isAbsent(vm)
 	}
 	custom := vm.MethodOf(recv, "respond_to_missing?")
 	if !custom.isKernel() && Truthy(vm.Invoke(custom, recv, nil, Symbol(name), Bool(includePrivate))) {

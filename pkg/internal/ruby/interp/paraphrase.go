@@ -51,12 +51,12 @@ func (s *callSite) quoting(call func(f *frame, recv Value) Value) func(f *frame,
 
 func (vm *VM) readMessage(e *Exception) {
 	if e.Paraphrased {
-		vm.quote("the text of this error, whose words are not Puppet's or Ruby's")
+		vm.Quote("the text of this error, whose words are not Puppet's or Ruby's")
 	}
 }
 
-// quote lets code read what the real program words otherwise, but only to log or raise it.
-func (vm *VM) quote(what string) {
+// Quote lets code read what the real program words otherwise, but only to log or raise it.
+func (vm *VM) Quote(what string) {
 	if !vm.quoting {
 		vm.Decline("reading %s", what)
 	}

@@ -1,6 +1,9 @@
 package interp
 
-import "troupe/pkg/internal/ruby/syntax"
+import (
+	"troupe/pkg/internal/ruby/syntax"
+	"troupe/pkg/internal/rubyfmt"
+)
 
 // Program is a compiled file. It holds no path, and all VMs may share it.
 type Program struct{ code *code }
@@ -8,7 +11,25 @@ type Program struct{ code *code }
 // Compile compiles a parsed file. What we do not implement declines only when it is reached.
 func Compile(file *syntax.File) *Program {
 	c := newCompiler(file)
-	return &Program{c.code(1, file.Scope, nil, file.Body)}
+	return &Program{inEncoding(file, c.code(1, file.Scope, nil, file.Body))}
+}
+
+// inEncoding has code of a file in another encoding tell its VM so. Its literals pass for UTF-8, and can go anywhere.
+func inEncoding(file *syntax.File, code *code) *code {
+	if name, body := file.OtherEncoding, code.body; name != "" {
+		code.body = func(f *frame) Value {
+			f.vm.otherEncoding, f.vm.patched = name, true
+			return body(f)
+		}
+	}
+	return code
+}
+
+// TrustEncoding is for a result that rests on the encoding of s. It declines if s only passes for UTF-8.
+func (vm *VM) TrustEncoding(s *String) {
+	if vm.otherEncoding != "" && s.enc == UTF8 && rubyfmt.IsASCII(s.text) {
+		vm.Decline("the encoding of a string, once code in %s has run", vm.otherEncoding)
+	}
 }
 
 // Binding is the surroundings in which a program runs.

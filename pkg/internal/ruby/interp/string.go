@@ -35,7 +35,10 @@ const knownASCII = 1 << 31
 func (s *String) spare() int { return int(s.state &^ knownASCII) }
 
 // StringOrigin holds the Origin of any number of strings, which keeps each as small as can be.
-type StringOrigin struct{ Origin }
+type StringOrigin struct {
+	Origin
+	MayBeFrozen bool // the embedder does not know whether the real strings are
+}
 
 func (*String) dispatchClass() *Class { return StringClass }
 
@@ -82,8 +85,8 @@ func (s *String) Adopt(origin *StringOrigin) { s.origin, s.changed = origin, fal
 
 // CheckFrozen raises FrozenError if s is frozen, as every method below does.
 func (s *String) CheckFrozen() {
-	if s.frozen {
-		RaiseFrozen(s)
+	if s.frozen || s.origin != nil {
+		s.checkChangeable()
 	}
 }
 

@@ -53,6 +53,8 @@ type VM struct {
 	mixedInto  map[*Class][]host // where a module stands beside native methods
 	singletons map[Value]*Class  // of strings, arrays and hashes
 
+	otherEncoding string // see inEncoding
+
 	lentRegexp *Object // see compiler.operand
 
 	hidesConstants bool // private_constant was called

@@ -53,6 +53,36 @@ type uri struct {
 	class                                                       *interp.Class
 	scheme, user, password, host, path, opaque, query, fragment part
 	port                                                        value
+	shared                                                      bool // the embedder has a copy, which a change would not reach
+}
+
+// Copy is for dup.
+func (u uri) Copy() any {
+	u.shared = false
+	return u
+}
+
+// SharedURI returns the object for a URI of the embedder's. Changing it declines.
+func SharedURI(vm *interp.VM, text string) interp.Value {
+	u := parseURI(vm, str(text))
+	u.shared = true
+	return vm.NewObject(u.class, u)
+}
+
+// ShareURI returns the text of v, if it is a URI of which that tells all. Changing it then declines.
+func ShareURI(vm *interp.VM, v interp.Value) (text string, ok bool) {
+	u, ok := interp.DataOf[uri](v)
+	if !ok || interp.ClassOf(v) != u.class {
+		return "", false
+	}
+	text = u.text(vm)
+	var again uri
+	if vm.Rescue(func() { again = parseURI(vm, str(text)) }) != nil || again != u.Copy() {
+		return "", false
+	}
+	u.shared = true
+	v.(*interp.Object).Data = u
+	return text, true
 }
 
 // uriGrammar is RFC 3986, which Ruby follows but for allowing anything in a query.
@@ -227,7 +257,7 @@ func (u *uri) parts() map[string]*part {
 	return map[string]*part{"scheme": &u.scheme, "user": &u.user, "password": &u.password, "host": &u.host, "path": &u.path, "query": &u.query, "fragment": &u.fragment}
 }
 
-func (u uri) object(vm *interp.VM) value { return vm.NewObject(u.class, u) }
+func (u uri) object(vm *interp.VM) value { return vm.NewObject(u.class, u.Copy()) }
 
 func toURI(vm *interp.VM, given value) uri {
 	if u, ok := interp.DataOf[uri](given); ok {
@@ -310,6 +340,7 @@ func init() {
 		return u.object(c.VM)
 	})
 	genericURI.DefPrivate("initialize", 0, many, call.Unsupported)
+	genericURI.Def("coerce", 1, 1, call.Unsupported) // a number asks for it in order to compare
 	genericURI.DefSingleton("build", 1, 1, func(c call) value {
 		if _, isHash := c.Args[0].(*interp.Hash); !isHash || !c.Self.(*interp.Class).IsNative() {
 			return c.Unsupported()
@@ -319,6 +350,9 @@ func init() {
 	genericURI.Def("merge +", 1, 1, func(c call) value { return state[uri](c).merge(c, toURI(c.VM, c.Args[0])).object(c.VM) })
 	genericURI.Def("scheme= user= password= host= hostname= port= path= query= fragment=", 1, 1, func(c call) value {
 		u := state[uri](c)
+		if u.shared {
+			c.Decline("changing a URI in place that Puppet has")
+		}
 		u.set(c, strings.TrimSuffix(c.Name(), "="), c.Args[0])
 		setState(c, u)
 		return c.Args[0]

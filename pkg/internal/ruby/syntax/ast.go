@@ -29,6 +29,8 @@ type File struct {
 	Scope *Scope
 	// FrozenStrings reports the comment `frozen_string_literal: true`.
 	FrozenStrings bool
+	// OtherEncoding is what a comment names, unless that is UTF-8 or binary. The source is then all ASCII.
+	OtherEncoding string
 	// Binary reports an encoding comment that makes the literals strings of bytes.
 	Binary bool
 }

@@ -152,6 +152,9 @@ var likeASCII = regexp.MustCompile(`\A(?:(?:us-)?ascii|iso-?8859-(?:[1-9]|1[013-
 
 func (p *parser) setEncoding(name string, file *File) {
 	p.encoding, file.Binary = name, name == "binary" || name == "ascii-8bit"
+	if !file.Binary {
+		file.OtherEncoding = name
+	}
 	// A \u makes its literal UTF-8, whatever the source is.
 	if p.inBytes = file.Binary; p.inBytes && strings.Contains(strings.ReplaceAll(p.src, `\\`, ""), `\u`) || !p.inBytes && !likeASCII.MatchString(name) {
 		p.checkEncoding("é")
