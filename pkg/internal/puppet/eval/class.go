@@ -257,6 +257,7 @@ func (c *compile) checkParameters(r *resource, values []value.Value, at *place) 
 			err = p.wanting(at.errorf("%s: parameter '%s' %s", r, p.name, complaint), &c.top.base, v)
 		}
 		if err != nil {
+			c.at = at // the first node to resolve a type has moved it there
 			panic(err.WithNote(p.place.pos(), "'%s' is declared here", p.name))
 		}
 		// The reads behind a constant type are among those of its definition: see checkTypes.
