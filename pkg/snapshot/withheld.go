@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+
 	"troupe/pkg/internal/paths"
 )
 

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"troupe/pkg/internal/rubyfmt"
 	"unicode"
 	"unicode/utf8"
+
+	"troupe/pkg/internal/rubyfmt"
 )
 
 // A List finds the first of many expressions that matches a text. It files each under a literal

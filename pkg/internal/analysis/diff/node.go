@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
 	"troupe/pkg/internal/report"
 
 	"troupe/pkg/internal/puppet/engine"

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
 	"troupe/pkg/internal/paths"
 )
 

@@ -71,7 +71,7 @@ func (b *bench) peers() {
 	row := func(label string, of *command, i int, target string) {
 		b.row(label, ms(of.msPerNode()), ms(peers[i].msPerNode())+" "+names[i], ratio(peers[i].msPerNode(), of.msPerNode()), target)
 	}
-	row(fmt.Sprintf("CPU a node, %d nodes from a cold start", *nodes), ours, fastest, "100 or more; the goal is 250")
+	row(fmt.Sprintf("CPU a node, %d nodes from a cold start", *nodes), ours, fastest, "200 or more; the goal is 300")
 	if len(peers) > 1 {
 		row("  beside the slower peer", ours, 1-fastest, "")
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+
 	"troupe/pkg/internal/host"
 	"troupe/pkg/snapshot"
 )

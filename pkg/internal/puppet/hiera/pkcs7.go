@@ -11,6 +11,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+
 	"troupe/pkg/internal/diag"
 )
 

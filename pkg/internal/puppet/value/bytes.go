@@ -3,10 +3,11 @@ package value
 import (
 	"runtime"
 	"sync"
-	"troupe/pkg/internal/diag"
 	"unicode/utf8"
 	"unsafe"
 	"weak"
+
+	"troupe/pkg/internal/diag"
 )
 
 // Ruby can tag a string as bytes (ASCII-8BIT), as YAML's !!binary and Base64 do.

@@ -3,6 +3,7 @@ package render
 import (
 	"slices"
 	"strings"
+
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/report"
 )

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/rubyfmt"
 )
