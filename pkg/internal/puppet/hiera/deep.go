@@ -48,6 +48,11 @@ func (o *deepOptions) set(name string, v value.Value, checked bool) bool {
 // place, and at times merges an array into itself, which shows with a knockout
 // prefix. So this works in place too, on copies.
 func deepMerge(higher, lower value.Value, options deepOptions, b *budget.Budget) value.Value {
+	m := newDeepMerger(options, b)
+	return m.merge(ownCopy(higher, 0), ownCopy(lower, 0))
+}
+
+func newDeepMerger(options deepOptions, b *budget.Budget) deepMerger {
 	m := deepMerger{deepOptions: options, budget: b}
 	if m.lacking != "" {
 		panic(diag.Decline("the deep merge option %s", m.lacking))
@@ -60,7 +65,7 @@ func deepMerge(higher, lower value.Value, options deepOptions, b *budget.Budget)
 		m.prefix, err = regex.Compile("^"+m.knockout, 0)
 		diag.Check(err)
 	}
-	return m.merge(ownCopy(higher, 0), ownCopy(lower, 0))
+	return m
 }
 
 type deepMerger struct {

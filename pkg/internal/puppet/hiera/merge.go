@@ -62,14 +62,20 @@ type merger struct {
 	session    *session
 	strategy   *strategy
 	candidates int
+	taken      int
 	result     *datum
+	rest       []*datum // the answers after the first few, which wait for finish
 }
 
 // add takes one candidate's answer, and reports whether the result is final.
 func (m *merger) add(found *datum) bool {
-	switch {
-	case found == nil:
+	if found == nil {
 		return false
+	}
+	m.taken++
+	switch {
+	case m.taken > fewAnswers:
+		m.rest = append(m.rest, found)
 	case m.result != nil:
 		m.result = m.session.combine(mergeKey{*m.strategy, mergePair, m.result, found})
 	case m.strategy.kind != mergeUnique:
@@ -82,12 +88,22 @@ func (m *merger) add(found *datum) bool {
 	return m.strategy.kind == mergeFirst
 }
 
+// finish returns the merged answer, or nil.
+func (m *merger) finish() *datum {
+	if m.rest == nil {
+		return m.result
+	}
+	return m.session.combineMany(m.strategy, m.result, m.rest)
+}
+
 type mergeStep uint8
 
 const (
 	mergePair mergeStep = iota
 	dropRepeats
 	makeFlat
+	nameList // see combineMany
+	mergeList
 )
 
 type mergeKey struct {
@@ -98,14 +114,19 @@ type mergeKey struct {
 
 // combine does one step of a merge: once for the whole fleet, if its inputs are shared.
 func (s *session) combine(step mergeKey) *datum {
-	work := func() *datum {
+	return s.remember(step, func() *datum {
 		result := step.apply(s)
 		if result == step.higher.value {
 			return step.higher
 		}
-		return &datum{value: result, shared: step.higher.shared && step.lower.shared}
-	}
-	if !step.higher.shared || !step.lower.shared || s.settings.NoReuse {
+		return &datum{value: result, shared: step.isShared()}
+	})
+}
+
+func (step mergeKey) isShared() bool { return step.higher.shared && step.lower.shared }
+
+func (s *session) remember(step mergeKey, work func() *datum) *datum {
+	if !step.isShared() || s.settings.NoReuse {
 		return work()
 	}
 	return s.data.merges.Get(s.files, step, func() *datum {
@@ -134,7 +155,7 @@ func size(v value.Value) (bytes int) {
 func (step mergeKey) apply(s *session) value.Value {
 	higher, lower := step.higher.value, step.lower.value
 	array, isArray := higher.(*value.Array)
-	switch kind := step.strategy.kind; {
+	switch {
 	case step.step == dropRepeats && isArray:
 		return withItems(array, union(array.Items, nil))
 	case step.step == dropRepeats:
@@ -143,14 +164,20 @@ func (step mergeKey) apply(s *session) value.Value {
 		return withItems(array, value.Flatten(array.Items))
 	case step.step == makeFlat:
 		return value.NewArray(higher)
-	case kind == mergeUnique:
+	}
+	return s.mergeTwo(&step.strategy, higher, lower)
+}
+
+func (s *session) mergeTwo(how *strategy, higher, lower value.Value) value.Value {
+	switch how.kind {
+	case mergeUnique:
 		return value.NewArray(union(s.uniqueOperand(higher), s.uniqueOperand(lower))...)
-	case kind == mergeHash:
+	case mergeHash:
 		return s.hashOperand(lower).Merge(s.hashOperand(higher))
-	case kind == mergeReverseDeep:
+	case mergeReverseDeep:
 		higher, lower = lower, higher
 	}
-	return deepMerge(higher, lower, step.strategy.deepOptions, s.compile.Budget())
+	return deepMerge(higher, lower, how.deepOptions, s.compile.Budget())
 }
 
 // withItems returns array itself if it has just these items.

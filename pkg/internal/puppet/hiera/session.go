@@ -216,7 +216,7 @@ func (s *session) searchLayers(q *query, k *key, how *strategy) *datum {
 			break
 		}
 	}
-	return m.result
+	return m.finish()
 }
 
 func (s *session) searchLayer(q *query, l *layer, k *key, how *strategy) *datum {
@@ -303,10 +303,11 @@ func (s *session) searchLevels(q *query, levels []resolvedLevel, k *key, how *st
 				break
 			}
 		}
-		if all.add(one.result) {
+		if all.add(one.finish()) {
 			break
 		}
 	}
+	merged := all.finish()
 	s.pop()
-	return all.result
+	return merged
 }
