@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"syscall"
@@ -83,12 +84,25 @@ func (c *command) resume(ctx context.Context) error {
 	process, ended := exec.CommandContext(ctx, *dispatcher, c.args...), make(chan error, 1)
 	process.Env, process.Stdout, process.Stderr = append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(c.slots)), &c.stdout, os.Stderr
 	c.stdout.Reset()
+	if err := forgetOwnPeak(); err != nil {
+		return err
+	}
 	if err := process.Start(); err != nil {
 		return err
 	}
 	c.process, c.ended, c.unpaused = process, ended, 0
 	go func() { ended <- process.Wait() }()
 	return nil
+}
+
+// forgetOwnPeak keeps the benchmark's memory out of the figures: on Linux, a child's peak starts as its parent's.
+func forgetOwnPeak() error {
+	if runtime.GOOS != "linux" {
+		return nil
+	}
+	debug.FreeOSMemory()
+	const resetPeak = "5"
+	return os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0)
 }
 
 // signal leaves a process that has just ended to the next turn.

@@ -26,9 +26,6 @@ func init() {
 		return throughBlock(c, construct(c, c.Args[1].(value.Type), slices.Concat(c.Args[:1], c.Args[2:])))
 	}})
 	Define("type", Overload{Params: "Any $value, Enum[detailed, reduced, generalized] $fidelity?", Run: func(c *function.Call) value.Value {
-		if object, ok := c.Args[0].(*value.Opaque); ok && object.Class == types.LookupContextClass {
-			panic(diag.Decline("the type of a lookup context"))
-		}
 		switch c.Arg(1) {
 		case value.String("reduced"):
 			return types.Infer(c.Args[0])

@@ -23,6 +23,7 @@ type compile struct {
 	program   *Program
 	settings  *settings.Settings
 	main      *mainManifest
+	mainFile  string // the file of it whose top level is running, if any
 	node      *Node
 	budget    *budget.Budget
 	host      host.Host
@@ -190,6 +191,9 @@ func (c *compile) Stack() []diag.Pos {
 			stack = append(stack, a.place.pos())
 		}
 		previous = a.place
+	}
+	if c.mainFile != "" {
+		stack = append(stack, diag.Pos{File: c.mainFile})
 	}
 	return stack
 }

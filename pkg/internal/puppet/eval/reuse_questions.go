@@ -138,7 +138,7 @@ func (f *frame) askWhole(q *question) value.Value {
 	case askDefaults:
 		return f.scope.defaultsInForce(about.class)
 	case askStack:
-		return value.Bool(about.calls.is(c.calls[:c.callDepth]))
+		return value.Bool(about.calls.is(c.calls[:c.callDepth]) && about.name == c.mainFile)
 	case askLogged:
 		_, seen := c.logged[about.name]
 		return value.Bool(seen)

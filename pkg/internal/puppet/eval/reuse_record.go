@@ -328,7 +328,7 @@ func (r *record) readStack() {
 	for _, a := range c.calls[:r.callDepth] {
 		calls = intern(r, &c.program.subjects.calls, callPath{calls, a.place})
 	}
-	r.hear(question{kind: askStack}, subject{calls: calls}, value.Bool(true))
+	r.hear(question{kind: askStack}, subject{calls: calls, name: c.mainFile}, value.Bool(true))
 }
 
 func (r *record) noteAbsentFact(name string) {

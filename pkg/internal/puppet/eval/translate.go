@@ -83,7 +83,12 @@ func (p *Program) translateMain(files []*file) *unit {
 	for _, f := range files {
 		t := f.translator()
 		t.layouts = []*layout{u.layout}
-		bodies = append(bodies, t.block(f.Body))
+		body, path := t.block(f.Body), f.Path
+		bodies = append(bodies, func(top *frame) value.Value {
+			top.c.mainFile = path
+			defer func() { top.c.mainFile = "" }()
+			return body(top)
+		})
 	}
 	u.body = sequence(bodies)
 	return u

@@ -408,8 +408,12 @@ func (s *session) exportObject(v interp.Value) value.Value {
 	if opaque.Class == "Gem::Version" || strings.HasPrefix(opaque.Class, "URI::") { // Puppet takes these for its own rich data
 		s.vm.Decline("giving Puppet a %s", opaque.Class)
 	}
-	if interp.ClassOf(v) != scopeClass { // stdlib passes the scope through many calls
-		opaque.Text = s.vm.ToS(v)
+	if interp.ClassOf(v) == scopeClass { // stdlib passes the scope through many calls
+		return opaque
+	}
+	var bytes *interp.String
+	if bytes, opaque.Text = s.vm.Interpolated(v); bytes != nil {
+		opaque.Text, opaque.IsBytes = s.vm.ToS(bytes), true
 	}
 	return opaque
 }

@@ -58,7 +58,7 @@ func (p *plugins) LoadFunction(c function.Compile, name, path string, legacy boo
 		if !parsed.createFunction {
 			diag.Failf("%s does not call Puppet::Functions.create_function", path)
 		}
-		class, _ := s.vm.Run(parsed.program, path).(*interp.Class)
+		class, _ := s.instantiate(modernInstantiator, parsed.program, path).(*interp.Class)
 		draft, ok := classData[*functionDraft](class)
 		switch {
 		case !ok:
@@ -86,7 +86,7 @@ func (s *session) instance(f *modernFunction) *instance {
 		return known
 	}
 	s.failAgain(f.name)
-	class, ok := s.vm.Run(f.program, f.path).(*interp.Class)
+	class, ok := s.instantiate(modernInstantiator, f.program, f.path).(*interp.Class)
 	if !ok {
 		s.vm.Decline("a function that is not defined in the same way every time")
 	}
@@ -219,7 +219,7 @@ func (in *instance) choose(args []value.Value, block function.Block) *dispatch {
 		}
 	}
 	err := function.Mismatch(&function.Call{Name: in.name, Args: args, Block: block}, signatures...)
-	exception := interp.NewException(interp.ArgumentError, "%s", err.Message)
+	exception := interp.FromRuby(interp.ArgumentError, "%s", err.Message)
 	exception.Payload = err
 	panic(exception)
 }
@@ -281,7 +281,7 @@ func (in *instance) checkResult(d *dispatch, result value.Value) {
 
 var (
 	cacheObject  = singleton(interp.DefineModule(popsModule, "Adapters"), "ObjectIdCacheAdapter")
-	loaderObject = singleton(interp.DefineModule(popsModule, "Loader"), "Loader")
+	loaderObject = singleton(loaderModule, "Loader")
 )
 
 // functionCaches is what cache_param holds, for each object that asks.

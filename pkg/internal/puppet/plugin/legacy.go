@@ -57,7 +57,7 @@ func (p *plugins) loadLegacy(c function.Compile, name, path string) function.Fun
 			panic(diag.Errorf(diag.Compile, "a legacy function may not define methods").
 				WithNote(diag.Pos{File: path, Line: parsed.firstDef}, "this one does"))
 		}
-		info, _ := s.vm.Run(parsed.program, path).(*interp.Hash)
+		info, _ := s.instantiate(legacyInstantiator, parsed.program, path).(*interp.Hash)
 		if info == nil || !s.vm.Equal(option(info, "name"), interp.NewString("function_"+name)) {
 			diag.Failf("%s must end with a call of newfunction(:%s)", path, name)
 		}
@@ -112,7 +112,7 @@ func (s *session) bodyOf(f *legacyFunction) *legacyBody {
 	body := s.legacy[f.name]
 	if body == nil {
 		f = cmp.Or(s.firstCalled(f.name), f)
-		s.vm.Run(f.program, f.path)
+		s.instantiate(legacyInstantiator, f.program, f.path)
 		if body = s.legacy[f.name]; body == nil {
 			s.vm.Decline("a function that is not defined in the same way every time")
 		}
@@ -235,7 +235,7 @@ func (s *session) autoloadLegacy(name string) *legacyBody {
 		if slices.Contains(legacyOwn, name) {
 			s.vm.Decline("function_%s where a module has its own %[1]s, which counts only until a manifest calls Puppet's", name)
 		}
-		s.vm.Run(s.Load(path), path)
+		s.vm.Run(s.Load(path), path) // unlike the loaders, the autoloader runs it at the top level
 	}
 	return s.legacy[name]
 }

@@ -66,6 +66,7 @@ func within(libraries []string, feature string) bool {
 // Installed is part of interp.Loader.
 func (s *session) Installed(feature string) bool {
 	s.ownProviders = s.ownProviders || strings.HasPrefix(feature, "puppet/provider/") || strings.HasPrefix(feature, "puppet/type/")
+	s.hasResourceAPI = s.hasResourceAPI || paths.Within("puppet/resource_api", feature)
 	switch {
 	case paths.Within(psonLibrary, feature):
 		return hasPSON(s.vm) && slices.Contains(puppetFilesIn(path.Dir(feature)), path.Base(feature))

@@ -283,5 +283,12 @@ func defineProviderParents() {
 		interp.DefineModule(windows, name)
 	}
 
-	interp.DefineClass(interp.DefineModule(puppetModule, "ResourceApi"), "SimpleProvider", interp.ObjectClass)
+	interp.DefineClass(resourceAPIModule, "SimpleProvider", interp.ObjectClass)
+	puppetModule.ConstOnlyIf("ResourceApi", func(vm *interp.VM) bool { // it is there once any type has required it
+		vm.Entangle()
+		if s := vm.Embedder.(*session); s.agent == nil && !s.hasResourceAPI {
+			vm.Decline("using Puppet::ResourceApi without requiring its file")
+		}
+		return true
+	})
 }

@@ -76,7 +76,7 @@ var reuseTraps = map[string]struct {
 		manifest: `if $odd { g() }  notify { "${f()} ${old()}": }`,
 		modern: map[string]string{
 			"f": modern("f", "if defined?(Flag)\ndef f = 'after'\nelse\ndef f = 'alone'\nend"),
-			"g": "Flag = 1\n" + modern("g", "def g = 1"),
+			"g": "::Flag = 1\n" + modern("g", "def g = 1"),
 		},
 		legacy:    map[string]string{"old": "if defined?(Flag)\n" + legacy("old", "'after'") + "\nelse\n" + legacy("old", "'alone'") + "\nend"},
 		sometimes: "after after",

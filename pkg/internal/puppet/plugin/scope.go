@@ -162,7 +162,7 @@ func lookupVariable(c interp.Call, s *session, scope function.Scope) interp.Valu
 		if strings.Contains(strings.TrimPrefix(name, "::"), "::") {
 			refuse(interp.ArgumentError, "unknown variable $%s", name)
 		}
-		interp.Raise(interp.ArgumentError, "Undefined variable '%s'; ", name) // modules tell this error by its words
+		panic(interp.FromRuby(interp.ArgumentError, "Undefined variable '%s'; ", name)) // modules tell this error by its words
 	}
 	return nil
 }

@@ -21,17 +21,18 @@ type session struct {
 	vm      *interp.VM
 	depth   int // of calls from Puppet into Ruby
 
-	instances    map[*modernFunction]*instance
-	legacy       map[string]*legacyBody
-	postponed    []*legacyFunction        // called, but their inert files have not had to run
-	types        map[string]*interp.Class // resource types; nil for an unknown name
-	learning     bool                     // the session only finds out what a file declares
-	assumed      []string                 // the folders that it takes to be on $LOAD_PATH
-	server       *imaginedServer          // nil unless a type is being learnt
-	autoloaded   map[string]bool          // the types, providers and features that have run, by their path under lib/
-	ownProviders bool                     // code has required one of Puppet's providers or types
-	features     map[string]*feature
-	agent        *agentSide // nil unless the session stands for an agent
+	instances      map[*modernFunction]*instance
+	legacy         map[string]*legacyBody
+	postponed      []*legacyFunction        // called, but their inert files have not had to run
+	types          map[string]*interp.Class // resource types; nil for an unknown name
+	learning       bool                     // the session only finds out what a file declares
+	assumed        []string                 // the folders that it takes to be on $LOAD_PATH
+	server         *imaginedServer          // nil unless a type is being learnt
+	autoloaded     map[string]bool          // the types, providers and features that have run, by their path under lib/
+	ownProviders   bool                     // code has required one of Puppet's providers or types
+	hasResourceAPI bool                     // code has required it
+	features       map[string]*feature
+	agent          *agentSide // nil unless the session stands for an agent
 
 	assigned   []string          // the variables that Ruby has set, in order
 	oddNames   map[string]string // top-scope variables such as a-b, by their name in templates
@@ -150,7 +151,7 @@ func (s *session) inFunction(name string, callee function.Function, body func())
 		return
 	}
 	class := s.exceptionClass(err)
-	exception := interp.NewException(cmp.Or(class, parseError), "%s", err.Message)
+	exception := interp.FromRuby(cmp.Or(class, parseError), "%s", err.Message)
 	exception.Payload, exception.Vague, exception.Paraphrased = err, class == nil, !s.hasPuppetsWords(err, name, callee)
 	panic(exception)
 }

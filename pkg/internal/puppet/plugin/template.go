@@ -74,7 +74,7 @@ func (s *session) render(scope function.Scope, program *interp.Program, path str
 		self := s.vm.NewObject(templateClass, t)
 		output = stringOf(s.recorded(known, given, self, func() value.Value {
 			return exportString(s.vm.ToStr(s.vm.RunIn(program, interp.Binding{
-				File: path, Self: self, Nesting: templateNesting, Locals: []interp.Value{nil, unavailable, unavailable},
+				File: path, Self: self, Nesting: templateNesting, Method: "result", Locals: []interp.Value{nil, unavailable, unavailable},
 			})))
 		}))
 	})

@@ -65,6 +65,7 @@ func (e encoder) encode(v value.Value, depth int) value.Value {
 		} else if v.Class == "Symbol" {
 			return value.String(v.Text)
 		}
+		declineRubyClass(v)
 		return e.stringify(v)
 	}
 	if !e.rich {

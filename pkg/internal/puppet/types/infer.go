@@ -4,18 +4,46 @@ import (
 	"slices"
 
 	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/types/semver"
 	"troupe/pkg/internal/puppet/value"
 )
 
 // Infer returns v's type, with one common type for the elements of a collection.
-func Infer(v value.Value) value.Type { return measured(infer(v, 0)).public() }
+func Infer(v value.Value) value.Type { return measured(infer(nameable(v), 0)).public() }
 
 // InferDetailed returns v's type, with a Tuple for an array and a Struct for a hash.
-func InferDetailed(v value.Value) value.Type { return measured(inferDetailed(v, 0)).public() }
+func InferDetailed(v value.Value) value.Type { return measured(inferDetailed(nameable(v), 0)).public() }
 
 // Generalize returns t without its limits on values and sizes.
 func Generalize(t value.Type) value.Type { return of(t).generalize().public() }
+
+// nameable returns v, or declines if it holds something of Ruby's whose type only serves for a mismatch here.
+func nameable(v value.Value) value.Value {
+	var check func(v value.Value, depth int)
+	check = func(v value.Value, depth int) {
+		budget.CheckNesting(depth)
+		switch v := v.(type) {
+		case *value.Opaque:
+			if hugeInteger(v) != nil || v.Class == "" || v.Class == LookupContextClass {
+				panic(diag.Decline("the type of a lookup context, an integer beyond 64 bits or an object of a class without a name"))
+			}
+		case *value.Sensitive:
+			check(v.Value, depth+1)
+		case *value.Array:
+			for _, item := range v.Items {
+				check(item, depth+1)
+			}
+		case *value.Hash:
+			for _, entry := range v.Content() {
+				check(entry.Key, depth+1)
+				check(entry.Value, depth+1)
+			}
+		}
+	}
+	check(v, 0)
+	return v
+}
 
 func infer(v value.Value, depth int) *dataType {
 	budget.CheckNesting(depth)
@@ -44,6 +72,7 @@ func infer(v value.Value, depth int) *dataType {
 		if hugeInteger(v) != nil {
 			return bare[kInteger]
 		}
+		declineRubyClass(v)
 		return &dataType{kind: kRuntime, name: "ruby", text: v.Class}
 	case *value.Array:
 		return arrayOf(commonOf(v.Items, depth)).sized(exactly(len(v.Items)))

@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/value"
 )
 
@@ -240,6 +241,7 @@ func (t *dataType) hasFields(hash *value.Hash, depth int) bool {
 }
 
 func (t *dataType) hasType(v value.Value) bool {
+	declineRubyClass(v)
 	other, ok := v.(value.Type)
 	if !ok || t.elem == nil {
 		return ok
@@ -253,6 +255,14 @@ func (t *dataType) hasType(v value.Value) bool {
 		}
 	}
 	return t.elem.takes(of(other))
+}
+
+// declineRubyClass is for where Puppet takes a class or a module of Ruby's for a type. Elsewhere it is
+// harmless, and many a function ends with one by chance.
+func declineRubyClass(v value.Value) {
+	if opaque, ok := v.(*value.Opaque); ok && (opaque.Class == "Class" || opaque.Class == "Module") {
+		panic(diag.Decline("a class or module of Ruby's as a type"))
+	}
 }
 
 // names reports whether a Class or Resource type covers another of its own kind.

@@ -105,6 +105,9 @@ func appendScalar(text []byte, v Value) []byte {
 		}
 		return append(text, "Iterator["+v.Element.String()+"]-Value"...)
 	case *Opaque:
+		if v.IsBytes {
+			panic(diag.Decline("the text of a Ruby object whose to_s gives bytes, as a Struct's does"))
+		}
 		return append(text, v.Text...)
 	case Type:
 		return append(text, v.String()...)

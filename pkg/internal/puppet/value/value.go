@@ -85,6 +85,7 @@ type Iterator struct {
 type Opaque struct {
 	Class   string // Ruby's name for its class
 	Text    string // its to_s
+	IsBytes bool   // Text is a string of bytes, as a Struct's is
 	Payload any    // for whoever made it
 }
 

@@ -78,10 +78,19 @@ func compareAlike(a, b Value) (order int, known bool) {
 		}
 	case *String:
 		if b, same := b.(*String); same {
-			return strings.Compare(a.Text(), b.Text()), true
+			return compareStrings(a, b), true
 		}
 	}
 	return 0, false
+}
+
+// compareStrings orders by bytes. The same bytes differ by their encodings, in Ruby's order of those.
+func compareStrings(a, b *String) int {
+	if order := strings.Compare(a.Text(), b.Text()); order != 0 || compatible(a, b) {
+		return order
+	}
+	rank := [...]int{interp.Binary: 0, interp.UTF8: 1, interp.ASCII: 2}
+	return cmp.Compare(rank[a.Encoding()], rank[b.Encoding()])
 }
 
 func tryCompare(vm *VM, a, b Value) (order int, ordered bool) {

@@ -77,15 +77,8 @@ func encodingArg(c Call, i int) interp.Encoding {
 	return interp.Encoding(found)
 }
 
-// inBuffer is for a method whose text Ruby collects in a string of bytes, which only text beyond ASCII changes.
 func inBuffer(describe interp.Func) interp.Func {
-	return func(c Call) Value {
-		text := c.ToStr(describe(c))
-		if rubyfmt.IsASCII(text.Text()) {
-			return interp.NewEncoded(text.Text(), interp.Binary)
-		}
-		return text
-	}
+	return func(c Call) Value { return interp.InBuffer(c.ToStr(describe(c)).Text()) }
 }
 
 func isValid(s *String) bool {

@@ -198,7 +198,7 @@ func inspectEnumerator(c Call) Value {
 	}
 	args := ""
 	if len(e.args) > 0 {
-		args = "(" + inspectAll(c.VM, e.args) + ")"
+		args = "(" + inspectAll(c.VM, e.args).String() + ")"
 	}
 	return interp.NewString("#<Enumerator: " + c.Inspect(e.receiver) + ":" + e.method + args + ">")
 }

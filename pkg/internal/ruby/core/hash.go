@@ -254,13 +254,14 @@ func inspectHash(c Call) Value {
 			if out.Len() > 0 {
 				out.write(", ")
 			}
-			out.write(c.Inspect(key) + "=>" + c.Inspect(value))
+			out.inspect(key, out.Len() == 0)
+			out.write("=>" + c.Inspect(value))
 		}
 	})
 	if !fresh {
 		out.write("...")
 	}
-	return interp.NewString("{" + out.String() + "}")
+	return out.within("{", "}")
 }
 
 func transformKeys(c Call) Value {

@@ -10,7 +10,7 @@ import (
 
 var (
 	mathModule  = interp.DefineModule(interp.ObjectClass, "Math")
-	domainError = interp.DefineClass(mathModule, "DomainError", interp.ArgumentError)
+	domainError = interp.DefineClass(mathModule, "DomainError", interp.ArgumentError).RaisedByC()
 )
 
 // Ruby's C library rounds logarithms and powers correctly in all but rare cases,

@@ -84,7 +84,7 @@ func init() {
 	})
 
 	def("== ===", 1, 1, equals)
-	def("<=>", 1, 1, comparingText(func(_ Call, a, b *String) Value { return Int(strings.Compare(a.Text(), b.Text())) }))
+	def("<=>", 1, 1, comparingText(func(_ Call, a, b *String) Value { return Int(compareStrings(a, b)) }))
 	def("casecmp", 1, 1, comparingText(func(_ Call, a, b *String) Value {
 		return Int(strings.Compare(mapASCII(a.Text(), rubyfmt.Downcase), mapASCII(b.Text(), rubyfmt.Downcase)))
 	}))

@@ -24,6 +24,7 @@ type Class struct {
 
 	// For native classes only.
 	anonymous       bool     // see DefineAnonymous
+	raisedByC       bool     // see RaisedByC
 	scratch         bool     // see Scratch
 	prependable     bool     // see Prependable
 	driven          bool     // see Driven

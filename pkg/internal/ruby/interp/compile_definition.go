@@ -56,6 +56,7 @@ func (vm *VM) define(class *Class, method *Method, access visibility) {
 }
 
 func (f *frame) runClassBody(class *Class, body *code) Value {
+	f.vm.enterBody(class)
 	scope := &lexicalScope{class: class, parent: f.scope, file: f.scope.file}
 	return f.vm.enter(f.vm.newFrame(body, class, scope), nil, nil, false)
 }

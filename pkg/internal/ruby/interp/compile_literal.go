@@ -75,7 +75,7 @@ func (m *message) finish(f *frame, evaluated []Value) *String {
 		vm.BreakSeal(v)
 		var next piece
 		if next.held, _ = v.(*String); next.held == nil {
-			next.text = vm.ToS(v)
+			next.held, next.text = vm.Interpolated(v)
 		}
 		pieces = append(pieces, next)
 	}
@@ -139,18 +139,23 @@ func (c *compiler) interpolation(line syntax.Pos, nodes []syntax.Node) expr {
 
 // appendValue is s << "#{v}".
 func (vm *VM) appendValue(s *String, v Value) {
-	if other, ok := v.(*String); ok && other.enc != s.enc && !rubyfmt.IsASCII(other.text) {
+	other, text := vm.Interpolated(v)
+	if other == nil {
+		vm.appendText(s, text)
+		return
+	}
+	if other.enc != s.enc && !rubyfmt.IsASCII(other.text) {
 		if !rubyfmt.IsASCII(s.text) {
 			vm.Decline("joining strings of different encodings")
 		}
 		s.SetEncoding(other.enc)
 	}
-	if head, ok := v.(*String); ok && s.text == "" && len(head.text) >= longText {
+	if s.text == "" && len(other.text) >= longText {
 		s.willChange(s, s.Origin())
-		s.continueFrom(head)
+		s.continueFrom(other)
 		return
 	}
-	vm.appendText(s, vm.ToS(v))
+	vm.appendText(s, other.text)
 }
 
 func (vm *VM) appendText(s *String, text string) {

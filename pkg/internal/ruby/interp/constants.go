@@ -53,9 +53,11 @@ func (vm *VM) inheritedConstant(class *Class, name string, withObject bool) (Val
 		}
 	}
 	if attached, ok := class.attached.(*Class); ok {
-		return vm.inheritedConstant(attached, name, withObject)
+		if value, ok := vm.inheritedConstant(attached, name, withObject); ok || attached.seesObject() {
+			return value, ok
+		}
 	}
-	if withObject && class != ObjectClass {
+	if withObject && class != ObjectClass && class.seesObject() {
 		if value, ok := vm.ownConstant(ObjectClass, name); ok || vm.mixedInto == nil {
 			return value, ok
 		}
@@ -64,12 +66,25 @@ func (vm *VM) inheritedConstant(class *Class, name string, withObject bool) (Val
 	return nil, false
 }
 
-// innermost returns the class that holds the constants which are assigned in s.
-func (s *lexicalScope) innermost() *Class {
+// own returns the scope in which the code of s was written.
+func (s *lexicalScope) own() *lexicalScope {
 	for s.borrowed {
 		s = s.parent
 	}
-	return s.class
+	return s
+}
+
+// innermost returns the class that holds the constants which are assigned in s.
+func (s *lexicalScope) innermost() *Class { return s.own().class }
+
+// seesObject reports whether the search for a constant of c ends in Object, as it does outside BasicObject's other heirs.
+func (c *Class) seesObject() bool { return c.module || c.Inherits(ObjectClass) }
+
+// enterBody is for the body of a class, in which a native constant of Object may be hidden or out of reach.
+func (vm *VM) enterBody(class *Class) {
+	if !class.seesObject() || class.native && realNamesOf(class.name+"::") != nil {
+		vm.shadows = true
+	}
 }
 
 // nestedConstants holds the names that native classes other than Object have or lack. Only initialisation writes it.
@@ -100,10 +115,14 @@ func (vm *VM) addConstant(class *Class, name string, value Value) {
 
 func (vm *VM) lexicalConstant(scope *lexicalScope, name string) (Value, bool) {
 	for s := scope; s.parent != nil; s = s.parent {
-		if !s.borrowed {
-			if value, ok := vm.ownConstant(s.class, name); ok {
-				return value, true
-			}
+		if s.borrowed {
+			continue
+		}
+		if value, ok := vm.ownConstant(s.class, name); ok {
+			return value, true
+		}
+		if vm.shadows && s.class.native && realNamesOf(s.class.name + "::")[name] {
+			vm.Decline("%s", qualified(s.class, name))
 		}
 	}
 	if value, ok := vm.inheritedConstant(scope.innermost(), name, true); ok {

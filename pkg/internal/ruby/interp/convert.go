@@ -26,6 +26,24 @@ func (vm *VM) ToS(v Value) string {
 	return vm.defaultToS(v)
 }
 
+// Interpolated is ToS where the encoding counts. It gives v if that is a string, or its text if that is bytes, or else plain text.
+func (vm *VM) Interpolated(v Value) (held *String, text string) {
+	switch v := v.(type) {
+	case *String:
+		return v, ""
+	case nil, Int, Symbol, Bool:
+		return nil, vm.ToS(v)
+	}
+	switch s, ok := vm.send(v, toSSelector, nil, nil, false).(*String); {
+	case !ok:
+		return nil, vm.defaultToS(v)
+	case s.enc == Binary:
+		return s, ""
+	default:
+		return nil, s.text
+	}
+}
+
 // Inspect calls v.inspect.
 func (vm *VM) Inspect(v Value) string { return vm.ToS(vm.send(v, inspectSelector, nil, nil, false)) }
 

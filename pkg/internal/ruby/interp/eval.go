@@ -120,6 +120,9 @@ func evalIn(c Call, definee *Class) Value {
 	if _, isObject := c.Self.(*Object); definee == nil && (isObject && !Frozen(c.Self) || IsA(c.Self, ModuleClass)) {
 		definee = c.SingletonClass(c.Self)
 	}
+	if definee != nil {
+		c.enterBody(definee)
+	}
 	f.self = c.Self
 	f.scope = &lexicalScope{class: definee, self: c.Self, parent: f.scope, file: f.scope.file, borrowed: definee == nil}
 	return c.enter(f, nil, nil, false)

@@ -5,37 +5,38 @@ import (
 	"strconv"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 // Ruby's exception classes.
 var (
 	ExceptionClass            = defineException()
 	ScriptError               = DefineClass(ObjectClass, "ScriptError", ExceptionClass)
-	LoadError                 = DefineClass(ObjectClass, "LoadError", ScriptError)
+	LoadError                 = DefineClass(ObjectClass, "LoadError", ScriptError).RaisedByC()
 	NotImplementedError       = DefineClass(ObjectClass, "NotImplementedError", ScriptError)
 	SyntaxError               = DefineClass(ObjectClass, "SyntaxError", ScriptError)
 	StandardError             = DefineClass(ObjectClass, "StandardError", ExceptionClass)
-	ArgumentError             = DefineClass(ObjectClass, "ArgumentError", StandardError)
-	UncaughtThrowError        = DefineClass(ObjectClass, "UncaughtThrowError", ArgumentError)
+	ArgumentError             = DefineClass(ObjectClass, "ArgumentError", StandardError).RaisedByC()
+	UncaughtThrowError        = DefineClass(ObjectClass, "UncaughtThrowError", ArgumentError).RaisedByC()
 	EncodingError             = DefineClass(ObjectClass, "EncodingError", StandardError)
-	IOError                   = DefineClass(ObjectClass, "IOError", StandardError)
-	EOFError                  = DefineClass(ObjectClass, "EOFError", IOError)
-	IndexError                = DefineClass(ObjectClass, "IndexError", StandardError)
-	KeyError                  = DefineClass(ObjectClass, "KeyError", IndexError)
-	StopIteration             = DefineClass(ObjectClass, "StopIteration", IndexError)
-	LocalJumpError            = DefineClass(ObjectClass, "LocalJumpError", StandardError)
+	IOError                   = DefineClass(ObjectClass, "IOError", StandardError).RaisedByC()
+	EOFError                  = DefineClass(ObjectClass, "EOFError", IOError).RaisedByC()
+	IndexError                = DefineClass(ObjectClass, "IndexError", StandardError).RaisedByC()
+	KeyError                  = DefineClass(ObjectClass, "KeyError", IndexError).RaisedByC()
+	StopIteration             = DefineClass(ObjectClass, "StopIteration", IndexError).RaisedByC()
+	LocalJumpError            = DefineClass(ObjectClass, "LocalJumpError", StandardError).RaisedByC()
 	NameError                 = DefineClass(ObjectClass, "NameError", StandardError)
 	NoMethodError             = DefineClass(ObjectClass, "NoMethodError", NameError)
 	NoMatchingPatternError    = DefineClass(ObjectClass, "NoMatchingPatternError", StandardError)
 	NoMatchingPatternKeyError = DefineClass(ObjectClass, "NoMatchingPatternKeyError", NoMatchingPatternError)
-	RangeError                = DefineClass(ObjectClass, "RangeError", StandardError)
-	FloatDomainError          = DefineClass(ObjectClass, "FloatDomainError", RangeError)
+	RangeError                = DefineClass(ObjectClass, "RangeError", StandardError).RaisedByC()
+	FloatDomainError          = DefineClass(ObjectClass, "FloatDomainError", RangeError).RaisedByC()
 	RegexpError               = DefineClass(ObjectClass, "RegexpError", StandardError)
 	RuntimeError              = DefineClass(ObjectClass, "RuntimeError", StandardError)
-	FrozenError               = DefineClass(ObjectClass, "FrozenError", RuntimeError)
+	FrozenError               = DefineClass(ObjectClass, "FrozenError", RuntimeError).RaisedByC()
 	SystemCallError           = DefineClass(ObjectClass, "SystemCallError", StandardError)
-	TypeError                 = DefineClass(ObjectClass, "TypeError", StandardError)
-	ZeroDivisionError         = DefineClass(ObjectClass, "ZeroDivisionError", StandardError)
+	TypeError                 = DefineClass(ObjectClass, "TypeError", StandardError).RaisedByC()
+	ZeroDivisionError         = DefineClass(ObjectClass, "ZeroDivisionError", StandardError).RaisedByC()
 )
 
 func defineException() *Class {
@@ -72,6 +73,32 @@ func newException(class *Class, message Value) *Exception {
 
 // NewException returns an exception to panic with. It does not call initialize.
 func NewException(class *Class, format string, args ...any) *Exception {
+	return newException(class, class.message(fmt.Sprintf(format, args...)))
+}
+
+// InBuffer is text as Ruby's C code collects it: in a string of bytes, which only text beyond ASCII changes.
+func InBuffer(text string) *String {
+	if rubyfmt.IsASCII(text) {
+		return NewEncoded(text, Binary)
+	}
+	return NewString(text)
+}
+
+// RaisedByC declares that C code raises c, and so with a message that is InBuffer.
+func (c *Class) RaisedByC() *Class {
+	c.raisedByC = true
+	return c
+}
+
+func (c *Class) message(text string) *String {
+	if c.raisedByC {
+		return InBuffer(text)
+	}
+	return NewString(text)
+}
+
+// FromRuby is NewException for a library that is written in Ruby, whose messages are text whatever their class.
+func FromRuby(class *Class, format string, args ...any) *Exception {
 	return newException(class, NewString(fmt.Sprintf(format, args...)))
 }
 

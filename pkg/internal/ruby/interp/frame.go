@@ -19,10 +19,11 @@ type code struct {
 // lexicalScope is a class body or file: it says where constants are sought and where
 // `def` adds methods.
 type lexicalScope struct {
-	class  *Class // nil under instance_eval
-	self   Value  // under instance_eval, the object that gets singleton methods
-	parent *lexicalScope
-	file   string
+	class   *Class // nil under instance_eval
+	self    Value  // under instance_eval, the object that gets singleton methods
+	parent  *lexicalScope
+	file    string
+	boundIn string // see Binding.Method
 	// borrowed marks a block under instance_eval or class_eval, which does not affect constants.
 	borrowed   bool
 	visibility visibility

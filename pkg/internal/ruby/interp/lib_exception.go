@@ -29,7 +29,7 @@ func init() {
 		e := exception(c)
 		c.readMessage(e)
 		if e.message == nil && e.describe != nil {
-			e.message = NewString(e.describe(c.VM))
+			e.message = ClassOf(c.Self).message(e.describe(c.VM))
 		}
 		if e.message == nil {
 			return NewString(c.className(ClassOf(c.Self)))
@@ -42,7 +42,7 @@ func init() {
 		if message == "" {
 			return NewString(name)
 		}
-		return NewEncoded("#<"+name+": "+message+">", Binary) // Ruby writes it into a plain buffer
+		return InBuffer("#<" + name + ": " + message + ">")
 	})
 	class.Def("==", 1, 1, func(c Call) Value {
 		other, ok := DataOf[*Exception](c.Args[0])

@@ -15,10 +15,14 @@ func init() {
 	k.DefFunction("raise fail", 0, 4, kernelRaise)
 	k.DefFunction("block_given?", 0, 0, func(c Call) Value { return Bool(c.frame != nil && c.frame.home.block != nil) })
 	k.DefFunction("__method__", 0, 0, func(c Call) Value {
-		if c.frame == nil || c.frame.method == nil {
-			return nil
+		switch {
+		case c.frame == nil:
+		case c.frame.method != nil:
+			return Symbol(c.frame.method.name)
+		case c.frame.scope.own().boundIn != "":
+			return Symbol(c.frame.scope.own().boundIn)
 		}
-		return Symbol(c.frame.method.name)
+		return nil
 	})
 	k.DefFunction("proc", 0, 0, func(c Call) Value { return requiredBlock(c) })
 	k.DefFunction("lambda", 0, 0, func(c Call) Value {

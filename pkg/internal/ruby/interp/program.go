@@ -39,15 +39,22 @@ type Binding struct {
 	// Nesting lists the classes that the code stands in, outermost first. Constants
 	// are sought in them, and `def` adds to the last.
 	Nesting []*Class
+	// Method names the method whose binding this is, if any.
+	Method string
 	// Locals gives the values of syntax.Options.Locals.
 	Locals []Value
 }
 
 // Run runs a program as a file at path, and returns the value of its last statement.
 func (vm *VM) Run(program *Program, path string) Value {
+	return vm.LoadIn(program, Binding{File: path, Self: vm.Main()})
+}
+
+// LoadIn is RunIn for a file that is run for what it defines.
+func (vm *VM) LoadIn(program *Program, binding Binding) Value {
 	vm.loading++
 	defer func() { vm.loading-- }()
-	return vm.RunIn(program, Binding{File: path, Self: vm.Main()})
+	return vm.RunIn(program, binding)
 }
 
 // RunIn is Run as by Ruby's eval with a binding.
@@ -59,6 +66,7 @@ func (vm *VM) RunIn(program *Program, binding Binding) Value {
 	for _, class := range binding.Nesting {
 		scope = &lexicalScope{class: class, file: binding.File, parent: scope}
 	}
+	scope.boundIn = binding.Method
 	f := vm.newFrame(program.code, binding.Self, scope)
 	copy(f.locals, binding.Locals)
 	return vm.enter(f, nil, nil, false)

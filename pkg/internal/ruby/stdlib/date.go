@@ -10,7 +10,7 @@ import (
 
 var (
 	dateClass = class("Date").Include(interp.ComparableModule)
-	dateError = interp.DefineClass(dateClass, "Error", interp.ArgumentError)
+	dateError = interp.DefineClass(dateClass, "Error", interp.ArgumentError).RaisedByC()
 )
 
 // date is the Data of a Date: its midnight in UTC.

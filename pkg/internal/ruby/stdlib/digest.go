@@ -103,7 +103,9 @@ func init() {
 	reader(digestClass, "digest_length length size", func(d digestState) value { return interp.Int(d.start().Size()) })
 	reader(digestClass, "block_length", func(d digestState) value { return interp.Int(d.start().BlockSize()) })
 	reader(opensslDigest, "name", func(d digestState) value { return str(d.name) })
-	digestClass.Def("inspect", 0, 0, func(c call) value { return str("#<" + interp.ClassOf(c.Self).Name() + ": " + c.ToS(c.Self) + ">") })
+	digestClass.Def("inspect", 0, 0, func(c call) value {
+		return interp.InBuffer("#<" + interp.ClassOf(c.Self).Name() + ": " + c.ToS(c.Self) + ">")
+	})
 	digestClass.Def("==", 1, 1, func(c call) value {
 		_, isText := c.Args[0].(*interp.String)
 		return interp.Bool((isText || interp.IsA(c.Args[0], digestClass)) && c.ToS(c.Self) == c.ToS(c.Args[0]))

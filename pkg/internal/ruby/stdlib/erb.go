@@ -79,7 +79,7 @@ func erbStyle(mode value) erb.Style {
 func renderERB(c call, binding value) value {
 	source, initialized := c.Ivar(c.Self, "@src")
 	if !initialized {
-		interp.Raise(interp.ArgumentError, "not initialized")
+		panic(interp.FromRuby(interp.ArgumentError, "not initialized"))
 	}
 	file, _ := c.Ivar(c.Self, "@filename")
 	line, _ := c.Ivar(c.Self, "@lineno")

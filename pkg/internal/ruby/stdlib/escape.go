@@ -120,7 +120,7 @@ func shellSplit(vm *interp.VM, line *interp.String) value {
 		inWord = true
 	}
 	if quote != 0 {
-		interp.Raise(interp.ArgumentError, "Unmatched quote: %s", vm.Inspect(line))
+		panic(interp.FromRuby(interp.ArgumentError, "Unmatched quote: %s", vm.Inspect(line)))
 	}
 	if inWord {
 		words = append(words, string(word))

@@ -27,7 +27,7 @@ type gemVersion struct {
 
 func parseVersion(text string) gemVersion {
 	if !versionText.MatchString(text) {
-		interp.Raise(interp.ArgumentError, "Malformed version number string %s", text)
+		panic(interp.FromRuby(interp.ArgumentError, "Malformed version number string %s", text))
 	}
 	v := gemVersion{text: strings.ReplaceAll(strings.TrimSpace(text), "-", ".pre.")}
 	if v.text == "" {
@@ -184,7 +184,7 @@ func init() {
 	requirementClass.Def("satisfied_by? === =~", 1, 1, func(c call) value {
 		version, ok := interp.DataOf[gemVersion](c.Args[0])
 		if !ok {
-			interp.Raise(interp.ArgumentError, "Need a Gem::Version: %s", c.Inspect(c.Args[0]))
+			panic(interp.FromRuby(interp.ArgumentError, "Need a Gem::Version: %s", c.Inspect(c.Args[0])))
 		}
 		return interp.Bool(!slices.ContainsFunc(state[[]constraint](c), func(k constraint) bool { return !k.allows(version) }))
 	})

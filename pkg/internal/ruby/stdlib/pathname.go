@@ -59,7 +59,7 @@ func relativePath(c call) value {
 		to, from = to[1:], from[1:]
 	}
 	if path.IsAbs(target) != path.IsAbs(base) || slices.Contains(from, "..") {
-		interp.Raise(interp.ArgumentError, "different prefix: %q and %q", target, base)
+		panic(interp.FromRuby(interp.ArgumentError, "different prefix: %q and %q", target, base))
 	}
 	return newPathname(c.VM, path.Clean(strings.Repeat("../", len(from))+strings.Join(to, "/")))
 }
@@ -69,7 +69,7 @@ func init() {
 	interp.KernelModule.DefFunction("Pathname", 1, 1, func(c call) value { return newPathname(c.VM, pathToKeep(c)) })
 	for names, read := range map[string]func(string) value{
 		"to_s to_path": str,
-		"inspect":      func(name string) value { return str("#<Pathname:" + name + ">") },
+		"inspect":      func(name string) value { return interp.InBuffer("#<Pathname:" + name + ">") },
 		"hash":         func(name string) value { return interp.Int(interp.HashCode(str(name)) >> 2) },
 		"absolute?":    func(name string) value { return interp.Bool(path.IsAbs(name)) },
 		"relative?":    func(name string) value { return interp.Bool(!path.IsAbs(name)) },

@@ -43,7 +43,7 @@ func setOf(vm *interp.VM, lists ...value) set {
 	s := set{interp.NewHash(0)}
 	for _, list := range lists {
 		if !vm.RespondTo(list, "each") {
-			interp.Raise(interp.ArgumentError, "value must be enumerable")
+			panic(interp.FromRuby(interp.ArgumentError, "value must be enumerable"))
 		}
 		each(vm, list, func(member value) { s.add(vm, member) })
 	}
@@ -206,7 +206,7 @@ func defineSetComparisons() {
 		setClass.Def(names, 1, 1, func(c call) value {
 			other, ok := interp.DataOf[set](c.Args[0])
 			if !ok {
-				interp.Raise(interp.ArgumentError, "value must be a set")
+				panic(interp.FromRuby(interp.ArgumentError, "value must be a set"))
 			}
 			return interp.Bool(test(state[set](c), other))
 		})

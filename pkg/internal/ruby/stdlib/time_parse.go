@@ -40,10 +40,10 @@ func guessTime(c call, text string) timefmt.Fields {
 }
 
 // readTime reads text in the given format. It declines what leaves out the year or counts weeks.
-func readTime(c call, format, text string, failure *interp.Class, message string) timefmt.Fields {
+func readTime(c call, format, text string, failure *interp.Exception) timefmt.Fields {
 	fields, ok := timefmt.Strptime(format, text)
 	if !ok || fields.Leftover != "" {
-		interp.Raise(failure, "%s", message)
+		panic(failure)
 	}
 	has := func(key string) bool { _, found := fields.Values[key]; return found }
 	if !has("year") && !has("seconds") || has("yday") || has("cweek") || has("wnum0") || has("wnum1") || has("mday") && !has("mon") {
@@ -82,7 +82,7 @@ func init() {
 	})
 	timeClass.DefSingleton("strptime", 2, 2, func(c call) value {
 		message := "invalid date or strptime format - `" + c.Str(0) + "' `" + c.Str(1) + "'"
-		return newTime(c.VM, timeFrom(c.VM, readTime(c, c.Str(1), c.Str(0), interp.ArgumentError, message)))
+		return newTime(c.VM, timeFrom(c.VM, readTime(c, c.Str(1), c.Str(0), interp.FromRuby(interp.ArgumentError, "%s", message))))
 	})
 	dateClass.DefSingleton("parse", 1, 1, func(c call) value { return dateFrom(c, guessTime(c, c.Str(0))) })
 	dateClass.DefSingleton("iso8601", 1, 1, func(c call) value {
@@ -96,7 +96,7 @@ func init() {
 		if len(c.Args) > 1 {
 			format = c.Str(1)
 		}
-		return dateFrom(c, readTime(c, format, c.Str(0), dateError, "invalid date"))
+		return dateFrom(c, readTime(c, format, c.Str(0), interp.NewException(dateError, "invalid date")))
 	})
 }
 

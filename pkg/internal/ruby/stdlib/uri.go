@@ -264,7 +264,7 @@ func toURI(vm *interp.VM, given value) uri {
 		return u
 	}
 	if _, isText := given.(*interp.String); !isText {
-		interp.Raise(interp.ArgumentError, "bad argument (expected URI object or URI string)")
+		panic(interp.FromRuby(interp.ArgumentError, "bad argument (expected URI object or URI string)"))
 	}
 	return parseURI(vm, given)
 }

@@ -43,7 +43,7 @@ func decodeForm(c call) value {
 		return c.Send(str(decoded), "scrub")
 	}
 	if !interp.Truthy(c.Send(c.Args[0], "ascii_only?")) {
-		interp.Raise(interp.ArgumentError, "the input of URI.decode_www_form must be ASCII only string")
+		panic(interp.FromRuby(interp.ArgumentError, "the input of URI.decode_www_form must be ASCII only string"))
 	}
 	for field := range strings.SplitSeq(strings.TrimSuffix(c.Str(0), "&"), "&") {
 		key, text, _ := strings.Cut(field, "=")
@@ -86,7 +86,7 @@ func init() {
 	limited("decode_www_form_component", func(c call) value {
 		decoded, valid := formDecode(c.Str(0))
 		if !valid {
-			interp.Raise(interp.ArgumentError, "invalid %%-encoding (%s)", c.Str(0))
+			panic(interp.FromRuby(interp.ArgumentError, "invalid %%-encoding (%s)", c.Str(0)))
 		}
 		return str(decoded)
 	})

@@ -143,7 +143,7 @@ func dumpYAML(vm *interp.VM, given value, documents ...value) value {
 	if option, ok := options["line_width"]; ok {
 		switch builder.foldAbove = vm.ToInt(option); {
 		case builder.foldAbove < -1:
-			interp.Raise(interp.ArgumentError, "Invalid line_width %d, must be non-negative or -1 for unlimited.", builder.foldAbove)
+			panic(interp.FromRuby(interp.ArgumentError, "Invalid line_width %d, must be non-negative or -1 for unlimited.", builder.foldAbove))
 		case builder.foldAbove == -1:
 			e.width = math.MaxInt
 		case builder.foldAbove > 2*e.step:

@@ -91,3 +91,13 @@ a = "x" * 300; a.size; a.replace("é" * 300); b = ("x" * 300); b.size; b[5] = "�
 #=> [[120, 169], [120, 255, 98]]
 "a.b".sub(".", "x"); [$~.inspect, $~.regexp.source, $~.inspect]
 #=> ["#<MatchData: .>", "\\.", "#<MatchData \".\">"]
+["é".b <=> "é", "é" <=> "é".b, "a".b <=> "a", ["é", "é".b].sort.map(&:encoding)]
+#=> [-1, 1, 0, [#<Encoding:ASCII-8BIT>, #<Encoding:UTF-8>]]
+o = Object.new; def o.to_s; "\xFF".b; end; ["a#{o}", "#{o}a", "#{RuntimeError.new("\xFF".b)}"].map(&:encoding)
+#=> [#<Encoding:ASCII-8BIT>, #<Encoding:ASCII-8BIT>, #<Encoding:ASCII-8BIT>]
+e = RuntimeError.new("a"); [[e], [[e]], [1, e], [e, "é"], {e => 1}, {1 => e}, RuntimeError.new("é")].map { |v| v.inspect.encoding == Encoding::BINARY }
+#=> [true, true, false, false, true, false, false]
+[[["a".b]], ["a".b, ["b"]], [["a"], "é"], [[], "a".b]].map { |list| list.join.encoding }
+#=> [#<Encoding:US-ASCII>, #<Encoding:ASCII-8BIT>, #<Encoding:UTF-8>, #<Encoding:US-ASCII>]
+[-> { 1 / 0 }, -> { {}.fetch(1) }, -> { 1 + nil }, -> { [].freeze << 1 }, -> { Math.sqrt(-1) }, -> { raise "a" }].map { |work| work.call rescue $!.message.encoding == Encoding::BINARY }
+#=> [true, true, true, true, true, false]

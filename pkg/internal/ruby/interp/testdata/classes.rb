@@ -119,3 +119,8 @@ class A; @@seen = []; def f; @@seen << 1; end; end; A.new.f # declines
 old, $VERBOSE = $VERBOSE, nil; $VERBOSE = old; 1
 #=> 1
 module Facter; end # declines
+class A < BasicObject; def a; String; end; end; A.new.a
+#=> raises NameError
+class A < BasicObject; def a; [defined?(String), ::String]; end; def self.b; class << self; String; end; end; end; [A.new.a, A.b, String]
+#=> [[nil, String], String, String]
+module Process; Tms; end # declines
