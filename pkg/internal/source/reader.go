@@ -254,7 +254,7 @@ func (r *Reader) open(name string, aspect Aspect) *file {
 	var f *file
 	if known, found := r.tree.files.Load(name); found {
 		f = known
-	} else if name = r.clean(name); r.tree.snapshot.Covers(name) {
+	} else if name = r.clean(name); r.tree.answersFor(name) {
 		f = r.tree.file(name)
 	} else {
 		r.Volatile()

@@ -9,8 +9,10 @@ package source
 
 import (
 	"io/fs"
+	"slices"
 	"sync/atomic"
 
+	"troupe/pkg/internal/paths"
 	"troupe/pkg/snapshot"
 )
 
@@ -19,6 +21,7 @@ import (
 type Tree struct {
 	snapshot *snapshot.Snapshot
 	cache    *Cache
+	lacking  []string
 	files    Table[string, *file] // by clean path
 	probed   Sightings[string]    // see Reader.Exists
 	size     atomic.Int64
@@ -27,9 +30,18 @@ type Tree struct {
 // entrySize is roughly what one entry of a table costs.
 const entrySize = 256
 
-// NewTree returns a tree that knows nothing yet.
-func NewTree(code *snapshot.Snapshot, cache *Cache) *Tree {
-	return &Tree{snapshot: code, cache: cache}
+// NewTree returns a tree that knows nothing yet. It is only for compiles whose host lacks the given
+// folders too. They ask it nothing about those, so what rests on their absence can be remembered.
+func NewTree(code *snapshot.Snapshot, cache *Cache, lacking ...string) *Tree {
+	return &Tree{snapshot: code, cache: cache, lacking: lacking}
+}
+
+// Lacking returns the folders that NewTree was given.
+func (t *Tree) Lacking() []string { return t.lacking }
+
+// answersFor reports whether a clean path is none of the host's business.
+func (t *Tree) answersFor(name string) bool {
+	return t.snapshot.Covers(name) || slices.ContainsFunc(t.lacking, func(folder string) bool { return paths.Within(folder, name) })
 }
 
 // Snapshot returns the tree's code.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"testing"
@@ -206,4 +207,41 @@ func FuzzCompile(f *testing.F) {
 			t.Fatal(whole(result.Err))
 		}
 	})
+}
+
+// moduleHost has the given files, and counts the questions about them.
+type moduleHost struct {
+	host.None
+	files fstest.MapFS
+	asked int
+}
+
+func (h *moduleHost) Stat(name string) (fs.FileInfo, error) {
+	h.asked++
+	return h.files.Stat(name[1:])
+}
+
+func (h *moduleHost) ReadDir(name string) ([]fs.DirEntry, error) {
+	h.asked++
+	return h.files.ReadDir(name[1:])
+}
+
+func (h *moduleHost) ReadFile(name string) ([]byte, error) { return h.files.ReadFile(name[1:]) }
+
+func TestAbsentFolderOfTheModulePathCostsOneQuestion(t *testing.T) {
+	environment := mustOpen(t, Options{}, files{
+		"environment.conf":  "modulepath = modules:/opt/modules",
+		"manifests/site.pp": `Integer[1, 50].each |$i| { notify { "n$i": before => Notify[last] } } notify { last: } if defined(extra) { include extra }`,
+	})
+	bare := &moduleHost{files: fstest.MapFS{}}
+	server := &moduleHost{files: fstest.MapFS{"opt/modules/extra/manifests/init.pp": {Data: []byte("class extra { fail('found') }")}}}
+	for _, outside := range []*moduleHost{bare, bare, server, bare} {
+		outside.asked = 0
+		got := whole(environment.Compile(t.Context(), &Node{Name: "n"}, Run{Host: outside}).Err)
+		if outside == server && !strings.Contains(got, "found") {
+			t.Errorf("with the module on the host: %s", got)
+		} else if outside == bare && (got != "no error" || bare.asked != 1) {
+			t.Errorf("without it: %s, after %d questions", got, bare.asked)
+		}
+	}
 }

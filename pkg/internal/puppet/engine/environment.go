@@ -3,8 +3,11 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -63,7 +66,7 @@ func Open(code *snapshot.Snapshot, options Options, extensions Extensions, cache
 	if failure != nil {
 		return nil, failure
 	}
-	e.tables.Store(e.newTables())
+	e.tables.Store(e.newTables(nil))
 	return e, nil
 }
 
@@ -94,9 +97,32 @@ func withEntry[V any](table map[string]V, key string, v V) map[string]V {
 	return table
 }
 
-func (e *Environment) newTables() *tables {
-	tree, program := source.NewTree(e.code, e.cache), eval.NewProgram(e.settings, e.services())
+func (e *Environment) newTables(lacking []string) *tables {
+	tree, program := source.NewTree(e.code, e.cache, lacking...), eval.NewProgram(e.settings, e.services())
 	return &tables{tree, program, sync.OnceValue(func() *plugin.Agents { return plugin.NewAgents(e.settings, program.Loader(), tree) })}
+}
+
+// tablesFor returns the tables that suit a host. A module path often names folders that only the
+// server has. Each search for a module passes those, and none could be remembered if it asked the host.
+func (e *Environment) tablesFor(outside host.Host) *tables {
+	var lacking []string
+	for _, folder := range e.settings.ModulePath {
+		if e.code.Covers(folder) {
+			continue
+		}
+		if _, err := outside.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+			lacking = append(lacking, folder)
+		}
+	}
+	for {
+		current := e.tables.Load()
+		if slices.Equal(current.tree.Lacking(), lacking) {
+			return current
+		}
+		if suited := e.newTables(lacking); e.tables.CompareAndSwap(current, suited) {
+			return suited
+		}
+	}
 }
 
 // Settings returns the environment's settings.
@@ -107,7 +133,7 @@ func (e *Environment) Size() int64 { return e.tables.Load().tree.Size() }
 
 // Compile compiles one node, until ctx ends. It never panics.
 func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result {
-	shared, result := e.tables.Load(), &Result{}
+	result := &Result{}
 	steps := run.Observer
 	if run.PhasesOnly {
 		steps = nil
@@ -119,6 +145,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 		result.Reads = source.NewSiftedReads(run.Sieve)
 	}
 	watched := &watchedHost{run.Host, e.code, &result.Used, run.Secrets, steps}
+	shared := e.tablesFor(watched)
 	files := source.NewReader(shared.tree, watched, steps, result.Reads)
 	e.configured.Use(files)
 
@@ -160,7 +187,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	result.Relationships, result.Stored, result.ExportedIn = outcome.Relationships, outcome.Stored, outcome.ExportedIn
 	result.FilesParsed, result.FilesReused, result.StatementsReused = files.Parsed, files.Reused, outcome.Repeated
 	if shared.tree.Size() > e.cache.Limit() {
-		e.tables.CompareAndSwap(shared, e.newTables())
+		e.tables.CompareAndSwap(shared, e.newTables(shared.tree.Lacking()))
 	}
 	return result
 }
