@@ -142,8 +142,8 @@ func (o *hashOrigin) Len() int {
 
 func (o *hashOrigin) Lookup(key string) (interp.Value, bool) {
 	o.noteInside(o.hash, read{kind: readKey, name: key})
-	if at := o.hash.Find(value.String(key)); at >= 0 {
-		return o.Value(at), true
+	if found := o.hash.Field(key); found != nil {
+		return o.member(found, o.hash.Frozen, o.lasts), true
 	}
 	o.compile.NoteAbsent(o.hash, value.String(key))
 	return nil, false

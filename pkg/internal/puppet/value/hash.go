@@ -69,7 +69,7 @@ func (h *Hash) valueAt(at int) Value {
 		return nil
 	}
 	if h.folded && isContainer(h.entries[at].Value) {
-		h.unfold()
+		return h.giveOut(at)
 	}
 	return h.entries[at].Value
 }

@@ -8,6 +8,7 @@ import "troupe/pkg/internal/budget"
 //     by an address, however large they are. Whatever changes a header must call detach.
 //   - A cloned hash is folded at first: it has its model's entries, and clones the collections in them
 //     only when it gives one out. So reading it changes it, and no two compiles may share a clone.
+//   - A large hash stays folded while it gives out its first few, as long as its family has not changed.
 
 // standing is what Settle has found out about a collection.
 type standing uint8
@@ -25,15 +26,32 @@ type descent[T any] struct {
 }
 
 // Family stands for the collections of one clone.
-type Family struct{ changed bool }
+type Family struct {
+	changed bool
+	given   map[*Hash]map[int]Value // what hashes that are still folded have given out, by position
+}
 
 func (d *descent[T]) holds() bool { return d.model != nil && (d.family == nil || !d.family.changed) }
 
 func (d *descent[T]) detach() {
 	if d.family != nil {
 		d.family.changed = true
+		for hash := range d.family.given {
+			hash.unfold()
+		}
 	}
 	d.model = nil
+}
+
+// IsModel reports whether Settle has made a model of v.
+func IsModel(v Value) bool {
+	switch v := v.(type) {
+	case *Array:
+		return v.standing != ordinary
+	case *Hash:
+		return v.standing != ordinary
+	}
+	return false
 }
 
 // ModelOf returns the model that has just the content of v, or nil. All collections within v are of the family, if there is one.
@@ -135,11 +153,36 @@ func orNew(family *Family) *Family {
 	return family
 }
 
-func (h *Hash) unfold() {
-	entries := make([]Entry, len(h.entries))
-	for i, entry := range h.entries {
-		entries[i] = Entry{entry.Key, cloneOfModel(entry.Value, h.from.family)}
+// giveOut returns the collection at a position of a folded hash.
+func (h *Hash) giveOut(at int) Value {
+	const entriesPerPart = 16 // to give out more, one by one, would cost more than to unfold
+	family := h.from.family
+	given := family.given[h]
+	switch {
+	case given[at] != nil:
+		return given[at]
+	case family.changed || len(given) >= len(h.entries)/entriesPerPart:
+		return h.Entries()[at].Value
+	case family.given == nil:
+		family.given = map[*Hash]map[int]Value{}
 	}
+	if given == nil {
+		given = map[int]Value{}
+		family.given[h] = given
+	}
+	given[at] = cloneOfModel(h.entries[at].Value, family)
+	return given[at]
+}
+
+func (h *Hash) unfold() {
+	family, entries := h.from.family, make([]Entry, len(h.entries))
+	for i, entry := range h.entries {
+		entries[i] = Entry{entry.Key, cloneOfModel(entry.Value, family)}
+	}
+	for at, part := range family.given[h] {
+		entries[at].Value = part
+	}
+	delete(family.given, h)
 	h.entries, h.folded = entries, false
 }
 

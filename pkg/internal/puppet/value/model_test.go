@@ -18,7 +18,11 @@ func randomData(r *rand.Rand, depth int, made *[]Value) (v Value) {
 	case kind < 7:
 		v = NewArray(randomData(r, depth-1, made), randomData(r, depth-1, made))
 	default:
-		v = HashOf([]Entry{{String("a"), randomData(r, depth-1, made)}, {String("b"), randomData(r, depth-1, made)}})
+		entries := []Entry{{String("a"), randomData(r, depth-1, made)}, {String("b"), randomData(r, depth-1, made)}}
+		for i := range r.IntN(3) * 16 { // enough to give out one or two parts, and stay folded
+			entries = append(entries, Entry{Int(i), Int(0)})
+		}
+		v = HashOf(entries)
 	}
 	*made = append(*made, v)
 	return v
@@ -49,11 +53,11 @@ func partOf(v Value, way int) Value {
 	case *Array:
 		return v.Items[way%len(v.Items)]
 	case *Hash:
-		key := v.Content()[way%v.Len()].Key
+		key := v.Content()[way%2].Key
 		return []func() Value{
 			func() Value { return v.Get(key) },
 			func() Value { return v.Field(Text(key)) },
-			func() Value { return v.Entries()[way%v.Len()].Value },
+			func() Value { return v.Entries()[way%2].Value },
 			func() Value { return v.Copy(0).Get(key) },
 			func() Value { return v.WithValues(func(entry Entry) Value { return entry.Value }).Get(key) },
 		}[way%5]()
@@ -106,6 +110,17 @@ func TestAClonedModelActsLikeAWholeCopy(t *testing.T) {
 	}
 	if known < 1000 {
 		t.Errorf("only %d clones knew their model", known)
+	}
+}
+
+func TestOnePartOfALargeCloneCostsNoMore(t *testing.T) {
+	hosts := NewHash(0)
+	for i := range 1000 {
+		hosts.Put(Int(i), NewArray(Int(i)))
+	}
+	Settle(hosts)
+	if made := testing.AllocsPerRun(5, func() { Clone(hosts).(*Hash).Get(Int(7)) }); made > 10 {
+		t.Errorf("it takes %v allocations", made)
 	}
 }
 

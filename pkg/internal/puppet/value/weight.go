@@ -10,6 +10,9 @@ func Bounded(v Value) Value {
 	return v
 }
 
+// Weight counts the elements of v as Bounded does. For a large value that takes a walk only once.
+func Weight(v Value) int { return weigh(v, 0) }
+
 const (
 	containerWeight = 4  // a copy of a container takes about the memory of so many elements
 	lightValue      = 64 // weighing it again is as cheap as remembering
