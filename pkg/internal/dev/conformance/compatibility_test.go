@@ -173,7 +173,7 @@ func limitTable() string {
 		{"Resources in a catalog", fmt.Sprint(budget.MaxResources)},
 		{"An encoded catalog", mebibytes(budget.MaxCatalog)},
 		{"Values that the aliases of a YAML file expand to", fmt.Sprint(yaml.MaxAliased)},
-		{"Arrays and hashes from lookups that Hiera data interpolates", mebibytes(hiera.MaxAliased)},
+		{"Arrays and hashes that Hiera data interpolates into one lookup", mebibytes(hiera.MaxAliased)},
 		{"One search by a regular expression that backtracks", fmt.Sprint(regex.SearchTime)},
 	})
 }

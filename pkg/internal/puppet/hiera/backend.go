@@ -65,7 +65,7 @@ func (s *session) ask(q *query, l *resolvedLevel, place *location, k *key) *datu
 		if found.traits&interpolated == 0 {
 			return found
 		}
-		return private(in.value(found.value, 0))
+		return in.datum(found)
 	}
 	// Puppet keeps what a lookup_key function gave, even if it interpolated local variables.
 	answers := place.state().answers

@@ -3,8 +3,8 @@
 //
 // A layer (global, environment or module) has a config, whose levels resolve
 // for each node to locations. All compiles share the configs, the parsed files,
-// and the merges of values that need no interpolation; each gets its own copy
-// of an answer, since Ruby may change it.
+// large values that they interpolate alike, and the merges of what they share;
+// each gets its own copy of an answer, since Ruby may change it.
 package hiera
 
 import (
@@ -26,6 +26,7 @@ type Data struct {
 	globs     source.Memo[string, []string]
 	documents source.Memo[documentKey, *document]
 	merges    source.Memo[mergeKey, *datum]
+	forms     source.Table[*datum, *form]
 	keyring   keyring
 }
 

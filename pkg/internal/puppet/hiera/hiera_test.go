@@ -257,3 +257,48 @@ func BenchmarkParameters(b *testing.B) {
 	code["data/common.yaml"] += "lookup_options: {'^m::': {merge: deep}}"
 	b.Run("deep", run)
 }
+
+func lines(count int, line string) string {
+	var text strings.Builder
+	for i := range count {
+		text.WriteString(strings.ReplaceAll(line, "#", fmt.Sprint(i)) + "\n")
+	}
+	return text.String()
+}
+
+func TestLargeValueFollowsWhatItInterpolates(t *testing.T) {
+	code := files{
+		"hiera.yaml":     twoLevels,
+		"data/node.yaml": "shell: '/bin/%{b}'\nusers:\n" + lines(100, `  u#: {"%{b}": ["%{a}%{b}#", "%{lookup('shell')}", "%{literal('%')}{a}"]}`),
+		"data/common.yaml": "users:\n" + lines(100, `  u#: {home: "/%{a}/#"}`) +
+			"aliases:\n" + lines(100, `  u#: ["%{alias('users.u0')}", "%{a}"]`),
+		"manifests/site.pp": `$all = Integer[0, 99].map |$i| { with(String($i % 2 * $i), "${[1, 11, '%{a}'][$i % 3]}") |$a, $b| {
+			$users = lookup('users', Hash, 'deep')
+			[$users["u$i"], inline_template("<%= @users['u1']['seen'] %><% @users['u1']['seen'] = 1 %>"), $users['u1'], lookup('aliases.u3')]
+		} }` + notify(`"$all"`),
+	}
+	want := message(t, compile(t, open(t, code, engine.Options{NoReuse: true}), engine.Run{}))
+	environment := open(t, code, engine.Options{})
+	for range 2 {
+		if got := message(t, compile(t, environment, engine.Run{})); got != want {
+			t.Fatalf("got  %.400s\nwant %.400s", got, want)
+		}
+	}
+}
+
+func TestLookupForEachEntryDoesNotReadThemAll(t *testing.T) {
+	const users = 2000
+	environment := open(t, files{
+		"hiera.yaml": twoLevels, "data/node.yaml": `all: "%{alias('users')}"`,
+		"data/common.yaml":  "users:\n" + lines(users, `  u#: {home: "/%{environment}/#"}`),
+		"manifests/site.pp": notify(`lookup('all').keys.map |$name| { lookup('all')[$name]['home'] }[-1]`),
+	}, engine.Options{})
+	made := testing.AllocsPerRun(1, func() {
+		if got := message(t, compile(t, environment, engine.Run{})); got != "/production/1999" {
+			t.Errorf("got %s", got)
+		}
+	})
+	if made > 100*users {
+		t.Errorf("it takes %v allocations", made)
+	}
+}

@@ -10,8 +10,10 @@ import (
 	"troupe/pkg/internal/rubyfmt"
 )
 
-// MaxAliased bounds the bytes of the arrays and hashes that interpolated lookups give in a compile.
+// MaxAliased bounds the bytes of the arrays and hashes that interpolated lookups give to one lookup.
 const MaxAliased = 64 << 20
+
+const elementSize = 16
 
 // interpolator fills in %{…}, in data or in a hiera.yaml.
 type interpolator struct {
@@ -20,6 +22,8 @@ type interpolator struct {
 	layer   *layer   // whose config this is; nil for data
 	lenient bool     // an unknown variable is no error
 	local   variable // of mapped_paths
+	// pieces, if set, has what each expression gives.
+	pieces map[expression]string
 }
 
 // value returns a copy of v with all its strings filled in.
@@ -62,25 +66,21 @@ func (in interpolator) fill(text string) (filled string, alias value.Value) {
 	var buffer [128]byte
 	done, rest := buffer[:0], text
 	for {
-		before, after, opened := strings.Cut(rest, "%{")
-		expression, after, closed := strings.Cut(after, "}")
-		if !opened || !closed {
+		before, inside, after, found := cutExpression(rest)
+		if !found {
 			break
 		}
-		method, argument := parseMethod(strip(expression))
+		method, argument := parseMethod(strip(inside))
 		if method != "" && in.layer != nil {
 			failAt(diag.Pos{File: in.layer.config.path}, "hiera.yaml can interpolate variables, but not %s()", method)
 		}
 		if method == "alias" {
-			if len(text) != len(expression)+len("%{}") {
+			if len(text) != len(inside)+len("%{}") {
 				diag.Failf("%%{alias('%s')} must be the whole string", argument)
 			}
 			return "", in.lookup(argument)
 		}
-		piece := in.evaluate(method, argument)
-		if value.String(piece).IsBytes() && !rubyfmt.IsASCII(piece) {
-			panic(diag.Decline("bytes beyond ASCII in an interpolation of Hiera's"))
-		}
+		piece := in.piece(expression{method, argument})
 		in.compile.Budget().GrowString(len(done)+len(piece), len(piece))
 		done, rest = append(append(done, before...), piece...), after
 	}
@@ -88,6 +88,26 @@ func (in interpolator) fill(text string) (filled string, alias value.Value) {
 		return text, nil
 	}
 	return string(append(done, rest...)), nil
+}
+
+func cutExpression(text string) (before, inside, after string, found bool) {
+	before, after, opened := strings.Cut(text, "%{")
+	inside, after, closed := strings.Cut(after, "}")
+	return before, inside, after, opened && closed
+}
+
+// expression is a variable, or a method with its argument.
+type expression struct{ method, argument string }
+
+func (in interpolator) piece(e expression) string {
+	if in.pieces != nil {
+		return in.pieces[e]
+	}
+	piece := in.evaluate(e.method, e.argument)
+	if value.String(piece).IsBytes() && !rubyfmt.IsASCII(piece) {
+		panic(diag.Decline("bytes beyond ASCII in an interpolation of Hiera's"))
+	}
+	return piece
 }
 
 // parseMethod splits name('argument'). Anything else is a variable, with no method.
@@ -146,7 +166,9 @@ func (in interpolator) lookup(name string) value.Value {
 		return v
 	} else if v := in.search(&q, name, nil); v != nil {
 		// Each is a copy, so a few lines of data could otherwise fill the memory.
-		in.aliased += size(v)
+		if v.Kind() == value.KindArray || v.Kind() == value.KindHash {
+			in.aliased += elementSize * value.Weight(v)
+		}
 		if in.aliased > MaxAliased {
 			panic(diag.Errorf(diag.Limit, "interpolated lookups in Hiera data gave more than %d MiB of arrays and hashes", MaxAliased>>20))
 		}

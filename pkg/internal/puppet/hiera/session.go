@@ -22,7 +22,7 @@ type session struct {
 	layers  map[string]*layer
 	options map[string]*optionTable // by module
 	active  []string                // the keys and interpolations under way, outermost first
-	aliased int                     // the size of what interpolated lookups have given
+	aliased int                     // the size of what interpolated lookups have given to the outermost
 	calling legacy                  // of the lookup that is calling a backend
 
 	// filters are those of all the data that the parameters of class can be in.
@@ -159,6 +159,9 @@ func (s *session) search(q *query, name string, merge value.Value) value.Value {
 func (s *session) find(q *query, name string, merge value.Value) value.Value {
 	depth := len(s.active)
 	defer func() { s.active = s.active[:depth] }()
+	if depth == 0 {
+		s.aliased = 0
+	}
 
 	k := parseKey(name)
 	options := s.optionsFor(q, k.module).find(k.root)
