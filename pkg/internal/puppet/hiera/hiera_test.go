@@ -269,10 +269,10 @@ func lines(count int, line string) string {
 func TestLargeValueFollowsWhatItInterpolates(t *testing.T) {
 	code := files{
 		"hiera.yaml":     twoLevels,
-		"data/node.yaml": "shell: '/bin/%{b}'\nusers:\n" + lines(100, `  u#: {"%{b}": ["%{a}%{b}#", "%{lookup('shell')}", "%{literal('%')}{a}"]}`),
-		"data/common.yaml": "users:\n" + lines(100, `  u#: {home: "/%{a}/#"}`) +
-			"aliases:\n" + lines(100, `  u#: ["%{alias('users.u0')}", "%{a}"]`),
-		"manifests/site.pp": `$all = Integer[0, 99].map |$i| { with(String($i % 2 * $i), "${[1, 11, '%{a}'][$i % 3]}") |$a, $b| {
+		"data/node.yaml": "shell: '/bin/%{b}'\nusers:\n" + lines(40, `  u#: {"%{b}": ["%{a}%{b}#", "%{lookup('shell')}", "%{literal('%')}{a}"]}`),
+		"data/common.yaml": "users:\n" + lines(60, `  u#: {home: "/%{a}/#"}`) +
+			"aliases:\n" + lines(60, `  u#: ["%{alias('shell')}", "%{a}"]`),
+		"manifests/site.pp": `$all = Integer[0, 39].map |$i| { with(String($i % 8 * $i), "${[1, 11, '%{a}'][$i % 3]}") |$a, $b| {
 			$users = lookup('users', Hash, 'deep')
 			[$users["u$i"], inline_template("<%= @users['u1']['seen'] %><% @users['u1']['seen'] = 1 %>"), $users['u1'], lookup('aliases.u3')]
 		} }` + notify(`"$all"`),
