@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // Kind says whose fault an error is, and so what a caller can do about it.
@@ -165,4 +166,16 @@ type Warning struct {
 	Level   Level `redact:"safe"`
 	Pos     Pos   `redact:"safe"`
 	Message string
+}
+
+// MaxMessage bounds the bytes of a message that code makes up, as each node's is sent and kept.
+const MaxMessage = 1 << 20
+
+// Shortened returns a message that is within MaxMessage, and holds on to no more.
+func Shortened(message string) string {
+	const mark = " [...]"
+	if len(message) <= MaxMessage {
+		return message
+	}
+	return strings.ToValidUTF8(message[:MaxMessage-len(mark)], "") + mark
 }

@@ -25,6 +25,7 @@ type Reader struct {
 	reads    *Reads // nil unless they are recorded
 	stamp    uint64 // see Cell
 	warnings []diag.Warning
+	logged   int // the bytes of their messages
 	warned   map[diag.Warning]struct{}
 	filling  *trail    // of the memo entry that is being worked out
 	recorder *Recorder // or nil
@@ -322,7 +323,9 @@ func (r *Reader) Warn(warning diag.Warning) {
 }
 
 func (r *Reader) log(warning diag.Warning) {
-	if len(r.warnings) < maxWarnings {
+	if len(r.warnings) < maxWarnings && r.logged < maxLogged {
+		warning.Message = diag.Shortened(warning.Message)
+		r.logged += len(warning.Message)
 		r.warnings = append(r.warnings, warning)
 	}
 }
@@ -346,8 +349,8 @@ func (r *Reader) WarnOnce(warning diag.Warning) {
 	r.log(warning)
 }
 
-// maxWarnings keeps a loop that logs from filling the memory.
-const maxWarnings = 10_000
+// These keep a loop that logs from filling the memory.
+const maxWarnings, maxLogged = 10_000, 4 << 20
 
 // Warnings returns the log so far.
 func (r *Reader) Warnings() []diag.Warning { return r.warnings }

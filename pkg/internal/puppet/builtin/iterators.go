@@ -227,6 +227,7 @@ func (w treeWalk) from(root value.Value, visit func(treeNode) bool) {
 func (w treeWalk) children(parent treeNode) (children []treeNode) {
 	budget.CheckNesting(len(parent.path))
 	add := func(key, child value.Value) {
+		w.account.Tick()
 		children = append(children, treeNode{append(slices.Clip(parent.path), key), child})
 	}
 	if array, ok := parent.value.(*value.Array); ok {

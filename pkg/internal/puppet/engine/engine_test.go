@@ -113,6 +113,8 @@ func TestRunawayCodeMeetsALimit(t *testing.T) {
 		"Ruby fills a list":    `$c = [[1]] inline_template('<% @c[0] << 60.times.inject([1]) { |l| [l, l] } %>') notice([$c] =~ Data)`,
 		"Ruby fills a hash":    `$c = [{}] inline_template('<% @c[0]["k"] = 60.times.inject([1]) { |l| [l, l] } %>') notice([$c] =~ Data)`,
 		"Ruby gives a list":    `inline_template('<% scope.call_function("assert_type", ["Data", 60.times.inject([1]) { |l| [l, l] }]) %>')`,
+		"one text many times":  `$s = sprintf('%1000000s', 'x') notify { 'a': message => Integer[1, 90000].map |$i| { $s } }`,
+		"all require all":      `$all = Integer[1, 30000].map |$i| { "n$i" } package { $all: } notify { $all: require => Package[$all] }`,
 		"endless loop":         "Integer[1, 9000000000000].each |$i| { $i }",
 		"endless template":     "notice(inline_template('<% loop { } %>'))",
 		"template in itself":   `$t = '<%= inline_epp($t) %>' notice(inline_epp($t))`,
@@ -124,6 +126,14 @@ func TestRunawayCodeMeetsALimit(t *testing.T) {
 				t.Error(whole(err))
 			}
 		})
+	}
+}
+
+func TestLongMessagesAreCutShort(t *testing.T) {
+	manifest := `$s = sprintf('%2000000s', 'x') Integer[1, 50].each |$i| { warning($s) } fail($s)`
+	result := mustOpen(t, Options{}, site(manifest)).Compile(t.Context(), &Node{Name: "n"}, Run{})
+	if len(result.Warnings) != 4 || len(result.Warnings[0].Message) != diag.MaxMessage || len(result.Err.Message) != diag.MaxMessage {
+		t.Errorf("got %d warnings, and an error of %d bytes", len(result.Warnings), len(result.Err.Message))
 	}
 }
 

@@ -175,6 +175,11 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 	})
 	result.Catalog, result.Exports, result.Resources, result.Classes = outcome.Catalog, outcome.Exports, outcome.Resources, outcome.Classes
 	result.Err, result.Warnings, result.AbsentFacts, result.Collected = outcome.Err, files.Warnings(), outcome.AbsentFacts, outcome.Collected
+	if result.Err != nil && len(result.Err.Message) > diag.MaxMessage {
+		shorter := *result.Err
+		shorter.Message = diag.Shortened(shorter.Message)
+		result.Err = &shorter
+	}
 	result.Used.PuppetDB = result.Used.PuppetDB || outcome.WantedPuppetDB
 	if running != nil && gaps != nil {
 		result.Declared, result.Locations = max(outcome.Declared, outcome.Resources), hiera.Locations(running.DataSession())

@@ -68,6 +68,7 @@ func (c *compile) encode(header Header, buffer []byte) Outcome {
 	for _, r := range shown {
 		e.resource(r)
 		edges.add(r)
+		checkCatalogSize(len(e.out) + len(edges.out))
 	}
 	e.out.text("edges")
 	e.out.array(edges.count)
@@ -112,10 +113,18 @@ func (e *encoder) resources(resources []*resource) {
 	}
 }
 
-func (e *encoder) checkSize() {
-	if len(e.out) > budget.MaxCatalog {
-		panic(diag.Errorf(diag.Limit, "the catalog is larger than %d MiB", budget.MaxCatalog>>20))
+func checkCatalogSize(size int) {
+	if size > budget.MaxCatalog {
+		panic(catalogTooLarge())
 	}
+}
+
+func catalogTooLarge() *diag.Error {
+	return diag.Errorf(diag.Limit, "the catalog is larger than %d MiB", budget.MaxCatalog>>20)
+}
+
+func (e *encoder) checkSize() {
+	checkCatalogSize(len(e.out))
 	e.c.budget.Tick()
 }
 
@@ -307,6 +316,7 @@ func (e *encoder) param(r *resource, p *param) {
 func (e *encoder) data(v value.Value, depth int) bool {
 	switch v := v.(type) {
 	case value.String:
+		checkCatalogSize(len(e.out) + len(v)) // one long text may stand many times in a value
 		switch {
 		case v.IsBytes() && e.c.settings.RichData:
 			return false
@@ -326,6 +336,7 @@ func (e *encoder) data(v value.Value, depth int) bool {
 		v.WantNil()
 		e.out.null()
 	case *value.Ref:
+		checkCatalogSize(len(e.out) + len(v.Title))
 		e.out.reference(v.Type, v.Title)
 		return v.Plain
 	case *value.Array:

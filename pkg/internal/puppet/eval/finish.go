@@ -53,6 +53,7 @@ func (c *compile) finish() {
 		if r.scope == nil {
 			continue
 		}
+		c.budget.Tick()
 		if len(waiting) > 0 {
 			for _, o := range waiting[key{r.kind, r.title}] {
 				c.applyOverride(r, o)
@@ -128,6 +129,7 @@ func (c *compile) passDownFromMain() {
 			passed = inheritable(source)
 		}
 		for _, target := range source.parts().contents {
+			c.budget.Tick()
 			if len(passed) > 0 {
 				for _, p := range passed {
 					if value.IsUndef(target.get(p.name)) {

@@ -173,6 +173,7 @@ func (c *compile) checkRelationships(r *resource) {
 			references = value.Flatten(array.Items)
 		}
 		for _, reference := range references {
+			c.budget.Tick()
 			if !value.IsUndef(reference) && c.resolveValue(reference) == nil {
 				panic(c.at.absent(reference, "'%s' of %s names", p.name, r))
 			}

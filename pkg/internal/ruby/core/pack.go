@@ -73,6 +73,7 @@ func directives(c Call) (list []directive) {
 			}
 			rest = after
 		}
+		c.Budget.GrowCollection(len(list)+1, 1)
 		list = append(list, d)
 	}
 	return list
