@@ -8,6 +8,7 @@ import (
 
 	"troupe/pkg/internal/analysis/check"
 	"troupe/pkg/internal/analysis/packed"
+	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/redact"
 	"troupe/pkg/internal/report"
 )
@@ -71,6 +72,9 @@ func (d Difference) Nameless() redact.Recurring {
 	return d
 }
 
+// MaxDifferences bounds those of one node. Each takes some kilobytes in the dispatcher, which no node may use up.
+const MaxDifferences = 100_000
+
 // Result is what a Comparison found.
 type Result struct {
 	Differences []Difference `msgpack:"differences,omitempty"`
@@ -94,6 +98,7 @@ type comparer struct {
 	// oldPlaces holds the old side's index of each resource of the new side, or -1. newPlaces is the other way round.
 	oldPlaces, newPlaces []int32
 	rewired              bool // a container of both sides has other relationships or names
+	tooMany              bool
 	fetches              []fetch
 	redrawn              []redrawn
 	scrubber             *strings.Replacer
@@ -133,7 +138,12 @@ func (r *Result) Add(comparison *Comparison) error {
 	c.relations()
 	c.reportRedrawn()
 	c.veilClasses()
-	return c.served()
+	err := c.served()
+	if c.tooMany {
+		*r = Result{}
+		return diag.Errorf(diag.Limit, "the node has more than %d differences", MaxDifferences)
+	}
+	return err
 }
 
 // match pairs the resources of the same type and title.
@@ -347,6 +357,9 @@ func describeList(before, after any) report.Detail {
 
 // add completes a change from its resource.
 func (c *comparer) add(section Section, side *view, r *packed.Resource, change report.Change, unseen string) {
+	if c.tooMany = len(c.Differences) >= MaxDifferences; c.tooMany {
+		return
+	}
 	change.Resource, change.File, change.Line = r.Type+"["+c.scrub(r.Title)+"]", r.File, r.Line
 	var origin Symptom
 	if c.Exports {

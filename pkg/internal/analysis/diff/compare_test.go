@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -201,5 +202,14 @@ func BenchmarkOneLargeNode(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestEndlessDifferencesMeetALimit(t *testing.T) {
+	many := fmt.Sprintf(`Integer[0, %d].each |$i| { notify { "n$i": } }`, MaxDifferences)
+	var result Result
+	err := result.Add(comparisonOf(t, codeOf(t, ""), codeOf(t, many)))
+	if failure, ok := errors.AsType[*diag.Error](err); !ok || failure.Kind != diag.Limit || result.Differences != nil {
+		t.Errorf("got %v, and %d differences", err, len(result.Differences))
 	}
 }

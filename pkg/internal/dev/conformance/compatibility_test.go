@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"troupe/pkg/internal/analysis/diff"
 	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/dev/testkit"
 	"troupe/pkg/internal/input/inventory"
@@ -172,6 +173,7 @@ func limitTable() string {
 		{"Tokens in a manifest, operands in a Ruby file, or keys and values in YAML or HOCON", fmt.Sprint(budget.MaxParts)},
 		{"Resources in a catalog", fmt.Sprint(budget.MaxResources)},
 		{"An encoded catalog", mebibytes(budget.MaxCatalog)},
+		{"Differences of one node in a diff", fmt.Sprint(diff.MaxDifferences)},
 		{"Values that the aliases of a YAML file expand to", fmt.Sprint(yaml.MaxAliased)},
 		{"Arrays and hashes that Hiera data interpolates into one lookup", mebibytes(hiera.MaxAliased)},
 		{"One search by a regular expression that backtracks", fmt.Sprint(regex.SearchTime)},
