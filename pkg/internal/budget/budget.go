@@ -164,3 +164,10 @@ func CheckString(size int) {
 		exceed("a string grew beyond %d MiB", MaxString>>20)
 	}
 }
+
+// CheckCatalog is CheckCollection for the bytes of an encoded catalog.
+func CheckCatalog(size int) {
+	if size > MaxCatalog {
+		exceed("the catalog is larger than %d MiB", MaxCatalog>>20)
+	}
+}

@@ -103,21 +103,22 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 
 func TestRunawayCodeMeetsALimit(t *testing.T) {
 	for name, manifest := range map[string]string{
-		"recursion":            "function f() { f() } f()",
-		"doubling string":      `function f($s) { f("${s}${s}") } f('x')`,
-		"doubling array":       "function f($a) { f($a + $a) } f([1])",
-		"nesting":              `$deep = Integer[1, 5000].reduce([]) |$memo, $i| { [$memo] } notify { 'a': message => $deep }`,
-		"shared parts printed": `$wide = Integer[1, 60].reduce(['xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx']) |$memo, $i| { [$memo, $memo] } notice("${wide}")`,
-		"shared parts copied":  `$wide = Integer[1, 60].reduce([1]) |$memo, $i| { [$memo, $memo] } notify { 'a': message => $wide }`,
-		"shared parts equal":   `function w() { Integer[1, 60].reduce([1]) |$memo, $i| { [$memo, $memo] } } notice(w() == w())`,
-		"Ruby fills a list":    `$c = [[1]] inline_template('<% @c[0] << 60.times.inject([1]) { |l| [l, l] } %>') notice([$c] =~ Data)`,
-		"Ruby fills a hash":    `$c = [{}] inline_template('<% @c[0]["k"] = 60.times.inject([1]) { |l| [l, l] } %>') notice([$c] =~ Data)`,
-		"Ruby gives a list":    `inline_template('<% scope.call_function("assert_type", ["Data", 60.times.inject([1]) { |l| [l, l] }]) %>')`,
-		"one text many times":  `$s = sprintf('%1000000s', 'x') notify { 'a': message => Integer[1, 90000].map |$i| { $s } }`,
-		"all require all":      `$all = Integer[1, 30000].map |$i| { "n$i" } package { $all: } notify { $all: require => Package[$all] }`,
-		"endless loop":         "Integer[1, 9000000000000].each |$i| { $i }",
-		"endless template":     "notice(inline_template('<% loop { } %>'))",
-		"template in itself":   `$t = '<%= inline_epp($t) %>' notice(inline_epp($t))`,
+		"recursion":             "function f() { f() } f()",
+		"doubling string":       `function f($s) { f("${s}${s}") } f('x')`,
+		"doubling array":        "function f($a) { f($a + $a) } f([1])",
+		"nesting":               `$deep = Integer[1, 5000].reduce([]) |$memo, $i| { [$memo] } notify { 'a': message => $deep }`,
+		"shared parts printed":  `$wide = Integer[1, 60].reduce(['xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx']) |$memo, $i| { [$memo, $memo] } notice("${wide}")`,
+		"shared parts copied":   `$wide = Integer[1, 60].reduce([1]) |$memo, $i| { [$memo, $memo] } notify { 'a': message => $wide }`,
+		"shared parts equal":    `function w() { Integer[1, 60].reduce([1]) |$memo, $i| { [$memo, $memo] } } notice(w() == w())`,
+		"Ruby fills a list":     `$c = [[1]] inline_template('<% @c[0] << 60.times.inject([1]) { |l| [l, l] } %>') notice([$c] =~ Data)`,
+		"Ruby fills a hash":     `$c = [{}] inline_template('<% @c[0]["k"] = 60.times.inject([1]) { |l| [l, l] } %>') notice([$c] =~ Data)`,
+		"Ruby gives a list":     `inline_template('<% scope.call_function("assert_type", ["Data", 60.times.inject([1]) { |l| [l, l] }]) %>')`,
+		"one text many times":   `$s = sprintf('%1000000s', 'x') notify { 'a': message => Integer[1, 90000].map |$i| { $s } }`,
+		"one binary many times": `$b = Binary(sprintf('%1000000s', 'x'), '%s') notify { 'a': message => Integer[1, 90000].map |$i| { $b } }`,
+		"all require all":       `$all = Integer[1, 30000].map |$i| { "n$i" } package { $all: } notify { $all: require => Package[$all] }`,
+		"endless loop":          "Integer[1, 9000000000000].each |$i| { $i }",
+		"endless template":      "notice(inline_template('<% loop { } %>'))",
+		"template in itself":    `$t = '<%= inline_epp($t) %>' notice(inline_epp($t))`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)

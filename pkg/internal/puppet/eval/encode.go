@@ -68,7 +68,7 @@ func (c *compile) encode(header Header, buffer []byte) Outcome {
 	for _, r := range shown {
 		e.resource(r)
 		edges.add(r)
-		checkCatalogSize(len(e.out) + len(edges.out))
+		budget.CheckCatalog(len(e.out) + len(edges.out))
 	}
 	e.out.text("edges")
 	e.out.array(edges.count)
@@ -113,18 +113,8 @@ func (e *encoder) resources(resources []*resource) {
 	}
 }
 
-func checkCatalogSize(size int) {
-	if size > budget.MaxCatalog {
-		panic(catalogTooLarge())
-	}
-}
-
-func catalogTooLarge() *diag.Error {
-	return diag.Errorf(diag.Limit, "the catalog is larger than %d MiB", budget.MaxCatalog>>20)
-}
-
 func (e *encoder) checkSize() {
-	checkCatalogSize(len(e.out))
+	budget.CheckCatalog(len(e.out))
 	e.c.budget.Tick()
 }
 
@@ -316,7 +306,7 @@ func (e *encoder) param(r *resource, p *param) {
 func (e *encoder) data(v value.Value, depth int) bool {
 	switch v := v.(type) {
 	case value.String:
-		checkCatalogSize(len(e.out) + len(v)) // one long text may stand many times in a value
+		budget.CheckCatalog(len(e.out) + len(v)) // one long text may stand many times in a value
 		switch {
 		case v.IsBytes() && e.c.settings.RichData:
 			return false
@@ -336,7 +326,7 @@ func (e *encoder) data(v value.Value, depth int) bool {
 		v.WantNil()
 		e.out.null()
 	case *value.Ref:
-		checkCatalogSize(len(e.out) + len(v.Title))
+		budget.CheckCatalog(len(e.out) + len(v.Title))
 		e.out.reference(v.Type, v.Title)
 		return v.Plain
 	case *value.Array:

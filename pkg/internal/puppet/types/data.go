@@ -22,14 +22,22 @@ const (
 // become tagged hashes; without it they become strings. Each value that loses
 // its type that way is reported to lossy, which may be nil.
 func ToData(v value.Value, rich bool, lossy func(message string)) value.Value {
-	return encoder{rich: rich, lossy: lossy}.encode(v, 0)
+	return encoder{rich: rich, lossy: lossy, written: new(int)}.encode(v, 0)
 }
 
 type encoder struct {
 	rich  bool
 	lossy func(string)
+	// written counts the bytes of new text, since one long value may stand many times in a short one.
+	written *int
 	// wrapped is set inside a Sensitive or an object, where Puppet does not turn references into text.
 	wrapped bool
+}
+
+func (e encoder) text(text string) value.Value {
+	*e.written += len(text)
+	budget.CheckCatalog(*e.written)
+	return value.String(text)
 }
 
 func tagged(typeName string, content value.Value) *value.Hash {
@@ -79,9 +87,9 @@ func (e encoder) stringify(v value.Value) value.Value {
 		e.lossy(fmt.Sprintf("a catalog cannot carry this %s, so it becomes a String", value.TypeName(v)))
 	}
 	if v.Kind() == value.KindRegexp {
-		return value.String(value.Text(v))
+		return e.text(value.Text(v))
 	}
-	return value.String(value.RubyText(v))
+	return e.text(value.RubyText(v))
 }
 
 func (e encoder) hash(hash *value.Hash, depth int) value.Value {
@@ -130,7 +138,7 @@ func (e encoder) tag(v value.Value, depth int) value.Value {
 			return slot{a.name, object.attribute(a.name), a.fallback}
 		})}, depth)
 	}
-	return tagged(value.TypeName(v), value.String(value.Text(v)))
+	return tagged(value.TypeName(v), e.text(value.Text(v)))
 }
 
 // record is an object, or a type seen as one, with its attributes in the order of its constructor.
