@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"troupe/pkg/internal/rubyfmt"
 	"troupe/pkg/internal/timefmt"
 )
 
@@ -28,7 +29,7 @@ func (b *builder) scalar(v *Value, n *node) {
 		}
 	case tag == "!!str" || tag == "!str" || tag == "!ruby/string":
 	case tag == "!!binary" || tag == "!binary":
-		v.Kind, v.Text = Binary, decodeBase64(n.text)
+		v.Kind, v.Text = Binary, rubyfmt.DecodeBase64(n.text)
 	case tag == "!!float" || tag == "!float":
 		b.plain(v, n)
 		if !toFloat(v) {
@@ -261,24 +262,4 @@ func resolveTime(v *Value, parts []string) {
 		moment = moment.In(timefmt.Local)
 	}
 	v.Kind, v.Time = Time, &moment
-}
-
-// decodeBase64 is as lenient as Ruby's unpack("m"): it skips foreign characters and stops at padding.
-func decodeBase64(text string) string {
-	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-	decoded := make([]byte, 0, len(text)*3/4)
-	var pending, bits uint
-	for i := range len(text) {
-		if text[i] == '=' && (bits == 2 || bits == 4) {
-			break
-		}
-		if digit := strings.IndexByte(alphabet, text[i]); digit >= 0 {
-			pending, bits = pending<<6|uint(digit), bits+6
-			if bits >= 8 {
-				bits -= 8
-				decoded = append(decoded, byte(pending>>bits))
-			}
-		}
-	}
-	return string(decoded)
 }

@@ -3,7 +3,6 @@ package hiera
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/hex"
 	"errors"
 	"regexp"
@@ -15,6 +14,7 @@ import (
 	"troupe/pkg/internal/host"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 var (
@@ -90,11 +90,7 @@ func (s *session) secret(scheme, ciphertext string, options *value.Hash, at diag
 	if known, found := d.secrets.Load(ciphertext); found {
 		return s.decrypted(known.(string))
 	}
-	envelope, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(ciphertext, "="))
-	var clear []byte
-	if err == nil {
-		clear, err = d.open(envelope)
-	}
+	clear, err := d.open([]byte(rubyfmt.DecodeBase64(ciphertext)))
 	if declined, ok := errors.AsType[*diag.Error](err); ok {
 		panic(declined.At(at))
 	} else if err != nil {
@@ -140,8 +136,6 @@ func (s *session) decryptor(options *value.Hash, at diag.Pos) *decryptor {
 	return s.decryptors[from]
 }
 
-var notBase64 = regexp.MustCompile(`[^A-Za-z0-9+/]`)
-
 func (s *session) readKey(from keySource, at diag.Pos) []byte {
 	if variable := cmp.Or(from.variable, from.base64Variable); variable != "" {
 		text, set, err := s.compile.Host().Getenv(variable)
@@ -151,8 +145,7 @@ func (s *session) readKey(from keySource, at diag.Pos) []byte {
 		if variable == from.variable {
 			return []byte(text)
 		}
-		key, _ := base64.RawStdEncoding.DecodeString(notBase64.ReplaceAllString(text, "")) // what is cut short is no key
-		return key
+		return []byte(rubyfmt.DecodeBase64(text))
 	}
 	if from.file == "" {
 		failAt(at, "to decrypt this secret, its level in hiera.yaml needs the option pkcs7_private_key")

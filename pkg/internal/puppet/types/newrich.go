@@ -1,7 +1,6 @@
 package types
 
 import (
-	"encoding/base64"
 	"math/big"
 	"strings"
 	"unicode/utf8"
@@ -11,6 +10,7 @@ import (
 	"troupe/pkg/internal/puppet/types/span"
 	"troupe/pkg/internal/puppet/types/uri"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 func richConversions() []conversion {
@@ -122,34 +122,17 @@ func newBinary(_ Env, args []value.Value) value.Value {
 	case "%r":
 		return value.Binary(text)
 	case "%b":
-		return decodeLeniently(text)
+		return value.Binary(rubyfmt.DecodeBase64(text))
 	case "%u":
 		if text = strings.NewReplacer("-", "+", "_", "/").Replace(text); !strings.HasSuffix(text, "=") {
 			text += "==="[:-len(text)&3]
 		}
 	}
-	bytes, err := base64.StdEncoding.Strict().DecodeString(text)
-	if err != nil || strings.ContainsAny(text, "\r\n") {
+	bytes, valid := rubyfmt.DecodeStrictBase64(text)
+	if !valid {
 		diag.Failf("cannot make a Binary from a String that is not valid Base64")
 	}
 	return value.Binary(bytes)
-}
-
-// decodeLeniently skips what is not Base64, and stops at padding.
-func decodeLeniently(text string) value.Binary {
-	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-	var digits []byte
-	for _, c := range []byte(text) {
-		if c == '=' && len(digits)%4 >= 2 {
-			break
-		} else if strings.IndexByte(alphabet, c) >= 0 {
-			digits = append(digits, c)
-		}
-	}
-	if len(digits)%4 == 1 {
-		digits = digits[:len(digits)-1]
-	}
-	return value.Binary(must(base64.RawStdEncoding.AppendDecode(nil, digits)))
 }
 
 func buildURI(_ Env, args []value.Value) value.Value {

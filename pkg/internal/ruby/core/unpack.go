@@ -1,13 +1,13 @@
 package core
 
 import (
-	"encoding/base64"
 	"math"
 	"math/big"
 	"strings"
 	"unicode/utf8"
 
 	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 func unpack(c Call) (values []Value) {
@@ -100,29 +100,13 @@ func (d directive) unpackText(bytes string) (field *String, used int) {
 	return interp.NewEncoded(text, interp.Binary), used
 }
 
-const base64Digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-
-// decodeBase64, unless strict, skips what is not a digit and stops at the first padding that can be one.
 func decodeBase64(text string, strict bool) string {
-	if strict {
-		decoded, err := base64.StdEncoding.Strict().DecodeString(text)
-		if err != nil || strings.ContainsAny(text, "\r\n") {
-			badArgument("invalid base64")
-		}
-		return string(decoded)
+	if !strict {
+		return rubyfmt.DecodeBase64(text)
 	}
-	var digits []byte
-	for _, b := range []byte(text) {
-		if b == '=' && len(digits)%4 >= 2 {
-			break
-		}
-		if strings.IndexByte(base64Digits, b) >= 0 {
-			digits = append(digits, b)
-		}
+	decoded, valid := rubyfmt.DecodeStrictBase64(text)
+	if !valid {
+		badArgument("invalid base64")
 	}
-	if len(digits)%4 == 1 {
-		digits = digits[:len(digits)-1]
-	}
-	decoded, _ := base64.RawStdEncoding.AppendDecode(nil, digits) // only digits are left
-	return string(decoded)
+	return decoded
 }

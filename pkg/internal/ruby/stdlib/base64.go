@@ -5,16 +5,17 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 var fromURLSafe = strings.NewReplacer("-", "+", "_", "/")
 
 func strictDecode64(text string) value {
-	data, err := base64.StdEncoding.Strict().DecodeString(text)
-	if err != nil || strings.ContainsAny(text, "\r\n") {
+	decoded, valid := rubyfmt.DecodeStrictBase64(text)
+	if !valid {
 		interp.Raise(interp.ArgumentError, "invalid base64")
 	}
-	return binary(string(data))
+	return binary(decoded)
 }
 
 func init() {
