@@ -248,7 +248,11 @@ func TestAbsentFolderOfTheModulePathCostsOneQuestion(t *testing.T) {
 	server := &moduleHost{files: fstest.MapFS{"opt/modules/extra/manifests/init.pp": {Data: []byte("class extra { fail('found') }")}}}
 	for _, outside := range []*moduleHost{bare, bare, server, bare} {
 		outside.asked = 0
-		got := whole(environment.Compile(t.Context(), &Node{Name: "n"}, Run{Host: outside}).Err)
+		result := environment.Compile(t.Context(), &Node{Name: "n"}, Run{Host: outside})
+		if result.Used.Outside != (outside == server) {
+			t.Errorf("with %d files on the host, Outside is %v", len(outside.files), result.Used.Outside)
+		}
+		got := whole(result.Err)
 		if outside == server && !strings.Contains(got, "found") {
 			t.Errorf("with the module on the host: %s", got)
 		} else if outside == bare && (got != "no error" || bare.asked != 1) {

@@ -145,7 +145,7 @@ func (e *Environment) Compile(ctx context.Context, node *Node, run Run) *Result 
 		result.Reads = source.NewSiftedReads(run.Sieve)
 	}
 	watched := &watchedHost{run.Host, e.code, &result.Used, run.Secrets, steps}
-	shared := e.tablesFor(watched)
+	shared := e.tablesFor(run.Host) // unwatched: a folder that is absent varies no more than one that is mounted
 	files := source.NewReader(shared.tree, watched, steps, result.Reads)
 	e.configured.Use(files)
 
