@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"troupe/pkg/internal/budget"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/types"
@@ -42,13 +41,13 @@ func init() {
 			return types.Annotate(c.Args[0].(value.Type), c.Args[1], attributes)
 		}})
 	Define("sprintf", Overload{Params: "Any $format, Any *$values", Run: func(c *function.Call) value.Value {
-		format, isText := asLegacyArgument(c.Args[0], 0).(value.String)
+		format, isText := toLegacy(c, c.Args[0], 0).(value.String)
 		if !isText {
 			diag.Failf("sprintf() expects a String for its format, got %s", value.TypeName(c.Args[0]))
 		}
 		values := make([]value.Value, len(c.Args)-1)
 		for i, v := range c.Args[1:] {
-			values[i] = asLegacyArgument(v, 0)
+			values[i] = toLegacy(c, v, 0)
 		}
 		text, bytes := types.Sprintf(c.Compile.Budget(), string(format), values...), false
 		for i, part := range c.Args {
@@ -85,38 +84,6 @@ func throughBlock(c *function.Call, result value.Value) value.Value {
 		return result
 	}
 	return c.Block.Call1(result)
-}
-
-// asLegacyArgument is how an argument reaches a function of Puppet's older API.
-func asLegacyArgument(v value.Value, depth int) value.Value {
-	budget.CheckNesting(depth)
-	switch v := v.(type) {
-	case value.UndefValue:
-		if depth == 0 {
-			return value.String("")
-		}
-	case *value.Ref:
-		return v.AsPlain()
-	case *value.Regexp:
-		return value.String(v.Inspect())
-	case value.Binary, types.SemVer, types.SemVerRange, types.Timespan, types.Timestamp:
-		return value.String(value.Text(v))
-	case *value.Iterator:
-		diag.Failf("sprintf() cannot take an Iterator")
-	case *value.Array:
-		items := make([]value.Value, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = asLegacyArgument(item, depth+1)
-		}
-		return value.NewArray(items...)
-	case *value.Hash:
-		hash := value.NewHash(v.Len())
-		for _, entry := range v.Entries() {
-			hash.Put(asLegacyArgument(entry.Key, depth+1), asLegacyArgument(entry.Value, depth+1))
-		}
-		return hash
-	}
-	return v
 }
 
 // construct is where a value becomes Sensitive.

@@ -15,9 +15,6 @@ func legacy(run func(*function.Call) value.Value) func(*function.Call) value.Val
 		converted.Args = make([]value.Value, len(c.Args))
 		for i, arg := range c.Args {
 			converted.Args[i] = toLegacy(c, arg, 0)
-			if value.IsUndef(arg) {
-				converted.Args[i] = value.String("")
-			}
 		}
 		return run(&converted)
 	}
@@ -26,6 +23,14 @@ func legacy(run func(*function.Call) value.Value) func(*function.Call) value.Val
 func toLegacy(c *function.Call, v value.Value, depth int) value.Value {
 	budget.CheckNesting(depth)
 	switch v := v.(type) {
+	case value.UndefValue:
+		if depth == 0 {
+			return value.String("")
+		}
+	case *value.Opaque:
+		if v.Class == "Integer" {
+			diag.Failf("%s is too large for an Integer", v.Text)
+		}
 	case *value.Array:
 		return mapItems(c, v.Items, func(item value.Value) value.Value { return toLegacy(c, item, depth+1) })
 	case *value.Hash:

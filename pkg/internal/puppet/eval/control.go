@@ -179,6 +179,10 @@ func (s *scope) matches(subject, pattern value.Value) bool {
 		if isVersionPattern(pattern) {
 			return types.Matches(subject, pattern)
 		}
+	case *value.Opaque:
+		if pattern.Class == "Symbol" { // on which Puppet's own code trips
+			declineOpaque(pattern)
+		}
 	}
 	return value.Equal(subject, pattern)
 }

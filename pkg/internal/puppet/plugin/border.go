@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"math/big"
+	"slices"
 	"strings"
 
 	"troupe/pkg/internal/budget"
@@ -411,6 +412,7 @@ func (s *session) exportObject(v interp.Value) value.Value {
 	if interp.ClassOf(v) == scopeClass { // stdlib passes the scope through many calls
 		return opaque
 	}
+	opaque.Incomparable = !slices.Contains([]string{"Class", "Module", "Date"}, opaque.Class)
 	var bytes *interp.String
 	if bytes, opaque.Text = s.vm.Interpolated(v); bytes != nil {
 		opaque.Text, opaque.IsBytes = s.vm.ToS(bytes), true

@@ -59,9 +59,15 @@ func (t *dataType) has(v value.Value, depth int) bool {
 		return t.elem.has(v, depth+1)
 	case kArray, kTuple:
 		array, ok := v.(*value.Array)
+		if ok && len(array.Items) >= worthRemembering {
+			return t.hasLarge(v, depth)
+		}
 		return ok && t.hasItems(array.Items, depth)
 	case kHash:
 		hash, ok := v.(*value.Hash)
+		if ok && hash.Len() >= worthRemembering {
+			return t.hasLarge(v, depth)
+		}
 		return ok && t.hasEntries(hash.Content(), depth)
 	case kStruct:
 		hash, ok := v.(*value.Hash)

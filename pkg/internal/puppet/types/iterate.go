@@ -29,6 +29,10 @@ func canIterate(v value.Value) bool {
 	case *dataType:
 		t := v.unalias()
 		return t.kind == kEnum || t.kind == kInteger && t.bounds.finite()
+	case *value.Opaque:
+		if v.Class == "Range" || v.Class == "Integer" {
+			panic(diag.Decline("iterating over a Ruby %s", v.Class))
+		}
 	}
 	return false
 }

@@ -206,3 +206,22 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestRememberedMatchEndsWithAChange(t *testing.T) {
+	model := value.NewHash(0)
+	for i := range 2 * worthRemembering {
+		model.Put(value.Int(i), value.NewArray(value.Int(i)))
+	}
+	value.Settle(model)
+	numbers, texts := parsed(t, "Hash[Integer, Array[Integer]]", nil), parsed(t, "Hash[Integer, Array[String]]", nil)
+	for range 3 {
+		clone := value.Clone(model).(*value.Hash)
+		if !numbers.Instance(clone) || texts.Instance(clone) {
+			t.Fatal("a clone has another type than its model")
+		}
+		clone.Get(value.Int(1)).(*value.Array).Replace([]value.Value{value.String("a")})
+		if numbers.Instance(clone) {
+			t.Fatal("a changed clone still has its model's type")
+		}
+	}
+}

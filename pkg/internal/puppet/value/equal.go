@@ -1,6 +1,11 @@
 package value
 
-import "troupe/pkg/internal/budget"
+import (
+	"cmp"
+
+	"troupe/pkg/internal/budget"
+	"troupe/pkg/internal/diag"
+)
 
 // Equal is Puppet's ==: strings are compared without regard to ASCII case, and
 // 1 equals 1.0.
@@ -49,6 +54,9 @@ func equal(a, b Value, how equality, depth int) bool {
 		if b, ok := b.(Int); ok {
 			return how != keyEquality && sameNumber(b, a)
 		}
+		if b, ok := b.(*Opaque); ok && b.Class == "Integer" {
+			return equalOpaque(b, a)
+		}
 		return Value(a) == b
 	case *Array:
 		b, ok := b.(*Array)
@@ -66,8 +74,7 @@ func equal(a, b Value, how equality, depth int) bool {
 		b, ok := b.(*Deferred)
 		return ok && a.Name == b.Name && (a.Args == nil) == (b.Args == nil) && equalItems(a.Arguments(), b.Arguments(), keyEquality, depth)
 	case *Opaque:
-		b, ok := b.(*Opaque)
-		return ok && a.Class == b.Class && a.Text == b.Text
+		return equalOpaque(a, b)
 	case Type:
 		b, ok := b.(Type)
 		return ok && a.EqualType(b)
@@ -75,6 +82,19 @@ func equal(a, b Value, how equality, depth int) bool {
 		return a.Equal(b) && (how != keyEquality || b.Kind() == KindRich)
 	}
 	return false
+}
+
+func equalOpaque(a *Opaque, b Value) bool {
+	other, ok := b.(*Opaque)
+	if a.Incomparable && !IsUndef(b) && (!ok || a.Payload != other.Payload) || a.Class == "Integer" && isHugeFloat(b) {
+		panic(diag.Decline("comparing a Ruby %s with another value", cmp.Or(a.Class, "object")))
+	}
+	return ok && a.Class == other.Class && a.Text == other.Text
+}
+
+func isHugeFloat(v Value) bool {
+	x, ok := v.(Float)
+	return ok && (x >= 1<<63 || x <= -1<<63)
 }
 
 func sameNumber(i Int, f Float) bool { return Float(i) == f && f < 1<<63 && Int(f) == i }

@@ -252,7 +252,9 @@ func hashCode(v Value, depth int) uint64 {
 	case *Regexp:
 		return maphash.String(seed, v.Source())
 	case *Opaque:
-		return maphash.String(seed, v.Text)
+		if !v.Incomparable {
+			return maphash.String(seed, v.Text)
+		}
 	case *Sensitive:
 		return hashCode(v.Value, depth+1)
 	case *Deferred:

@@ -83,10 +83,12 @@ type Iterator struct {
 // Opaque is a Ruby object that has no Puppet counterpart, such as a Symbol or an
 // integer beyond 64 bits. Code may hold it and pass it on.
 type Opaque struct {
-	Class   string // Ruby's name for its class
-	Text    string // its to_s
-	IsBytes bool   // Text is a string of bytes, as a Struct's is
-	Payload any    // for whoever made it
+	Class string // Ruby's name for its class
+	Text  string // its to_s
+	// Incomparable is set unless Text identifies it. Only its own methods know what it equals, besides itself.
+	Incomparable bool
+	IsBytes      bool // Text is a string of bytes, as a Struct's is
+	Payload      any  // for whoever made it
 }
 
 // Type is a data type. Package types implements all but *Ref.

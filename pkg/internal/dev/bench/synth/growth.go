@@ -36,6 +36,8 @@ var Growths = []Growth{
 	{Name: "node patterns, and nodes", Size: 400, Fleet: true, eachInManifest: []string{`node /^node#\.\w+$/ { notify { 'n#': } }`}},
 	{Name: "lookup_options patterns, and keys", Size: 800, eachInManifest: []string{"lookup('key#::a')"},
 		data: "lookup_options:\n", eachInData: []string{`  "^key#::.*$": {merge: deep}`, "key#::a: #"}},
+	{Name: "entries of a Hiera hash, and typed lookups of it", Size: 2000, manifest: loop + `{ $uid = lookup('users', Hash[String, Struct[{uid => Integer}]])["u${i}"]['uid'] }`,
+		data: "users:\n", eachInData: []string{"  u#: {uid: #}"}},
 	{Name: "require calls in one class", Size: 2000, manifest: "class all { " + loop + `{ require "c${i}" } } include all `, eachInManifest: []string{"class c# {}"}},
 	{Name: "collectors that change resources", Size: 2000, manifest: loop + `{
 		@user { "u${i}": uid => $i, tag => 'all' }
