@@ -69,6 +69,15 @@ module RawBytes
   end
 end
 
+# A server never writes an export as rich data, so one that loses a type that way is no error there.
+module LossyExports
+  private
+
+  def serialization_issue(*)
+    super unless @semantic.is_a?(Puppet::Resource) && @semantic.virtual?
+  end
+end
+
 class Driver
   def initialize(setup)
     @environment = setup.fetch('environment')
@@ -86,6 +95,7 @@ class Driver
     MissingData.install(setup['missing_data'] || {})
     Puppet::Parser::Compiler.prepend(Amendments)
     Puppet::Resource.prepend(RawBytes)
+    Puppet::Pops::Serialization::ToDataConverter.prepend(LossyExports)
     @logs = []
     Puppet::Util::Log.newdestination(Puppet::Test::LogCollector.new(@logs))
   end

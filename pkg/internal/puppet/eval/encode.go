@@ -290,6 +290,9 @@ func (e *encoder) param(r *resource, p *param) {
 		rich = value.BytesAsBinary(rich)
 	}
 	data := types.ToData(rich, e.c.settings.RichData, func(message string) {
+		if r.virtual { // an export, which no agent gets
+			return
+		}
 		if e.c.settings.Strict == settings.StrictError {
 			r.place.failf("%s: parameter '%s': %s", r, p.name, message)
 		}

@@ -64,17 +64,7 @@ func init() {
 			class.DefLazyConst("DEFAULT", func(vm *interp.VM) interp.Value { return vm.NewObject(class, t) })
 		}
 	}
-	converter := interp.DefineClass(interp.DefineModule(popsModule, "Serialization"), "ToDataConverter", interp.ObjectClass)
-	converter.DefSingleton("convert", 1, 2, func(c interp.Call) interp.Value {
-		s := sessionOf(c)
-		rich := c.Options("rich_data", "message_prefix")["rich_data"] != interp.False
-		if len(c.Args) > 1 {
-			return c.Unsupported()
-		}
-		v := s.toPuppet(c.Args[0])
-		s.inPuppet(func() { v = types.ToData(v, rich, func(message string) { s.log("", diag.Warn, message) }) })
-		return s.toRuby(value.Clone(v))
-	})
+	defineDataConverter()
 }
 
 // current is toPuppet for a value that Puppet is about to look into.

@@ -172,6 +172,10 @@ func (s *session) legacyArgument(v value.Value, depth int) interp.Value {
 		return interp.NewString(v.Inspect())
 	case *value.Iterator:
 		refuse(puppetError, "a legacy function cannot take an iterator")
+	case *value.Opaque:
+		if v.Class == "Integer" {
+			refuse(puppetError, "%s is too large for an Integer", v.Text)
+		}
 	case value.Binary:
 		return interp.NewString(value.Text(v))
 	case value.Rich:

@@ -312,6 +312,9 @@ func (c converter) text(text string, f format) string {
 	f.allow("cCudspt", value.String(text))
 	if f.letter != 's' {
 		value.String(text).RequireText()
+		if value.String(text).IsBytes() && !rubyfmt.IsASCII(text) {
+			panic(diag.Decline("the format %%%c of a string of bytes beyond ASCII", f.letter))
+		}
 	}
 	switch f.letter {
 	case 'p':
