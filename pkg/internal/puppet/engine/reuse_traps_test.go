@@ -26,9 +26,10 @@ func TestWhatARecordDoesNotHearSpoilsIt(t *testing.T) {
 		sameForAll = "Settings Budget Files Observer Recording TopScope Module Modules LibFolders FindFile FindTemplate Function Stub Type Position Compile TypeName "
 		heard      = "Getenv CallFunction Resource Stack Log LogOnce Try Lookup.Scope Variable Visible DefaultsInForce Title Param "
 		premises   = "PluginSession GivenNames "
-		onlyGaps   = "NoteAbsent NoteAbsentVariable NoteUndef NoteBlank"
+		onlyGaps   = "NoteAbsent NoteAbsentVariable NoteUndef NoteBlank "
+		onlyStacks = "Mark Restore"
 	)
-	harmless := strings.Fields(sameForAll + heard + premises + onlyGaps)
+	harmless := strings.Fields(sameForAll + heard + premises + onlyGaps + onlyStacks)
 	for kind, of := range map[reflect.Type]func(*function.Call) any{
 		reflect.TypeFor[function.Compile]():  func(c *function.Call) any { return c.Compile },
 		reflect.TypeFor[function.Scope]():    func(c *function.Call) any { return c.Scope },

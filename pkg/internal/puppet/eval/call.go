@@ -110,7 +110,7 @@ func (c *compile) activate(at *place, s *scope, name string, args []value.Value)
 // invoke makes a call. A function may end early what it called, by break() or
 // by Ruby's rescue, so all that lies above the call is dropped afterwards.
 func (c *compile) invoke(target function.Function, a *activation) value.Value {
-	before := c.mark()
+	before := c.Mark()
 	c.callDepth++
 	c.budget.Enter()
 	if c.record != nil {
@@ -130,7 +130,7 @@ func (c *compile) invoke(target function.Function, a *activation) value.Value {
 		result = target.Call(&a.call)
 	}
 	result = c.secrets.Bind(result)
-	c.restore(before)
+	c.Restore(before)
 	c.at = a.place
 	return result
 }

@@ -196,13 +196,13 @@ func (u *unit) run(f *frame) value.Value {
 }
 
 func (u *unit) runCatching(f *frame) (result value.Value, returned bool) {
-	before := f.c.mark()
+	before := f.c.Mark()
 	defer func() {
 		// Recovering only our own panic spares a failure from being raised anew at every level.
 		if pending := f.c.jump; pending != nil && (!pending.isReturn || u.catchesReturn) {
 			_ = recover()
 			f.c.jump = nil
-			f.c.restore(before)
+			f.c.Restore(before)
 			result, returned = pending.result, pending.isReturn
 		}
 	}()
@@ -214,18 +214,14 @@ func (c *compile) startJump(isReturn bool, result value.Value) value.Value {
 	panic(c.jump)
 }
 
-// mark is how far the compile's stacks reach.
-type mark struct{ calls, frames, stack, text, depth int }
-
-func (c *compile) mark() mark {
-	return mark{c.callDepth, c.frameDepth, len(c.stack), len(c.text), c.budget.Depth()}
+func (c *compile) Mark() function.Mark {
+	return function.Mark{Calls: c.callDepth, Frames: c.frameDepth, Stack: len(c.stack), Text: len(c.text), Depth: c.budget.Depth()}
 }
 
-// restore drops what a caught panic left on the stacks.
-func (c *compile) restore(m mark) {
-	for c.frameDepth > m.frames {
+func (c *compile) Restore(m function.Mark) {
+	for c.frameDepth > m.Frames {
 		c.leave()
 	}
-	c.callDepth, c.stack, c.text = m.calls, c.stack[:m.stack], c.text[:m.text]
-	c.budget.Unwind(m.depth)
+	c.callDepth, c.stack, c.text = m.Calls, c.stack[:m.Stack], c.text[:m.Text]
+	c.budget.Unwind(m.Depth)
 }

@@ -213,8 +213,16 @@ func (c *compile) LogOnce(key string, level diag.Level, message string) {
 }
 
 func (c *compile) Try(body func()) *diag.Error {
-	before, at, evaluating := c.mark(), c.at, c.evaluating
+	before, at, evaluating := c.Mark(), c.at, c.evaluating
+	thrown := true
+	defer func() {
+		if thrown && c.jump == nil { // Ruby may catch a break() or its own throw, and go on
+			c.Restore(before)
+			c.at, c.evaluating = at, evaluating
+		}
+	}()
 	err := diag.Catch(body)
+	thrown = false
 	if err == nil {
 		return nil
 	}
@@ -228,7 +236,7 @@ func (c *compile) Try(body func()) *diag.Error {
 	if c.evaluating != evaluating { // the classes in between are about to be forgotten
 		err = c.withChain(err)
 	}
-	c.restore(before)
+	c.Restore(before)
 	c.at, c.evaluating = at, evaluating
 	return err
 }

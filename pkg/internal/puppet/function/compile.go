@@ -90,7 +90,13 @@ type Compile interface {
 	// Try runs body, and returns the error of kind Compile that it failed with,
 	// or nil. The compile can then go on. Other kinds of error pass through.
 	Try(body func()) *diag.Error
+	// Whoever else catches a panic and goes on must Restore a Mark from before it, which drops the frames that it left.
+	Mark() Mark
+	Restore(Mark)
 }
+
+// Mark is how far a compile's stacks reach.
+type Mark struct{ Calls, Frames, Stack, Text, Depth int }
 
 // Module is a folder on the module path.
 type Module struct {

@@ -247,7 +247,7 @@ func (s *session) callBackend(q *query, l *resolvedLevel, place *location, key v
 		s.files.OnAbsent = nil
 		defer func() { s.files.OnAbsent = hears }()
 	}
-	calling, depth := s.calling, s.compile.Budget().Depth()
+	calling, before := s.calling, s.compile.Mark()
 	s.calling = q.legacy
 	reached := s.compile.Secrets().Reached()
 	defer func() {
@@ -258,12 +258,12 @@ func (s *session) callBackend(q *query, l *resolvedLevel, place *location, key v
 		switch cause := recover().(type) {
 		case nil:
 		case function.NotFound:
-			s.compile.Budget().Unwind(depth)
+			s.compile.Restore(before)
 		case interface{ Thrown() string }: // toward a backend further out
 			if cause.Thrown() != function.NotFoundTag {
 				panic(cause)
 			}
-			s.compile.Budget().Unwind(depth)
+			s.compile.Restore(before)
 		default:
 			panic(cause)
 		}
