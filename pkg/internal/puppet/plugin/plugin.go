@@ -10,7 +10,9 @@ package plugin
 import (
 	"errors"
 	"io/fs"
+	"path"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -27,14 +29,15 @@ import (
 
 // plugins is what the compiles of one environment share.
 type plugins struct {
-	settings    *settings.Settings
-	rendered    source.Table[*interp.Program, *templateOutcomes]
-	store       reuse.Store
-	backends    reuse.Store // for the calls that Hiera makes, and the models of their files
-	models      source.Table[modelKey, *value.Model]
-	found       source.Memo[string, string]     // a path under lib/ → the first module's file, or ""
-	legacyFiles source.Memo[string, string]     // the same, by the name of a legacy function
-	dataTypes   source.Memo[string, value.Type] // by their text
+	settings     *settings.Settings
+	rendered     source.Table[*interp.Program, *templateOutcomes]
+	store        reuse.Store
+	backends     reuse.Store // for the calls that Hiera makes, and the models of their files
+	models       source.Table[modelKey, *value.Model]
+	found        source.Memo[string, string]     // a path under lib/ → the first module's file, or ""
+	havingFolder source.Memo[string, []string]   // see librariesWith
+	legacyFiles  source.Memo[string, string]     // the same, by the name of a legacy function
+	dataTypes    source.Memo[string, value.Type] // by their text
 }
 
 // New returns the Ruby side of an environment.
@@ -145,12 +148,25 @@ func (s *session) LoadPath() []string { return s.compile.LibFolders() }
 func (s *session) Find(relative string) string {
 	files := s.compile.Files()
 	return s.found.Get(files, relative, func() string {
-		for _, folder := range s.LoadPath() {
-			if path := folder + "/" + relative; files.Kind(path) == source.File {
-				return path
+		for _, library := range s.librariesWith(path.Dir(relative)) {
+			if file := library + "/" + relative; files.Kind(file) == source.File {
+				return file
 			}
 		}
 		return ""
+	})
+}
+
+// librariesWith returns the part of LoadPath that has a folder. It spares asking each module for each file.
+func (s *session) librariesWith(folder string) []string {
+	if folder == "." || folder == "/" {
+		return s.LoadPath()
+	}
+	files := s.compile.Files()
+	return s.havingFolder.Get(files, folder, func() []string {
+		return slices.DeleteFunc(slices.Clone(s.librariesWith(path.Dir(folder))), func(library string) bool {
+			return files.Kind(library+"/"+folder) != source.Folder
+		})
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/ruby/interp"
-	"troupe/pkg/internal/source"
 )
 
 // Puppet loads a type's providers with it, though only the agent uses them. A compile sees whether they
@@ -29,10 +28,7 @@ var bundledProviders = map[string]string{
 // providerFiles lists the modules' providers of a type by their path under lib/, in the autoloader's order.
 func (s *session) providerFiles(typeName string) (relative []string) {
 	files, folder := s.compile.Files(), "puppet/provider/"+typeName
-	for _, library := range s.LoadPath() {
-		if files.Kind(library+"/"+folder) != source.Folder {
-			continue
-		}
+	for _, library := range s.librariesWith(folder) {
 		entries, _ := files.List(library + "/" + folder)
 		for _, entry := range entries {
 			if strings.HasSuffix(entry.Name, ".rb") && entry.Name[0] != '.' {
