@@ -34,7 +34,11 @@ func init() {
 	Define("unique",
 		Overload{Params: "Hash $hash", Block: function.OptionalBlock, BlockArgs: 1, Run: uniqueByValue},
 		Overload{Params: "Iterable $values", Block: function.OptionalBlock, BlockArgs: 1, Run: func(c *function.Call) value.Value {
-			return shapedLike(c.Args[0], withoutRepeats(types.Elements(c.Compile.Budget(), c.Args[0]), c.Block))
+			items, kind := types.Elements(c.Compile.Budget(), c.Args[0]), c.Args[0].Kind()
+			if len(items) == 1 && (kind == value.KindArray || kind == value.KindString) { // Ruby's Array#uniq then asks no block
+				return shapedLike(c.Args[0], withoutRepeats(items, nil))
+			}
+			return shapedLike(c.Args[0], withoutRepeats(items, c.Block))
 		}})
 }
 

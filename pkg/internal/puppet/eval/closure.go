@@ -187,6 +187,9 @@ type jump struct {
 	result   value.Value
 }
 
+// AllowsEnsure is part of interp.Departure. No code may run while the compile's one jump is under way.
+func (*jump) AllowsEnsure() bool { return false }
+
 func (u *unit) run(f *frame) value.Value {
 	if u.catchesNext || u.catchesReturn {
 		result, _ := u.runCatching(f)
@@ -200,8 +203,10 @@ func (u *unit) runCatching(f *frame) (result value.Value, returned bool) {
 	defer func() {
 		// Recovering only our own panic spares a failure from being raised anew at every level.
 		if pending := f.c.jump; pending != nil && (!pending.isReturn || u.catchesReturn) {
-			_ = recover()
 			f.c.jump = nil
+			if cause := recover(); cause != any(pending) { // a decline on its way
+				panic(cause)
+			}
 			f.c.Restore(before)
 			result, returned = pending.result, pending.isReturn
 		}

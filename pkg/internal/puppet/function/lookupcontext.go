@@ -40,6 +40,9 @@ func (d *FileData) Get() value.Value {
 // it is throw(:no_such_key), so nothing rescues it.
 type NotFound struct{}
 
+// AllowsEnsure is part of interp.Departure.
+func (NotFound) AllowsEnsure() bool { return true }
+
 // NotFoundTag is the name of that symbol.
 const NotFoundTag = "no_such_key"
 

@@ -208,6 +208,10 @@ func (c *compiler) begin(n *syntax.Begin) expr {
 		switch cause := cause.(type) {
 		case *diag.Error:
 			panic(cause)
+		case Departure:
+			if !cause.AllowsEnsure() {
+				vm.Decline("ensure when a lambda of Puppet's returns")
+			}
 		case *Exception:
 			vm.handling = cause
 		}

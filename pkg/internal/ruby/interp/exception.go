@@ -179,6 +179,9 @@ func (vm *VM) Ensure(body, cleanup func()) {
 	}
 }
 
+// Departure is a panic of the embedder's that leaves Ruby code, and is no failure.
+type Departure interface{ AllowsEnsure() bool }
+
 // attempt runs body and returns what it unwound with. The caller passes that on by
 // panicking anew, which unlike a panic in a deferred call is cheap in a deep stack.
 func (vm *VM) attempt(body func()) (cause any) {
@@ -198,7 +201,7 @@ func (vm *VM) attempt(body func()) (cause any) {
 		vm.top = top
 		vm.Budget.Unwind(depth)
 		switch cause.(type) {
-		case nil, *Exception, *diag.Error, *unwind:
+		case nil, *Exception, *diag.Error, *unwind, Departure:
 		default:
 			panic(cause) // from here, so that a bug's stack trace survives
 		}
