@@ -49,7 +49,7 @@ func (c *compile) newResource(s *scope, kind *resourceType, title value.Value, p
 	r.kind, r.table, r.title, r.titleValue, r.params = kind, c.table(kind), value.Text(title), title, params
 	r.definition, r.scope, r.cause = kind.defined, s, c.at
 	if p := findParam(params, tagAttr); p != nil {
-		r.tags = c.tags.addValue(r.tags, p.value)
+		r.tags = c.tags.addValue(r.tags, splatted(p.value))
 	}
 	if r.tags == nil {
 		r.tags = slices.Clip(r.table.tags)
@@ -64,7 +64,7 @@ func (c *compile) newResource(s *scope, kind *resourceType, title value.Value, p
 		given := len(r.params)
 		r.params = s.appendDefaults(r.params, kind)
 		if p := findParam(r.params[given:], tagAttr); p != nil {
-			r.tags = c.tags.addValue(r.tags, p.value)
+			r.tags = c.tags.addValue(r.tags, splatted(p.value))
 		}
 	}
 	for i := range r.params {

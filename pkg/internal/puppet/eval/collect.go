@@ -115,9 +115,26 @@ func (t *translator) query(e *queryExpr, node syntax.Node) *queryExpr {
 		e.left, e.right = t.query(new(queryExpr), binary.Left), t.query(new(queryExpr), binary.Right)
 		return e
 	}
-	e.attribute, e.operand = t.term(binary.Left), t.term(binary.Right)
+	e.attribute, e.operand = t.queryOperand(binary.Left), t.queryOperand(binary.Right)
 	_, e.isAccess = unwrap(binary.Right).(*syntax.Access)
 	return e
+}
+
+// queryOperand takes the few kinds of expression that Puppet does, which refuses the others only once it gets there.
+func (t *translator) queryOperand(node syntax.Node) term {
+	at := t.place(node)
+	switch operand := unwrap(node).(type) {
+	case *syntax.Name, *syntax.String, *syntax.Interpolation, *syntax.Int, *syntax.Float, *syntax.Bool, *syntax.Undef, *syntax.Variable, *syntax.Access:
+		return t.term(node)
+	case *syntax.Binary:
+		if slices.Contains([]syntax.Op{syntax.And, syntax.Or, syntax.Equal, syntax.NotEqual, syntax.Less, syntax.LessEqual, syntax.Greater, syntax.GreaterEqual}, operand.Op) {
+			return termOf(func(*frame) value.Value { panic(diag.Decline("a query that compares with another query").At(at.pos())) })
+		}
+	}
+	return termOf(func(*frame) value.Value {
+		panic(at.errorf("a collector's query can compare only words, strings, numbers, booleans, undef, variables and references").
+			WithNote(diag.Pos{}, "give a variable this value, and use that"))
+	})
 }
 
 func (e *queryExpr) evaluate(f *frame) *query {

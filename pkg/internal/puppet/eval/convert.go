@@ -36,7 +36,7 @@ func (how conversion) convert(v value.Value, depth int) value.Value {
 	case *value.Hash:
 		return how.convertHash(v, depth)
 	case *value.Ref:
-		if !v.HasTitle && (v.Type == "" || v.IsClass()) {
+		if !v.HasTitle && (v.Type == "" || v.IsClass()) || v.Title == "" && v.Type == "File" { // its title pattern needs a letter
 			diag.Failf("%s names no particular resource", v)
 		}
 		return v.AsPlain()

@@ -106,7 +106,7 @@ func (r *resource) accepts(attribute attr) bool {
 func (r *resource) set(p param) {
 	r.note(&p)
 	if p.name == tagAttr {
-		r.addTags(p.value)
+		r.addTags(splatted(p.value))
 	}
 	if findParam(r.params, p.name) != nil {
 		r.ownParams()

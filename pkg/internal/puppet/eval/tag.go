@@ -119,6 +119,21 @@ func (t *tagTable) addValue(set tagSet, tags value.Value) tagSet {
 	return set
 }
 
+// splatted is Ruby's * on the value of the parameter tag. A reference stands for its parameters, and has none.
+func splatted(v value.Value) value.Value {
+	switch v := v.(type) {
+	case *value.Ref:
+		return value.Undef
+	case *value.Hash:
+		parts := value.NewArray()
+		for _, entry := range v.Entries() {
+			parts.Items = append(parts.Items, entry.Key, entry.Value)
+		}
+		return parts
+	}
+	return v
+}
+
 func (t *tagTable) addText(set tagSet, tag string) tagSet {
 	if !validTag(tag) {
 		diag.Failf("%s is not a valid tag", describe(value.String(tag)))

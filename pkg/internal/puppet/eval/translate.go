@@ -44,6 +44,7 @@ type translator struct {
 	sites   []place              // allocated together, since the collector pays for each object
 	layouts []*layout            // of the bodies around the code, innermost last
 	unused  map[syntax.Node]bool // the expressions whose value nothing reads
+	last    map[syntax.Node]bool // the statements with which a class, a defined type or a node block may end
 	reusing bool                 // its blocks are those of a class or a defined type
 	depth   int                  // of the expression being translated
 }
@@ -60,6 +61,8 @@ func translateDefinition(d *definition) *unit {
 		t = d.file.translator()
 	}
 	t.discard(d.body)
+	t.last = map[syntax.Node]bool{}
+	t.noteLast(d.body)
 	t.reusing = d.file != nil && d.kind != nodeKind && !d.file.program.settings.NoReuse
 	u := t.unit(d.params, implicitVariables, nil, d.body)
 	if d.kind == nodeKind {
@@ -201,15 +204,47 @@ func (t *translator) discard(statements []syntax.Node) {
 			t.unused = map[syntax.Node]bool{}
 		}
 		t.unused[statement] = true
-		switch node := statement.(type) {
-		case *syntax.If:
-			t.discard(node.Then[max(len(node.Then)-1, 0):])
-			t.discard(node.Else[max(len(node.Else)-1, 0):])
-		case *syntax.Case:
-			for _, option := range node.Options {
-				t.discard(option.Body[max(len(option.Body)-1, 0):])
-			}
+		for _, branch := range branchesOf(statement) {
+			t.discard(branch[max(len(branch)-1, 0):])
 		}
+	}
+}
+
+// branchesOf returns the blocks of which one gives a statement its value.
+func branchesOf(statement syntax.Node) (branches [][]syntax.Node) {
+	switch node := statement.(type) {
+	case *syntax.If:
+		return [][]syntax.Node{node.Then, node.Else}
+	case *syntax.Case:
+		for _, option := range node.Options {
+			branches = append(branches, option.Body)
+		}
+	}
+	return branches
+}
+
+// noteLast finds the statements that may give a body an Iterator for its value.
+func (t *translator) noteLast(block []syntax.Node) {
+	for _, statement := range block[max(len(block)-1, 0):] {
+		switch statement.(type) {
+		case *syntax.Call, *syntax.MethodCall, *syntax.Assign:
+			t.last[statement] = true
+		}
+		for _, branch := range branchesOf(statement) {
+			t.noteLast(branch)
+		}
+	}
+}
+
+// endingBody fails where Puppet does, which converts a body's value though nothing reads it.
+func (t *translator) endingBody(node syntax.Node, code expr) expr {
+	at := t.place(node)
+	return func(f *frame) value.Value {
+		result := code(f)
+		if _, isIterator := result.(*value.Iterator); isIterator {
+			at.failf("a class, a defined type or a node block cannot end with an Iterator")
+		}
+		return result
 	}
 }
 
@@ -252,6 +287,9 @@ func (t *translator) expr(node syntax.Node) expr {
 	code := t.anyExpr(node)
 	if !isFollowed(node) && types.Scalar(node) == nil {
 		code = spoiling(code)
+	}
+	if t.last[node] {
+		code = t.endingBody(node, code)
 	}
 	t.depth--
 	if (t.depth+1)%levelsPerCall != 0 {
