@@ -17,12 +17,13 @@ import (
 type Overload struct {
 	// Params reads like "String $text, Integer $count?, Any *$rest", where ?
 	// marks an optional parameter and * one that takes any number of arguments.
-	Params    string
-	Block     function.BlockUse
-	BlockArgs int // unless 0, a number of arguments that the block must accept
-	Since     int // the first major version of Puppet that has this form; 0 for all
-	Until     int // the last one that has it; 0 for all
-	Run       func(c *function.Call) value.Value
+	Params     string
+	Block      function.BlockUse
+	BlockArgs  int      // unless 0, a number of arguments that the block must accept
+	BlockTypes []string // see function.Signature
+	Since      int      // the first major version of Puppet that has this form; 0 for all
+	Until      int      // the last one that has it; 0 for all
+	Run        func(c *function.Call) value.Value
 }
 
 // The major versions of Puppet.
@@ -102,6 +103,9 @@ var paramForm = regexp.MustCompile(`(?s)\s*(.+?) (\*?)\$(\w+)(\??)(?:,|$)`)
 func (b *builtin) parse() {
 	for _, overload := range b.overloads {
 		signature := &function.Signature{Block: overload.Block, BlockArgs: overload.BlockArgs}
+		for _, text := range overload.BlockTypes {
+			signature.BlockTypes = append(signature.BlockTypes, types.MustParse(text))
+		}
 		for _, parts := range paramForm.FindAllStringSubmatch(overload.Params, -1) {
 			param := function.Param{Name: parts[3]}
 			if parts[1] != "Any" {

@@ -33,7 +33,8 @@ func init() {
 		}
 		return types.InferDetailed(c.Args[0])
 	}})
-	Define("assert_type", Overload{Params: "Variant[Type, String] $type, Any $value", Block: function.OptionalBlock, BlockArgs: 2, Run: assertType})
+	Define("assert_type", Overload{Params: "Variant[Type, String] $type, Any $value", Block: function.OptionalBlock, BlockArgs: 2,
+		BlockTypes: []string{"Type", "Type"}, Run: assertType})
 	Define("annotate",
 		Overload{Params: "Type[Annotation] $type, Any $target", Block: function.OptionalBlock, Run: readAnnotation},
 		Overload{Params: "Type[Annotation] $type, Any $target, Variant[Enum[clear], Hash] $attributes", Run: func(c *function.Call) value.Value {

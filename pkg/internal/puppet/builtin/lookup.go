@@ -17,12 +17,13 @@ const (
 )
 
 func init() {
+	names := []string{lookupName}
 	Define("lookup",
-		Overload{Params: lookupName + " $name, Type $value_type?, " + lookupMerge + " $merge?", Block: function.OptionalBlock, BlockArgs: 1, Run: lookup},
+		Overload{Params: lookupName + " $name, Type $value_type?, " + lookupMerge + " $merge?", Block: function.OptionalBlock, BlockArgs: 1, BlockTypes: names, Run: lookup},
 		Overload{Params: lookupName + " $name, Optional[Type] $value_type, Optional[" + lookupMerge + "] $merge, Any $default_value", Run: lookup},
-		Overload{Params: "Struct[{name => " + lookupName + ", " + lookupOptions + "}] $options", Block: function.OptionalBlock, BlockArgs: 1,
+		Overload{Params: "Struct[{name => " + lookupName + ", " + lookupOptions + "}] $options", Block: function.OptionalBlock, BlockArgs: 1, BlockTypes: names,
 			Run: func(c *function.Call) value.Value { return lookupWith(c, c.Hash(0).Field("name"), c.Hash(0)) }},
-		Overload{Params: lookupName + " $name, Struct[{" + lookupOptions + "}] $options", Block: function.OptionalBlock, BlockArgs: 1,
+		Overload{Params: lookupName + " $name, Struct[{" + lookupOptions + "}] $options", Block: function.OptionalBlock, BlockArgs: 1, BlockTypes: names,
 			Run: func(c *function.Call) value.Value { return lookupWith(c, c.Args[0], c.Hash(1)) }})
 
 	asFound := func(_ *function.Call, _ string, found value.Value) value.Value { return found }

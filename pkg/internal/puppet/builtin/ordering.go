@@ -32,14 +32,17 @@ func init() {
 		}})
 	Define("sort", Overload{Params: "Variant[String, Array] $values", Block: function.OptionalBlock, BlockArgs: 2, Run: sortElements})
 	Define("unique",
-		Overload{Params: "Hash $hash", Block: function.OptionalBlock, BlockArgs: 1, Run: uniqueByValue},
-		Overload{Params: "Iterable $values", Block: function.OptionalBlock, BlockArgs: 1, Run: func(c *function.Call) value.Value {
-			items, kind := types.Elements(c.Compile.Budget(), c.Args[0]), c.Args[0].Kind()
-			if len(items) == 1 && (kind == value.KindArray || kind == value.KindString) { // Ruby's Array#uniq then asks no block
-				return shapedLike(c.Args[0], withoutRepeats(items, nil))
-			}
-			return shapedLike(c.Args[0], withoutRepeats(items, c.Block))
-		}})
+		Overload{Params: "String $text", Block: function.OptionalBlock, BlockArgs: 1, BlockTypes: []string{"String"}, Run: uniqueElements},
+		Overload{Params: "Hash $hash", Block: function.OptionalBlock, BlockArgs: 1, BlockTypes: []string{"Any"}, Run: uniqueByValue},
+		Overload{Params: "Iterable $values", Block: function.OptionalBlock, BlockArgs: 1, BlockTypes: []string{"Any"}, Run: uniqueElements})
+}
+
+func uniqueElements(c *function.Call) value.Value {
+	items, kind := types.Elements(c.Compile.Budget(), c.Args[0]), c.Args[0].Kind()
+	if len(items) == 1 && (kind == value.KindArray || kind == value.KindString) { // Ruby's Array#uniq then asks no block
+		return shapedLike(c.Args[0], withoutRepeats(items, nil))
+	}
+	return shapedLike(c.Args[0], withoutRepeats(items, c.Block))
 }
 
 // rubyOrder is Ruby's <=>, and unwinds where that has no answer.

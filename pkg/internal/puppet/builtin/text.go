@@ -106,6 +106,9 @@ func shellquote(c *function.Call) value.Value {
 			if value.String(word).IsBytes() && !rubyfmt.IsASCII(word) {
 				panic(diag.Decline("shellquote() of a string of bytes"))
 			}
+			if !rubyfmt.IsASCII(word) && strings.Contains(word, "'") && strings.ContainsAny(word, unsafeInQuotes) {
+				panic(diag.Decline("shellquote() of a word that is not ASCII and needs backslashes, which Puppet turns into bytes"))
+			}
 			word = quoted
 		}
 		words, bytes = append(words, value.String(word)), value.BytesAfter(bytes, i == 0, value.String(word))

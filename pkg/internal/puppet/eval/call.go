@@ -68,6 +68,7 @@ func (cs *callSite) member(f *frame, receiver value.Value, args []value.Value) v
 	if opaque, isOpaque := receiver.(*value.Opaque); isOpaque {
 		if context, isContext := opaque.Payload.(function.LookupContext); isContext {
 			f.c.spoil()
+			checkCacheKeys(cs.name, args)
 			var given function.Block
 			if cs.lambda != nil {
 				given = &block{cs.lambda, f}
@@ -79,6 +80,30 @@ func (cs *callSite) member(f *frame, receiver value.Value, args []value.Value) v
 		return nil
 	}
 	return member
+}
+
+var cacheKeyType = types.MustParse("Optional[Scalar]")
+
+// checkCacheKeys applies the signatures of a LookupContext's methods, which do not bind Ruby.
+func checkCacheKeys(method string, args []value.Value) {
+	if len(args) == 0 {
+		return
+	}
+	var keys []value.Value
+	switch method {
+	case "cache", "cache_has_key", "cached_value":
+		keys = args[:1]
+	case "cache_all":
+		entries, _ := args[0].(*value.Hash)
+		for _, entry := range entries.Entries() {
+			keys = append(keys, entry.Key)
+		}
+	}
+	for _, key := range keys {
+		if !cacheKeyType.Instance(key) {
+			diag.Failf("%s of a LookupContext takes a Scalar or undef as a key, got %s", method, value.TypeName(key))
+		}
+	}
 }
 
 // run calls the function with the arguments on the stack from start.

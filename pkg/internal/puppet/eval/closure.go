@@ -57,6 +57,14 @@ func (cl *closure) Call(call *function.Call) value.Value {
 	return cl.apply(f, call.Args)
 }
 
+// ResultTypes implements function.Declared.
+func (cl *closure) ResultTypes(in function.Compile) []value.Type {
+	if cl.returns == nil {
+		return []value.Type{nil}
+	}
+	return []value.Type{cl.returns.resolve(&in.(*compile).top.base)}
+}
+
 // block is a lambda with the frame that it was written in.
 type block struct {
 	*closure
@@ -72,6 +80,20 @@ func (b *block) Call(args []value.Value) value.Value {
 func (b *block) Call1(a value.Value) value.Value    { return b.Call([]value.Value{a}) }
 func (b *block) Call2(x, y value.Value) value.Value { return b.Call([]value.Value{x, y}) }
 func (b *block) ParamCount() int                    { return len(b.params) }
+
+func (b *block) ParamType(i int) value.Type {
+	if b.rest {
+		i = min(i, len(b.params)-1)
+	}
+	if i >= len(b.params) || b.params[i].kind == nil {
+		return nil
+	}
+	t := b.params[i].kind.resolve(b.outer)
+	if b.params[i].rest && types.Name(t) == "Array" {
+		return types.ElementOf(t)
+	}
+	return t
+}
 
 func (b *block) Arity() (least, most int) {
 	if b.rest {

@@ -39,6 +39,8 @@ func (i *intrinsic) Conduct(args []value.Value) function.Conduct {
 
 var intrinsics map[string]*intrinsic
 
+var renderedType = types.MustParse("Variant[String, Sensitive[String]]")
+
 // The table refers to the evaluator, which refers to the table.
 func init() {
 	some := function.Signature{Params: []function.Param{{Name: "values"}}, Required: 1, Repeated: true}
@@ -52,12 +54,11 @@ func init() {
 		{Name: "resources", Type: types.MustParse("Hash")},
 		{Name: "defaults", Type: types.MustParse("Hash")},
 	}}
-	rendered := types.MustParse("Variant[String, Sensitive[String]]")
 	intrinsics = map[string]*intrinsic{
 		"include": {some, include, nil, true}, "contain": {some, contain, nil, false}, "require": {some, require, nil, false},
 		"realize": {some, realize, nil, false}, "create_resources": {instances, createResources, nil, true},
 		"defined": {some, defined, nil, true}, "tag": {some, tag, nil, false}, "tagged": {some, tagged, nil, false},
-		"epp": {template, epp, rendered, true}, "inline_epp": {template, inlineEPP, rendered, true},
+		"epp": {template, epp, renderedType, true}, "inline_epp": {template, inlineEPP, renderedType, true},
 		"template": {some, erb, nil, true}, "inline_template": {some, inlineERB, nil, true},
 		"next": {result, func(c *compile, _ *scope, call *function.Call) value.Value {
 			return c.startJump(false, call.Arg(0))

@@ -5,9 +5,12 @@ import (
 	"strings"
 
 	"troupe/pkg/internal/diag"
+	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/loader"
+	"troupe/pkg/internal/puppet/restype"
 	"troupe/pkg/internal/puppet/settings"
 	"troupe/pkg/internal/puppet/syntax"
+	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/regex"
 )
 
@@ -41,6 +44,7 @@ func (c *compile) mainManifest() *mainManifest {
 		for _, path := range c.program.loader.MainFiles(c.files) {
 			if f := c.loadFile(loader.Place{Path: path}); f != nil {
 				m.add(f)
+				c.checkOwnNames(f)
 			}
 		}
 		checkDuplicates(m.definitions)
@@ -67,6 +71,26 @@ func (m *mainManifest) add(f *file) {
 			declareOnce(m.functions, node.Name, node, f.Manifest)
 		case *syntax.TypeAlias:
 			declareOnce(m.aliases, node.Name, node, f.Manifest)
+		}
+	}
+}
+
+// checkOwnNames stops at a function or an alias of the main manifest that has the name of one of Puppet's.
+func (c *compile) checkOwnNames(f *file) {
+	for _, node := range f.Definitions {
+		switch node := node.(type) {
+		case *syntax.Function:
+			name := className(node.Name)
+			if _, builtin := c.program.services.Function(name).(function.Transparent); builtin || intrinsics[name] != nil {
+				newPlace(f.Manifest, node).decline("a function of the main manifest that replaces the built-in " + name + "()")
+			}
+		case *syntax.TypeAlias:
+			switch name := className(node.Name); {
+			case name == "error": // Puppet loads this one like a module's, and so lets it be replaced
+				newPlace(f.Manifest, node).decline("a type alias that replaces the built-in Error")
+			case types.Named(name) != nil || name == "node" || restype.Builtin(name, c.Settings().Release) != nil:
+				newPlace(f.Manifest, node).failf("%s is one of Puppet's own types, and cannot be defined again", node.Name)
+			}
 		}
 	}
 }

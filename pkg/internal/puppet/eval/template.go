@@ -119,6 +119,8 @@ func (cl *closure) render(f *localFrame, args value.Value) value.Value {
 		if out.sensitive {
 			result = &value.Sensitive{Value: result}
 		}
+	} else if !renderedType.Instance(result) {
+		f.from.failf("next() has left the template with %s in place of its text", describe(result))
 	}
 	return cl.finish(f, result)
 }

@@ -23,6 +23,12 @@ type Typed interface {
 	ResultType(c Compile, args []value.Value) (result value.Type, accepted bool)
 }
 
+// Declared is a Function of a site's own. Puppet checks what it says of its results before Hiera may call it.
+type Declared interface {
+	// ResultTypes has an entry for each signature, which is nil if that declares no type.
+	ResultTypes(c Compile) []value.Type
+}
+
 // Call is one call of a function. It and Args are reused after the function
 // returns: copy Args to keep them.
 type Call struct {
@@ -63,6 +69,8 @@ type Block interface {
 	Arity() (least, most int)
 	// ParamCount is the number of parameters, a *$rest one included.
 	ParamCount() int
+	// ParamType gives the type that argument i must have, or nil if none is declared.
+	ParamType(i int) value.Type
 }
 
 // Break is the panic with which break() leaves a lambda. To Ruby it is a StopIteration.

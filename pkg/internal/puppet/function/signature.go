@@ -18,6 +18,8 @@ type Signature struct {
 	Block BlockUse
 	// BlockArgs, unless 0, is a number of arguments that the block must accept.
 	BlockArgs int
+	// BlockTypes are types of which the block's first parameters must take every value, whatever a call gives them.
+	BlockTypes []value.Type
 }
 
 // Param is a parameter of a Signature. A nil Type takes anything.
@@ -38,7 +40,7 @@ const (
 
 // Accepts reports whether the arguments and block of a call fit.
 func (s *Signature) Accepts(args []value.Value, block Block) bool {
-	return s.countFits(len(args)) && s.blockFits(block) && s.firstMisfit(args) < 0
+	return s.countFits(len(args)) && s.blockFits(block) && s.firstMisfit(args) < 0 && s.firstNarrow(block) < 0
 }
 
 func (s *Signature) countFits(count int) bool {
@@ -54,6 +56,19 @@ func (s *Signature) blockFits(block Block) bool {
 	}
 	least, most := block.Arity()
 	return least <= s.BlockArgs && (most < 0 || most >= s.BlockArgs)
+}
+
+// firstNarrow returns the first parameter of the block that takes less than BlockTypes asks, or -1.
+func (s *Signature) firstNarrow(block Block) int {
+	if block == nil {
+		return -1
+	}
+	for i, given := range s.BlockTypes {
+		if declared := block.ParamType(i); declared != nil && !types.Assignable(declared, given) {
+			return i
+		}
+	}
+	return -1
 }
 
 func (s *Signature) param(i int) Param { return s.Params[min(i, len(s.Params)-1)] }
@@ -108,6 +123,9 @@ func (s *Signature) complaint(call *Call) string {
 		return "needs a block"
 	case s.Block == NoBlock:
 		return "takes no block"
+	}
+	if i := s.firstNarrow(call.Block); i >= 0 {
+		return fmt.Sprintf("needs a block whose parameter %d takes %s, not only %s", i+1, s.BlockTypes[i], call.Block.ParamType(i))
 	}
 	return "needs a block that takes " + CountArguments(s.BlockArgs, s.BlockArgs, false)
 }

@@ -233,10 +233,39 @@ func (s *session) backendArguments(q *query, l *resolvedLevel, place *location, 
 	return given.args[:]
 }
 
+var dataHashType = types.MustParse("Hash[RichDataKey, RichData]")
+
+// checkResultTypes refuses a backend that says it may return more than Hiera can hold.
+// Puppet looks no further than the first signature that says nothing.
+func (s *session) checkResultTypes(l *resolvedLevel, backend function.Function) {
+	declared, ok := backend.(function.Declared)
+	if !ok {
+		return
+	}
+	allowed := dataHashType
+	if l.kind == lookupKey || l.kind == dataDig {
+		allowed = types.RichData
+	}
+	for _, result := range declared.ResultTypes(s.compile) {
+		if result == nil || types.Name(result) == "Any" {
+			return
+		}
+		switch {
+		case types.Assignable(allowed, result):
+		case types.HoldsRecursiveAlias(result): // once it has met one twice, Puppet may pass the rest unseen
+			panic(diag.Decline("a Hiera backend whose return type is wider than %s and holds a recursive alias", allowed))
+		default:
+			diag.Failf("the Hiera backend %s has the return type %s, but may have only %s or a narrower one", l.function, result, allowed)
+		}
+	}
+}
+
 // callBackend gives nil if the function says not_found. Without a place it passes no arguments, and key may be nil.
 func (s *session) callBackend(q *query, l *resolvedLevel, place *location, key value.Value) value.Value {
 	if l.callee == nil {
-		l.callee = s.compile.Function(l.function)
+		found := s.compile.Function(l.function)
+		s.checkResultTypes(l, found)
+		l.callee = found
 	}
 	callee := l.callee
 	if callee == nil {

@@ -101,11 +101,13 @@ func (t *optionTable) add(entry value.Entry, first bool) {
 		t.module = ""
 	}
 	options := &keyOptions{}
-	switch given := entry.Value.(type) {
+	switch given := asOptions(entry.Value).(type) {
 	case *value.Hash:
 		options.mergeFault = diag.Catch(func() { options.merge = parseStrategy(given.Field("merge")) })
-		options.convertTo = list(given.Field("convert_to"))
-	case value.UndefValue, value.String: // Puppet indexes a string as it would a hash, and finds nothing
+		convertTo := given.Field("convert_to")
+		if options.convertTo = list(convertTo); len(options.convertTo) == 0 && !value.IsUndef(convertTo) {
+			options.convertTo = []value.Value{value.Undef} // an empty list names no type, which new refuses
+		}
 	default:
 		if value.Truthy(given) {
 			options.fault = diag.Errorf(diag.Compile, "the lookup_options of '%s' must be a hash", text)
@@ -120,6 +122,22 @@ func (t *optionTable) add(entry value.Entry, first bool) {
 	} else if !value.IsUndef(entry.Value) {
 		t.exact[name] = options
 	}
+}
+
+// asOptions turns a string, such as "merge:deep" without its space, into the hash that it is to
+// Puppet: indexing a string gives the index itself if that is part of it.
+func asOptions(v value.Value) value.Value {
+	text, isText := v.(value.String)
+	if !isText {
+		return v
+	}
+	options := value.NewHash(0)
+	for _, name := range [...]string{"merge", "convert_to"} {
+		if strings.Contains(string(text), name) {
+			options.PutField(name, value.String(name))
+		}
+	}
+	return options
 }
 
 // optionsFor returns the lookup_options that apply to a module's keys. As in
@@ -146,7 +164,11 @@ func (s *session) layerOptions(meta *query, l *layer, above *optionTable) *optio
 		return firstTable(l.options, above)
 	}
 	l.optionsKnown = l.name == globalLayer // only there may lookup_options interpolate a lookup
-	own := s.checkedTable(l, s.searchLayer(meta, l, &optionsKey, &optionsMerge))
+	found := s.searchLayer(meta, l, &optionsKey, &optionsMerge)
+	own := s.checkedTable(l, found)
+	if found != nil && own == nil && l.config.module != "" {
+		above = nil // in Puppet, a module's lookup_options of null drop all others for its keys
+	}
 	l.options = firstTable(own, above)
 	if own != nil && above != nil {
 		s.push(optionsKey.text)
@@ -177,11 +199,9 @@ func (s *session) convert(q *query, name string, v value.Value, convertTo []valu
 	failure := s.compile.Try(func() {
 		target := convertTo[0]
 		if text, isText := target.(value.String); isText {
-			if target = types.Named(string(text)); target == nil {
-				parsed, err := types.Parse(string(text), s.compile.Type)
-				diag.Check(err)
-				target = parsed
-			}
+			parsed, err := types.Parse(string(text), s.compile.Type)
+			diag.Check(err)
+			target = parsed
 		}
 		v = s.compile.CallFunction(q.scope, "new", append([]value.Value{target, v}, convertTo[1:]...), nil)
 	})

@@ -60,4 +60,6 @@ func (b rubyBlock) Arity() (least, most int) {
 	return -b.proc.Arity() - 1, -1
 }
 
+func (rubyBlock) ParamType(int) value.Type { return nil }
+
 func (b rubyBlock) ParamCount() int { return max(b.proc.Arity(), -b.proc.Arity()) }

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/types"
@@ -178,6 +179,15 @@ func (f *modernFunction) ResultType(_ function.Compile, args []value.Value) (val
 	return nil, false
 }
 
+// ResultTypes implements function.Declared.
+func (f *modernFunction) ResultTypes(function.Compile) []value.Type {
+	results := make([]value.Type, len(f.dispatches))
+	for i, d := range f.dispatches {
+		results[i] = d.returns
+	}
+	return results
+}
+
 // call is how Ruby calls the function.
 func (in *instance) call(scope function.Scope, args []interp.Value, block *interp.Proc) interp.Value {
 	if in.customCall == nil {
@@ -230,11 +240,15 @@ func (d *dispatch) takesBlock(block function.Block) bool {
 	}
 	least, most := block.Arity()
 	if d.blockType != nil {
-		bounds := []value.Value{value.Int(least), value.Int(most)}
-		if most < 0 {
-			bounds[1] = value.Default
+		var params []value.Value
+		for i := range block.ParamCount() {
+			params = append(params, cmp.Or(block.ParamType(i), types.Named("Any")))
 		}
-		return types.Assignable(d.blockType, types.Access(types.Named("Callable"), bounds).(value.Type))
+		params = append(params, value.Int(least), value.Int(most))
+		if most < 0 {
+			params[len(params)-1] = value.Default
+		}
+		return types.Assignable(d.blockType, types.Access(types.Named("Callable"), params).(value.Type))
 	}
 	return least <= d.blockArity[0] && (most < 0 || d.blockArity[1] >= 0 && most >= d.blockArity[1])
 }

@@ -205,8 +205,11 @@ func declareBlock(c interp.Call) interp.Value {
 	case types.Name(t) == "Callable":
 		least, most := types.Arity(t)
 		draft.blockTyped, draft.blockArity, draft.BlockArgs = true, [2]int{least, most}, least
-	default:
+		draft.BlockTypes = types.ParamsOf(t)
+	case types.Name(t) == "Variant":
 		draft.blockType = t
+	default:
+		refuse(interp.ArgumentError, "a block's type must be a Callable or a Variant of them, not %s", t)
 	}
 	return nil
 }

@@ -171,6 +171,12 @@ func Unresolved(t value.Type) (name string) {
 	return name
 }
 
+// HoldsRecursiveAlias reports whether t has an alias in it that refers to itself, as Data does.
+func HoldsRecursiveAlias(t value.Type) (found bool) {
+	of(t).walk(map[*dataType]bool{}, func(part *dataType) { found = found || part.recursive })
+	return found
+}
+
 // walk visits t and the types in it, those behind aliases too.
 func (t *dataType) walk(seen map[*dataType]bool, visit func(*dataType)) {
 	if t == nil || seen[t] {

@@ -367,6 +367,21 @@ func (t *dataType) label() string {
 	return kindNames[t.kind]
 }
 
+// ElementOf returns the type of the elements of an Array type.
+func ElementOf(array value.Type) value.Type { return orElse(of(array).elem, anyType).public() }
+
+// ParamsOf returns the types of the arguments that a Callable is called with, if it names any.
+func ParamsOf(callable value.Type) (params []value.Type) {
+	if t := of(callable); t.params != nil {
+		for _, part := range t.params.parts {
+			if part.kind != kUnit {
+				params = append(params, part.public())
+			}
+		}
+	}
+	return params
+}
+
 // Arity returns how many arguments a Callable, or an Optional one, is called
 // with. For no upper limit, most is -1.
 func Arity(callable value.Type) (least, most int) {
