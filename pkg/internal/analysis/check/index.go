@@ -176,6 +176,9 @@ func (x *index) addAliases(r *resource) {
 
 // alias gives r a name, unless another has it, and returns the one that has.
 func (x *index) alias(r *resource, name string) *resource {
+	if firstLine, _, _ := strings.Cut(r.Title, "\n"); strings.Contains(firstLine, "[") { // Puppet files its names under another type
+		return r
+	}
 	if other := x.named(r.Type, name); other != nil {
 		return other
 	}

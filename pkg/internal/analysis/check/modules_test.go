@@ -65,6 +65,7 @@ func TestWhatTypesSay(t *testing.T) {
 		"gate { 'a': provider => glass }":                 "Gate[a]: provider 'glass' must be iron or wood",
 		"gate { 'a': noop => maybe }":                     "Gate[a]: noop 'maybe' must be true or false",
 		"gate { ['a', 'A']: }":                            "Gate[A]: its name is also that of Gate[a]",
+		"gate { ['a[1]', 'A[1]']: }":                      "",
 		"sign { 'a': speed => 1, pole => p }":             "Sign[a]: speed 1 must be of the type Integer[5, 130]",
 		"sign { 'a': speed => 9 }":                        "Sign[a]: pole must be set",
 		"sign { 'a': pole => p }":                         "Sign[a]: speed is not set, so the agent can neither make nor change it",

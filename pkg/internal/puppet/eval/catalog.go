@@ -134,8 +134,19 @@ func (n *catalogNames) addAliases(r *resource) {
 	}
 }
 
+// alias gives r a further name. Puppet takes all before a reference's last bracket for its type, so
+// with one in the title no reference finds that name, and it clashes only with those of a like title.
 func (n *catalogNames) alias(r *resource, key string) {
-	if other := n.claim(r, key); other != nil && other != r {
+	firstLine, _, _ := strings.Cut(r.title, "\n")
+	if bracket := strings.LastIndexByte(firstLine, '['); bracket >= 0 {
+		n.insist(r, "\x00"+firstLine[:bracket]+"\x00"+key, key)
+	} else {
+		n.insist(r, key, key)
+	}
+}
+
+func (n *catalogNames) insist(r *resource, filed, key string) {
+	if other := n.claim(r, filed); other != nil && other != r {
 		panic(r.place.errorf("%s and %s both go by %s", r, other, strings.TrimPrefix(key, "\x00")).
 			WithNote(other.cause.pos(), "%s is declared here", other))
 	}

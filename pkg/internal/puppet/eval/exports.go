@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"troupe/pkg/catalog"
 	"troupe/pkg/internal/diag"
@@ -12,6 +11,7 @@ import (
 	"troupe/pkg/internal/puppet/syntax"
 	"troupe/pkg/internal/puppet/types"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 func (c *compile) warnNoPuppetDB(at *place, consequence string) {
@@ -87,7 +87,7 @@ func narrowExports(exports *host.ExportList, q *query) (positions []int32, narro
 		}
 		return left, true
 	case q.attribute == tagAttr:
-		return exports.With("tag", strings.ToLower(value.Text(q.value))), true
+		return exports.With("tag", rubyfmt.Downcase(value.Text(q.value))), true
 	}
 	return exports.With(q.attribute.String(), types.ToDocument(stringified(q.value, 0))), true
 }
@@ -130,7 +130,7 @@ func exportMatches(q *query, stored *catalog.Resource) bool {
 	var equal bool
 	switch q.attribute {
 	case tagAttr:
-		equal = slices.Contains(stored.Tags, strings.ToLower(value.Text(q.value)))
+		equal = slices.Contains(stored.Tags, rubyfmt.Downcase(value.Text(q.value)))
 	case titleAttr:
 		equal = value.Text(q.value) == stored.Title
 	default:

@@ -164,7 +164,7 @@ func (c *compile) checkAliases() {
 			continue
 		}
 		c.at = r.cause
-		names.alias(r, r.title)
+		names.insist(r, r.title, r.title)
 		names.addAliases(r)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/value"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 // tagID is a tag's number within one compile.
@@ -51,7 +52,7 @@ func (t *tagTable) intern(name string) tagID {
 	t.scratch = append(t.scratch[:0], name...)
 	for i, c := range t.scratch {
 		if c >= utf8.RuneSelf {
-			return t.internLower([]byte(strings.ToLower(name)))
+			return t.internLower([]byte(rubyfmt.Downcase(name)))
 		} else if 'A' <= c && c <= 'Z' {
 			t.scratch[i] = c | 0x20
 		}
@@ -135,7 +136,7 @@ func splatted(v value.Value) value.Value {
 }
 
 func (t *tagTable) addText(set tagSet, tag string) tagSet {
-	if !validTag(tag) {
+	if !validTag(tag) || strings.ContainsRune(tag, 'İ') { // whose lower case has a mark that no tag may
 		diag.Failf("%s is not a valid tag", describe(value.String(tag)))
 	}
 	return t.add(set, tag)

@@ -8,6 +8,7 @@ import (
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/value"
 	"troupe/pkg/internal/ruby/interp"
+	"troupe/pkg/internal/rubyfmt"
 )
 
 var (
@@ -235,7 +236,7 @@ func (resourceList) WillChange(interp.Value) {
 
 func tagged(c interp.Call, tags []string) interp.Value {
 	return interp.Bool(slices.ContainsFunc(value.Flatten(sessionOf(c).allToPuppet(c.Args)), func(tag value.Value) bool {
-		return slices.Contains(tags, strings.ToLower(value.Text(tag)))
+		return slices.Contains(tags, rubyfmt.Downcase(value.Text(tag)))
 	}))
 }
 
