@@ -82,7 +82,7 @@ func (c *compile) checkOwnNames(f *file) {
 		case *syntax.Function:
 			name := className(node.Name)
 			if _, builtin := c.program.services.Function(name).(function.Transparent); builtin || intrinsics[name] != nil {
-				newPlace(f.Manifest, node).decline("a function of the main manifest that replaces the built-in " + name + "()")
+				newPlace(f.Manifest, node).decline("a function of the main manifest that replaces the built-in %s()", name)
 			}
 		case *syntax.TypeAlias:
 			switch name := className(node.Name); {
