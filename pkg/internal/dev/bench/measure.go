@@ -142,7 +142,7 @@ func (c comparison) run() error {
 	fmt.Print(c.peer, ": ")
 	tally.Write(os.Stdout, 10, 4)
 	if !tally.Agreed() {
-		return errors.New("the timed catalogs are not all Puppet's")
+		return fmt.Errorf("%s: not all of the timed catalogs agree", c.peer)
 	}
 	return nil
 }

@@ -100,5 +100,5 @@ func (t *Tally) Write(w io.Writer, causes, lines int) {
 	if len(sorted) > causes {
 		fmt.Fprintf(w, "and %d more causes\n", len(sorted)-causes)
 	}
-	fmt.Fprintf(w, "%d/%d nodes agree with Puppet, %d wrong catalogs\n", t.agreed, t.nodes, t.wrong)
+	fmt.Fprintf(w, "%d/%d nodes agree, %d wrong catalogs\n", t.agreed, t.nodes, t.wrong)
 }
