@@ -184,6 +184,23 @@ func (f *file) checkTypes(c *compile) {
 	})
 }
 
+// declineNamesakes stops at a function or an alias that a class's file defines, and a file of its own as well.
+// Puppet takes whichever it happens to load first.
+func (c *compile) declineNamesakes(f *file) {
+	for _, node := range f.Definitions {
+		var own loader.Origin
+		switch node := node.(type) {
+		case *syntax.Function:
+			own, _ = c.program.loader.FindFunction(c.files, className(node.Name), "")
+		case *syntax.TypeAlias:
+			own, _ = c.program.loader.FindDataType(c.files, className(node.Name))
+		}
+		if own.Path != "" {
+			newPlace(f.Manifest, node).decline("a definition that %s has too", own.Path)
+		}
+	}
+}
+
 func (c *compile) loadFile(home loader.Place) *file {
 	return c.program.files.Get(c.files, home.Path, func() *file {
 		manifest := c.program.loader.Manifest(c.files, home)
@@ -216,6 +233,7 @@ func (c *compile) findDefinition(key definitionKey) *definition {
 	return c.program.definitions.Get(c.files, key, func() *definition {
 		d, loaded := c.search(key)
 		for _, f := range loaded {
+			c.declineNamesakes(f)
 			f.checkTypes(c)
 		}
 		return d
