@@ -58,7 +58,9 @@ type file struct {
 	program     *Program
 	module      value.Value
 	definitions []*definition
-	typesKnown  cached[struct{}]
+	named       map[definitionKey]*definition
+	// Each search that passes a file asks for these checks, which walk all of it, so each is done once.
+	fitsMain, hasNoNamesakes, typesKnown cached[struct{}]
 }
 
 // code returns the translated parameters and body.
@@ -114,6 +116,10 @@ func (p *Program) newFile(manifest *loader.Manifest) *file {
 			newPlace(manifest, node).decline("type mappings")
 		}
 	}
+	f.named = make(map[definitionKey]*definition, len(f.definitions))
+	for _, d := range f.definitions {
+		f.named[definitionKey{d.kind, d.name}] = d
+	}
 	return f
 }
 
@@ -158,13 +164,19 @@ func checkDuplicates(definitions []*definition) {
 	}
 }
 
-func (f *file) find(key definitionKey) *definition {
-	for _, d := range f.definitions {
-		if d.kind == key.kind && d.name == key.name {
-			return d
+// checkAgainstMain fails at a definition whose name the main manifest has taken.
+func (f *file) checkAgainstMain(c *compile) {
+	f.fitsMain.Get(c.files, func() struct{} {
+		taken := c.mainManifest().named
+		for _, d := range f.definitions {
+			for _, kind := range []definitionKind{classKind, defineKind, nodeKind} {
+				if earlier := taken[definitionKey{kind, d.name}]; earlier != nil {
+					checkDuplicates([]*definition{earlier, d})
+				}
+			}
 		}
-	}
-	return nil
+		return struct{}{}
+	})
 }
 
 // checkTypes resolves the parameters' types of all that the file defines, as
@@ -186,19 +198,22 @@ func (f *file) checkTypes(c *compile) {
 
 // declineNamesakes stops at a function or an alias that a class's file defines, and a file of its own as well.
 // Puppet takes whichever it happens to load first.
-func (c *compile) declineNamesakes(f *file) {
-	for _, node := range f.Definitions {
-		var own loader.Origin
-		switch node := node.(type) {
-		case *syntax.Function:
-			own, _ = c.program.loader.FindFunction(c.files, className(node.Name), "")
-		case *syntax.TypeAlias:
-			own, _ = c.program.loader.FindDataType(c.files, className(node.Name))
+func (f *file) declineNamesakes(c *compile) {
+	f.hasNoNamesakes.Get(c.files, func() struct{} {
+		for _, node := range f.Definitions {
+			var own loader.Origin
+			switch node := node.(type) {
+			case *syntax.Function:
+				own, _ = c.program.loader.FindFunction(c.files, className(node.Name), "")
+			case *syntax.TypeAlias:
+				own, _ = c.program.loader.FindDataType(c.files, className(node.Name))
+			}
+			if own.Path != "" {
+				newPlace(f.Manifest, node).decline("a definition that %s has too", own.Path)
+			}
 		}
-		if own.Path != "" {
-			newPlace(f.Manifest, node).decline("a definition that %s has too", own.Path)
-		}
-	}
+		return struct{}{}
+	})
 }
 
 func (c *compile) loadFile(home loader.Place) *file {
@@ -233,7 +248,7 @@ func (c *compile) findDefinition(key definitionKey) *definition {
 	return c.program.definitions.Get(c.files, key, func() *definition {
 		d, loaded := c.search(key)
 		for _, f := range loaded {
-			c.declineNamesakes(f)
+			f.declineNamesakes(c)
 			f.checkTypes(c)
 		}
 		return d
@@ -255,7 +270,7 @@ func (c *compile) search(key definitionKey) (found *definition, loaded []*file) 
 			continue
 		}
 		loaded = append(loaded, f)
-		if d := f.find(key); d != nil && found != nil {
+		if d := f.named[key]; d != nil && found != nil {
 			// Puppet refuses this only if init.pp was not loaded before, which depends on other nodes.
 			d.place.decline("a %s that two files of its module define", key.kind)
 		} else if d != nil {
@@ -263,13 +278,7 @@ func (c *compile) search(key definitionKey) (found *definition, loaded []*file) 
 		}
 	}
 	for _, f := range loaded {
-		for _, d := range f.definitions {
-			for _, kind := range []definitionKind{classKind, defineKind, nodeKind} {
-				if earlier := c.mainManifest().named[definitionKey{kind, d.name}]; earlier != nil {
-					checkDuplicates([]*definition{earlier, d})
-				}
-			}
-		}
+		f.checkAgainstMain(c)
 	}
 	return found, loaded
 }

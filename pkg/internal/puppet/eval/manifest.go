@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"maps"
 	"regexp"
 	"strings"
 
@@ -57,8 +58,8 @@ func (c *compile) mainManifest() *mainManifest {
 func (m *mainManifest) add(f *file) {
 	m.files = append(m.files, f)
 	m.definitions = append(m.definitions, f.definitions...)
+	maps.Copy(m.named, f.named)
 	for _, d := range f.definitions {
-		m.named[definitionKey{d.kind, d.name}] = d
 		m.hasNodes = m.hasNodes || d.kind == nodeKind
 		if d.pattern != nil {
 			m.patterns = append(m.patterns, d)
