@@ -357,7 +357,8 @@ func describeList(before, after any) report.Detail {
 
 // add completes a change from its resource.
 func (c *comparer) add(section Section, side *view, r *packed.Resource, change report.Change, unseen string) {
-	if c.tooMany = len(c.Differences) >= MaxDifferences; c.tooMany {
+	if len(c.Differences) >= MaxDifferences {
+		c.tooMany = true
 		return
 	}
 	change.Resource, change.File, change.Line = r.Type+"["+c.scrub(r.Title)+"]", r.File, r.Line

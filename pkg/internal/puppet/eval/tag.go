@@ -136,7 +136,7 @@ func splatted(v value.Value) value.Value {
 }
 
 func (t *tagTable) addText(set tagSet, tag string) tagSet {
-	if !validTag(tag) || strings.ContainsRune(tag, 'İ') { // whose lower case has a mark that no tag may
+	if !validTag(rubyfmt.Downcase(tag)) { // unlike a title, which Puppet judges as it is written
 		diag.Failf("%s is not a valid tag", describe(value.String(tag)))
 	}
 	return t.add(set, tag)

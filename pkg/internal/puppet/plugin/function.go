@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"cmp"
+
 	"troupe/pkg/internal/diag"
 	"troupe/pkg/internal/puppet/function"
 	"troupe/pkg/internal/puppet/types"

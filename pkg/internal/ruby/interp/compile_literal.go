@@ -73,11 +73,8 @@ func (m *message) finish(f *frame, evaluated []Value) *String {
 		}
 		f.line = m.line
 		vm.BreakSeal(v)
-		var next piece
-		if next.held, _ = v.(*String); next.held == nil {
-			next.held, next.text = vm.Interpolated(v)
-		}
-		pieces = append(pieces, next)
+		held, text := vm.Interpolated(v)
+		pieces = append(pieces, piece{held, text})
 	}
 	size, plain := 0, true
 	for _, p := range pieces {

@@ -8,22 +8,11 @@ import (
 
 // ToS is what "#{v}" gives.
 func (vm *VM) ToS(v Value) string {
-	switch v := v.(type) {
-	case *String:
-		return v.text
-	case nil:
-		return ""
-	case Int:
-		return strconv.FormatInt(int64(v), 10)
-	case Symbol:
-		return string(v)
-	case Bool:
-		return strconv.FormatBool(bool(v))
+	held, text := vm.Interpolated(v)
+	if held != nil {
+		return held.text
 	}
-	if s, ok := vm.send(v, toSSelector, nil, nil, false).(*String); ok {
-		return s.text
-	}
-	return vm.defaultToS(v)
+	return text
 }
 
 // Interpolated is ToS where the encoding counts. It gives v if that is a string, or its text if that is bytes, or else plain text.
@@ -31,8 +20,14 @@ func (vm *VM) Interpolated(v Value) (held *String, text string) {
 	switch v := v.(type) {
 	case *String:
 		return v, ""
-	case nil, Int, Symbol, Bool:
-		return nil, vm.ToS(v)
+	case nil:
+		return nil, ""
+	case Int:
+		return nil, strconv.FormatInt(int64(v), 10)
+	case Symbol:
+		return nil, string(v)
+	case Bool:
+		return nil, strconv.FormatBool(bool(v))
 	}
 	switch s, ok := vm.send(v, toSSelector, nil, nil, false).(*String); {
 	case !ok:
